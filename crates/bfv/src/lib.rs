@@ -1,0 +1,1 @@
+//! BFV homomorphic encryption with batching and proxy re-encryption.

@@ -1,0 +1,1 @@
+//! Hushmath's job files, their planner and their evaluation in the clear.

@@ -1,0 +1,1 @@
+//! The key-holding logic of PREFHE, free of I/O.

@@ -1,0 +1,1 @@
+//! gRPC over mutually pinned TLS, with chunked streams.

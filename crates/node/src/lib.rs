@@ -1,0 +1,1 @@
+//! Hushmath's daemons and their client.

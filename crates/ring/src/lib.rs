@@ -1,0 +1,1 @@
+//! RNS polynomial arithmetic for lattice cryptography, with SIMD kernels.

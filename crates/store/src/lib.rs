@@ -1,0 +1,1 @@
+//! Durable, checksummed job state for Hushmath's members.

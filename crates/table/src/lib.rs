@@ -1,0 +1,1 @@
+//! Reads CSV and spreadsheet files into exact, checked columns.

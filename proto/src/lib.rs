@@ -1,0 +1,1 @@
+//! Hushmath's gRPC services and messages.
