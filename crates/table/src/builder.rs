@@ -1,0 +1,141 @@
+//! Gathers checked cells into a [`Table`], and makes the checks that span rows.
+
+use std::io;
+
+use sha2::{Digest, Sha256};
+
+use crate::error::{Faults, Heading, Origin};
+use crate::sort::Sorter;
+use crate::spool::{Spool, put_number};
+use crate::table::encode_cell;
+use crate::text::counted;
+use crate::{Error, Fault, MAX_CELLS, Schema, Table, key};
+
+/// Takes a row as `begin_row`, its cells and the parts of its key, and `end_row`.
+pub(crate) struct Builder<'a> {
+    schema: &'a Schema,
+    origin: &'a Origin,
+    key_headings: &'a [Heading],
+    pub(crate) faults: Faults,
+    rows: u64,
+    cut_short: bool,
+    line: u64,
+    row_cells: Vec<u8>,
+    row_key: Vec<u8>,
+    key_parts: usize,
+    /// Rows wait in the sorter if they have keys, and go straight to the spool if not.
+    sorter: Sorter,
+    cells: Spool,
+}
+
+impl<'a> Builder<'a> {
+    pub(crate) fn new(schema: &'a Schema, origin: &'a Origin, key_headings: &'a [Heading]) -> Self {
+        Self {
+            schema,
+            origin,
+            key_headings,
+            faults: Faults::default(),
+            rows: 0,
+            cut_short: false,
+            line: 0,
+            row_cells: Vec::new(),
+            row_key: Vec::new(),
+            key_parts: 0,
+            sorter: Sorter::default(),
+            cells: Spool::default(),
+        }
+    }
+
+    /// Fails on the first row past a limit, since the input may have no end.
+    #[inline]
+    pub(crate) fn begin_row(&mut self, line: u64) -> Result<(), Fault> {
+        self.rows += 1;
+        self.line = line;
+        self.row_cells.clear();
+        self.row_key.clear();
+        self.key_parts = 0;
+        let max_rows = self.schema.max_rows;
+        let excess = if self.rows > max_rows {
+            format!("too many rows: the job allows {max_rows}; remove some, or raise `max_rows`")
+        } else if self.rows * self.schema.columns.len().max(1) as u64 > MAX_CELLS {
+            format!("too many cells: the limit is {MAX_CELLS}; use fewer rows or columns")
+        } else {
+            return Ok(());
+        };
+        Err(self.origin.fault(excess).on(line))
+    }
+
+    /// Adds a value that its column admits.
+    #[inline]
+    pub(crate) fn cell(&mut self, value: Option<i128>) {
+        put_number(&mut self.row_cells, encode_cell(value));
+    }
+
+    pub(crate) fn key_part(&mut self, heading: &Heading, text: &str) {
+        match key::encode(text, &mut self.row_key) {
+            Ok(()) => self.key_parts += 1,
+            Err(message) => self.refuse_cell(heading, || message),
+        }
+    }
+
+    pub(crate) fn refuse_cell(&mut self, heading: &Heading, message: impl FnOnce() -> String) {
+        self.faults.add(|| self.origin.fault(message()).on(self.line).under(heading));
+    }
+
+    #[inline]
+    pub(crate) fn end_row(&mut self) -> Result<(), Error> {
+        let stored = if self.key_headings.is_empty() {
+            self.cells.append(&self.row_cells)
+        } else if self.key_parts == self.key_headings.len() {
+            self.sorter.push(&self.row_key, self.line, &self.row_cells)
+        } else {
+            Ok(())
+        };
+        stored.map_err(Error::Temporary)
+    }
+
+    /// Records why the rest of the input was not read.
+    pub(crate) fn stop(&mut self, fault: Fault) {
+        self.faults.insist(fault);
+        self.cut_short = true;
+    }
+
+    pub(crate) fn finish(mut self) -> Result<Table, Error> {
+        if self.rows < self.schema.min_rows && !self.cut_short {
+            self.faults.insist(self.origin.fault(format!(
+                "too few rows: found {}, and the job needs at least {}; add some, or lower `min_rows`",
+                counted(self.rows, "row"),
+                self.schema.min_rows
+            )));
+        }
+        let key_digest = self.order_by_key().map_err(Error::Temporary)?;
+        self.faults.into_result()?;
+        Table::new(self.cells, self.rows, self.schema.columns.len(), key_digest)
+    }
+
+    /// Moves the rows from the sorter to the spool, and returns the digest of their keys.
+    fn order_by_key(&mut self) -> io::Result<Option<[u8; 32]>> {
+        let Some(heading) = self.key_headings.first() else { return Ok(None) };
+        let mut digest = Sha256::new_with_prefix("hushmath keys 1");
+        digest.update((self.key_headings.len() as u64).to_le_bytes());
+        let (mut last_key, mut last_line) = (Vec::new(), 0);
+        std::mem::take(&mut self.sorter).drain(|entry| {
+            if entry.key == last_key {
+                self.faults.add(|| {
+                    let message = format!(
+                        "duplicate key {}, also on {} {last_line}; keep one row for each key",
+                        key::describe(&entry.key),
+                        self.origin.unit
+                    );
+                    self.origin.fault(message).on(entry.line).under(heading)
+                });
+                return Ok(());
+            }
+            last_key.clone_from(&entry.key);
+            last_line = entry.line;
+            digest.update(&entry.key);
+            self.cells.append(&entry.cells)
+        })?;
+        Ok(Some(digest.finalize().into()))
+    }
+}

@@ -1,0 +1,159 @@
+//! Why a table was not read, and where in its file.
+
+use std::{fmt, io};
+
+use crate::text::{counted, quoted};
+
+/// Faults that an error spells out. The rest are counted.
+const LISTED_FAULTS: usize = 10;
+
+/// Why a table was not read. Its text is safe to print on a terminal.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The data is wrong, or can be read in two ways.
+    #[error("{}", report(faults, *more))]
+    Refused {
+        /// The first few faults.
+        faults: Vec<Fault>,
+        /// How many others were found.
+        more: u64,
+    },
+    /// The input could not be opened or read.
+    #[error("cannot read {name}: {cause}; check the path and its permissions")]
+    Unreadable {
+        /// The input's name.
+        name: String,
+        /// What the system said.
+        cause: io::Error,
+    },
+    /// The temporary file that holds a large table failed.
+    #[error(
+        "cannot use a temporary file: {0}; free some disk space, or set TMPDIR to another directory"
+    )]
+    Temporary(io::Error),
+    /// The schema is past the limits, or does not describe the columns given.
+    #[error("{0}")]
+    Schema(String),
+}
+
+impl Error {
+    /// Whether this machine failed, so that the same input may succeed on another try.
+    pub fn is_io(&self) -> bool {
+        matches!(self, Self::Temporary(_))
+    }
+}
+
+/// One thing wrong with an input. It displays as its place, its cause and a remedy.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    origin: Origin,
+    line: Option<u64>,
+    column: Option<(usize, String)>,
+    message: String,
+}
+
+impl Fault {
+    /// The line of a text file or the row of a sheet, counted from 1.
+    pub fn line(&self) -> Option<u64> {
+        self.line
+    }
+
+    /// The column, counted from 1.
+    pub fn column(&self) -> Option<usize> {
+        self.column.as_ref().map(|(number, _)| *number)
+    }
+
+    pub(crate) fn on(self, line: u64) -> Self {
+        Self { line: Some(line), ..self }
+    }
+
+    pub(crate) fn under(self, heading: &Heading) -> Self {
+        Self { column: Some((heading.index + 1, quoted(&heading.text))), ..self }
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.origin.name)?;
+        if let Some(line) = self.line {
+            write!(f, ", {} {line}", self.origin.unit)?;
+        }
+        if let Some((number, header)) = &self.column {
+            write!(f, ", column {number} ({header})")?;
+        }
+        write!(f, ": {}", self.message)
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        Self::Refused { faults: vec![fault], more: 0 }
+    }
+}
+
+/// The file or sheet that faults are found in.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Origin {
+    /// Already printable.
+    pub(crate) name: String,
+    /// "line" or "row".
+    pub(crate) unit: &'static str,
+}
+
+impl Origin {
+    pub(crate) fn fault(&self, message: impl Into<String>) -> Fault {
+        Fault { origin: self.clone(), line: None, column: None, message: message.into() }
+    }
+}
+
+/// A column as the file has it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Heading {
+    pub(crate) index: usize,
+    pub(crate) text: String,
+}
+
+/// Gathers faults in bounded memory.
+#[derive(Default)]
+pub(crate) struct Faults {
+    listed: Vec<Fault>,
+    more: u64,
+}
+
+impl Faults {
+    /// Only a fault that will be listed is put into words.
+    #[cold]
+    pub(crate) fn add(&mut self, fault: impl FnOnce() -> Fault) {
+        if self.listed.len() < LISTED_FAULTS {
+            self.listed.push(fault());
+        } else {
+            self.more += 1;
+        }
+    }
+
+    /// Lists a fault that explains others, or that ended the reading, however many came before.
+    pub(crate) fn insist(&mut self, fault: Fault) {
+        self.listed.push(fault);
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.listed.is_empty()
+    }
+
+    pub(crate) fn into_result(mut self) -> Result<(), Error> {
+        if self.is_empty() {
+            return Ok(());
+        }
+        self.listed.sort_by_key(|fault| (fault.line.unwrap_or(u64::MAX), fault.column()));
+        Err(Error::Refused { faults: self.listed, more: self.more })
+    }
+}
+
+fn report(faults: &[Fault], more: u64) -> String {
+    let mut lines: Vec<_> = faults.iter().map(Fault::to_string).collect();
+    if more > 0 {
+        lines.push(format!("and {}", counted(more, "more fault")));
+    }
+    lines.join("\n")
+}

@@ -1,0 +1,59 @@
+//! The encoding of keys. Encodings sort as their keys do, and none is the start of another, so a
+//! key of several columns is its parts end to end. Digests cover it: it must never change.
+
+use crate::text::{is_missing, quoted, trim};
+
+const MAX_KEY_BYTES: usize = 1024;
+
+/// Then the count of significant digits, those digits, and the count of leading zeros.
+const DIGITS: u8 = 1;
+/// Then each byte plus one (UTF-8 has no 0xff), and a zero.
+const TEXT: u8 = 2;
+
+/// Appends one column's part of a key, or says what is wrong with it.
+pub(crate) fn encode(text: &str, key: &mut Vec<u8>) -> Result<(), String> {
+    let text = trim(text);
+    if is_missing(text) {
+        return Err("the key is missing; give every row a key, or remove the row".into());
+    }
+    if text.len() > MAX_KEY_BYTES {
+        return Err(format!(
+            "the key is longer than the limit of {MAX_KEY_BYTES} bytes; shorten it"
+        ));
+    }
+    if text.bytes().all(|byte| byte.is_ascii_digit()) {
+        let digits = text.trim_start_matches('0');
+        key.push(DIGITS);
+        key.extend((digits.len() as u16).to_be_bytes());
+        key.extend_from_slice(digits.as_bytes());
+        key.extend(((text.len() - digits.len()) as u16).to_be_bytes());
+    } else {
+        key.push(TEXT);
+        key.extend(text.bytes().map(|byte| byte + 1));
+        key.push(0);
+    }
+    Ok(())
+}
+
+/// An encoded key as a message shows it.
+pub(crate) fn describe(mut key: &[u8]) -> String {
+    let mut parts = Vec::new();
+    while let Some((part, rest)) = decode(key) {
+        parts.push(quoted(&String::from_utf8_lossy(&part)));
+        key = rest;
+    }
+    parts.join(", ")
+}
+
+fn decode(key: &[u8]) -> Option<(Vec<u8>, &[u8])> {
+    let (&tag, rest) = key.split_first()?;
+    if tag == DIGITS {
+        let (length, rest) = rest.split_first_chunk()?;
+        let (digits, rest) = rest.split_at_checked(u16::from_be_bytes(*length).into())?;
+        let (zeros, rest) = rest.split_first_chunk()?;
+        Some(([&vec![b'0'; u16::from_be_bytes(*zeros).into()], digits].concat(), rest))
+    } else {
+        let end = rest.iter().position(|&byte| byte == 0)?;
+        Some((rest[..end].iter().map(|byte| byte - 1).collect(), &rest[end + 1..]))
+    }
+}

@@ -1,0 +1,125 @@
+//! What a job declares about one party's table.
+
+use crate::Error;
+use crate::text::quoted;
+
+/// The most cells (rows times declared columns) that one table may hold.
+pub const MAX_CELLS: u64 = 100_000_000;
+
+/// Bounds and values, once scaled, have at most this many digits.
+pub(crate) const MAX_DIGITS: u32 = 36;
+pub(crate) const MAX_DECIMALS: u32 = 18;
+
+/// The columns and the number of rows that a table must have.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Schema {
+    /// The columns to read. The file may have others, and any order.
+    pub columns: Vec<Column>,
+    /// Headers of the columns that identify a row. If there are any, rows come out in their order.
+    pub key: Vec<String>,
+    /// The fewest rows allowed.
+    pub min_rows: u64,
+    /// The most rows allowed.
+    pub max_rows: u64,
+}
+
+/// One declared column.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Column {
+    /// Its name in the job.
+    pub name: String,
+    /// Its header in the file, where that is not its name.
+    pub header: Option<String>,
+    /// What its cells hold.
+    pub kind: Kind,
+    /// Whether a cell may be missing.
+    pub optional: bool,
+}
+
+/// What the cells of a column hold.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Exact decimals. Bounds and values are scaled by `10^decimals`.
+    Number {
+        /// The least value allowed, above `-10^36`.
+        min: i128,
+        /// The greatest value allowed, below `10^36`.
+        max: i128,
+        /// Digits after the decimal mark, 18 at most.
+        decimals: u32,
+        /// Whether further digits are rounded, half to even, rather than refused.
+        round: bool,
+    },
+    /// One of a list of labels. The value is the label's index.
+    Category {
+        /// The labels, which must differ under [`fold`](crate::fold).
+        labels: Vec<String>,
+    },
+}
+
+impl Schema {
+    /// Checks the bounds that the arithmetic on cells relies on.
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        for column in &self.columns {
+            if let Kind::Number { min, max, decimals, .. } = column.kind
+                && (decimals > MAX_DECIMALS
+                    || min.unsigned_abs().max(max.unsigned_abs()) >= 10u128.pow(MAX_DIGITS))
+            {
+                return Err(Error::Schema(format!(
+                    "column {} may have at most {MAX_DIGITS} digits, {MAX_DECIMALS} of them decimals",
+                    quoted(&column.name)
+                )));
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Column {
+    pub(crate) fn heading(&self) -> &str {
+        self.header.as_deref().unwrap_or(&self.name)
+    }
+
+    #[inline]
+    pub(crate) fn admits(&self, value: Option<i128>) -> bool {
+        match (value, &self.kind) {
+            (None, _) => self.optional,
+            (Some(value), Kind::Number { min, max, .. }) => (*min..=*max).contains(&value),
+            (Some(index), Kind::Category { labels }) => (0..labels.len() as i128).contains(&index),
+        }
+    }
+
+    /// What is wrong with a value that the column does not admit.
+    pub(crate) fn objection(&self, value: Option<i128>) -> String {
+        match (value, &self.kind) {
+            (None, _) => {
+                "the value is missing; fill it in, or declare the column `optional = true`".into()
+            }
+            (Some(value), &Kind::Number { min, max, decimals, .. }) => {
+                out_of_range(&decimal(value, decimals), min, max, decimals)
+            }
+            (Some(index), Kind::Category { labels }) => {
+                format!("no label has the index {index}; use one below {}", labels.len())
+            }
+        }
+    }
+}
+
+pub(crate) fn out_of_range(shown: &str, min: i128, max: i128, decimals: u32) -> String {
+    format!(
+        "{shown} is out of range: the job allows {} to {}; correct the value, or widen `min` and `max`",
+        decimal(min, decimals),
+        decimal(max, decimals)
+    )
+}
+
+/// Writes `scaled / 10^decimals` without trailing zeros.
+fn decimal(scaled: i128, decimals: u32) -> String {
+    let digits = format!("{:0width$}", scaled.unsigned_abs(), width = decimals as usize + 1);
+    let (whole, fraction) = digits.split_at(digits.len() - decimals as usize);
+    let sign = if scaled < 0 { "-" } else { "" };
+    match fraction.trim_end_matches('0') {
+        "" => format!("{sign}{whole}"),
+        fraction => format!("{sign}{whole}.{fraction}"),
+    }
+}

@@ -1,0 +1,124 @@
+//! Sorts rows by key in bounded memory: sorted runs go to a spool, and are merged from there.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::collections::binary_heap::PeekMut;
+use std::io;
+use std::ops::Range;
+
+use crate::spool::{Spool, SpoolReader, put_bytes, put_number};
+
+/// Memory for one run. The merge takes 32 KiB a run, a five-hundredth of what it sorts.
+const RUN_BYTES: usize = 16 << 20;
+
+#[derive(Default)]
+pub(crate) struct Sorter {
+    /// The keys and cells of the run being gathered.
+    arena: Vec<u8>,
+    slots: Vec<Slot>,
+    spool: Spool,
+    runs: Vec<Range<u64>>,
+}
+
+/// A row, ordered by its key and then by its line.
+#[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Entry {
+    /// The start of the key, which decides most comparisons without following a pointer.
+    prefix: u128,
+    pub(crate) key: Vec<u8>,
+    pub(crate) line: u64,
+    pub(crate) cells: Vec<u8>,
+}
+
+/// An [`Entry`] whose key and cells lie end to end in the arena.
+struct Slot {
+    prefix: u128,
+    line: u64,
+    start: usize,
+    key_length: u32,
+    cells_length: u32,
+}
+
+impl Sorter {
+    pub(crate) fn push(&mut self, key: &[u8], line: u64, cells: &[u8]) -> io::Result<()> {
+        self.slots.push(Slot {
+            prefix: prefix(key),
+            line,
+            start: self.arena.len(),
+            key_length: key.len() as u32,
+            cells_length: cells.len() as u32,
+        });
+        self.arena.extend_from_slice(key);
+        self.arena.extend_from_slice(cells);
+        if self.arena.len() + size_of_val(&self.slots[..]) >= RUN_BYTES {
+            self.end_run()?;
+        }
+        Ok(())
+    }
+
+    /// Visits every row in order.
+    pub(crate) fn drain(
+        mut self,
+        mut visit: impl FnMut(&Entry) -> io::Result<()>,
+    ) -> io::Result<()> {
+        self.end_run()?;
+        let mut readers: Vec<_> =
+            self.runs.iter().map(|run| self.spool.reader(run.clone())).collect();
+        let mut heads = BinaryHeap::new();
+        for (run, reader) in readers.iter_mut().enumerate() {
+            let mut entry = Box::<Entry>::default();
+            if entry.advance(reader)? {
+                heads.push(Reverse((entry, run)));
+            }
+        }
+        while let Some(mut head) = heads.peek_mut() {
+            let Reverse((entry, run)) = &mut *head;
+            visit(entry)?;
+            if !entry.advance(&mut readers[*run])? {
+                PeekMut::pop(head);
+            }
+        }
+        Ok(())
+    }
+
+    fn end_run(&mut self) -> io::Result<()> {
+        let key = |slot: &Slot| &self.arena[slot.start..][..slot.key_length as usize];
+        self.slots.sort_unstable_by(|a, b| {
+            a.prefix.cmp(&b.prefix).then_with(|| (key(a), a.line).cmp(&(key(b), b.line)))
+        });
+        let start = self.spool.len();
+        let mut record = Vec::new();
+        for slot in self.slots.drain(..) {
+            let cells = &self.arena[slot.start + slot.key_length as usize..];
+            record.clear();
+            put_bytes(&mut record, key(&slot));
+            put_number(&mut record, slot.line.into());
+            put_bytes(&mut record, &cells[..slot.cells_length as usize]);
+            self.spool.append(&record)?;
+        }
+        self.arena.clear();
+        self.runs.push(start..self.spool.len());
+        Ok(())
+    }
+}
+
+impl Entry {
+    /// Becomes the run's next row, if it has one.
+    fn advance(&mut self, run: &mut SpoolReader<'_>) -> io::Result<bool> {
+        if run.is_finished() {
+            return Ok(false);
+        }
+        run.bytes(&mut self.key)?;
+        self.prefix = prefix(&self.key);
+        self.line = run.number()? as u64;
+        run.bytes(&mut self.cells)?;
+        Ok(true)
+    }
+}
+
+fn prefix(key: &[u8]) -> u128 {
+    let mut start = [0; 16];
+    let length = key.len().min(start.len());
+    start[..length].copy_from_slice(&key[..length]);
+    u128::from_be_bytes(start)
+}

@@ -1,0 +1,139 @@
+//! Bytes written once and read many times: in memory while few, then in a temporary file.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
+
+const MEMORY_BYTES: usize = 2 << 20;
+const READ_BYTES: u64 = 32 << 10;
+/// Seven bits a byte cover 128 bits in 19 bytes.
+const LONGEST_NUMBER: usize = 19;
+
+#[derive(Default)]
+pub(crate) struct Spool {
+    /// It has no name, so that nobody else can open it and a kill leaves nothing behind.
+    file: Option<Mutex<File>>,
+    in_file: u64,
+    tail: Vec<u8>,
+}
+
+impl Spool {
+    pub(crate) fn len(&self) -> u64 {
+        self.in_file + self.tail.len() as u64
+    }
+
+    pub(crate) fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
+        if self.tail.len() + bytes.len() > MEMORY_BYTES {
+            let file = match &mut self.file {
+                Some(file) => file,
+                None => self.file.insert(Mutex::new(tempfile::tempfile()?)),
+            };
+            let file = file.get_mut().unwrap_or_else(PoisonError::into_inner);
+            file.seek(SeekFrom::Start(self.in_file))?;
+            file.write_all(&self.tail)?;
+            self.in_file += self.tail.len() as u64;
+            self.tail.clear();
+        }
+        self.tail.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    /// Appends the bytes in `range`, which must have been written, to `bytes`.
+    pub(crate) fn copy(&self, range: Range<u64>, bytes: &mut Vec<u8>) -> io::Result<()> {
+        if let Some(file) = &self.file
+            && range.start < self.in_file
+        {
+            let start = bytes.len();
+            bytes.resize(start + (range.end.min(self.in_file) - range.start) as usize, 0);
+            let mut file = file.lock().unwrap_or_else(PoisonError::into_inner);
+            file.seek(SeekFrom::Start(range.start))?;
+            file.read_exact(&mut bytes[start..])?;
+        }
+        let in_tail = |offset: u64| offset.saturating_sub(self.in_file) as usize;
+        bytes.extend_from_slice(&self.tail[in_tail(range.start)..in_tail(range.end)]);
+        Ok(())
+    }
+
+    pub(crate) fn reader(&self, range: Range<u64>) -> SpoolReader<'_> {
+        SpoolReader { spool: self, unread: range, buffer: Vec::new(), position: 0 }
+    }
+}
+
+/// Appends a number, seven bits a byte, lowest first.
+#[inline]
+pub(crate) fn put_number(bytes: &mut Vec<u8>, mut number: u128) {
+    while number >= 0x80 {
+        bytes.push(number as u8 | 0x80);
+        number >>= 7;
+    }
+    bytes.push(number as u8);
+}
+
+/// Appends a length and that many bytes.
+pub(crate) fn put_bytes(bytes: &mut Vec<u8>, content: &[u8]) {
+    put_number(bytes, content.len() as u128);
+    bytes.extend_from_slice(content);
+}
+
+/// Reads back what [`put_number`] and [`put_bytes`] wrote.
+pub(crate) struct SpoolReader<'a> {
+    spool: &'a Spool,
+    unread: Range<u64>,
+    buffer: Vec<u8>,
+    position: usize,
+}
+
+impl SpoolReader<'_> {
+    pub(crate) fn is_finished(&self) -> bool {
+        self.unread.is_empty() && self.position == self.buffer.len()
+    }
+
+    #[inline]
+    pub(crate) fn number(&mut self) -> io::Result<u128> {
+        let mut number = 0;
+        for (index, byte) in self.peek(LONGEST_NUMBER)?.iter().enumerate() {
+            number |= u128::from(byte & 0x7f) << (7 * index);
+            if byte & 0x80 == 0 {
+                self.position += index + 1;
+                return Ok(number);
+            }
+        }
+        Err(io::ErrorKind::UnexpectedEof.into())
+    }
+
+    pub(crate) fn bytes(&mut self, content: &mut Vec<u8>) -> io::Result<()> {
+        let length = self.number()? as usize;
+        content.clear();
+        content.extend_from_slice(self.peek(length)?);
+        self.position += content.len();
+        if content.len() == length { Ok(()) } else { Err(io::ErrorKind::UnexpectedEof.into()) }
+    }
+
+    /// The next stretch of bytes, whatever they encode.
+    pub(crate) fn chunk(&mut self) -> io::Result<&[u8]> {
+        self.refill()?;
+        self.position = self.buffer.len();
+        Ok(&self.buffer)
+    }
+
+    /// The next `length` bytes, or all that are left.
+    #[inline]
+    fn peek(&mut self, length: usize) -> io::Result<&[u8]> {
+        while self.buffer.len() - self.position < length && !self.unread.is_empty() {
+            self.refill()?;
+        }
+        let rest = &self.buffer[self.position..];
+        Ok(&rest[..length.min(rest.len())])
+    }
+
+    #[cold]
+    fn refill(&mut self) -> io::Result<()> {
+        self.buffer.drain(..self.position);
+        self.position = 0;
+        let end = self.unread.end.min(self.unread.start + READ_BYTES);
+        self.spool.copy(self.unread.start..end, &mut self.buffer)?;
+        self.unread.start = end;
+        Ok(())
+    }
+}

@@ -1,0 +1,174 @@
+//! A checked table, and its rows in blocks.
+
+use std::{fmt, io};
+
+use sha2::{Digest, Sha256};
+
+use crate::builder::Builder;
+use crate::error::{Heading, Origin};
+use crate::spool::{Spool, SpoolReader};
+use crate::{Error, Schema, Source};
+
+/// Rows that have all passed their schema's checks, in key order if the schema has a key.
+pub struct Table {
+    /// Row after row, each cell as [`encode_cell`] gives it.
+    cells: Spool,
+    rows: u64,
+    width: usize,
+    key_digest: Option<[u8; 32]>,
+    digest: [u8; 32],
+}
+
+/// Consecutive rows of a table.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Block {
+    /// How many rows, at least one.
+    pub rows: usize,
+    /// The columns, in the schema's order.
+    pub columns: Vec<Cells>,
+}
+
+/// One column of a [`Block`].
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Cells {
+    /// Scaled numbers or labels' indices; 0 where the cell is missing.
+    pub values: Vec<i128>,
+    /// False where the cell is missing.
+    pub present: Vec<bool>,
+}
+
+impl Table {
+    /// Reads and checks a whole file.
+    pub fn read(source: &Source, schema: &Schema) -> Result<Self, Error> {
+        schema.check()?;
+        crate::read::read(source, schema)
+    }
+
+    /// Makes the same checks on values already in memory: one list in `columns` for each of the
+    /// schema's columns, and one in `keys` for each column of its key.
+    pub fn from_columns(
+        schema: &Schema,
+        columns: &[Vec<Option<i128>>],
+        keys: &[Vec<String>],
+    ) -> Result<Self, Error> {
+        schema.check()?;
+        let mut lengths = columns.iter().map(Vec::len).chain(keys.iter().map(Vec::len));
+        let rows = lengths.next().unwrap_or(0);
+        if (columns.len(), keys.len()) != (schema.columns.len(), schema.key.len())
+            || lengths.any(|length| length != rows)
+        {
+            return Err(Error::Schema(format!(
+                "give {} lists of values and {} of keys, all of one length",
+                schema.columns.len(),
+                schema.key.len()
+            )));
+        }
+
+        let origin = Origin { name: "the table".into(), unit: "row" };
+        let names = schema.columns.iter().map(|column| &column.name).chain(&schema.key).cloned();
+        let headings: Vec<_> =
+            names.enumerate().map(|(index, text)| Heading { index, text }).collect();
+        let (headings, key_headings) = headings.split_at(columns.len());
+        let mut builder = Builder::new(schema, &origin, key_headings);
+        for row in 0..rows {
+            if let Err(fault) = builder.begin_row(row as u64 + 1) {
+                builder.stop(fault);
+                break;
+            }
+            for ((column, heading), values) in schema.columns.iter().zip(headings).zip(columns) {
+                match values[row] {
+                    value if column.admits(value) => builder.cell(value),
+                    value => builder.refuse_cell(heading, || column.objection(value)),
+                }
+            }
+            for (heading, parts) in key_headings.iter().zip(keys) {
+                builder.key_part(heading, &parts[row]);
+            }
+            builder.end_row()?;
+        }
+        builder.finish()
+    }
+
+    /// The number of rows.
+    pub fn rows(&self) -> u64 {
+        self.rows
+    }
+
+    /// SHA-256 of the set of keys, if the schema has a key. The order of the file's rows and the
+    /// names of the key's columns do not enter it.
+    pub fn key_digest(&self) -> Option<[u8; 32]> {
+        self.key_digest
+    }
+
+    /// SHA-256 of the values and keys, however the file spelt them. It is the same in every
+    /// release. A small table can be guessed from it, so it is as private as the table.
+    pub fn digest(&self) -> [u8; 32] {
+        self.digest
+    }
+
+    /// The rows from the start, `rows_per_block` (at least one) at a time, with a shorter last
+    /// block. Any number of these may run at once. An error ends the iteration.
+    pub fn blocks(&self, rows_per_block: usize) -> impl Iterator<Item = Result<Block, Error>> + '_ {
+        let mut reader = self.cells.reader(0..self.cells.len());
+        let mut left = self.rows;
+        std::iter::from_fn(move || {
+            let rows = left.min(rows_per_block.max(1) as u64);
+            if rows == 0 {
+                return None;
+            }
+            let block = read_block(&mut reader, rows as usize, self.width);
+            left = if block.is_ok() { left - rows } else { 0 };
+            Some(block.map_err(Error::Temporary))
+        })
+    }
+
+    pub(crate) fn new(
+        cells: Spool,
+        rows: u64,
+        width: usize,
+        key_digest: Option<[u8; 32]>,
+    ) -> Result<Self, Error> {
+        let mut digest = Sha256::new_with_prefix("hushmath table 1");
+        digest.update(rows.to_le_bytes());
+        digest.update((width as u64).to_le_bytes());
+        let mut reader = cells.reader(0..cells.len());
+        while !reader.is_finished() {
+            digest.update(reader.chunk().map_err(Error::Temporary)?);
+        }
+        if let Some(keys) = key_digest {
+            digest.update(keys);
+        }
+        Ok(Self { cells, rows, width, key_digest, digest: digest.finalize().into() })
+    }
+}
+
+/// Shows nothing of the values.
+impl fmt::Debug for Table {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Table").field("rows", &self.rows).field("columns", &self.width).finish()
+    }
+}
+
+/// Numbers missing, 0, -1, 1, -2, ... as 0, 1, 2, 3, 4, ..., so that small values are short.
+/// Needs `|value| < 2^126`. Digests cover this encoding: it must never change.
+#[inline]
+pub(crate) fn encode_cell(value: Option<i128>) -> u128 {
+    value.map_or(0, |value| ((value << 1) ^ (value >> 127)) as u128 + 1)
+}
+
+fn decode_cell(code: u128) -> Option<i128> {
+    code.checked_sub(1).map(|code| (code >> 1) as i128 ^ -((code & 1) as i128))
+}
+
+fn read_block(reader: &mut SpoolReader<'_>, rows: usize, width: usize) -> io::Result<Block> {
+    let empty = |_| Cells { values: Vec::with_capacity(rows), present: Vec::with_capacity(rows) };
+    let mut columns: Vec<_> = (0..width).map(empty).collect();
+    for _ in 0..rows {
+        for cells in &mut columns {
+            let value = decode_cell(reader.number()?);
+            cells.values.push(value.unwrap_or(0));
+            cells.present.push(value.is_some());
+        }
+    }
+    Ok(Block { rows, columns })
+}

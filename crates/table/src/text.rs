@@ -1,0 +1,117 @@
+//! Comparing users' words, and showing them safely.
+
+use std::borrow::Cow;
+
+use unicode_normalization::UnicodeNormalization;
+
+/// Characters of a value that a message shows.
+const SHOWN_CHARACTERS: usize = 40;
+/// Items of a list that a message shows.
+const SHOWN_ITEMS: usize = 8;
+
+/// The form under which headers and labels match: lower case, composed accents, no space at
+/// either end and single spaces within.
+///
+/// ```
+/// assert_eq!(hushmath_table::fold(" Annual\u{a0} PAY "), "annual pay");
+/// ```
+pub fn fold(text: &str) -> String {
+    let mut folded = String::with_capacity(text.len());
+    for word in text.split(is_space).filter(|word| !word.is_empty()) {
+        if !folded.is_empty() {
+            folded.push(' ');
+        }
+        folded.push_str(word);
+    }
+    if folded.is_ascii() {
+        folded.make_ascii_lowercase();
+        return folded;
+    }
+    // The way through upper case joins letters that have two lower forms, such as σ and ς.
+    folded.nfd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect()
+}
+
+/// Escapes the characters that could steer a terminal or reorder the text around them.
+///
+/// ```
+/// assert_eq!(hushmath_table::printable("a\x1b[2J\n"), r"a\u{1b}[2J\n");
+/// ```
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unprintable) {
+        return Cow::Borrowed(text);
+    }
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        if is_unprintable(character) {
+            escaped.extend(character.escape_default());
+        } else {
+            escaped.push(character);
+        }
+    }
+    Cow::Owned(escaped)
+}
+
+pub(crate) fn trim(text: &str) -> &str {
+    text.trim_matches(is_space)
+}
+
+/// Whether trimmed text stands for a missing cell.
+pub(crate) fn is_missing(text: &str) -> bool {
+    ["", "NA", "N/A", "null", "NaN"].iter().any(|marker| marker.eq_ignore_ascii_case(text))
+}
+
+/// A value as a message shows it: in quotes, printable, and cut if long.
+pub(crate) fn quoted(text: &str) -> String {
+    match text.char_indices().nth(SHOWN_CHARACTERS) {
+        Some((end, _)) => format!("\"{}...\"", printable(&text[..end])),
+        None => format!("\"{}\"", printable(text)),
+    }
+}
+
+/// The first few of `items`, quoted.
+pub(crate) fn listed(items: &[impl AsRef<str>]) -> String {
+    let shown: Vec<_> = items.iter().take(SHOWN_ITEMS).map(|item| quoted(item.as_ref())).collect();
+    match items.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// "1 row", "2 rows".
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The candidate that `word` is most likely a misspelling of.
+pub(crate) fn nearest<'a>(word: &str, candidates: &'a [impl AsRef<str>]) -> Option<&'a str> {
+    // Edit distance is quadratic, so only the start of a long word counts.
+    let start = |text: &str| fold(text).chars().take(SHOWN_CHARACTERS).collect::<String>();
+    let word = start(word);
+    let likeness = |candidate: &str| {
+        let candidate = start(candidate);
+        let within = word.len().min(candidate.len()) >= 3
+            && (candidate.contains(&word) || word.contains(&candidate));
+        let floor = if within { 0.6 } else { 0.0 };
+        strsim::normalized_damerau_levenshtein(&word, &candidate).max(floor)
+    };
+    candidates
+        .iter()
+        .map(|candidate| (likeness(candidate.as_ref()), candidate.as_ref()))
+        .filter(|(likeness, _)| *likeness >= 0.6)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map(|(_, candidate)| candidate)
+}
+
+/// White space, and the invisible marks that come along with pasted text.
+fn is_space(character: char) -> bool {
+    character.is_whitespace()
+        || matches!(character, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}')
+}
+
+fn is_unprintable(character: char) -> bool {
+    character.is_control()
+        || matches!(
+            character,
+            '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'
+        )
+}
