@@ -1,1 +1,102 @@
-//! Durable, checksummed job state for Hushmath's members.
+//! A member's durable state: jobs and small facts in SQLite, large objects in files.
+//!
+//! Whatever a call reports as stored has reached the disk, nothing stored is ever replaced, and
+//! everything read back is checked against a checksum. Calls block, so async code should make them
+//! on a blocking thread. Several processes may share a store, though only one daemon.
+//!
+//! ```
+//! use hushmath_store::{NewJob, Opened, Store};
+//!
+//! let home = tempfile::tempdir()?;
+//! let store = Store::open(home.path())?;
+//! let id = [1; 32];
+//! let job = NewJob { id, slot: [2; 32], definition: b"payroll".to_vec(), expires_at: 99 };
+//! assert!(matches!(store.open_job(job)?, Opened::New(_)));
+//!
+//! assert_eq!(store.put_once(&id, "key", "acme", b"first")?, b"first");
+//! assert_eq!(store.put_once(&id, "key", "acme", b"second")?, b"first");
+//!
+//! let mut writer = store.create(&id, "input", "acme")?;
+//! writer.append(b"a ciphertext")?;
+//! assert!(writer.commit()?);
+//! let reader = store.object(&id, "input", "acme")?.ok_or("no input")?;
+//! assert_eq!(reader.read(0)?, b"a ciphertext");
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod checksum;
+mod database;
+mod error;
+mod facts;
+mod files;
+mod jobs;
+mod objects;
+mod records;
+
+use std::fs::{File, TryLockError};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use database::Database;
+use error::At;
+pub use error::{Error, Result};
+pub use files::write_private;
+pub use jobs::{Job, JobId, NewJob, Opened};
+pub use objects::Writer;
+pub use records::Reader;
+
+/// The state kept in one folder. Clones share a database connection.
+#[derive(Clone, Debug)]
+pub struct Store {
+    dir: PathBuf,
+    database: Arc<Database>,
+}
+
+/// A daemon's exclusive hold on a store. It ends on drop, or when the process dies.
+#[derive(Debug)]
+#[must_use = "the store is unlocked when this is dropped"]
+pub struct Lock {
+    _file: File,
+}
+
+impl Store {
+    /// Opens the store in `dir`, creating it if need be, for this user's eyes only.
+    pub fn open(dir: impl AsRef<Path>) -> Result<Self> {
+        let dir = std::path::absolute(&dir).at(dir.as_ref())?;
+        files::create_dir(&dir)?;
+        files::restrict_dir(&dir);
+        let database = Arc::new(Database::open(dir.join("state.db"))?);
+        let store = Self { dir, database };
+        files::create_dir(&store.drafts_dir())?;
+        files::create_dir(&store.objects_dir())?;
+        Ok(store)
+    }
+
+    /// Claims the store for this daemon, and clears away what a crash left unfinished.
+    pub fn lock(&self) -> Result<Lock> {
+        let path = self.dir.join("daemon.lock");
+        let file = File::options().append(true).create(true).mode(0o600).open(&path).at(&path)?;
+        match file.try_lock() {
+            Ok(()) => {}
+            Err(TryLockError::WouldBlock) => return Err(Error::InUse { path: self.dir.clone() }),
+            Err(TryLockError::Error(error)) => return Err(error).at(&path),
+        }
+        files::sweep_drafts(&self.drafts_dir())?;
+        self.sweep_purged_objects()?;
+        Ok(Lock { _file: file })
+    }
+
+    /// How many more bytes this user may write to the store's disk.
+    pub fn available_bytes(&self) -> Result<u64> {
+        fs4::available_space(&self.dir).at(&self.dir)
+    }
+
+    fn drafts_dir(&self) -> PathBuf {
+        self.dir.join("tmp")
+    }
+
+    fn objects_dir(&self) -> PathBuf {
+        self.dir.join("objects")
+    }
+}

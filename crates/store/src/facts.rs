@@ -1,0 +1,81 @@
+//! Facts: small values that are written once, and may be secret.
+
+use rusqlite::{Params, params};
+
+use crate::checksum::{Checksum, checksum};
+use crate::database::{PAGE_BYTES, Transaction};
+use crate::jobs::refuse_purged;
+use crate::{Error, JobId, Result, Store};
+
+impl Store {
+    /// Stores `value` unless this fact has one, and returns the value that stands.
+    /// The job need not have been opened, but must not have been purged.
+    pub fn put_once(&self, job: &JobId, kind: &str, owner: &str, value: &[u8]) -> Result<Vec<u8>> {
+        self.database.write(|tx| {
+            if let Some(standing) = one(tx, job, kind, owner)? {
+                return Ok(standing);
+            }
+            refuse_purged(tx, job)?;
+            // When SQLite rebalances a table it can leave stale copies of rows, which
+            // `secure_delete` misses. A page of padding pushes the value onto overflow pages,
+            // which never move and are zeroed when freed.
+            tx.execute(
+                "INSERT INTO facts (job, kind, owner, padding, checksum, value)
+                 VALUES (?, ?, ?, zeroblob(?), ?, ?)",
+                params![
+                    job,
+                    kind,
+                    owner,
+                    PAGE_BYTES,
+                    fact_checksum(job, kind, owner, value),
+                    value
+                ],
+            )?;
+            Ok(value.to_vec())
+        })
+    }
+
+    /// One fact's value.
+    pub fn fact(&self, job: &JobId, kind: &str, owner: &str) -> Result<Option<Vec<u8>>> {
+        self.database.read(|tx| one(tx, job, kind, owner))
+    }
+
+    /// The owners and values of a job's facts of one kind, ordered by owner.
+    pub fn facts(&self, job: &JobId, kind: &str) -> Result<Vec<(String, Vec<u8>)>> {
+        self.database.read(|tx| select(tx, job, kind, "ORDER BY owner", params![job, kind]))
+    }
+
+    /// Deletes a job's facts of one kind, leaving no copy in any of the store's files.
+    pub fn delete_facts(&self, job: &JobId, kind: &str) -> Result<()> {
+        let sql = "DELETE FROM facts WHERE job = ? AND kind = ?";
+        self.database.write(|tx| tx.execute(sql, params![job, kind]))
+    }
+}
+
+fn one(tx: &Transaction, job: &JobId, kind: &str, owner: &str) -> Result<Option<Vec<u8>>> {
+    let mut found = select(tx, job, kind, "AND owner = ?", params![job, kind, owner])?;
+    Ok(found.pop().map(|(_, value)| value))
+}
+
+fn select(
+    tx: &Transaction,
+    job: &JobId,
+    kind: &str,
+    clause: &str,
+    params: impl Params,
+) -> Result<Vec<(String, Vec<u8>)>> {
+    let sql =
+        format!("SELECT owner, value, checksum FROM facts WHERE job = ? AND kind = ? {clause}");
+    let rows = tx.rows(&sql, params, |row| Ok((row.get(0)?, row.get(1)?, row.get(2)?)))?;
+    let verify = |(owner, value, stored): (String, Vec<u8>, Checksum)| {
+        if fact_checksum(job, kind, &owner, &value) == stored {
+            return Ok((owner, value));
+        }
+        Err(Error::corrupt(tx.path, format!("the {kind:?} of {owner:?} fails its checksum")))
+    };
+    rows.into_iter().map(verify).collect()
+}
+
+fn fact_checksum(job: &JobId, kind: &str, owner: &str, value: &[u8]) -> Checksum {
+    checksum("fact", &[job, kind.as_bytes(), owner.as_bytes(), value])
+}

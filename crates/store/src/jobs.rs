@@ -1,0 +1,168 @@
+//! Jobs: live, then ended, then purged down to a tombstone.
+
+use rusqlite::{Params, params};
+
+use crate::checksum::{Checksum, checksum};
+use crate::database::Transaction;
+use crate::{Error, Result, Store, files};
+
+/// What a job and everything it owns are stored under.
+pub type JobId = [u8; 32];
+
+/// A job to open.
+#[derive(Clone, Debug)]
+pub struct NewJob {
+    /// Its id, which can be opened once only.
+    pub id: JobId,
+    /// A place that one live job at most can hold.
+    pub slot: [u8; 32],
+    /// What the caller needs to carry the job on after a restart.
+    pub definition: Vec<u8>,
+    /// When it expires, by the caller's clock. The store only keeps the number.
+    pub expires_at: u64,
+}
+
+/// A stored job.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Job {
+    /// As it was opened.
+    pub id: JobId,
+    /// As it was opened.
+    pub slot: [u8; 32],
+    /// As it was opened, or `None` once purged.
+    pub definition: Option<Vec<u8>>,
+    /// As it was opened.
+    pub expires_at: u64,
+    /// How it ended, or `None` while it is live.
+    pub ending: Option<Vec<u8>>,
+}
+
+/// What [`Store::open_job`] did.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use = "the job may not have been opened"]
+pub enum Opened {
+    /// It opened the job.
+    New(Job),
+    /// Nothing: this job was opened before, and may have ended.
+    Known(Job),
+    /// Nothing: this other, live job holds the slot.
+    SlotTaken(Job),
+}
+
+impl Store {
+    /// Opens a job, unless its id is known or a live job holds its slot.
+    pub fn open_job(&self, new: NewJob) -> Result<Opened> {
+        let NewJob { id, slot, definition, expires_at } = new;
+        self.database.write(|tx| {
+            if let Some(known) = by_id(tx, &id)? {
+                return Ok(Opened::Known(known));
+            }
+            if let Some(other) = select(tx, "WHERE slot = ? AND ending IS NULL", [slot])?.pop() {
+                return Ok(Opened::SlotTaken(other));
+            }
+            let job = Job { id, slot, definition: Some(definition), expires_at, ending: None };
+            save(tx, &job)?;
+            Ok(Opened::New(job))
+        })
+    }
+
+    /// The job with this id, in whatever state.
+    pub fn job(&self, id: &JobId) -> Result<Option<Job>> {
+        self.database.read(|tx| by_id(tx, id))
+    }
+
+    /// The job last opened in a slot. If the slot has a live job, this is it.
+    pub fn latest_in_slot(&self, slot: &[u8; 32]) -> Result<Option<Job>> {
+        let clause = "WHERE slot = ? ORDER BY sequence DESC LIMIT 1";
+        Ok(self.database.read(|tx| select(tx, clause, [slot]))?.pop())
+    }
+
+    /// Every job, tombstones included, oldest first.
+    pub fn jobs(&self) -> Result<Vec<Job>> {
+        self.database.read(|tx| select(tx, "ORDER BY sequence", []))
+    }
+
+    /// Ends a job and frees its slot. Returns the ending that stands, which is the first.
+    pub fn end_job(&self, id: &JobId, ending: &[u8]) -> Result<Vec<u8>> {
+        self.database.write(|tx| {
+            let job = by_id(tx, id)?.ok_or(Error::UnknownJob(*id))?;
+            if let Some(first) = job.ending {
+                return Ok(first);
+            }
+            save(tx, &Job { ending: Some(ending.to_vec()), ..job })?;
+            Ok(ending.to_vec())
+        })
+    }
+
+    /// Deletes an ended job's definition, facts and objects, and refuses new ones from then on.
+    /// Its tombstone stays. Under an id that was never opened, it just deletes what is there.
+    pub fn purge(&self, id: &JobId) -> Result<()> {
+        self.database.write(|tx| {
+            match by_id(tx, id)? {
+                Some(Job { ending: None, .. }) => return Err(Error::StillLive(*id)),
+                Some(job) => save(tx, &Job { definition: None, ..job })?,
+                None => {}
+            }
+            tx.execute("DELETE FROM facts WHERE job = ?", [id])
+        })?;
+        // After a crash here, the next `lock` finishes the work.
+        files::remove_dir(&self.job_dir(id))
+    }
+}
+
+/// Keeps a straggling writer from leaving data that nothing would ever delete.
+pub(crate) fn refuse_purged(tx: &Transaction, id: &JobId) -> Result<()> {
+    let purged = select(tx, "WHERE id = ? AND definition IS NULL", [id])?;
+    if purged.is_empty() { Ok(()) } else { Err(Error::Purged(*id)) }
+}
+
+fn by_id(tx: &Transaction, id: &JobId) -> Result<Option<Job>> {
+    Ok(select(tx, "WHERE id = ?", [id])?.pop())
+}
+
+fn select(tx: &Transaction, clause: &str, params: impl Params) -> Result<Vec<Job>> {
+    let sql =
+        format!("SELECT id, slot, definition, expires_at, ending, checksum FROM jobs {clause}");
+    let rows = tx.rows(&sql, params, |row| {
+        let job = Job {
+            id: row.get(0)?,
+            slot: row.get(1)?,
+            definition: row.get(2)?,
+            expires_at: u64::from_be_bytes(row.get(3)?),
+            ending: row.get(4)?,
+        };
+        Ok((job, row.get::<_, Checksum>(5)?))
+    })?;
+    let verify = |(job, stored): (Job, Checksum)| {
+        if job_checksum(&job) == stored {
+            return Ok(job);
+        }
+        Err(Error::corrupt(tx.path, format!("job {} fails its checksum", hex::encode(job.id))))
+    };
+    rows.into_iter().map(verify).collect()
+}
+
+fn save(tx: &Transaction, job: &Job) -> Result<()> {
+    // SQLite's integers are signed; big-endian bytes hold every u64 and still sort.
+    let expires_at = job.expires_at.to_be_bytes();
+    tx.execute(
+        "INSERT INTO jobs (id, slot, expires_at, definition, ending, checksum)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+         ON CONFLICT (id) DO UPDATE SET definition = ?4, ending = ?5, checksum = ?6",
+        params![job.id, job.slot, expires_at, job.definition, job.ending, job_checksum(job)],
+    )
+}
+
+fn job_checksum(job: &Job) -> Checksum {
+    checksum(
+        "job",
+        &[
+            &job.id,
+            &job.slot,
+            &job.expires_at.to_be_bytes(),
+            &[job.definition.is_some().into(), job.ending.is_some().into()],
+            job.definition.as_deref().unwrap_or_default(),
+            job.ending.as_deref().unwrap_or_default(),
+        ],
+    )
+}

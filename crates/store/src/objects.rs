@@ -1,0 +1,109 @@
+//! Objects: files of records, named by job, kind and owner.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, IntoInnerError};
+use std::path::PathBuf;
+
+use tempfile::NamedTempFile;
+
+use crate::checksum::{Checksum, checksum};
+use crate::error::At;
+use crate::jobs::refuse_purged;
+use crate::records::{Encoder, Reader};
+use crate::{Error, JobId, Result, Store, files};
+
+/// An object being written. Nobody sees it before [`Writer::commit`]; dropped, it leaves nothing.
+#[derive(Debug)]
+pub struct Writer {
+    store: Store,
+    job: JobId,
+    path: PathBuf,
+    /// `None` after a failed write, which may have left half a record.
+    encoder: Option<Encoder<BufWriter<NamedTempFile>>>,
+}
+
+impl Store {
+    /// Starts writing an object. `kind` and `owner` may be any text.
+    pub fn create(&self, job: &JobId, kind: &str, owner: &str) -> Result<Writer> {
+        let path = self.object_path(job, kind, owner);
+        let draft = BufWriter::new(files::draft(&self.drafts_dir())?);
+        let encoder = Encoder::new(draft, object_name(job, kind, owner)).at(&path)?;
+        Ok(Writer { store: self.clone(), job: *job, path, encoder: Some(encoder) })
+    }
+
+    /// Opens a committed object.
+    pub fn object(&self, job: &JobId, kind: &str, owner: &str) -> Result<Option<Reader>> {
+        let path = self.object_path(job, kind, owner);
+        let file = files::if_present(File::open(&path)).at(&path)?;
+        file.map(|file| Reader::open(file, path, object_name(job, kind, owner))).transpose()
+    }
+
+    /// Deletes a job's objects of one kind. Readers that are open keep working.
+    pub fn delete_objects(&self, job: &JobId, kind: &str) -> Result<()> {
+        self.database.write(|_| files::remove_dir(&self.job_dir(job).join(file_name(kind))))
+    }
+
+    pub(crate) fn sweep_purged_objects(&self) -> Result<()> {
+        let dir = self.objects_dir();
+        for entry in fs::read_dir(&dir).at(&dir)? {
+            let entry = entry.at(&dir)?;
+            let mut id = JobId::default();
+            if hex::decode_to_slice(entry.file_name().as_encoded_bytes(), &mut id).is_ok() {
+                match self.database.read(|tx| refuse_purged(tx, &id)) {
+                    Err(Error::Purged(_)) => files::remove_dir(&entry.path())?,
+                    other => other?,
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn job_dir(&self, job: &JobId) -> PathBuf {
+        self.objects_dir().join(hex::encode(job))
+    }
+
+    fn object_path(&self, job: &JobId, kind: &str, owner: &str) -> PathBuf {
+        self.job_dir(job).join(file_name(kind)).join(file_name(owner))
+    }
+}
+
+impl Writer {
+    /// Adds a record. After a failure the writer refuses everything.
+    pub fn append(&mut self, record: &[u8]) -> Result<()> {
+        let mut encoder = self.take_encoder()?;
+        encoder.append(record).at(&self.path)?;
+        self.encoder = Some(encoder);
+        Ok(())
+    }
+
+    /// Makes the object durable and visible. Returns false, keeping nothing of its own, if another
+    /// writer's object already stands under this name.
+    pub fn commit(mut self) -> Result<bool> {
+        let buffered = self.take_encoder()?.finish().at(&self.path)?;
+        let draft = buffered.into_inner().map_err(IntoInnerError::into_error).at(&self.path)?;
+        // The long sync comes first, so that it does not hold up the database.
+        draft.as_file().sync_all().at(&self.path)?;
+        // The write lock orders this against deletions and purges, in every process.
+        self.store.database.write(|tx| {
+            refuse_purged(tx, &self.job)?;
+            files::create_dir(files::parent(&self.path))?;
+            files::publish(draft, &self.path)
+        })
+    }
+
+    fn take_encoder(&mut self) -> Result<Encoder<BufWriter<NamedTempFile>>> {
+        let failed = || io::Error::other("an earlier write to it failed");
+        self.encoder.take().ok_or_else(failed).at(&self.path)
+    }
+}
+
+fn object_name(job: &JobId, kind: &str, owner: &str) -> Checksum {
+    checksum("object", &[job, kind.as_bytes(), owner.as_bytes()])
+}
+
+/// A readable start for operators, then a hash that keeps all texts apart on any file system.
+fn file_name(text: &str) -> String {
+    let plain = |c: &char| c.is_ascii_alphanumeric() || matches!(c, '_' | '-');
+    let readable: String = text.chars().filter(plain).take(64).collect();
+    format!("{readable}_{}", hex::encode(&checksum("file name", &[text.as_bytes()])[..16]))
+}
