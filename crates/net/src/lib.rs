@@ -1,1 +1,56 @@
-//! gRPC over mutually pinned TLS, with chunked streams.
+//! gRPC between the members of a network, over TLS 1.3 with both ends pinned to known keys.
+//!
+//! There is no certificate authority and no plaintext mode: a member *is* its Ed25519 key, and
+//! [`Network`] says whose each key is. Daemons [`serve`], anyone dials through a [`Peer`], and
+//! large values travel as records cut into chunks ([`frame`], [`RecordReader`]).
+//!
+//! ```
+//! use std::sync::Arc;
+//!
+//! use hushmath_net::{Identity, Listener, Member, Peer, Role, Traffic, serve};
+//! use tonic::service::Routes;
+//! use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
+//!
+//! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let (server, acme) = (Identity::generate(), Identity::generate());
+//! let listener = Listener::bind(&"127.0.0.1:0".parse()?).await?;
+//! let member = Member {
+//!     name: "server".into(),
+//!     role: Role::Server,
+//!     key: server.public_key(),
+//!     address: Some(listener.local_addr().into()),
+//!     owner: None,
+//! };
+//! let admitted = acme.public_key();
+//! let routes = Routes::new(tonic_health::server::health_reporter().1);
+//! let never = std::future::pending::<()>();
+//! tokio::spawn(serve(listener, &server, Arc::new(move |key| *key == admitted), routes, never));
+//!
+//! let peer = Peer::new(&acme, &member, &Traffic::default())?;
+//! let reply = HealthClient::new(peer.channel()).check(HealthCheckRequest::default()).await;
+//! reply.map_err(|status| peer.explain(status))?;
+//! # Ok(()) }
+//! ```
+
+mod address;
+mod error;
+mod heartbeat;
+mod identity;
+mod member;
+mod network;
+mod network_file;
+mod peer;
+mod records;
+mod server;
+mod socket;
+mod tls;
+
+pub use address::Address;
+pub use error::{Error, Invalid};
+pub use identity::{Identity, PublicKey};
+pub use member::{Member, Role, check_name};
+pub use network::Network;
+pub use peer::Peer;
+pub use records::{CHUNK_BYTES, RecordReader, chunks, frame};
+pub use server::{Admit, Listener, caller, serve};
+pub use socket::Traffic;

@@ -1,0 +1,87 @@
+//! What can go wrong, each with its place and remedy.
+
+use tonic::Code;
+
+use crate::{Address, PublicKey};
+
+/// A name, address, key, signature or file that is not acceptable. The message gives the remedy,
+/// and holds no control characters and no secret.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Invalid(String);
+
+impl Invalid {
+    pub(crate) fn new(message: impl AsRef<str>) -> Self {
+        Self(printable(message.as_ref()))
+    }
+}
+
+/// Why serving, or a call to a peer, failed. `peer` is always a member's name.
+#[derive(Clone, Debug, thiserror::Error)]
+#[allow(missing_docs, reason = "the messages document the fields")]
+pub enum Error {
+    /// The link worked, and the peer answered with this status.
+    #[error("{peer}: {message}")]
+    Status { peer: String, code: Code, message: String },
+    /// The link could not be made, broke or fell silent. Trying again may help.
+    #[error(
+        "cannot reach {peer} at {address}: {cause}; check that it is running at that address, \
+         and try again"
+    )]
+    Unreachable { peer: String, address: Address, cause: String },
+    /// Whoever answered does not hold the pinned key.
+    #[error(
+        "{peer} at {address} presented {presented}, not the key that network.toml pins for it; \
+         confirm its address and key with its operator"
+    )]
+    WrongKey { peer: String, address: Address, presented: String },
+    /// The peer is who it should be, and does not know us.
+    #[error(
+        "{peer} at {address} does not admit our key {key}; ask its operator to add our entry to \
+         its network.toml"
+    )]
+    NotAdmitted { peer: String, address: Address, key: PublicKey },
+    /// The peer's records are not the ones that were expected.
+    #[error(
+        "{peer} at {address} sent a malformed reply: {cause}; check that both ends run the same \
+         version of Hushmath"
+    )]
+    Malformed { peer: String, address: Address, cause: String },
+    /// The member cannot be dialled.
+    #[error("{peer} has no address; give it one in network.toml")]
+    NoAddress { peer: String },
+    /// The address cannot be listened on.
+    #[error(
+        "cannot listen on {address}: {cause}; choose a free port on one of this host's addresses"
+    )]
+    Listen { address: Address, cause: String },
+    /// The TLS library refused our own settings.
+    #[error("cannot set up TLS: {cause}; rebuild Hushmath with `--locked`")]
+    Tls { cause: String },
+}
+
+/// Makes text from a file or a peer safe for a terminal or a log, and bounds its length.
+pub(crate) fn printable(text: &str) -> String {
+    const MAX_BYTES: usize = 4096;
+    let mut shown = String::new();
+    for c in text.chars() {
+        if shown.len() >= MAX_BYTES {
+            return shown + "...";
+        }
+        let reorders = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if c.is_control() || reorders {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+/// Quotes a value briefly, so that a long one cannot crowd the remedy out of a message.
+pub(crate) fn quoted(text: &str) -> String {
+    match text.char_indices().nth(80) {
+        Some((cut, _)) => format!("{:?}...", &text[..cut]),
+        None => format!("{text:?}"),
+    }
+}

@@ -1,0 +1,138 @@
+//! One entry of `network.toml`.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::error::quoted;
+use crate::{Address, Invalid, PublicKey};
+
+const MAX_NAME_BYTES: usize = 64;
+
+/// A member of the network.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Member {
+    /// What jobs call it. See [`check_name`].
+    pub name: String,
+    /// What it does.
+    pub role: Role,
+    /// The key that its links are pinned to.
+    pub key: PublicKey,
+    /// Where it is dialled. Daemons have one and parties do not.
+    pub address: Option<Address>,
+    /// For a player, the party that it works for.
+    pub owner: Option<String>,
+}
+
+impl Member {
+    /// The member's entry in `network.toml`.
+    pub fn to_toml(&self) -> String {
+        let string = |text: &str| toml::Value::from(text).to_string();
+        let name =
+            check_name(&self.name).map_or_else(|_| string(&self.name), |()| self.name.clone());
+        let mut entry = format!("[members.{name}]\nrole = \"{}\"\n", self.role);
+        if let Some(owner) = &self.owner {
+            entry += &format!("owner = {}\n", string(owner));
+        }
+        if let Some(address) = &self.address {
+            entry += &format!("address = \"{address}\"\n");
+        }
+        entry + &format!("key = \"{}\"\n", self.key)
+    }
+
+    /// Checks all that can be checked without knowing the other members.
+    pub fn check(&self) -> Result<(), Invalid> {
+        self.check_fields().map_err(|(_, why)| why)
+    }
+
+    pub(crate) fn check_fields(&self) -> Result<(), Flaw> {
+        let Self { name, role, .. } = self;
+        check_name(name).map_err(|why| (None, why))?;
+        let flaw = |field, why| Err((Some(field), Invalid::new(format!("{role} {name} {why}"))));
+        match (role, &self.address) {
+            (Role::Party, None) => {}
+            (Role::Party, Some(_)) => return flaw("address", "only dials out; remove its address"),
+            (_, None) => return flaw("address", "has no address; give it one, as HOST:PORT"),
+            (_, Some(address)) if address.port() == 0 => {
+                return flaw("address", "cannot be dialled on port 0; give the port it listens on");
+            }
+            (_, Some(_)) => {}
+        }
+        match (role, &self.owner) {
+            (Role::Player, Some(owner)) => check_name(owner).map_err(|why| (Some("owner"), why)),
+            (Role::Player, None) => flaw("owner", "has no owner; name the party that it works for"),
+            (_, Some(_)) => flaw("owner", "has an owner, as only players do; remove it"),
+            (_, None) => Ok(()),
+        }
+    }
+}
+
+/// What is wrong with a member, and in which field, if not in its name.
+pub(crate) type Flaw = (Option<&'static str>, Invalid);
+
+/// What a member does. All but parties are daemons.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Role {
+    /// Brings data, receives results, or both.
+    Party,
+    /// Computes on ciphertexts.
+    Server,
+    /// Holds keys or deals randomness.
+    Dealer,
+    /// Re-encrypts results for their receivers.
+    Proxy,
+    /// Computes on shares for one party.
+    Player,
+    /// Holds keys inside SGX.
+    Enclave,
+}
+
+impl Role {
+    const ALL: [Self; 6] =
+        [Self::Party, Self::Server, Self::Dealer, Self::Proxy, Self::Player, Self::Enclave];
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Party => "party",
+            Self::Server => "server",
+            Self::Dealer => "dealer",
+            Self::Proxy => "proxy",
+            Self::Player => "player",
+            Self::Enclave => "enclave",
+        }
+    }
+}
+
+impl FromStr for Role {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        Self::ALL.into_iter().find(|role| role.name() == text).ok_or_else(|| {
+            let roles = Self::ALL.map(Self::name).join(", ");
+            Invalid::new(format!(
+                "{} is not a role; use one of {roles} (a receiver is a party)",
+                quoted(text)
+            ))
+        })
+    }
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// Checks a member's name, which must be safe as the name of a folder.
+pub fn check_name(name: &str) -> Result<(), Invalid> {
+    if name.len() <= MAX_NAME_BYTES
+        && name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.bytes().all(|b| b.is_ascii_alphanumeric() || matches!(b, b'_' | b'-'))
+    {
+        return Ok(());
+    }
+    Err(Invalid::new(format!(
+        "{} cannot name a member; use up to {MAX_NAME_BYTES} ASCII letters, digits, `_` and `-`, \
+         starting with a letter",
+        quoted(name)
+    )))
+}
