@@ -8,7 +8,7 @@ use crate::error::{Faults, Heading, Origin};
 use crate::sort::Sorter;
 use crate::spool::{Spool, put_number};
 use crate::table::encode_cell;
-use crate::text::counted;
+use crate::text::{counted, is_missing, trim};
 use crate::{Error, Fault, MAX_CELLS, Schema, Table, key};
 
 /// Takes a row as `begin_row`, its cells and the parts of its key, and `end_row`.
@@ -72,6 +72,11 @@ impl<'a> Builder<'a> {
     }
 
     pub(crate) fn key_part(&mut self, heading: &Heading, text: &str) {
+        let text = trim(text);
+        if is_missing(text) && !self.schema.has_label(&heading.text, text) {
+            let message = "the key is missing; give every row a key, or remove the row";
+            return self.refuse_cell(heading, || message.into());
+        }
         match key::encode(text, &mut self.row_key) {
             Ok(()) => self.key_parts += 1,
             Err(message) => self.refuse_cell(heading, || message),

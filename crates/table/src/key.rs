@@ -1,7 +1,7 @@
 //! The encoding of keys. Encodings sort as their keys do, and none is the start of another, so a
 //! key of several columns is its parts end to end. Digests cover it: it must never change.
 
-use crate::text::{is_missing, quoted, trim};
+use crate::text::quoted;
 
 const MAX_KEY_BYTES: usize = 1024;
 
@@ -10,12 +10,8 @@ const DIGITS: u8 = 1;
 /// Then each byte plus one (UTF-8 has no 0xff), and a zero.
 const TEXT: u8 = 2;
 
-/// Appends one column's part of a key, or says what is wrong with it.
+/// Appends one column's trimmed part of a key, or says what is wrong with it.
 pub(crate) fn encode(text: &str, key: &mut Vec<u8>) -> Result<(), String> {
-    let text = trim(text);
-    if is_missing(text) {
-        return Err("the key is missing; give every row a key, or remove the row".into());
-    }
     if text.len() > MAX_KEY_BYTES {
         return Err(format!(
             "the key is longer than the limit of {MAX_KEY_BYTES} bytes; shorten it"

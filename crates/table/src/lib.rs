@@ -11,7 +11,7 @@
 //! let salary = Column { name: "salary".into(), header: None, kind, optional: false };
 //! let schema = Schema { columns: vec![salary], key: vec![], min_rows: 1, max_rows: 100 };
 //!
-//! let source = Source::from_bytes("pay.csv", "Name,Salary\r\nAda,1250.5\r\nBo,980\r\n");
+//! let source = Source::from_bytes("pay.csv", "Name;Salary\r\nAda;1.250,5\r\nBo;980\r\n");
 //! let table = Table::read(&source, &schema)?;
 //! for block in table.blocks(4096) {
 //!     assert_eq!(block?.columns[0].values, [125_050, 98_000]);
@@ -19,19 +19,31 @@
 //! # Ok::<(), hushmath_table::Error>(())
 //! ```
 
+mod archive;
 mod builder;
+mod cells;
+mod delimited;
+mod document;
 mod error;
+mod header;
 mod key;
+mod layout;
+mod marks;
+mod number;
 mod read;
+mod row;
 mod schema;
 mod sort;
 mod source;
 mod spool;
+mod survey;
 mod table;
 mod text;
+mod workbook;
 
 pub use error::{Error, Fault};
 pub use schema::{Column, Kind, MAX_CELLS, Schema};
 pub use source::{DecimalMark, Source};
+pub use survey::{Content, Survey, SurveyColumn, survey};
 pub use table::{Block, Cells, Table};
 pub use text::{fold, printable};

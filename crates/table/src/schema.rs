@@ -1,7 +1,7 @@
 //! What a job declares about one party's table.
 
 use crate::Error;
-use crate::text::quoted;
+use crate::text::{fold, quoted};
 
 /// The most cells (rows times declared columns) that one table may hold.
 pub const MAX_CELLS: u64 = 100_000_000;
@@ -52,14 +52,28 @@ pub enum Kind {
     },
     /// One of a list of labels. The value is the label's index.
     Category {
-        /// The labels, which must differ under [`fold`](crate::fold).
+        /// The labels, which must differ under [`fold`].
         labels: Vec<String>,
     },
 }
 
 impl Schema {
+    /// The headers of the columns, then those of the key.
+    pub(crate) fn headings(&self) -> impl Iterator<Item = &str> {
+        self.columns.iter().map(Column::heading).chain(self.key.iter().map(String::as_str))
+    }
+
+    /// Whether the column under `heading` declares `text` as a label.
+    pub(crate) fn has_label(&self, heading: &str, text: &str) -> bool {
+        let columns = self.columns.iter().filter(|column| fold(column.heading()) == fold(heading));
+        columns.flat_map(Column::labels).any(|label| fold(label) == fold(text))
+    }
+
     /// Checks the bounds that the arithmetic on cells relies on.
     pub(crate) fn check(&self) -> Result<(), Error> {
+        if self.headings().next().is_none() {
+            return Err(Error::Schema("a table needs at least one column; declare one".into()));
+        }
         for column in &self.columns {
             if let Kind::Number { min, max, decimals, .. } = column.kind
                 && (decimals > MAX_DECIMALS
@@ -78,6 +92,13 @@ impl Schema {
 impl Column {
     pub(crate) fn heading(&self) -> &str {
         self.header.as_deref().unwrap_or(&self.name)
+    }
+
+    pub(crate) fn labels(&self) -> &[String] {
+        match &self.kind {
+            Kind::Category { labels } => labels,
+            Kind::Number { .. } => &[],
+        }
     }
 
     #[inline]

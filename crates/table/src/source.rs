@@ -18,8 +18,10 @@ pub struct Source {
     bytes: Option<Arc<[u8]>>,
     pub(crate) sheet: Option<String>,
     pub(crate) decimal_mark: Option<DecimalMark>,
-    progress: Option<Arc<dyn Fn(u64, Option<u64>) + Send + Sync>>,
+    progress: Option<Arc<Progress>>,
 }
+
+type Progress = dyn Fn(u64, Option<u64>) + Send + Sync;
 
 /// The character between a number's whole part and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -82,8 +82,8 @@ pub(crate) fn counted(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// The candidate that `word` is most likely a misspelling of.
-pub(crate) fn nearest<'a>(word: &str, candidates: &'a [impl AsRef<str>]) -> Option<&'a str> {
+/// Words in brackets that name the candidate of which `word` is a near miss, or nothing.
+pub(crate) fn suggestion(word: &str, candidates: &[impl AsRef<str>]) -> String {
     // Edit distance is quadratic, so only the start of a long word counts.
     let start = |text: &str| fold(text).chars().take(SHOWN_CHARACTERS).collect::<String>();
     let word = start(word);
@@ -99,13 +99,18 @@ pub(crate) fn nearest<'a>(word: &str, candidates: &'a [impl AsRef<str>]) -> Opti
         .map(|candidate| (likeness(candidate.as_ref()), candidate.as_ref()))
         .filter(|(likeness, _)| *likeness >= 0.6)
         .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map(|(_, candidate)| candidate)
+        .map_or_else(String::new, |(_, candidate)| {
+            format!(" (did you mean {}?)", quoted(candidate))
+        })
 }
 
-/// White space, and the invisible marks that come along with pasted text.
+/// White space, the invisible marks that come along with pasted text, and DOS's end of file.
 fn is_space(character: char) -> bool {
     character.is_whitespace()
-        || matches!(character, '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}')
+        || matches!(
+            character,
+            '\u{1a}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}'
+        )
 }
 
 fn is_unprintable(character: char) -> bool {

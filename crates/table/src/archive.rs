@@ -1,0 +1,80 @@
+//! Checks that a workbook's zip archive is safe to unpack, before the workbook parser sees it.
+
+use std::io::{Cursor, Read};
+
+use zip::ZipArchive;
+
+use crate::text::quoted;
+
+pub(crate) const MAX_PACKED_BYTES: usize = 100 << 20;
+/// Sheets are parsed as a stream, so this bounds time only.
+const MAX_UNPACKED_BYTES: u64 = 1 << 30;
+/// The parser keeps these parts in memory, at several times their size.
+const HELD_PARTS: [(&str, u64); 4] = [
+    ("sharedstrings.xml", 64 << 20),
+    ("styles.xml", 16 << 20),
+    ("workbook.xml", 16 << 20),
+    (".rels", 16 << 20),
+];
+/// Real sheets shrink about tenfold. Only parts above [`STRETCH_BYTES`] are held to this.
+const MAX_RATIO: u64 = 200;
+/// XML with no tag for this long holds a text that no spreadsheet wrote.
+const STRETCH_BYTES: u64 = 1 << 20;
+
+pub(crate) fn too_large(what: &str, limit: u64) -> String {
+    format!("{what} is past the limit of {} MiB for a workbook; save the sheet as CSV", limit >> 20)
+}
+
+pub(crate) fn damaged(cause: impl ToString) -> String {
+    format!(
+        "this is not a readable .xlsx workbook ({}); save it again as .xlsx or CSV",
+        quoted(&cause.to_string())
+    )
+}
+
+/// Says why the archive must not be unpacked, if there is a reason.
+pub(crate) fn check(bytes: &[u8]) -> Result<(), String> {
+    let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
+    if archive.decompressed_size().is_some_and(|size| size > MAX_UNPACKED_BYTES.into()) {
+        return Err(too_large("the unpacked size", MAX_UNPACKED_BYTES));
+    }
+    let (mut unpacked, mut stretch) = (0, Vec::new());
+    for index in 0..archive.len() {
+        let mut part = archive.by_index(index).map_err(damaged)?;
+        let name = String::from_utf8_lossy(part.name_raw()).to_ascii_lowercase();
+        let held = HELD_PARTS.iter().find(|(ending, _)| name.ends_with(ending));
+        let is_xml = held.is_some() || name.ends_with(".xml");
+        let size = part.size();
+        if let Some(&(ending, limit)) = held
+            && size > limit
+        {
+            return Err(too_large(&format!("the part {ending}"), limit));
+        }
+        if is_xml && size > STRETCH_BYTES && size / MAX_RATIO > part.compressed_size() {
+            return Err(format!(
+                "the workbook unpacks to more than the limit of {MAX_RATIO} times its size; save the sheet as CSV"
+            ));
+        }
+        // The sizes above are only the archive's own claims.
+        let mut left = size;
+        loop {
+            stretch.clear();
+            let read =
+                part.by_ref().take(STRETCH_BYTES).read_to_end(&mut stretch).map_err(damaged)?
+                    as u64;
+            left =
+                left.checked_sub(read).ok_or_else(|| damaged("a part is larger than it says"))?;
+            unpacked += read;
+            if unpacked > MAX_UNPACKED_BYTES {
+                return Err(too_large("the unpacked size", MAX_UNPACKED_BYTES));
+            }
+            if read < STRETCH_BYTES {
+                break;
+            }
+            if is_xml && !stretch.contains(&b'<') {
+                return Err(too_large("a cell's text", STRETCH_BYTES));
+            }
+        }
+    }
+    Ok(())
+}

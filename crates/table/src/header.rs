@@ -1,0 +1,140 @@
+//! Finds the delimiter or sheet, and the row, under which a file has the headers that a job names.
+
+use std::collections::{HashMap, HashSet};
+use std::ops::ControlFlow;
+
+use crate::document::{Document, View};
+use crate::error::{Faults, Heading};
+use crate::layout::{Layout, scan_head};
+use crate::row::Row;
+use crate::text::{fold, is_missing, listed, quoted, suggestion};
+use crate::{Column, Error, Schema, number};
+
+/// Returns the layout, and the headings of the schema's columns followed by those of its key.
+pub(crate) fn locate(
+    document: &mut Document<'_>,
+    schema: &Schema,
+) -> Result<(Layout, Vec<Heading>), Error> {
+    let wanted: HashSet<_> = schema.headings().map(fold).collect();
+    let (mut candidates, mut refusal) = (Vec::new(), None);
+    for view in document.views.clone() {
+        let (candidate, refused) = best_row(document, &view, schema, &wanted)?;
+        candidates.extend(candidate);
+        refusal = refusal.or(refused);
+    }
+
+    let most = candidates.iter().map(|candidate| candidate.found).max().unwrap_or(0);
+    if most == 0
+        && let Some(refusal) = refusal
+    {
+        return Err(refusal);
+    }
+    let mut layouts: Vec<_> =
+        candidates.into_iter().filter(|row| row.found == most).map(|row| row.layout).collect();
+    // A header that some delimiter splits is not a header of one column.
+    if layouts.iter().any(|layout| layout.view != View::Lines) {
+        layouts.retain(|layout| layout.view != View::Lines);
+    }
+    layouts.dedup_by(|a, b| a.view == b.view);
+    if most == wanted.len() && layouts.len() > 1 {
+        return Err(document.ambiguous(layouts.iter().map(|layout| &layout.view)).into());
+    }
+    let widest = layouts.into_iter().rev().max_by_key(|layout| layout.headings.len());
+    let layout = widest.ok_or_else(|| document.empty())?;
+    let headings = match_headings(&layout, schema, &wanted)?;
+    Ok((layout, headings))
+}
+
+struct Candidate {
+    layout: Layout,
+    /// How many of the wanted headers the row has.
+    found: usize,
+}
+
+/// The first row with every wanted header, or else the one that comes closest.
+fn best_row(
+    document: &mut Document<'_>,
+    view: &View,
+    schema: &Schema,
+    wanted: &HashSet<String>,
+) -> Result<(Option<Candidate>, Option<Error>), Error> {
+    let origin = document.origin_of(view);
+    let mut best: Option<Candidate> = None;
+    let refusal = scan_head(document, view, |row| {
+        let filled = row.filled().count();
+        if filled == 0 {
+            return ControlFlow::Continue(());
+        }
+        let texts = row.filled().map(|cell| fold(&cell.text()));
+        let found = texts.filter(|text| wanted.contains(text)).collect::<HashSet<_>>().len();
+        let is_better = match &best {
+            None => true,
+            // A title may be the very name of a column. Until data follows, a later row may
+            // still turn out to be the header.
+            Some(best) if best.found == wanted.len() => {
+                if best.layout.headings.len() > 1 || holds_value(row, &best.layout, schema) {
+                    return ControlFlow::Break(());
+                }
+                found == best.found
+            }
+            Some(best) => {
+                found > best.found
+                    || best.found == 0 && filled > 1 && best.layout.headings.len() == 1
+            }
+        };
+        if is_better {
+            best = Some(Candidate { layout: Layout::new(view, &origin, row), found });
+        }
+        ControlFlow::Continue(())
+    })?;
+    Ok((best, refusal))
+}
+
+/// Whether `row` could be data under a header of one cell.
+fn holds_value(row: &Row<'_>, layout: &Layout, schema: &Schema) -> bool {
+    let mut cells = layout.headings.iter().map(|heading| row.cell(heading.index));
+    !schema.key.is_empty()
+        || cells.any(|cell| {
+            let text = fold(&cell.text());
+            number::parse(&cell).is_some()
+                || number::parse_truth(&text).is_some()
+                || !text.is_empty() && is_missing(&text)
+                || schema.columns.iter().flat_map(Column::labels).any(|label| fold(label) == text)
+        })
+}
+
+fn match_headings(
+    layout: &Layout,
+    schema: &Schema,
+    wanted: &HashSet<String>,
+) -> Result<Vec<Heading>, Error> {
+    let (mut by_name, mut all, mut unused) = (HashMap::<_, Vec<_>>::new(), Vec::new(), Vec::new());
+    for heading in &layout.headings {
+        all.push(&heading.text);
+        match fold(&heading.text) {
+            name if wanted.contains(&name) => by_name.entry(name).or_default().push(heading),
+            _ => unused.push(&heading.text),
+        }
+    }
+    let (mut headings, mut faults) = (Vec::new(), Faults::default());
+    for (position, name) in schema.headings().enumerate() {
+        let fault = |message| layout.origin.fault(message).on(layout.line);
+        match by_name.get(&fold(name)).map_or(&[][..], Vec::as_slice) {
+            [heading] => headings.push((*heading).clone()),
+            [first, second, ..] => faults.add(|| {
+                let message = format!("duplicate header, also in column {}; rename or remove one of the two", first.index + 1);
+                fault(message).under(second)
+            }),
+            [] => faults.add(|| {
+                let setting = if position < schema.columns.len() { "set `header`" } else { "correct `key`" };
+                fault(format!(
+                    "there is no column {}{}; the header has {}, so rename one or {setting} in the job",
+                    quoted(name),
+                    suggestion(name, &unused),
+                    listed(&all)
+                ))
+            }),
+        }
+    }
+    faults.into_result().map(|()| headings)
+}

@@ -1,0 +1,61 @@
+//! Settles what `1,234` and `1.234` mean from the other numbers of the file. The declared range
+//! has no say: a value that fits it only one way may simply be wrong.
+
+use crate::DecimalMark::{self, Comma, Point};
+use crate::document::View;
+
+pub(crate) const REMEDY: &str =
+    "say which is meant with --decimal-mark point or --decimal-mark comma";
+
+/// A set of decimal marks.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Marks {
+    point: bool,
+    comma: bool,
+}
+
+impl Marks {
+    #[inline]
+    pub(crate) fn insert(&mut self, mark: DecimalMark) {
+        *if mark == Point { &mut self.point } else { &mut self.comma } = true;
+    }
+
+    pub(crate) fn is_empty(self) -> bool {
+        !self.point && !self.comma
+    }
+
+    pub(crate) fn only(self) -> Option<DecimalMark> {
+        (self.point != self.comma).then_some(if self.point { Point } else { Comma })
+    }
+}
+
+impl FromIterator<DecimalMark> for Marks {
+    fn from_iter<I: IntoIterator<Item = DecimalMark>>(marks: I) -> Self {
+        let mut set = Self::default();
+        marks.into_iter().for_each(|mark| set.insert(mark));
+        set
+    }
+}
+
+/// The decimal mark of a column, from the one it shows itself, those that the file's columns of
+/// numbers show, and the separators of its doubtful numbers.
+pub(crate) fn settle(
+    own: Option<DecimalMark>,
+    shown: Marks,
+    doubts: Marks,
+    view: &View,
+) -> Option<DecimalMark> {
+    // Spreadsheets that group digits with points save with semicolons or tabs.
+    let is_plain = matches!(view, View::Split(b',' | b'|') | View::Lines);
+    own.or(shown.only()).or((is_plain && doubts.only() == Some(Point)).then_some(Point))
+}
+
+/// Whether to believe columns that the job does not declare. They may hold versions (`1.2`) or
+/// lists (`1,2`), so they count only where the delimiter does not speak against them.
+pub(crate) fn is_credible(mark: DecimalMark, view: &View) -> bool {
+    !matches!((mark, view), (Point, View::Split(b';')) | (Comma, View::Split(b',')))
+}
+
+pub(crate) fn name(mark: DecimalMark) -> &'static str {
+    if mark == Point { "point" } else { "comma" }
+}

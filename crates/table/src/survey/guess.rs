@@ -1,0 +1,160 @@
+//! Finds the delimiter or sheet, and the header row, from the shapes of a file's first rows.
+
+use std::collections::BTreeSet;
+use std::ops::ControlFlow;
+
+use crate::document::{Document, View};
+use crate::layout::{Layout, scan_head};
+use crate::row::Form;
+use crate::text::is_missing;
+use crate::{Error, number};
+
+pub(super) fn layout(document: &mut Document<'_>) -> Result<Layout, Error> {
+    let (mut heads, mut refusal) = (Vec::new(), None);
+    for view in document.views.clone() {
+        let (head, refused) = Head::read(document, view)?;
+        refusal = refusal.or(refused);
+        heads.extend(Some(head).filter(|head| !head.rows.is_empty()));
+    }
+    if heads.iter().any(|head| matches!(head.view, View::Split(_))) {
+        let best = heads.iter().filter_map(Head::fitness).max();
+        heads.retain(|head| best.is_some() && head.fitness() == best);
+        if heads.is_empty() {
+            heads.push(Head::read(document, View::Lines)?.0);
+        }
+    }
+    let head = match &heads[..] {
+        [head] if !head.rows.is_empty() => head,
+        [] | [_] => return Err(refusal.unwrap_or_else(|| document.empty().into())),
+        _ => return Err(document.ambiguous(heads.iter().map(|head| &head.view)).into()),
+    };
+
+    let origin = document.origin_of(&head.view);
+    let line = head.header().map_err(|message| origin.fault(message))?.line;
+    let mut layout = None;
+    scan_head(document, &head.view, |row| {
+        if row.line < line {
+            return ControlFlow::Continue(());
+        }
+        layout = Some(Layout::new(&head.view, &origin, row));
+        ControlFlow::Break(())
+    })?;
+    layout.ok_or_else(|| document.empty().into())
+}
+
+/// The first rows of a view that are not empty.
+struct Head {
+    view: View,
+    rows: Vec<Shape>,
+}
+
+struct Shape {
+    line: u64,
+    width: usize,
+    /// The columns with a number, a truth value, a date or a mark for a missing value.
+    values: Vec<usize>,
+    /// The columns with any other text.
+    words: Vec<usize>,
+    precedes_gap: bool,
+}
+
+impl Head {
+    fn read(document: &mut Document<'_>, view: View) -> Result<(Self, Option<Error>), Error> {
+        let mut rows = Vec::<Shape>::new();
+        let refusal = scan_head(document, &view, |row| {
+            let mut shape = Shape {
+                line: row.line,
+                width: row.spans.len(),
+                values: vec![],
+                words: vec![],
+                precedes_gap: false,
+            };
+            for cell in row.filled() {
+                let text = cell.text();
+                let is_value = matches!(cell.form, Form::Date | Form::Broken)
+                    || number::parse(&cell).is_some()
+                    || number::parse_truth(&text).is_some()
+                    || is_missing(&text);
+                if is_value { &mut shape.values } else { &mut shape.words }.push(cell.column);
+            }
+            match rows.last_mut() {
+                _ if shape.filled() > 0 => rows.push(shape),
+                Some(last) => last.precedes_gap = true,
+                None => {}
+            }
+            ControlFlow::Continue(())
+        })?;
+        Ok((Self { view, rows }, refusal))
+    }
+
+    /// How well a delimiter fits, if it splits the header and most rows: whether all rows are
+    /// of one width, and the header's width.
+    fn fitness(&self) -> Option<(bool, usize)> {
+        let header =
+            self.header().ok().or_else(|| self.full_rows().find(|row| !row.words.is_empty()))?;
+        let body: Vec<_> = self.rows.iter().filter(|row| row.line > header.line).collect();
+        let split = body.iter().filter(|row| row.width > 1).count();
+        let is_even = body.iter().all(|row| row.width == header.width);
+        (header.width > 1 && 2 * split >= body.len()).then_some((is_even, header.width))
+    }
+
+    /// The header is the fullest row of words above the first value in a column of values.
+    fn header(&self) -> Result<&Shape, String> {
+        let mut value_columns: BTreeSet<_> =
+            self.tail().iter().flat_map(|row| &row.values).collect();
+        for column in self.tail().iter().flat_map(|row| &row.words) {
+            value_columns.remove(column);
+        }
+        let has_values =
+            |row: &Shape| row.values.iter().any(|column| value_columns.contains(column));
+        let mut rows: Vec<_> =
+            self.full_rows().skip_while(|row| row.words.is_empty() || has_values(row)).collect();
+        rows.truncate(rows.iter().position(|row| has_values(row)).unwrap_or(rows.len()));
+        let most = rows.iter().map(|row| row.filled()).max();
+        rows.retain(|row| Some(row.filled()) == most);
+        // A title is often set off by an empty row.
+        let adjoining: Vec<_> = rows.iter().filter(|row| !row.precedes_gap).collect();
+        match (&rows[..], &adjoining[..]) {
+            ([], _) => {
+                Err("no row looks like a header; put a row of names, not numbers, above the data"
+                    .into())
+            }
+            ([header], _) | (_, &[header]) if !value_columns.is_empty() => Ok(header),
+            ([header], _) => Ok(header),
+            ([header, next, ..], _)
+                if value_columns.is_empty() && (!header.precedes_gap || next.precedes_gap) =>
+            {
+                Ok(header)
+            }
+            ([first, second, ..], _) => Err(format!(
+                "the header could be row {} or row {}; leave one row of names above the data",
+                first.line, second.line
+            )),
+        }
+    }
+
+    /// The rows that fill more than half of the columns in use, as titles do not.
+    fn full_rows(&self) -> impl Iterator<Item = &Shape> {
+        let used: BTreeSet<_> =
+            self.tail().iter().flat_map(|row| row.values.iter().chain(&row.words)).collect();
+        let used = used.len();
+        // Two columns may be one, behind an index column that has no name.
+        self.rows.iter().filter(move |row| 2 * row.filled() > used || used == 2 && row.words == [1])
+    }
+
+    /// The later half of the rows, which are taken to be data.
+    fn tail(&self) -> &[Shape] {
+        let last_words =
+            self.rows.iter().rposition(|row| row.values.is_empty()).map_or(0, |at| at + 1);
+        // In a short file, titles and header may reach into that half.
+        let start =
+            if last_words < self.rows.len() && self.rows.len() < 20 { last_words } else { 0 };
+        &self.rows[start.max(self.rows.len() / 2)..]
+    }
+}
+
+impl Shape {
+    fn filled(&self) -> usize {
+        self.values.len() + self.words.len()
+    }
+}

@@ -1,0 +1,159 @@
+//! Describes a file for which there is no schema yet, so that one can be drafted.
+
+mod guess;
+mod tally;
+
+use std::collections::HashMap;
+use std::ops::ControlFlow;
+
+use self::tally::Tally;
+use crate::document::{Document, View};
+use crate::error::Faults;
+use crate::layout::{Expectations, Layout, Record};
+use crate::marks::{self, Marks};
+use crate::sort::Sorter;
+use crate::text::fold;
+use crate::{Error, MAX_CELLS, Source, key};
+
+/// As many as a sheet has.
+const MAX_COLUMNS: usize = 16_384;
+
+/// What a file holds. Its texts come from the file: show them through
+/// [`printable`](crate::printable).
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Survey {
+    /// The sheet that was read, if the file is a workbook.
+    pub sheet: Option<String>,
+    /// The line taken for the header, counted from 1.
+    pub header_line: u64,
+    /// The rows below the header that are not empty.
+    pub rows: u64,
+    /// The columns that have a header, in the file's order.
+    pub columns: Vec<SurveyColumn>,
+}
+
+/// One column of a [`Survey`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct SurveyColumn {
+    /// Its header, trimmed.
+    pub header: String,
+    /// Whether any cell is missing.
+    pub has_missing: bool,
+    /// Whether it could be a key: every row has a whole number or a text that no other has.
+    pub could_be_key: bool,
+    /// What its cells hold.
+    pub content: Content,
+}
+
+/// What the cells of a column hold, missing ones aside.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Content {
+    /// Numbers, scaled by `10^decimals` as in [`Kind::Number`](crate::Kind::Number).
+    Numbers {
+        /// The least of them.
+        least: i128,
+        /// The greatest of them.
+        greatest: i128,
+        /// The fewest decimals that hold them all, up to the limit of 18.
+        decimals: u32,
+        /// Whether some have more decimals than that limit, and need rounding.
+        round: bool,
+    },
+    /// `true` and `false`, which a column from 0 to 1 reads.
+    Booleans,
+    /// A few texts, some of them repeated: each as first spelt, in alphabetical order.
+    Labels(Vec<String>),
+    /// Texts that all differ.
+    Identifiers,
+    /// Nothing that a job can declare as it stands, with the reason, which is printable.
+    Other(String),
+}
+
+/// Finds the header of a file without being told its names, and describes the columns below it.
+///
+/// ```
+/// use hushmath_table::{Content, Source, survey};
+///
+/// let found = survey(&Source::from_bytes("pay.csv", "Payroll\nid;pay\nA;12,5\nB;-3\n"))?;
+/// assert_eq!((found.header_line, found.rows), (2, 2));
+/// let pay = Content::Numbers { least: -30, greatest: 125, decimals: 1, round: false };
+/// assert_eq!(found.columns[1].content, pay);
+/// # Ok::<(), hushmath_table::Error>(())
+/// ```
+pub fn survey(source: &Source) -> Result<Survey, Error> {
+    let mut document = Document::open(source)?;
+    let layout = guess::layout(&mut document)?;
+    if layout.headings.len() > MAX_COLUMNS {
+        let message = format!("a sample may have {MAX_COLUMNS} columns at most; leave out some");
+        return Err(layout.origin.fault(message).on(layout.line).into());
+    }
+    let (rows, tallies) = count(&mut document, &layout)?;
+
+    let mut uses = HashMap::<_, usize>::new();
+    layout.headings.iter().for_each(|heading| *uses.entry(fold(&heading.text)).or_default() += 1);
+    let shown: Marks = tallies.iter().filter_map(Tally::shown).collect();
+    let columns = layout.headings.iter().zip(&tallies).map(|(heading, tally)| {
+        let mark = source
+            .decimal_mark
+            .or_else(|| marks::settle(tally.shown(), shown, tally.doubts(), &layout.view));
+        let is_unique = uses.get(&fold(&heading.text)) == Some(&1);
+        SurveyColumn {
+            header: heading.text.clone(),
+            has_missing: tally.present < rows,
+            could_be_key: is_unique && tally.could_be_key(rows),
+            content: if is_unique {
+                tally.content(mark, rows)
+            } else {
+                Content::Other("another column has the same header".into())
+            },
+        }
+    });
+    let sheet = matches!(layout.view, View::Sheet(_)).then(|| layout.view.name().to_owned());
+    Ok(Survey { sheet, header_line: layout.line, rows, columns: columns.collect() })
+}
+
+/// The number of rows, and a tally for each heading.
+fn count(document: &mut Document<'_>, layout: &Layout) -> Result<(u64, Vec<Tally>), Error> {
+    let mut tallies: Vec<_> = layout.headings.iter().map(|_| Tally::default()).collect();
+    let (mut rows, mut faults) = (0, Faults::default());
+    // Each possible key goes in behind its column's number, so that one sort finds all repeats.
+    let (mut sorter, mut entry) = (Sorter::default(), Vec::new());
+    let total = layout.scan(document, Expectations::default(), |record| {
+        rows += 1;
+        if rows * tallies.len() as u64 > MAX_CELLS {
+            let message = format!("too many cells: the limit is {MAX_CELLS}; use a smaller sample");
+            return Err(layout.origin.fault(message).into());
+        }
+        match record {
+            Record::Unsound(line, flaw) => faults.add(|| layout.explain(line, flaw)),
+            Record::Sound(row) => {
+                for ((position, heading), tally) in (0u16..).zip(&layout.headings).zip(&mut tallies)
+                {
+                    let cell = row.cell(heading.index);
+                    let text = cell.text();
+                    tally.add(&cell, &text, row.line);
+                    if tally.could_be_key(rows) {
+                        entry.clear();
+                        entry.extend(position.to_be_bytes());
+                        tally.is_no_key = key::encode(&text, &mut entry).is_err();
+                        sorter.push(&entry, position.into(), &[]).map_err(Error::Temporary)?;
+                    }
+                }
+            }
+        }
+        Ok(ControlFlow::Continue(()))
+    })?;
+    if let Some((_, total)) = total {
+        faults.insist(total);
+    }
+    faults.into_result()?;
+
+    entry.clear();
+    let sorted = sorter.drain(|next| {
+        tallies[next.line as usize].is_no_key |= next.key == entry;
+        entry.clone_from(&next.key);
+        Ok(())
+    });
+    sorted.map_err(Error::Temporary)?;
+    Ok((rows, tallies))
+}

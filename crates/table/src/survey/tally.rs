@@ -1,0 +1,156 @@
+//! What has been seen of one column, in bounded memory.
+
+use std::cmp::{max_by, min_by};
+use std::collections::BTreeMap;
+
+use super::Content;
+use crate::DecimalMark::{self, Comma, Point};
+use crate::marks::{self, Marks};
+use crate::number::{self, Hint, Number};
+use crate::row::{Cell, Form};
+use crate::schema::{MAX_DECIMALS, MAX_DIGITS};
+use crate::text::{fold, is_missing, quoted};
+
+const MAX_LABELS: usize = 50;
+const MAX_LABEL_BYTES: usize = 200;
+
+#[derive(Default)]
+pub(super) struct Tally {
+    pub(super) present: u64,
+    pub(super) is_no_key: bool,
+    numbers: u64,
+    truths: u64,
+    /// The numbers under a decimal point and under a decimal comma.
+    extents: [Option<Extent>; 2],
+    shown: Marks,
+    doubts: Marks,
+    /// The first cell of each sort, and its line, as a reason shows them.
+    first_doubt: Option<String>,
+    first_text: Option<String>,
+    has_dates: bool,
+    has_errors: bool,
+    /// Folded and first spellings, until there are too many.
+    labels: BTreeMap<String, String>,
+    is_not_labels: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Extent {
+    least: Number,
+    greatest: Number,
+    decimals: u32,
+}
+
+impl Tally {
+    pub(super) fn add(&mut self, cell: &Cell<'_>, text: &str, line: u64) {
+        if is_missing(text) {
+            return;
+        }
+        self.present += 1;
+        self.has_dates |= cell.form == Form::Date;
+        self.has_errors |= cell.form == Form::Broken;
+        let example = || format!("{} in row {line}", quoted(text));
+        match number::parse(cell) {
+            Some((number, hint)) => {
+                self.numbers += 1;
+                self.is_no_key |= hint != Hint::Silent || number.decimals() > 0;
+                let mut readings = [number; 2];
+                match hint {
+                    Hint::Silent => {}
+                    Hint::Shows(mark) => self.shown.insert(mark),
+                    Hint::Doubtful(separator) => {
+                        self.doubts.insert(separator);
+                        self.first_doubt.get_or_insert_with(example);
+                        readings = [Point, Comma].map(|mark| number.settled(separator, mark));
+                    }
+                }
+                for (extent, number) in self.extents.iter_mut().zip(readings) {
+                    *extent = Some(Extent::including(*extent, number));
+                }
+            }
+            None if number::parse_truth(text).is_some() => self.truths += 1,
+            None => drop(self.first_text.get_or_insert_with(example)),
+        }
+        self.add_label(text);
+    }
+
+    pub(super) fn could_be_key(&self, rows: u64) -> bool {
+        rows > 0 && self.present == rows && !self.is_no_key && !self.has_errors
+    }
+
+    /// The decimal mark that it shows, if it is a column of numbers.
+    pub(super) fn shown(&self) -> Option<DecimalMark> {
+        self.shown.only().filter(|_| self.numbers == self.present)
+    }
+
+    pub(super) fn doubts(&self) -> Marks {
+        self.doubts
+    }
+
+    pub(super) fn content(&self, mark: Option<DecimalMark>, rows: u64) -> Content {
+        let other = |reason: &str| Content::Other(reason.into());
+        match (self.extents[usize::from(mark == Some(Comma))], &self.first_text) {
+            _ if self.present == 0 => other("it has no values"),
+            _ if self.has_errors => other("it has cells with errors, or with no exact value"),
+            _ if self.has_dates => other("it holds dates"),
+            _ if self.truths == self.present => Content::Booleans,
+            (Some(extent), None) => self.numbers(extent, mark).unwrap_or_else(Content::Other),
+            (_, Some(text)) if self.numbers > self.present / 2 => {
+                Content::Other(format!("it holds numbers, but also text such as {text}"))
+            }
+            _ if !self.is_not_labels && (self.labels.len() as u64) < self.present => {
+                Content::Labels(self.labels.values().cloned().collect())
+            }
+            _ if self.could_be_key(rows) => Content::Identifiers,
+            _ => other("it holds text that is neither a few repeated labels nor a key"),
+        }
+    }
+
+    fn numbers(&self, extent: Extent, mark: Option<DecimalMark>) -> Result<Content, String> {
+        if self.truths > 0 {
+            return Err("it mixes numbers with true and false".into());
+        }
+        if !self.shown.is_empty() && (mark.is_none() || self.shown.only() != mark) {
+            return Err("its numbers do not all have the expected decimal mark".into());
+        }
+        if let (Some(doubt), None) = (&self.first_doubt, mark) {
+            return Err(format!("{doubt} can be read in two ways; {}", marks::REMEDY));
+        }
+        let decimals = extent.decimals.min(MAX_DECIMALS);
+        let scaled = |number: Number| {
+            number
+                .scaled(decimals, true)
+                .map_err(|_| format!("its numbers need more than {MAX_DIGITS} digits"))
+        };
+        let (least, greatest) = (scaled(extent.least)?, scaled(extent.greatest)?);
+        Ok(Content::Numbers { least, greatest, decimals, round: extent.decimals > decimals })
+    }
+
+    fn add_label(&mut self, text: &str) {
+        if self.is_not_labels {
+            return;
+        }
+        if text.len() <= MAX_LABEL_BYTES {
+            let known = self.labels.len();
+            let is_same = self.labels.entry(fold(text)).or_insert_with(|| text.into()) == text;
+            // An early repeat spares the column the sort.
+            self.is_no_key |= is_same && self.labels.len() == known;
+        }
+        if text.len() > MAX_LABEL_BYTES || self.labels.len() > MAX_LABELS {
+            self.is_not_labels = true;
+            self.labels.clear();
+        }
+    }
+}
+
+impl Extent {
+    fn including(extent: Option<Self>, number: Number) -> Self {
+        let Self { least, greatest, decimals } =
+            extent.unwrap_or(Self { least: number, greatest: number, decimals: 0 });
+        Self {
+            least: min_by(least, number, Number::compare),
+            greatest: max_by(greatest, number, Number::compare),
+            decimals: decimals.max(number.decimals()),
+        }
+    }
+}
