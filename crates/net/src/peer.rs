@@ -27,6 +27,7 @@ use crate::{Address, Error, Identity, Member, PublicKey, Traffic};
 /// The channel dials anew for each call that is queued. After a dial that was slow to fail, those
 /// that follow within this time share its fate, rather than each wait as long in turn.
 const SHARED_FAILURE: Duration = Duration::from_millis(500);
+const STALE_DIAL: Duration = Duration::from_secs(2);
 
 /// A daemon that we call. Clones share one link.
 #[derive(Clone, Debug)]
@@ -99,7 +100,19 @@ struct Dialler {
 }
 
 impl Dialler {
+    /// The channel leaves a dial unattended when its caller gives up, and hands the outcome to the
+    /// next caller, however much later. So the dial runs by itself, and an old outcome is dropped.
     async fn dial(self: Arc<Self>) -> Result<TokioIo<Heartbeat<TlsStream<Socket>>>, Error> {
+        let dialler = self.clone();
+        let stream =
+            match tokio::spawn(async move { (dialler.attempt().await, Instant::now()) }).await {
+                Ok((outcome, finished)) if finished.elapsed() < STALE_DIAL => outcome,
+                _ => self.attempt().await,
+            };
+        Ok(TokioIo::new(Heartbeat::client(stream?)))
+    }
+
+    async fn attempt(&self) -> Result<TlsStream<Socket>, Error> {
         let slow_failure = || self.slow_failure.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some((when, error)) = &*slow_failure()
             && when.elapsed() < SHARED_FAILURE
@@ -108,7 +121,7 @@ impl Dialler {
         }
         let start = Instant::now();
         let error = match timeout(HANDSHAKE_LIMIT, self.connect()).await {
-            Ok(Ok(stream)) => return Ok(TokioIo::new(Heartbeat::client(stream))),
+            Ok(Ok(stream)) => return Ok(stream),
             Ok(Err(error)) => self.names.dial_failed(&error),
             Err(_) => {
                 self.names.unreachable(format!("no answer in {} s", HANDSHAKE_LIMIT.as_secs()))

@@ -1,0 +1,112 @@
+use hushmath_net::{Address, Identity, Network, PublicKey, Role, check_name};
+use proptest::prelude::*;
+use proptest::sample::Index;
+
+use crate::keys::PUBLIC;
+
+/// The second test key of RFC 8032.
+const OTHER: &str = "ed25519:3d4017c3e843895a92b70aa74d1b7ebc9c982ccf2ec4968cc0cd55f12af4660c";
+
+fn sample() -> String {
+    format!(
+        r#"version = 1
+
+[members.zeta]
+role = "party"
+key = "{PUBLIC}"
+
+[members.player-zeta]
+role = "player"
+owner = "zeta"
+address = "mpc.zeta.example:7400"
+key = "{OTHER}"
+"#
+    )
+}
+
+#[test]
+fn a_file_round_trips_whatever_saved_it() {
+    let network = Network::parse("n.toml", &sample()).unwrap();
+    assert_eq!(network.to_toml(), sample());
+    assert_eq!(network.get("zeta").unwrap().role, Role::Party);
+    assert_eq!(network.by_key(&OTHER.parse().unwrap()).unwrap().name, "player-zeta");
+    let windows = sample().replace("version = 1", "\u{feff}").replace('\n', "\r\n");
+    assert_eq!(Network::parse("n.toml", &windows).unwrap(), network);
+
+    let twice = [network.members(), network.members()].concat();
+    assert!(Network::new(twice).unwrap_err().to_string().contains("same name"));
+}
+
+#[test]
+fn mistakes_are_placed_and_explained() {
+    let deep = format!("version = {}", "[".repeat(100_000));
+    for (from, to, place, expected) in [
+        ("version = 1", "version = 2\nnew = 1", "1:11", "upgrade"),
+        ("version = 1", &deep, "1", "correct the TOML"),
+        ("members.zeta", "member.zeta", "3:2", "did you mean `members`?"),
+        ("members.zeta", "members.\"../\\u001b\"", "3:10", "cannot name a member"),
+        ("members.player-zeta", "members.zeta", "7:10", "duplicate"),
+        ("\"party\"", "\"receiver\"", "4:8", "a receiver is a party"),
+        ("\"party\"", "7", "4:8", "put it in quotes"),
+        ("\"party\"", "\"party\"\naddress = \"a:1\"", "5:11", "only dials out"),
+        ("role = \"party\"", "", "3:10", "has no `role`"),
+        ("\"party\"", "\"server\"", "3:10", "has no address"),
+        ("\"player\"", "\"proxy\"", "9:9", "as only players do"),
+        ("owner = \"zeta\"", "", "7:10", "has no owner"),
+        ("owner = \"zeta\"", "owner = \"acme\"", "9:9", "not a party"),
+        ("address", "adress", "10:1", "did you mean `address`?"),
+        (":7400", "", "10:11", "has no port"),
+        (":7400", ":0", "10:11", "port 0"),
+        (OTHER, PUBLIC, "11:7", "same key as zeta"),
+        (OTHER, "ed25519:3d", "11:7", "64 hex digits"),
+    ] {
+        let error = Network::parse("n.toml", &sample().replace(from, to)).unwrap_err().to_string();
+        let placed = error.starts_with(&format!("n.toml:{place}:"));
+        assert!(placed && error.contains(expected), "{place} {expected}: {error}");
+    }
+}
+
+#[test]
+fn addresses_and_names() {
+    for good in ["localhost:1", "a-b.example.:65535", "192.0.2.1:80", "[2001:db8::1]:7400"] {
+        assert_eq!(good.parse::<Address>().unwrap().to_string(), good);
+    }
+    for bad in
+        [":1", "a:", "a:+1", "a:65536", "::1:80", "[a]:1", "10.0.1:1", "https://a:1", "a..b:1"]
+    {
+        assert!(bad.parse::<Address>().is_err(), "{bad}");
+    }
+    assert!(check_name("A_b-9").and(check_name(&"a".repeat(64))).is_ok());
+    for bad in ["", "9a", "-a", "a.b", "a/b", "é", &"a".repeat(65)] {
+        assert!(check_name(bad).is_err(), "{bad}");
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(5000))]
+
+    #[test]
+    fn any_edit_gives_a_sound_network_or_a_printable_error(
+        at: Index,
+        removed in 0..12_usize,
+        inserted in r#"(?s)([\[\]{}"'=.,#\\\r\n a1]|.){0,6}"#,
+    ) {
+        let mut text = sample();
+        let start = at.index(text.len());
+        text.replace_range(start..text.len().min(start + removed), &inserted);
+        match Network::parse("n.toml", &text) {
+            Ok(network) => prop_assert_eq!(Network::parse("n.toml", &network.to_toml()), Ok(network)),
+            Err(error) => prop_assert!(!error.to_string().contains(char::is_control)),
+        }
+    }
+
+    #[test]
+    fn small_parsers_read_back_what_they_print_or_refuse(
+        text in r"(?s)(ed25519:|hushmath-private-key-v1 )?([\[\]:.a-f0-9]|.){0,12}(:[0-9]{1,5})?",
+    ) {
+        if let Ok(address) = text.parse::<Address>() {
+            prop_assert_eq!(address.to_string().parse(), Ok(address));
+        }
+        prop_assert!(text.parse::<PublicKey>().is_err() && Identity::from_text(&text).is_err());
+    }
+}
