@@ -1,1 +1,85 @@
-//! RNS polynomial arithmetic for lattice cryptography, with SIMD kernels.
+//! Arithmetic in Z_Q\[X\] / (X^N + 1), for lattice cryptography.
+//!
+//! Q is a product of word-sized primes, a [`Basis`]. A [`Poly`] keeps one *limb* of N residues for
+//! each, either as [`Coefficients`] or after the number-theoretic transform ([`Ntt`]), where a
+//! product costs one multiplication per residue. A [`Converter`] moves polynomials between bases,
+//! and divides with rounding. Hot loops run on AVX2 and FMA where the processor has them, and on
+//! integers elsewhere, with identical results. Nothing here starts a thread.
+//!
+//! ```
+//! use hushmath_ring::{Basis, Poly, primes_below};
+//!
+//! let primes: Vec<u64> = primes_below(1 << 49, 1024).take(2).collect();
+//! let basis = Basis::new(1024, &primes)?;
+//!
+//! // (1 + X^1023) * 3X = -3 + 3X, since X^1024 = -1.
+//! let mut left = vec![0.into(); 1024];
+//! (left[0], left[1023]) = (1.into(), 1.into());
+//! let left = Poly::from_integers(&basis, &left)?.into_ntt();
+//! let right = Poly::from_integers(&basis, &[0.into(), 3.into()])?.into_ntt();
+//! let product = left.product(&right)?.into_coefficients().to_integers();
+//! assert_eq!(product[..3], [(-3).into(), 3.into(), 0.into()]);
+//! # Ok::<(), hushmath_ring::Error>(())
+//! ```
+//!
+//! # Secrets
+//!
+//! What is sampled from the caller's generator is *secret*, and so is whatever is computed from a
+//! secret, until [`Poly::declassify`]. Secrets are wiped when dropped, and no polynomial prints
+//! its contents. Residues steer no branch or index, except in functions on big integers and
+//! those of [`Modulus`], which are for public values.
+
+mod basis;
+mod buffer;
+mod convert;
+mod kernel;
+mod modulus;
+mod packing;
+mod poly;
+mod sample;
+#[cfg(test)]
+mod tests;
+
+pub use basis::Basis;
+pub use convert::Converter;
+pub use modulus::{Modulus, primes_below, primes_from};
+pub use packing::packed_bytes;
+pub use poly::{Coefficients, Ntt, Poly};
+pub use sample::{Seed, Small};
+
+/// Why an operation was refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The degree is not one that the transform supports.
+    #[error("the degree {0} is not a power of two from 128 to 65536")]
+    Degree(usize),
+    /// A modulus is composite, too small or too large.
+    #[error("{0} is not a prime of 9 to 49 bits")]
+    Modulus(u64),
+    /// A prime has no root of unity for the transform.
+    #[error("the prime {0} is not 1 modulo twice the degree")]
+    NoRoot(u64),
+    /// A basis is empty, too long, or repeats a prime.
+    #[error("a basis needs 1 to 128 distinct primes")]
+    Basis,
+    /// An operand has another degree, or lacks a limb that the result needs.
+    #[error("the operands differ in degree or in primes")]
+    Mismatch,
+    /// X -> X^k is an automorphism only for odd k.
+    #[error("the exponent {0} is even")]
+    EvenExponent(usize),
+    /// An input is too long or too short.
+    #[error("the length is {found}, not {expected}")]
+    Length {
+        /// The length that was needed.
+        expected: usize,
+        /// The length that was given.
+        found: usize,
+    },
+    /// A residue is not below its modulus.
+    #[error("a residue is not below its modulus")]
+    Unreduced,
+}
+
+type Result<T> = std::result::Result<T, Error>;

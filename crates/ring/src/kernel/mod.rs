@@ -1,0 +1,224 @@
+//! The loops over limbs, each in a portable and an AVX2 version.
+//!
+//! Every loop takes and returns fully reduced residues, so the versions agree bit for bit, however
+//! lazily each reduces on the way. Slices have a basis's degree as their length: a power of two, at
+//! least 128.
+
+#[cfg(target_arch = "x86_64")]
+mod avx2;
+pub(crate) mod portable;
+
+use crate::{Error, Modulus, Result};
+
+/// A set of loops that this processor can run.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Kernel {
+    Portable,
+    #[cfg(target_arch = "x86_64")]
+    Avx2(avx2::Supported),
+}
+
+/// Calls the function of this name in the kernel's module.
+macro_rules! dispatch {
+    ($kernel:expr, $function:ident($($argument:expr),*)) => {
+        match $kernel {
+            Kernel::Portable => portable::$function($($argument),*),
+            #[cfg(target_arch = "x86_64")]
+            #[allow(unsafe_code)]
+            // SAFETY: the function only needs AVX2 and FMA, which `Supported` proves present.
+            Kernel::Avx2(_) => unsafe { avx2::$function($($argument),*) },
+        }
+    };
+}
+
+impl Kernel {
+    /// The fastest kernel here. This is the only place that chooses.
+    pub(crate) fn detect() -> Self {
+        #[cfg(target_arch = "x86_64")]
+        if let Some(supported) = avx2::Supported::detect() {
+            return Self::Avx2(supported);
+        }
+        Self::Portable
+    }
+
+    /// Runs plain code that the compiler may translate into this kernel's instructions, provided
+    /// that the code is inlined.
+    pub(crate) fn vectorize<T>(self, work: impl FnOnce() -> T) -> T {
+        dispatch!(self, vectorize(work))
+    }
+
+    /// Fills each target with its weighted sum of the sources' y_i, their v, and its own row,
+    /// as [`crate::convert`] defines them.
+    pub(crate) fn convert(self, sources: &[Source<'_>], targets: &mut [Target<'_>]) {
+        dispatch!(self, convert(sources, targets));
+    }
+}
+
+/// A limb that a base conversion reads.
+pub(crate) struct Source<'a> {
+    pub(crate) modulus: Modulus,
+    pub(crate) factor: u64,
+    pub(crate) limb: &'a [u64],
+}
+
+/// A limb that a base conversion writes.
+pub(crate) struct Target<'a> {
+    pub(crate) modulus: Modulus,
+    pub(crate) weights: &'a [i64],
+    pub(crate) own: Option<&'a [u64]>,
+    pub(crate) limb: &'a mut [u64],
+}
+
+/// A prime, with one kernel's transform tables for it.
+pub(crate) struct Field {
+    modulus: Modulus,
+    tables: Tables,
+}
+
+enum Tables {
+    Portable(portable::Tables),
+    #[cfg(target_arch = "x86_64")]
+    Avx2(avx2::Supported, avx2::Tables),
+}
+
+impl Field {
+    pub(crate) fn new(kernel: Kernel, modulus: Modulus, degree: usize) -> Self {
+        let twiddles = Twiddles::new(modulus, degree);
+        let tables = match kernel {
+            Kernel::Portable => Tables::Portable(portable::Tables::new(modulus, &twiddles)),
+            #[cfg(target_arch = "x86_64")]
+            Kernel::Avx2(proof) => Tables::Avx2(proof, avx2::Tables::new(modulus, &twiddles)),
+        };
+        Self { modulus, tables }
+    }
+
+    pub(crate) fn modulus(&self) -> Modulus {
+        self.modulus
+    }
+
+    pub(crate) fn kernel(&self) -> Kernel {
+        match self.tables {
+            Tables::Portable(_) => Kernel::Portable,
+            #[cfg(target_arch = "x86_64")]
+            Tables::Avx2(proof, _) => Kernel::Avx2(proof),
+        }
+    }
+
+    pub(crate) fn forward(&self, limb: &mut [u64]) {
+        match &self.tables {
+            Tables::Portable(tables) => tables.forward(limb),
+            #[cfg(target_arch = "x86_64")]
+            #[allow(unsafe_code)]
+            // SAFETY: as in `dispatch`.
+            Tables::Avx2(_, tables) => unsafe { tables.forward(limb) },
+        }
+    }
+
+    pub(crate) fn inverse(&self, limb: &mut [u64]) {
+        match &self.tables {
+            Tables::Portable(tables) => tables.inverse(limb),
+            #[cfg(target_arch = "x86_64")]
+            #[allow(unsafe_code)]
+            // SAFETY: as in `dispatch`.
+            Tables::Avx2(_, tables) => unsafe { tables.inverse(limb) },
+        }
+    }
+
+    pub(crate) fn multiply(&self, limb: &mut [u64], other: &[u64]) {
+        dispatch!(self.kernel(), multiply(self.modulus, limb, other));
+    }
+
+    pub(crate) fn sum_of_products(&self, limb: &mut [u64], terms: &[(&[u64], &[u64])]) {
+        dispatch!(self.kernel(), sum_of_products(self.modulus, limb, terms));
+    }
+
+    pub(crate) fn scale(&self, limb: &mut [u64], factor: u64) {
+        dispatch!(self.kernel(), scale(self.modulus, limb, factor));
+    }
+
+    /// Adds `factor` times `digits`, which need only be under 2^49.
+    pub(crate) fn add_scaled(&self, limb: &mut [u64], digits: &[u64], factor: u64) {
+        dispatch!(self.kernel(), add_scaled(self.modulus, limb, digits, factor));
+    }
+
+    pub(crate) fn add(&self, limb: &mut [u64], other: &[u64]) {
+        self.zip(limb, other, |p, a, b| portable::wrap((a + b).wrapping_sub(p), p));
+    }
+
+    pub(crate) fn subtract(&self, limb: &mut [u64], other: &[u64]) {
+        self.zip(limb, other, |p, a, b| portable::wrap(a.wrapping_sub(b), p));
+    }
+
+    pub(crate) fn add_small(&self, limb: &mut [u64], small: &[i8]) {
+        self.zip(limb, small, |p, a, b| {
+            portable::wrap((a + portable::wrap(i64::from(b) as u64, p)).wrapping_sub(p), p)
+        });
+    }
+
+    pub(crate) fn negate(&self, limb: &mut [u64]) {
+        let p = self.modulus.value();
+        self.kernel().vectorize(
+            #[inline(always)]
+            || limb.iter_mut().for_each(|a| *a = portable::wrap(a.wrapping_neg(), p)),
+        );
+    }
+
+    pub(crate) fn check_reduced(&self, limb: &[u64]) -> Result<()> {
+        // The top bit is set by a residue that has it, or else by one that is above p - 1.
+        let largest = self.modulus.value() - 1;
+        let signs = self.kernel().vectorize(
+            #[inline(always)]
+            || limb.iter().fold(0, |signs, &a| signs | a | largest.wrapping_sub(a)),
+        );
+        if signs >> 63 == 0 { Ok(()) } else { Err(Error::Unreduced) }
+    }
+
+    fn zip<T: Copy>(&self, limb: &mut [u64], other: &[T], combine: impl Fn(u64, u64, T) -> u64) {
+        let p = self.modulus.value();
+        self.kernel().vectorize(
+            #[inline(always)]
+            move || limb.iter_mut().zip(other).for_each(|(a, &b)| *a = combine(p, *a, b)),
+        );
+    }
+}
+
+/// The constants of a transform. Its butterflies form a binary tree: node 1 spans the limb, and
+/// nodes 2k and 2k + 1 span the halves of node k. Each table has a twiddle for each node.
+struct Twiddles {
+    forward: Vec<u64>,
+    /// The inverse of each forward twiddle.
+    inverse: Vec<u64>,
+    /// 1/N, by which the inverse transform ends.
+    normalizer: u64,
+}
+
+impl Twiddles {
+    fn new(modulus: Modulus, degree: usize) -> Self {
+        let root = modulus.root(degree);
+        let mut forward = vec![0; degree];
+        let mut power = 1;
+        for exponent in 0..degree {
+            forward[reverse_bits(exponent, degree)] = power;
+            power = modulus.multiply(power, root);
+        }
+        // Mirrored nodes of one level have exponents that add up to N, and ψ^N = -1.
+        let mirror = |node: usize| (3 << node.ilog2()) - 1 - node;
+        let inverse = (1..degree).map(|node| modulus.value() - forward[mirror(node)]);
+        let inverse = std::iter::once(1).chain(inverse).collect();
+        Self { forward, inverse, normalizer: modulus.invert(degree as u64) }
+    }
+}
+
+/// Where the forward transform leaves the value at ψ^`exponent`: in bit-reversed order, but with
+/// each run of 16 transposed as a 4 x 4 matrix, which saves the vector kernel from undoing that.
+pub(crate) fn position(exponent: usize, degree: usize) -> usize {
+    let index = reverse_bits(exponent / 2 % degree, degree);
+    (index & !15) | ((index & 3) << 2) | ((index >> 2) & 3)
+}
+
+fn reverse_bits(index: usize, degree: usize) -> usize {
+    index.reverse_bits() >> (usize::BITS - degree.ilog2())
+}
+
+/// Adding this to a double of magnitude at most 2^51 rounds it to an integer.
+const ROUNDER: f64 = (3u64 << 51) as f64;

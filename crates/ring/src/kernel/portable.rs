@@ -1,0 +1,213 @@
+//! The kernel for any processor, on 64-bit integers. A prime p is under 2^49, which leaves 15 bits
+//! for lazy reduction.
+
+use zeroize::Zeroizing;
+
+use super::{ROUNDER, Source, Target, Twiddles};
+use crate::Modulus;
+
+pub(super) struct Tables {
+    modulus: Modulus,
+    forward: Vec<Constant>,
+    inverse: Vec<Constant>,
+    normalizer: Constant,
+}
+
+impl Tables {
+    pub(super) fn new(modulus: Modulus, twiddles: &Twiddles) -> Self {
+        let table = |values: &[u64]| values.iter().map(|&w| Constant::new(modulus, w)).collect();
+        Self {
+            modulus,
+            forward: table(&twiddles.forward),
+            inverse: table(&twiddles.inverse),
+            normalizer: Constant::new(modulus, twiddles.normalizer),
+        }
+    }
+
+    /// Each layer adds at most 2p to a value, so 16 layers stay under 33p < 2^55.
+    pub(super) fn forward(&self, limb: &mut [u64]) {
+        let p = self.modulus.value();
+        for level in 0..limb.len().ilog2() {
+            layer(limb, &self.forward[1 << level..2 << level], |x, y, twiddle| {
+                let product = twiddle.times(y, p);
+                (x + product, x + 2 * p - product)
+            });
+        }
+        let one = Constant::new(self.modulus, 1);
+        limb.iter_mut().for_each(|x| *x = one.times_reduced(*x, p));
+        transpose(limb);
+    }
+
+    /// Values stay under 2p from layer to layer, and under 4p within one.
+    pub(super) fn inverse(&self, limb: &mut [u64]) {
+        let p = self.modulus.value();
+        transpose(limb);
+        for level in (0..limb.len().ilog2()).rev() {
+            layer(limb, &self.inverse[1 << level..2 << level], |x, y, twiddle| {
+                (wrap((x + y).wrapping_sub(2 * p), 2 * p), twiddle.times(x + 2 * p - y, p))
+            });
+        }
+        limb.iter_mut().for_each(|x| *x = self.normalizer.times_reduced(*x, p));
+    }
+}
+
+#[inline(always)]
+fn layer(
+    limb: &mut [u64],
+    twiddles: &[Constant],
+    butterfly: impl Fn(u64, u64, Constant) -> (u64, u64),
+) {
+    let span = limb.len() / twiddles.len();
+    for (node, &twiddle) in limb.chunks_exact_mut(span).zip(twiddles) {
+        let (low, high) = node.split_at_mut(span / 2);
+        for (x, y) in low.iter_mut().zip(high) {
+            (*x, *y) = butterfly(*x, *y, twiddle);
+        }
+    }
+}
+
+fn transpose(limb: &mut [u64]) {
+    for run in limb.as_chunks_mut::<16>().0 {
+        *run = std::array::from_fn(|index| run[index % 4 * 4 + index / 4]);
+    }
+}
+
+pub(super) fn vectorize<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+pub(super) fn multiply(modulus: Modulus, limb: &mut [u64], other: &[u64]) {
+    let reducer = Reducer::new(modulus);
+    for (a, &b) in limb.iter_mut().zip(other) {
+        *a = reducer.reduce(u128::from(*a) * u128::from(b));
+    }
+}
+
+/// A residue and 2^12 products stay under 2^62 p.
+pub(super) fn sum_of_products(modulus: Modulus, limb: &mut [u64], terms: &[(&[u64], &[u64])]) {
+    let reducer = Reducer::new(modulus);
+    for (index, out) in limb.iter_mut().enumerate() {
+        *out = terms.chunks(1 << 12).fold(0, |sum, group| {
+            let products = group.iter().map(|(a, b)| u128::from(a[index]) * u128::from(b[index]));
+            reducer.reduce(u128::from(sum) + products.sum::<u128>())
+        });
+    }
+}
+
+pub(super) fn scale(modulus: Modulus, limb: &mut [u64], factor: u64) {
+    let factor = Constant::new(modulus, factor);
+    limb.iter_mut().for_each(|a| *a = factor.times_reduced(*a, modulus.value()));
+}
+
+pub(super) fn add_scaled(modulus: Modulus, limb: &mut [u64], digits: &[u64], factor: u64) {
+    let (p, factor) = (modulus.value(), Constant::new(modulus, factor));
+    for (a, &digit) in limb.iter_mut().zip(digits) {
+        *a = wrap((*a + factor.times_reduced(digit, p)).wrapping_sub(p), p);
+    }
+}
+
+/// A sum has at most 130 terms of magnitude under 2^48 p, so adding 2^56 p makes it positive and
+/// leaves it under 2^62 p.
+pub(super) fn convert(sources: &[Source<'_>], targets: &mut [Target<'_>]) {
+    const BLOCK: usize = 64;
+    let width = sources.len() + usize::from(sources.len() > 1);
+    let factors: Vec<_> = sources.iter().map(|s| Constant::new(s.modulus, s.factor)).collect();
+    let reducers: Vec<_> = targets.iter().map(|target| Reducer::new(target.modulus)).collect();
+    let mut rows = Zeroizing::new(vec![0i64; width * BLOCK]);
+    for start in (0..sources[0].limb.len()).step_by(BLOCK) {
+        let mut fractions = [0.0; BLOCK];
+        for (column, (source, factor)) in sources.iter().zip(&factors).enumerate() {
+            let q = source.modulus.value();
+            let reciprocal = 1.0 / q as f64;
+            let cells = rows.chunks_exact_mut(width).zip(&mut fractions);
+            for ((row, fraction), &x) in cells.zip(&source.limb[start..]) {
+                let shifted = wrap(factor.times_reduced(x, q).wrapping_sub(q / 2 + 1), q);
+                row[column] = shifted as i64 - (q / 2) as i64;
+                *fraction += row[column] as f64 * reciprocal;
+            }
+        }
+        if sources.len() > 1 {
+            for (row, fraction) in rows.chunks_exact_mut(width).zip(fractions) {
+                row[width - 1] = (fraction + ROUNDER).to_bits() as i64 - ROUNDER.to_bits() as i64;
+            }
+        }
+        for (target, reducer) in targets.iter_mut().zip(&reducers) {
+            let offset = i128::from(target.modulus.value()) << 56;
+            let term = |(&y, &weight): (&i64, &i64)| i128::from(y) * i128::from(weight);
+            for (index, row) in (start..).zip(rows.chunks_exact(width)) {
+                let mut sum = offset + row.iter().zip(target.weights).map(term).sum::<i128>();
+                if let Some(own) = target.own {
+                    sum += term((&(own[index] as i64), &target.weights[width]));
+                }
+                target.limb[index] = reducer.reduce(sum as u128);
+            }
+        }
+    }
+}
+
+/// Moves the coefficient of X^i to X^(i · exponent), with X^N = -1.
+pub(crate) fn automorphism(p: u64, image: &mut [u64], source: &[u64], exponent: usize) {
+    let degree = image.len();
+    let mut power = 0usize;
+    for &value in source {
+        let sign = u64::from(power & degree != 0).wrapping_neg();
+        image[power & (degree - 1)] = wrap((value ^ sign).wrapping_sub(sign), p);
+        power = power.wrapping_add(exponent);
+    }
+}
+
+/// Takes a two's complement value in -p..p to 0..p, without a branch.
+#[inline(always)]
+pub(super) fn wrap(value: u64, p: u64) -> u64 {
+    value.wrapping_add(p & ((value as i64 >> 63) as u64))
+}
+
+/// A factor w with Shoup's quotient, the floor of 2^64 w / p.
+#[derive(Clone, Copy)]
+struct Constant {
+    value: u64,
+    quotient: u64,
+}
+
+impl Constant {
+    fn new(modulus: Modulus, value: u64) -> Self {
+        let value = value % modulus.value();
+        Self { value, quotient: ((u128::from(value) << 64) / u128::from(modulus.value())) as u64 }
+    }
+
+    /// For any `a`, a value under 2p that is congruent to the product.
+    #[inline(always)]
+    fn times(self, a: u64, p: u64) -> u64 {
+        let quotient = ((u128::from(a) * u128::from(self.quotient)) >> 64) as u64;
+        a.wrapping_mul(self.value).wrapping_sub(quotient.wrapping_mul(p))
+    }
+
+    #[inline(always)]
+    fn times_reduced(self, a: u64, p: u64) -> u64 {
+        wrap(self.times(a, p).wrapping_sub(p), p)
+    }
+}
+
+/// Barrett's reduction, of values under 2^62 p.
+struct Reducer {
+    p: u64,
+    shift: u32,
+    reciprocal: u64,
+}
+
+impl Reducer {
+    fn new(modulus: Modulus) -> Self {
+        let (p, shift) = (modulus.value(), modulus.bits() - 1);
+        Self { p, shift, reciprocal: ((1u128 << (64 + shift)) / u128::from(p)) as u64 }
+    }
+
+    /// The quotient's estimate is short by at most 2, so the first remainder is under 3p.
+    #[inline(always)]
+    fn reduce(&self, value: u128) -> u64 {
+        let top = (value >> (self.shift % 64)) as u64;
+        let quotient = ((u128::from(top) * u128::from(self.reciprocal)) >> 64) as u64;
+        let remainder = (value as u64).wrapping_sub(quotient.wrapping_mul(self.p));
+        let remainder = wrap(remainder.wrapping_sub(self.p), self.p);
+        wrap(remainder.wrapping_sub(self.p), self.p)
+    }
+}
