@@ -1,1 +1,64 @@
-//! BFV homomorphic encryption with batching and proxy re-encryption.
+//! Exact arithmetic on encrypted vectors of integers, with proxy re-encryption.
+//!
+//! This is the scheme of Brakerski, Fan and Vercauteren, in residue form throughout. A
+//! [`Plaintext`] holds N *slots* modulo one plaintext prime, and operations act on all slots at
+//! once. Keys do not depend on that prime, so values too wide for one are computed modulo several
+//! under the same keys, and joined by [`Parameters::combine`].
+//!
+//! Ciphertexts do not track their noise. Walk the circuit once with a [`NoiseModel`]: that chooses
+//! the [`Parameters`], and gives the bound that [`Ciphertext::release`] hides.
+//!
+//! ```
+//! use hushmath_bfv::{Context, NoiseModel, Parameters, SecretKey};
+//!
+//! let circuit = |model: &NoiseModel| model.relinearize(model.multiply(model.fresh(), model.fresh()));
+//! let context = Context::new(&Parameters::choose(20, circuit)?)?;
+//! let rng = &mut rand::rng();
+//!
+//! let common = SecretKey::generate(&context, rng)?;
+//! let receiver = SecretKey::generate(&context, rng)?;
+//! let (common_public, receiver_public) = (common.public_key(rng)?, receiver.public_key(rng)?);
+//!
+//! let prices = common_public.encrypt(&context.encode(0, &[120, 75, 9])?, rng)?;
+//! let counts = common_public.encrypt(&context.encode(0, &[3, 1000, 7])?, rng)?;
+//! let mut totals = prices.multiply(&counts)?;
+//! totals.relinearize(&common.relinearization_key(rng)?)?;
+//!
+//! let key = common.reencryption_key(&receiver_public, rng)?;
+//! let reply = totals.release(&key, &receiver_public, circuit(&context.noise_model()), rng)?;
+//! assert_eq!(context.decode(&receiver.decrypt(&reply)?)?[..3], [360, 75_000, 63]);
+//! # Ok::<(), hushmath_bfv::Error>(())
+//! ```
+//!
+//! # Security
+//!
+//! Parameters stay 3% under the limits for 128-bit security with ternary secrets (Bossuat et al.,
+//! ePrint 2024/463), special primes included. Security is against passive attackers: ciphertexts are
+//! malleable by design, and whoever may have chosen ones decrypted can learn the key. Pass a
+//! generator that the system seeded, such as [`rand::rng`].
+//!
+//! Every operation runs on the calling thread, and every type is `Send + Sync`.
+
+mod choose;
+mod ciphertext;
+mod context;
+mod error;
+mod keys;
+mod model;
+mod noise;
+mod parameters;
+mod plaintext;
+mod switching;
+mod wire;
+
+pub use ciphertext::Ciphertext;
+pub use context::Context;
+pub use error::Error;
+pub use keys::{PublicKey, SecretKey};
+pub use model::NoiseModel;
+pub use noise::Noise;
+pub use parameters::Parameters;
+pub use plaintext::Plaintext;
+pub use switching::{ReencryptionKey, RelinearizationKey, Rotation, RotationKey};
+
+type Result<T> = std::result::Result<T, Error>;

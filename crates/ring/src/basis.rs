@@ -25,10 +25,14 @@ impl Basis {
         Self::with_kernel(degree, primes, Kernel::detect())
     }
 
+    /// Checks that a basis can have this degree.
+    pub fn check_degree(degree: usize) -> Result<()> {
+        let supported = degree.is_power_of_two() && (128..=65536).contains(&degree);
+        if supported { Ok(()) } else { Err(Error::Degree(degree)) }
+    }
+
     pub(crate) fn with_kernel(degree: usize, primes: &[u64], kernel: Kernel) -> Result<Self> {
-        if !degree.is_power_of_two() || !(128..=65536).contains(&degree) {
-            return Err(Error::Degree(degree));
-        }
+        Self::check_degree(degree)?;
         let field =
             |&prime| Ok(Arc::new(Field::new(kernel, Modulus::for_degree(prime, degree)?, degree)));
         Self::from_fields(degree, primes.iter().map(field).collect::<Result<_>>()?)

@@ -1,0 +1,171 @@
+//! Finding the cheapest parameters for a circuit.
+//!
+//! More plaintext primes are each smaller, and so need a smaller Q. At each degree, three walks of
+//! the circuit show how Q grows with t, which ranks the ways to split the plaintext. The best are
+//! then built, and only a walk under the real parameters accepts one.
+
+use hushmath_ring::{Modulus, primes_from};
+use num_bigint::BigUint;
+
+use crate::parameters::{MIN_PRIME_BITS, SECURITY_LIMITS, allowed_bits};
+use crate::{Error, Noise, NoiseModel, Parameters, Result};
+
+const MAX_VALUE_BITS: u32 = 512;
+const MIN_DEGREE: usize = 4096;
+const MIN_PLAINTEXT_MODULUS: u64 = 65537;
+/// The widths of t at which Q is sampled. Its width is convex in theirs, and nearly linear.
+const PROBES: [u32; 3] = [16, 30, Modulus::MAX_BITS];
+/// How many splits of the plaintext are built at one degree, with a narrow P and then in all.
+const NARROW_ATTEMPTS: usize = 2;
+const ATTEMPTS: usize = 4;
+
+impl Parameters {
+    /// The cheapest secure parameters whose plaintext primes together hold every v with
+    /// |v| < 2^`value_bits`, and under which a ciphertext with the noise that `circuit` returns can
+    /// be [released](crate::Ciphertext::release).
+    ///
+    /// Cost is plaintext primes times ciphertext primes times degree, and then size. `value_bits`
+    /// may be up to 512. `circuit` is called some tens of times at most. Every platform makes the
+    /// same choice.
+    pub fn choose(value_bits: u32, mut circuit: impl FnMut(&NoiseModel) -> Noise) -> Result<Self> {
+        if value_bits > MAX_VALUE_BITS {
+            return Err(Error::ValuesTooWide { bits: value_bits, most: MAX_VALUE_BITS });
+        }
+        let mut best = None;
+        for (degree, _) in SECURITY_LIMITS.into_iter().filter(|&(degree, _)| degree >= MIN_DEGREE) {
+            Search { degree, circuit: &mut circuit }.improve(value_bits, &mut best);
+        }
+        best.ok_or(Error::TooDeep)
+    }
+
+    /// [`Self::choose`] for `depth` levels of products, where each level and the inputs may also add
+    /// up 16 terms.
+    pub fn for_depth(depth: u32, value_bits: u32) -> Result<Self> {
+        // A level takes more than 16 bits, and no modulus has 2048.
+        if depth >= 128 {
+            return Err(Error::TooDeep);
+        }
+        Self::choose(value_bits, |model| {
+            (0..depth).fold(model.sum_of(model.fresh(), 16), |noise, _| {
+                model.sum_of(model.relinearize(model.multiply(noise, noise)), 16)
+            })
+        })
+    }
+
+    fn cost(&self) -> Cost {
+        Cost::new(self.degree(), self.plaintext_moduli().len(), self.ciphertext_modulus_bits())
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Cost {
+    residues: usize,
+    bits: usize,
+}
+
+impl Cost {
+    fn new(degree: usize, plaintext_primes: usize, modulus_bits: u32) -> Self {
+        let per_limb = degree * plaintext_primes;
+        let limbs = modulus_bits.div_ceil(Modulus::MAX_BITS) as usize;
+        Self { residues: per_limb * limbs, bits: per_limb * modulus_bits as usize }
+    }
+}
+
+/// The search at one degree.
+struct Search<'a> {
+    degree: usize,
+    circuit: &'a mut dyn FnMut(&NoiseModel) -> Noise,
+}
+
+impl Search<'_> {
+    fn improve(&mut self, value_bits: u32, best: &mut Option<Parameters>) {
+        let beats = |cost, best: &Option<Parameters>| best.as_ref().is_none_or(|b| cost < b.cost());
+        let (degree, allowed) = (self.degree, allowed_bits(self.degree));
+        let fewest = (value_bits + 1) / Modulus::MAX_BITS + 1;
+        // Flooding alone takes more than one prime.
+        if !beats(Cost::new(degree, fewest as usize, Modulus::MAX_BITS + 1), best) {
+            return;
+        }
+        let probes = PROBES.map(|bits| self.ideal_modulus(1 << bits).bits());
+        if probes[0] > f64::from(allowed) {
+            return;
+        }
+        let most = (value_bits + 1).div_ceil(MIN_PLAINTEXT_MODULUS.ilog2());
+        let mut splits: Vec<(u32, Vec<u64>)> = (fewest..=most)
+            .filter_map(|count| plaintext_primes(degree, value_bits, count))
+            .map(|primes| (interpolate(probes, primes[primes.len() - 1]), primes))
+            .filter(|(bits, _)| bits + MIN_PRIME_BITS <= allowed)
+            .collect();
+        splits.sort_by_key(|(bits, primes)| Cost::new(degree, primes.len(), *bits));
+        splits.dedup();
+
+        let mut attempts = 0;
+        for (bits, primes) in splits {
+            if attempts == ATTEMPTS || !beats(Cost::new(degree, primes.len(), bits), best) {
+                break;
+            }
+            if attempts < NARROW_ATTEMPTS || bits + Modulus::MAX_BITS <= allowed {
+                attempts += 1;
+                if let Some(found) = self.build(&primes).filter(|found| beats(found.cost(), best)) {
+                    *best = Some(found);
+                }
+            }
+        }
+    }
+
+    /// The Q that the circuit needs if key switching has one digit, which is no larger than P.
+    fn ideal_modulus(&mut self, plaintext_modulus: u64) -> Noise {
+        let degree = self.degree;
+        self.modulus(&NoiseModel { degree, plaintext_modulus, digits: 1, digit_ratio: 1.0 })
+    }
+
+    fn modulus(&mut self, model: &NoiseModel) -> Noise {
+        model.required_modulus((self.circuit)(model))
+    }
+
+    /// Widens Q until it holds the noise, which itself depends a little on Q and P.
+    fn build(&mut self, plaintext: &[u64]) -> Option<Parameters> {
+        let mut bits = self.ideal_modulus(*plaintext.last()?).width();
+        for _ in 0..3 {
+            let (ciphertext, special) = widths(bits, allowed_bits(self.degree).checked_sub(bits)?);
+            let parameters = Parameters::new(self.degree, plaintext, &ciphertext, &special).ok()?;
+            let required = self.modulus(&parameters.noise_model());
+            if required <= parameters.modulus() {
+                return Some(parameters);
+            }
+            bits = required.width().max(bits + 1);
+        }
+        None
+    }
+}
+
+/// The smallest run of at most `count` primes whose product reaches 2^(`value_bits` + 1).
+fn plaintext_primes(degree: usize, value_bits: u32, count: u32) -> Option<Vec<u64>> {
+    let range = BigUint::from(2u8) << value_bits;
+    let start = u64::try_from(range.nth_root(count) + 1u8).ok()?.max(MIN_PLAINTEXT_MODULUS);
+    let (mut candidates, mut primes) = (primes_from(start, degree), Vec::new());
+    while primes.iter().copied().product::<BigUint>() < range {
+        primes.push(candidates.next()?);
+    }
+    Some(primes)
+}
+
+/// The width of Q for this plaintext prime, estimated from the probes and rounded down.
+fn interpolate(probes: [f64; 3], plaintext_modulus: u64) -> u32 {
+    let bits = Noise::new(plaintext_modulus as f64).bits();
+    let left = usize::from(bits > f64::from(PROBES[1]));
+    let share = (bits - f64::from(PROBES[left])) / f64::from(PROBES[left + 1] - PROBES[left]);
+    (probes[left] + share * (probes[left + 1] - probes[left])) as u32
+}
+
+/// Splits Q evenly into the fewest primes, and gives P at most `room` bits.
+///
+/// More special primes mean fewer digits, and so smaller keys and faster switching, down to about
+/// three digits. If not even one fits whole, a narrower one costs some noise.
+fn widths(bits: u32, room: u32) -> (Vec<u32>, Vec<u32>) {
+    let count = bits.div_ceil(Modulus::MAX_BITS);
+    let ciphertext = (0..count).map(|index| (bits + count - 1 - index) / count).collect();
+    let widest = bits.div_ceil(count);
+    let special = (room / widest).min((count + 1) / 3).max(1);
+    (ciphertext, vec![widest.min(room); special as usize])
+}

@@ -1,0 +1,170 @@
+//! The tables for one set of parameters.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use hushmath_ring::{Basis, Converter, Modulus, primes_below};
+use num_bigint::BigUint;
+use sha2::{Digest, Sha256};
+
+use crate::parameters::magnitude;
+use crate::wire::Fingerprint;
+use crate::{Error, NoiseModel, Parameters, Result, plaintext};
+
+/// [`Parameters`] with their tables. Clones share them, and every key, plaintext and ciphertext
+/// holds one. Contexts that were built apart from equal parameters work together.
+#[derive(Clone)]
+pub struct Context(Arc<Tables>);
+
+struct Tables {
+    parameters: Parameters,
+    fingerprint: Fingerprint,
+    /// The primes of Q, then those of P.
+    key_basis: Basis,
+    /// Primes that neither Q nor P has, for products.
+    auxiliary: Basis,
+    plaintext: Vec<Basis>,
+    slot_positions: Vec<u32>,
+    /// The level with i + 1 primes, built when first used.
+    levels: Vec<OnceLock<Result<Level>>>,
+}
+
+/// The conversions for ciphertexts modulo some leading primes, whose product is Q here.
+pub(crate) struct Level {
+    pub(crate) basis: Basis,
+    /// QP, the lift of each digit to it, and the division by P.
+    pub(crate) extended: Basis,
+    pub(crate) digits: Vec<Converter>,
+    pub(crate) divide_by_special: Converter,
+    /// With R an auxiliary modulus: the lift from Q to QR, the scaling from Q to R, and the lift
+    /// from R to QR.
+    pub(crate) lift_left: Converter,
+    pub(crate) switch_right: Converter,
+    pub(crate) lift_right: Converter,
+    pub(crate) plaintext: Vec<PlaintextMaps>,
+}
+
+/// The conversions that depend on a plaintext prime t.
+pub(crate) struct PlaintextMaps {
+    /// From t to Q: centred, and scaled by Q/t.
+    pub(crate) lift: Converter,
+    pub(crate) scale_up: Converter,
+    /// From Q to t, scaled by t/Q.
+    pub(crate) scale_down: Converter,
+    /// From QR to Q, scaled by t/R.
+    pub(crate) scale_product: Converter,
+}
+
+impl Context {
+    /// Builds the tables, which takes some milliseconds.
+    pub fn new(parameters: &Parameters) -> Result<Self> {
+        let (degree, ciphertext) = (parameters.degree(), parameters.ciphertext_moduli());
+        let key_primes = [ciphertext, parameters.special_moduli()].concat();
+        let unused =
+            primes_below(1 << Modulus::MAX_BITS, degree).filter(|p| !key_primes.contains(p));
+        let mut auxiliary: Vec<u64> = unused.take(ciphertext.len() + 1).collect();
+        auxiliary.truncate(auxiliary_count(&auxiliary, ciphertext));
+        let plaintext =
+            parameters.plaintext_moduli().iter().map(|&t| Ok(Basis::new(degree, &[t])?));
+        let key_basis = Basis::new(degree, &key_primes)?;
+        let digest = Sha256::digest(parameters.to_bytes());
+        Ok(Self(Arc::new(Tables {
+            parameters: parameters.clone(),
+            fingerprint: std::array::from_fn(|index| digest[index]),
+            auxiliary: Basis::new(degree, &auxiliary)?,
+            plaintext: plaintext.collect::<Result<_>>()?,
+            slot_positions: plaintext::slot_positions(&key_basis),
+            key_basis,
+            levels: ciphertext.iter().map(|_| OnceLock::new()).collect(),
+        })))
+    }
+
+    /// The parameters that the tables are for.
+    pub fn parameters(&self) -> &Parameters {
+        &self.0.parameters
+    }
+
+    /// The noise bounds under these parameters.
+    pub fn noise_model(&self) -> NoiseModel {
+        self.parameters().noise_model()
+    }
+
+    pub(crate) fn check_same(&self, other: &Self) -> Result<()> {
+        let same = Arc::ptr_eq(&self.0, &other.0) || self.parameters() == other.parameters();
+        if same { Ok(()) } else { Err(Error::ParameterMismatch) }
+    }
+
+    pub(crate) fn fingerprint(&self) -> Fingerprint {
+        self.0.fingerprint
+    }
+
+    pub(crate) fn key_basis(&self) -> &Basis {
+        &self.0.key_basis
+    }
+
+    pub(crate) fn plaintext_basis(&self, modulus_index: usize) -> Result<&Basis> {
+        self.0.plaintext.get(modulus_index).ok_or(Error::OutOfRange("the modulus index"))
+    }
+
+    pub(crate) fn slot_positions(&self) -> &[u32] {
+        &self.0.slot_positions
+    }
+
+    pub(crate) fn top_level(&self) -> Result<&Level> {
+        self.level(self.0.levels.len())
+    }
+
+    pub(crate) fn level(&self, primes: usize) -> Result<&Level> {
+        let cell = self.0.levels.get(primes.wrapping_sub(1));
+        let cell = cell.ok_or(Error::OutOfRange("the number of primes"))?;
+        cell.get_or_init(|| Level::new(&self.0, primes)).as_ref().map_err(Error::clone)
+    }
+}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Context").field(self.parameters()).finish()
+    }
+}
+
+impl Level {
+    fn new(tables: &Tables, primes: usize) -> Result<Self> {
+        let all = tables.parameters.ciphertext_moduli();
+        let per_digit = tables.parameters.special_moduli().len();
+        let basis = tables.key_basis.slice(0..primes)?;
+        let special = tables.key_basis.slice(all.len()..all.len() + per_digit)?;
+        let extended = basis.join(&special)?;
+        let digits = (0..primes).step_by(per_digit).map(|first| {
+            Ok(Converter::lift(&basis.slice(first..primes.min(first + per_digit))?, &extended)?)
+        });
+
+        let candidates: Vec<u64> = tables.auxiliary.moduli().map(Modulus::value).collect();
+        let auxiliary = tables.auxiliary.slice(0..auxiliary_count(&candidates, &all[..primes]))?;
+        let both = basis.join(&auxiliary)?;
+        let plaintext = tables.plaintext.iter().map(|t| {
+            Ok(PlaintextMaps {
+                lift: Converter::lift(t, &basis)?,
+                scale_up: Converter::scale(&basis.product(), t, &basis)?,
+                scale_down: Converter::scale(&t.product(), &basis, t)?,
+                scale_product: Converter::scale(&t.product(), &auxiliary, &basis)?,
+            })
+        });
+        Ok(Self {
+            digits: digits.collect::<Result<_>>()?,
+            divide_by_special: Converter::scale(&BigUint::from(1u8), &special, &basis)?,
+            lift_left: Converter::lift(&basis, &both)?,
+            switch_right: Converter::scale(&auxiliary.product(), &basis, &auxiliary)?,
+            lift_right: Converter::lift(&auxiliary, &both)?,
+            plaintext: plaintext.collect::<Result<_>>()?,
+            extended,
+            basis,
+        })
+    }
+}
+
+/// How many of `candidates` make R at least Q/2, as the noise model assumes.
+fn auxiliary_count(candidates: &[u64], ciphertext: &[u64]) -> usize {
+    let half = magnitude(ciphertext).times(0.5);
+    let enough = |&count: &usize| magnitude(&candidates[..count]) >= half;
+    (1..candidates.len()).find(enough).unwrap_or(candidates.len())
+}

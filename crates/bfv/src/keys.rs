@@ -1,0 +1,164 @@
+//! Secret and public keys: encryption and decryption.
+
+use std::fmt;
+
+use hushmath_ring::{Basis, Coefficients, Ntt, Poly, Seed, Small};
+use rand::{CryptoRng, Rng};
+use zeroize::Zeroizing;
+
+use crate::wire::{self, Kind, Reader};
+use crate::{Ciphertext, Context, Error, Noise, Plaintext, Result};
+
+/// A ternary polynomial s. It is wiped when dropped.
+pub struct SecretKey {
+    pub(crate) context: Context,
+    pub(crate) coefficients: Small,
+    /// s modulo QP.
+    pub(crate) poly: Poly<Ntt>,
+}
+
+impl SecretKey {
+    /// Draws a new key.
+    pub fn generate(context: &Context, rng: &mut impl CryptoRng) -> Result<Self> {
+        Self::new(context, Small::ternary(context.key_basis(), rng))
+    }
+
+    /// Draws a public key for this secret. Each call gives another.
+    pub fn public_key(&self, rng: &mut impl CryptoRng) -> Result<PublicKey> {
+        let seed = rng.random();
+        let mut parts = self.encrypt_zero(&seed, 0, rng)?;
+        parts[0].declassify();
+        Ok(PublicKey { context: self.context.clone(), seed, parts })
+    }
+
+    /// Decrypts a ciphertext of two or three parts. Under another key, or with too much noise, the
+    /// result is meaningless, and nothing shows it.
+    pub fn decrypt(&self, ciphertext: &Ciphertext) -> Result<Plaintext> {
+        let poly = ciphertext.plaintext_maps()?.scale_down.apply(&self.phase(ciphertext)?)?;
+        let modulus_index = ciphertext.modulus_index();
+        Ok(Plaintext { context: self.context.clone(), modulus_index, poly })
+    }
+
+    /// The distance of a ciphertext from the plaintext that it decrypts to, to compare with bounds.
+    ///
+    /// This is for tests: it takes variable time, and its result tells something about the key.
+    pub fn measure_noise(&self, ciphertext: &Ciphertext) -> Result<Noise> {
+        let mut phase = self.phase(ciphertext)?;
+        let t = self.context.parameters().plaintext_moduli()[ciphertext.modulus_index()];
+        // t times (Q/t)·m + v is t·v modulo Q.
+        phase.scale(|_| t);
+        let sizes = phase.to_integers().into_iter().map(|x| Noise::from_integer(x.magnitude()));
+        Ok(sizes.fold(Noise::ZERO, Noise::max).times(1.0 / t as f64))
+    }
+
+    /// The key itself, unprotected.
+    pub fn to_bytes(&self) -> Zeroizing<Vec<u8>> {
+        let coefficients = self.coefficients.coefficients();
+        let size = wire::HEADER + coefficients.len();
+        let mut bytes = Zeroizing::new(wire::begin(&self.context, Kind::SecretKey, size));
+        bytes.extend(coefficients.iter().map(|&coefficient| coefficient as u8));
+        bytes
+    }
+
+    /// Reads what [`Self::to_bytes`] wrote under the same parameters.
+    pub fn from_bytes(context: &Context, bytes: &[u8]) -> Result<Self> {
+        Reader::whole(context, Kind::SecretKey, bytes, |reader| {
+            let bytes = reader.take(context.parameters().degree())?;
+            if bytes.iter().fold(false, |bad, byte| bad | (byte.wrapping_add(1) > 2)) {
+                return Err(Error::Malformed("the secret is not ternary"));
+            }
+            Self::new(context, Small::from_coefficients(bytes.iter().map(|&b| b as i8).collect()))
+        })
+    }
+
+    /// (e - a·s, a) modulo QP, with a expanded from the seed.
+    pub(crate) fn encrypt_zero(
+        &self,
+        seed: &Seed,
+        stream: u64,
+        rng: &mut impl CryptoRng,
+    ) -> Result<[Poly<Ntt>; 2]> {
+        let basis = self.context.key_basis();
+        let mask = Poly::uniform(basis, seed, stream);
+        let mut body = Poly::from_small(basis, &Small::error(basis, rng))?.into_ntt();
+        body.sub_assign(&mask.product(&self.poly)?)?;
+        Ok([body, mask])
+    }
+
+    fn new(context: &Context, coefficients: Small) -> Result<Self> {
+        let poly = Poly::from_small(context.key_basis(), &coefficients)?.into_ntt();
+        Ok(Self { context: context.clone(), coefficients, poly })
+    }
+
+    /// c0 + c1·s + c2·s², by Horner's rule.
+    fn phase(&self, ciphertext: &Ciphertext) -> Result<Poly<Coefficients>> {
+        self.context.check_same(&ciphertext.context)?;
+        let mut sum = ciphertext.parts[1].clone().into_ntt();
+        if let Some(third) = ciphertext.parts.get(2) {
+            sum.add_assign(&third.clone().into_ntt().product(&self.poly)?)?;
+        }
+        sum.mul_assign(&self.poly)?;
+        let mut phase = sum.into_coefficients();
+        phase.add_assign(&ciphertext.parts[0])?;
+        Ok(phase)
+    }
+}
+
+impl fmt::Debug for SecretKey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SecretKey").finish_non_exhaustive()
+    }
+}
+
+/// An encryption of zero, with which anyone can encrypt, or make a re-encryption key, to its owner.
+#[derive(Clone, Debug)]
+pub struct PublicKey {
+    pub(crate) context: Context,
+    pub(crate) seed: Seed,
+    /// Modulo QP, for the sake of re-encryption keys.
+    parts: [Poly<Ntt>; 2],
+}
+
+impl PublicKey {
+    /// Encrypts with fresh randomness.
+    pub fn encrypt(&self, plaintext: &Plaintext, rng: &mut impl CryptoRng) -> Result<Ciphertext> {
+        self.context.check_same(&plaintext.context)?;
+        let parts = self.encrypt_zero(&self.context.top_level()?.basis, rng)?;
+        let mut ciphertext = Ciphertext::new(&self.context, plaintext.modulus_index, parts.into());
+        ciphertext.add_plain(plaintext)?;
+        Ok(ciphertext)
+    }
+
+    /// An encoding of [`public_key_bytes`](crate::Parameters::public_key_bytes) bytes.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let size = self.context.parameters().public_key_bytes();
+        let mut bytes = wire::begin(&self.context, Kind::PublicKey, size);
+        bytes.extend(self.seed);
+        self.parts[0].pack(&mut bytes);
+        bytes
+    }
+
+    /// Reads what [`Self::to_bytes`] wrote under the same parameters.
+    pub fn from_bytes(context: &Context, bytes: &[u8]) -> Result<Self> {
+        Reader::whole(context, Kind::PublicKey, bytes, |reader| {
+            let (basis, seed) = (context.key_basis(), reader.array()?);
+            let parts = [reader.poly(basis)?, Poly::uniform(basis, &seed, 0)];
+            Ok(Self { context: context.clone(), seed, parts })
+        })
+    }
+
+    /// u times each part, plus an error, for a ternary u.
+    pub(crate) fn encrypt_zero(
+        &self,
+        basis: &Basis,
+        rng: &mut impl CryptoRng,
+    ) -> Result<[Poly<Coefficients>; 2]> {
+        let blind = Poly::from_small(basis, &Small::ternary(basis, rng))?.into_ntt();
+        let mut hide = |part| -> Result<_> {
+            let mut hidden = blind.product(part)?.into_coefficients();
+            hidden.add_small(&Small::error(basis, rng))?;
+            Ok(hidden)
+        };
+        Ok([hide(&self.parts[0])?, hide(&self.parts[1])?])
+    }
+}

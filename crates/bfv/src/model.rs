@@ -1,0 +1,166 @@
+//! How noise grows.
+
+use hushmath_ring::Small;
+
+use crate::Noise;
+
+/// A sub-Gaussian variable exceeds this many deviations with probability under 2^-183.
+const TAIL: f64 = 16.0;
+
+/// Two independent random polynomials' squared magnitudes at a root, each divided by its mean, add
+/// up to more than this with probability under 2^-175.
+const ROOT_TAIL: f64 = 132.0;
+
+/// Flooding exceeds a bound by this many bits, and by log2 N more to cover all coefficients.
+const STATISTICAL_BITS: u32 = 40;
+
+/// Bounds on the noise that each operation leaves, for every plaintext prime of some parameters.
+///
+/// A ciphertext of m has c0 + c1·s = (Q/t)·m + v modulo Q. Its noise is the largest coefficient of
+/// v, and it decrypts while that is under Q/2t.
+///
+/// # Why the bounds hold
+///
+/// Noise is a sum of terms A·e, perhaps permuted. Each e is a sampled error or a rounding error,
+/// with independent sub-Gaussian coefficients of deviation σ, and A is whatever has multiplied it
+/// since. A coefficient of such a term has deviation σ‖A‖₂, and a bound is 16 times the *sum* of
+/// these. Deviations add at worst, whatever the dependence, so operands may be equal or related.
+///
+/// A further factor b multiplies ‖A‖₂ by at most the largest magnitude of b at a root of X^N + 1.
+/// Taking that worst root at every step costs about 4 bits a level against typical noise, but stays
+/// true when powers of s pile up, where estimates from variances fall short. Plaintexts enter only
+/// through worst cases: a fixed term with coefficients up to ρ counts as ρ√N, which also bounds its
+/// later multiples.
+///
+/// One thing is assumed, as is usual: ciphertext parts, their digits and their rounding errors
+/// behave as uniform, and as independent of the secrets and errors. A circuit of up to 2^28
+/// operations then exceeds a bound with probability under 2^-128. Inputs must be honest encryptions.
+#[derive(Clone, Copy, Debug)]
+pub struct NoiseModel {
+    pub(crate) degree: usize,
+    /// The largest plaintext prime.
+    pub(crate) plaintext_modulus: u64,
+    /// How many digits key switching splits a polynomial into.
+    pub(crate) digits: usize,
+    /// The largest digit's modulus, divided by the special modulus P.
+    pub(crate) digit_ratio: f64,
+}
+
+impl NoiseModel {
+    /// N, the number of slots.
+    pub fn degree(&self) -> usize {
+        self.degree
+    }
+
+    /// The noise of an encryption.
+    pub fn fresh(&self) -> Noise {
+        self.add_plain(Noise::new(self.encrypted_zero()))
+    }
+
+    /// The noise of a sum or a difference.
+    pub fn add(&self, a: Noise, b: Noise) -> Noise {
+        a.plus(b)
+    }
+
+    /// The noise of a sum of `count` ciphertexts, each of noise `a`.
+    pub fn sum_of(&self, a: Noise, count: u64) -> Noise {
+        a.times(count.max(1) as f64)
+    }
+
+    /// The noise after adding a plaintext, which is rounded once scaled.
+    pub fn add_plain(&self, a: Noise) -> Noise {
+        a.plus(Noise::new(self.n().sqrt() / 2.0))
+    }
+
+    /// The noise after multiplying by an integer of at most this magnitude.
+    pub fn multiply_scalar(&self, a: Noise, magnitude: u64) -> Noise {
+        self.sum_of(a, magnitude.min(self.plaintext_modulus / 2))
+    }
+
+    /// The noise after multiplying by any plaintext.
+    pub fn multiply_plain(&self, a: Noise) -> Noise {
+        a.times(self.n() * self.t() / 2.0)
+    }
+
+    /// The noise of a product, before relinearization.
+    pub fn multiply(&self, a: Noise, b: Noise) -> Noise {
+        let n = self.n();
+        // One operand is first rounded to another modulus, which is at least Q/2.
+        let operands = a.plus(b).plus(self.rounding().times(2.0));
+        // Each operand's noise is multiplied by t times the other's (c0 + c1·s) / Q.
+        let phase = self.uniform_at_root() + ROOT_TAIL / 2.0 * n / 18f64.sqrt();
+        // The two noises also multiply, times t/Q; but one that decrypts is under Q/2t.
+        let crossed = n * n.sqrt() / 2.0;
+        // Rounding the third part leaves an error times s².
+        let secret_at_root = (ROOT_TAIL * n * 2.0 / 3.0).sqrt();
+        let rounding = self.rounding().times(1.0 + secret_at_root);
+        operands.times(self.t() * phase + crossed).plus(rounding)
+    }
+
+    /// The noise after relinearization.
+    pub fn relinearize(&self, a: Noise) -> Noise {
+        // Each digit, at most half its modulus, multiplies an error of its own.
+        let digits = (self.digits as f64 * self.n()).sqrt() * self.digit_ratio / 2.0;
+        a.plus(Noise::new(TAIL * Small::ERROR_VARIANCE.sqrt() * digits)).plus(self.rounding())
+    }
+
+    /// The noise after a rotation.
+    pub fn rotate(&self, a: Noise) -> Noise {
+        self.relinearize(a)
+    }
+
+    /// The noise after re-encryption, whose key consists of public-key encryptions.
+    pub fn reencrypt(&self, a: Noise) -> Noise {
+        let digits = self.digits as f64 * self.uniform_at_root() * self.digit_ratio;
+        a.plus(Noise::new(self.encrypted_zero() * digits)).plus(self.rounding())
+    }
+
+    /// The k such that releasing a ciphertext of noise `a` floods it from -2^k..2^k.
+    pub(crate) fn flood_bits(&self, a: Noise) -> u32 {
+        self.before_flood(a).width() + STATISTICAL_BITS + self.degree.ilog2()
+    }
+
+    /// The least Q under which a ciphertext of noise `a` can be released. Its noise may then take
+    /// 7/8 of the room, and the rest is for [`Self::released_modulus`].
+    pub(crate) fn required_modulus(&self, a: Noise) -> Noise {
+        let flood = Noise::shifted(1.0, self.flood_bits(a) as i32);
+        self.modulus_for(flood.plus(self.before_flood(a))).times(8.0 / 7.0)
+    }
+
+    /// The least modulus that a released ciphertext can be switched down to.
+    pub(crate) fn released_modulus(&self) -> Noise {
+        self.modulus_for(self.rounding()).times(9.0)
+    }
+
+    /// The modulus at which noise `a` stops decrypting.
+    pub(crate) fn modulus_for(&self, a: Noise) -> Noise {
+        a.times(2.0 * self.t())
+    }
+
+    /// What rounding both parts of a ciphertext adds: r0 + r1·s, where ‖s‖₂ <= √N.
+    pub(crate) fn rounding(&self) -> Noise {
+        Noise::new(TAIL * (1.0 + self.n().sqrt()) / 12f64.sqrt())
+    }
+
+    fn before_flood(&self, a: Noise) -> Noise {
+        self.reencrypt(a).plus(Noise::new(self.encrypted_zero()))
+    }
+
+    /// The bound on u·e + e0 + s·e1, for ternary u and s and three independent errors.
+    fn encrypted_zero(&self) -> f64 {
+        TAIL * (Small::ERROR_VARIANCE * (2.0 * self.n() + 1.0)).sqrt()
+    }
+
+    /// The magnitude at any root of a polynomial that is uniform in -1/2..1/2.
+    fn uniform_at_root(&self) -> f64 {
+        (ROOT_TAIL * self.n() / 12.0).sqrt()
+    }
+
+    fn n(&self) -> f64 {
+        self.degree as f64
+    }
+
+    fn t(&self) -> f64 {
+        self.plaintext_modulus as f64
+    }
+}

@@ -1,0 +1,69 @@
+//! Vectors of residues as polynomials, such that polynomial arithmetic acts slot by slot.
+
+use std::fmt;
+
+use hushmath_ring::{Basis, Coefficients, Ntt, Poly};
+
+use crate::{Context, Error, Result};
+
+/// Its powers and their negatives are all the odd residues modulo 2N: one for each slot.
+pub(crate) const GENERATOR: usize = 5;
+
+/// N slots modulo one plaintext prime, in two rows of N/2. It is wiped when dropped.
+#[derive(Clone)]
+pub struct Plaintext {
+    pub(crate) context: Context,
+    pub(crate) modulus_index: usize,
+    pub(crate) poly: Poly<Coefficients>,
+}
+
+impl Plaintext {
+    /// Which plaintext prime the slots are residues of.
+    pub fn modulus_index(&self) -> usize {
+        self.modulus_index
+    }
+}
+
+impl fmt::Debug for Plaintext {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let index = &self.modulus_index;
+        f.debug_struct("Plaintext").field("modulus_index", index).finish_non_exhaustive()
+    }
+}
+
+impl Context {
+    /// Puts up to N residues of a plaintext prime in the first slots, and zeros in the rest.
+    /// Slot i is in row i / (N/2).
+    pub fn encode(&self, modulus_index: usize, slots: &[u64]) -> Result<Plaintext> {
+        let (basis, positions) = (self.plaintext_basis(modulus_index)?, self.slot_positions());
+        if slots.len() > positions.len() {
+            return Err(Error::OutOfRange("the number of slots"));
+        }
+        let values = Poly::<Ntt>::from_limbs(basis, |_, limb| {
+            slots.iter().zip(positions).for_each(|(&slot, &at)| limb[at as usize] = slot);
+        });
+        let poly = values.map_err(|_| Error::OutOfRange("a slot's residue"))?.into_coefficients();
+        Ok(Plaintext { context: self.clone(), modulus_index, poly })
+    }
+
+    /// All N slots.
+    pub fn decode(&self, plaintext: &Plaintext) -> Result<Vec<u64>> {
+        self.check_same(&plaintext.context)?;
+        let values = plaintext.poly.clone().into_ntt();
+        let mut slots = Vec::new();
+        for limb in values.limbs() {
+            slots.extend(self.slot_positions().iter().map(|&at| limb[at as usize]));
+        }
+        Ok(slots)
+    }
+}
+
+/// Where each slot lies in a transformed limb. Column j holds the values at ψ^(±5^j).
+pub(crate) fn slot_positions(basis: &Basis) -> Vec<u32> {
+    let order = 2 * basis.degree();
+    let row = |first: usize| {
+        std::iter::successors(Some(first), move |exponent| Some(exponent * GENERATOR % order))
+            .take(basis.degree() / 2)
+    };
+    row(1).chain(row(order - 1)).map(|exponent| basis.position(exponent) as u32).collect()
+}

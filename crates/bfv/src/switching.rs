@@ -1,0 +1,221 @@
+//! Key switching, and the three kinds of key that use it.
+//!
+//! A key from s' to s holds, for each digit of Q, an encryption under s modulo QP of P·s' in that
+//! digit's primes and zero in the others. The sum of a polynomial's digits times these encrypts P
+//! times its product with s', and dividing by P removes most of the noise.
+
+use hushmath_ring::{Coefficients, Ntt, Poly, Seed};
+use num_bigint::BigUint;
+use rand::{CryptoRng, Rng};
+
+use crate::plaintext::GENERATOR;
+use crate::wire::{self, Kind, Reader};
+use crate::{Context, Error, PublicKey, Result, SecretKey};
+
+/// A permutation of the slots, which form two rows of N/2.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Rotation {
+    /// Column j takes what column j + k held, cyclically, for a k under N/2.
+    Columns(usize),
+    /// The rows change places.
+    SwapRows,
+}
+
+/// Brings a product back to two parts.
+#[derive(Clone, Debug)]
+pub struct RelinearizationKey(pub(crate) SwitchingKey);
+
+/// Applies one [`Rotation`].
+#[derive(Clone, Debug)]
+pub struct RotationKey {
+    rotation: Rotation,
+    pub(crate) key: SwitchingKey,
+}
+
+/// Moves ciphertexts from one secret key to another.
+///
+/// It is the first secret encrypted to the owner of the second, who must never get it.
+#[derive(Clone, Debug)]
+pub struct ReencryptionKey(pub(crate) SwitchingKey);
+
+#[derive(Clone, Debug)]
+pub(crate) struct SwitchingKey {
+    pub(crate) context: Context,
+    /// What the second parts are expanded from. In a re-encryption key they are not, and this is
+    /// the seed of the receiver's public key.
+    pub(crate) seed: Seed,
+    digits: Vec<[Poly<Ntt>; 2]>,
+}
+
+impl SecretKey {
+    /// Draws a key for [`Ciphertext::relinearize`](crate::Ciphertext::relinearize).
+    pub fn relinearization_key(&self, rng: &mut impl CryptoRng) -> Result<RelinearizationKey> {
+        Ok(RelinearizationKey(self.key_from(&self.poly.product(&self.poly)?, rng)?))
+    }
+
+    /// Draws a key for [`Ciphertext::rotate`](crate::Ciphertext::rotate).
+    pub fn rotation_key(
+        &self,
+        rotation: Rotation,
+        rng: &mut impl CryptoRng,
+    ) -> Result<RotationKey> {
+        let secret = Poly::from_small(self.context.key_basis(), &self.coefficients)?;
+        let rotated = secret.automorphism(rotation.exponent(&self.context)?)?.into_ntt();
+        Ok(RotationKey { rotation, key: self.key_from(&rotated, rng)? })
+    }
+
+    /// Draws a key that re-encrypts from this secret to the owner of `to`.
+    pub fn reencryption_key(
+        &self,
+        to: &PublicKey,
+        rng: &mut impl CryptoRng,
+    ) -> Result<ReencryptionKey> {
+        self.context.check_same(&to.context)?;
+        let zero = |_| Ok(to.encrypt_zero(self.context.key_basis(), rng)?.map(Poly::into_ntt));
+        Ok(ReencryptionKey(SwitchingKey::new(&self.context, &self.poly, to.seed, zero)?))
+    }
+
+    fn key_from(&self, source: &Poly<Ntt>, rng: &mut impl CryptoRng) -> Result<SwitchingKey> {
+        let seed = rng.random();
+        SwitchingKey::new(&self.context, source, seed, |digit| self.encrypt_zero(&seed, digit, rng))
+    }
+}
+
+impl RelinearizationKey {
+    /// An encoding of fixed size.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.0.to_bytes(Kind::RelinearizationKey)
+    }
+
+    /// Reads what [`Self::to_bytes`] wrote under the same parameters.
+    pub fn from_bytes(context: &Context, bytes: &[u8]) -> Result<Self> {
+        let kind = Kind::RelinearizationKey;
+        Reader::whole(context, kind, bytes, |reader| SwitchingKey::read(context, kind, reader))
+            .map(Self)
+    }
+}
+
+impl RotationKey {
+    /// In an encoding, the number of columns that stands for [`Rotation::SwapRows`].
+    const SWAP_ROWS: u16 = u16::MAX;
+
+    /// The rotation that this key applies.
+    pub fn rotation(&self) -> Rotation {
+        self.rotation
+    }
+
+    /// An encoding of fixed size, which includes the rotation.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = self.key.to_bytes(Kind::RotationKey);
+        let code = match self.rotation {
+            Rotation::Columns(count) => count as u16,
+            Rotation::SwapRows => Self::SWAP_ROWS,
+        };
+        bytes.extend(code.to_le_bytes());
+        bytes
+    }
+
+    /// Reads what [`Self::to_bytes`] wrote under the same parameters.
+    pub fn from_bytes(context: &Context, bytes: &[u8]) -> Result<Self> {
+        Reader::whole(context, Kind::RotationKey, bytes, |reader| {
+            let key = SwitchingKey::read(context, Kind::RotationKey, reader)?;
+            let rotation = match u16::from_le_bytes(reader.array()?) {
+                Self::SWAP_ROWS => Rotation::SwapRows,
+                count => Rotation::Columns(count.into()),
+            };
+            rotation.exponent(context).map_err(|_| Error::Malformed("the rotation is too long"))?;
+            Ok(Self { rotation, key })
+        })
+    }
+}
+
+impl ReencryptionKey {
+    /// An encoding of [`switching_key_bytes`](crate::Parameters::switching_key_bytes) bytes.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        self.0.to_bytes(Kind::ReencryptionKey)
+    }
+
+    /// Reads what [`Self::to_bytes`] wrote under the same parameters.
+    pub fn from_bytes(context: &Context, bytes: &[u8]) -> Result<Self> {
+        let kind = Kind::ReencryptionKey;
+        Reader::whole(context, kind, bytes, |reader| SwitchingKey::read(context, kind, reader))
+            .map(Self)
+    }
+}
+
+impl Rotation {
+    /// The k for which X -> X^k is this rotation.
+    pub(crate) fn exponent(self, context: &Context) -> Result<usize> {
+        let order = 2 * context.parameters().degree();
+        match self {
+            Self::Columns(count) if count < order / 4 => {
+                Ok((0..count).fold(1, |power, _| (power * GENERATOR) & (order - 1)))
+            }
+            Self::Columns(_) => Err(Error::OutOfRange("the number of columns")),
+            Self::SwapRows => Ok(order - 1),
+        }
+    }
+}
+
+impl SwitchingKey {
+    /// Two parts that decrypt, under the new secret, to `poly` times the old one.
+    pub(crate) fn switch(
+        &self,
+        context: &Context,
+        poly: &Poly<Coefficients>,
+    ) -> Result<[Poly<Coefficients>; 2]> {
+        context.check_same(&self.context)?;
+        let level = context.level(poly.limbs().len())?;
+        let digits = level.digits.iter().map(|lift| Ok(lift.apply(poly)?.into_ntt()));
+        let digits = digits.collect::<Result<Vec<_>>>()?;
+        let part = |index: usize| -> Result<_> {
+            let pairs: Vec<_> = digits.iter().zip(self.digits.iter().map(|d| &d[index])).collect();
+            let sum = Poly::sum_of_products(&level.extended, &pairs)?;
+            Ok(level.divide_by_special.apply(&sum.into_coefficients())?)
+        };
+        Ok([part(0)?, part(1)?])
+    }
+
+    fn new(
+        context: &Context,
+        source: &Poly<Ntt>,
+        seed: Seed,
+        mut encrypt_zero: impl FnMut(u64) -> Result<[Poly<Ntt>; 2]>,
+    ) -> Result<Self> {
+        let special: BigUint = context.parameters().special_moduli().iter().copied().product();
+        let digits = (0..).zip(context.parameters().digits()).map(|(digit, primes)| {
+            let mut message = source.clone();
+            message.scale(|q| if primes.contains(&q.value()) { q.reduce(&special) } else { 0 });
+            let mut parts = encrypt_zero(digit)?;
+            parts[0].add_assign(&message)?;
+            parts.iter_mut().for_each(Poly::declassify);
+            Ok(parts)
+        });
+        Ok(Self { context: context.clone(), seed, digits: digits.collect::<Result<_>>()? })
+    }
+
+    fn to_bytes(&self, kind: Kind) -> Vec<u8> {
+        let size = self.context.parameters().switching_key_bytes();
+        let mut bytes = wire::begin(&self.context, kind, size);
+        bytes.extend(self.seed);
+        for [body, mask] in &self.digits {
+            body.pack(&mut bytes);
+            if kind == Kind::ReencryptionKey {
+                mask.pack(&mut bytes);
+            }
+        }
+        bytes
+    }
+
+    fn read(context: &Context, kind: Kind, reader: &mut Reader<'_>) -> Result<Self> {
+        let (basis, seed) = (context.key_basis(), reader.array()?);
+        let digits = (0..context.parameters().digits().len() as u64).map(|digit| {
+            let body = reader.poly(basis)?;
+            Ok(match kind {
+                Kind::ReencryptionKey => [body, reader.poly(basis)?],
+                _ => [body, Poly::uniform(basis, &seed, digit)],
+            })
+        });
+        Ok(Self { context: context.clone(), seed, digits: digits.collect::<Result<_>>()? })
+    }
+}
