@@ -27,7 +27,7 @@ const STATISTICAL_BITS: u32 = 40;
 /// these. Deviations add at worst, whatever the dependence, so operands may be equal or related.
 ///
 /// A further factor b multiplies ‖A‖₂ by at most the largest magnitude of b at a root of X^N + 1.
-/// Taking that worst root at every step costs about 4 bits a level against typical noise, but stays
+/// Taking that worst root at every step costs 4 to 6 bits a level against measured noise, but stays
 /// true when powers of s pile up, where estimates from variances fall short. Plaintexts enter only
 /// through worst cases: a fixed term with coefficients up to ρ counts as ρ√N, which also bounds its
 /// later multiples.
