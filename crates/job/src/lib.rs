@@ -1,1 +1,56 @@
-//! Hushmath's job files, their planner and their evaluation in the clear.
+//! Hushmath's job files: their language, their planner and their evaluation in the clear.
+//!
+//! A [`Plan`] splits every output of a [`Job`] into three steps. Each party runs a *local* step on
+//! its own table; daemons run a *joint* step, which is an integer [`circuit`]; and a receiver
+//! *finishes* divisions and roots. This crate knows no cryptography: a protocol is a
+//! [`circuit::Backend`].
+//!
+//! ```
+//! use hushmath_job::{Job, Plan, Value};
+//! use hushmath_table::{Source, Table};
+//!
+//! let job = Job::parse("pay.toml", r#"
+//!     name = "pay"
+//!     protocol = "prefhe"
+//!     receivers = ["north"]
+//!     parties.north = { max_rows = 100, columns.pay = { min = 0, max = 9000 } }
+//!     parties.south = { max_rows = 100, columns.pay = { min = 0, max = 9000 } }
+//!     outputs.average = "mean(all.pay)"
+//! "#)?;
+//! let plan = Plan::new(job)?;
+//! let north = Table::read(&Source::from_bytes("north.csv", b"pay\n3100\n2900\n".to_vec()), &plan.schema(0))?;
+//! let south = Table::read(&Source::from_bytes("south.csv", b"pay\n4000\n2002\n".to_vec()), &plan.schema(1))?;
+//! assert_eq!(plan.run_clear(&[north, south])?[0].1, Value::Number("3000.5".into()));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+pub mod circuit;
+mod clear;
+mod compile;
+mod decimal;
+mod error;
+mod file;
+mod finish;
+mod graph;
+mod integers;
+mod plan;
+mod protocol;
+mod shape;
+mod syntax;
+mod value;
+
+pub use error::Error;
+pub use file::{Job, Party};
+pub use integers::Integers;
+pub use plan::{Disclosure, Plan, RunError, Unpaired};
+pub use protocol::Protocol;
+pub use value::{Outputs, Value};
+
+/// The longest job file.
+pub const MAX_FILE_BYTES: usize = 1 << 20;
+/// The longest [`Job::canonical`] form, which repeats a party's name on each of its lines.
+pub const MAX_CANONICAL_BYTES: usize = 6 << 20;
+
+const MAX_NESTING: usize = 200;
+const MAX_PARTIES: usize = 1000;
+const MAX_PROXIES: u64 = 8;

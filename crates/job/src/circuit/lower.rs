@@ -1,0 +1,221 @@
+//! Turns nodes of the graph into gates.
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashMap};
+
+use num_traits::{One, Zero};
+
+use super::{Circuit, Gate, Input, Output, Shape, Wire};
+use crate::compile::Pairing;
+use crate::graph::{Id, Node, Op, Owner};
+
+/// Which nodes become a circuit's inputs.
+#[derive(Clone, Copy)]
+pub(crate) enum Leaves {
+    /// What is read off a table: the circuit is for computing in the clear.
+    Sources,
+    /// What one party can compute: the circuit is the joint step.
+    Local,
+}
+
+pub(crate) struct Lowering<'a> {
+    nodes: &'a [Node],
+    pairing: &'a Pairing,
+    leaves: Leaves,
+    circuit: Circuit,
+    /// The wire of each pack: a list of nodes of the same form, one to a lane.
+    packs: HashMap<Vec<Id>, usize>,
+    gates: HashMap<Gate, usize>,
+}
+
+impl<'a> Lowering<'a> {
+    pub(crate) fn new(nodes: &'a [Node], pairing: &'a Pairing, leaves: Leaves) -> Self {
+        Lowering {
+            nodes,
+            pairing,
+            leaves,
+            circuit: Circuit::default(),
+            packs: HashMap::new(),
+            gates: HashMap::new(),
+        }
+    }
+
+    /// A circuit with one output for each of `roots`, for computing in the clear.
+    pub(crate) fn clear(
+        nodes: &'a [Node],
+        pairing: &'a Pairing,
+        roots: impl Iterator<Item = Id>,
+    ) -> Circuit {
+        let mut lowering = Lowering::new(nodes, pairing, Leaves::Sources);
+        roots.for_each(|root| lowering.output(vec![root], false));
+        lowering.finish()
+    }
+
+    pub(crate) fn output(&mut self, pack: Vec<Id>, is_guard: bool) {
+        let bits = self.bits(&pack);
+        let wire = self.lower(pack);
+        self.circuit.outputs.push(Output {
+            shape: self.circuit.wires[wire].shape,
+            bits,
+            is_guard,
+            wire,
+        });
+    }
+
+    pub(crate) fn finish(self) -> Circuit {
+        self.circuit
+    }
+
+    /// Keeps its own stack, since the graph can be as deep as the job file is long.
+    fn lower(&mut self, root: Vec<Id>) -> usize {
+        let mut stack = vec![root.clone()];
+        while let Some(pack) = stack.pop() {
+            if self.packs.contains_key(&pack) {
+                continue;
+            }
+            let operands = self.operands(&pack);
+            match operands
+                .iter()
+                .map(|operand| self.packs.get(operand).copied())
+                .collect::<Option<Vec<usize>>>()
+            {
+                Some(wires) => {
+                    let wire = self.emit(&pack, &operands, &wires);
+                    self.packs.insert(pack, wire);
+                }
+                None => stack.extend([pack].into_iter().chain(operands.into_iter().rev())),
+            }
+        }
+        self.packs[&root]
+    }
+
+    fn operands(&self, pack: &[Id]) -> Vec<Vec<Id>> {
+        if self.provider(pack[0]).is_some() {
+            return Vec::new();
+        }
+        let lanes: Vec<Vec<Id>> =
+            pack.iter().map(|id| self.nodes[id.index()].op.operands()).collect();
+        (0..lanes[0].len()).map(|index| lanes.iter().map(|lane| lane[index]).collect()).collect()
+    }
+
+    /// The party that provides `id`, if it is a leaf.
+    fn provider(&self, id: Id) -> Option<usize> {
+        let node = &self.nodes[id.index()];
+        match (self.leaves, node.owner, &node.op) {
+            (Leaves::Local, Owner::Party(party), _) | (_, _, &Op::Source(party, _)) => Some(party),
+            _ => None,
+        }
+    }
+
+    fn emit(&mut self, pack: &[Id], operands: &[Vec<Id>], wires: &[usize]) -> usize {
+        let node = &self.nodes[pack[0].index()];
+        match (&node.op, self.provider(pack[0])) {
+            (Op::Linear(constant, terms), None) => {
+                let mut terms: Vec<_> =
+                    wires.iter().zip(terms).map(|(&wire, (_, factor))| (wire, factor)).collect();
+                // Single values first, so that their total is spread over the rows once.
+                terms.sort_by_key(|&(wire, _)| self.circuit.wires[wire].shape.rows.is_some());
+                let mut total = None;
+                for (wire, factor) in terms {
+                    let term = if factor.is_one() {
+                        wire
+                    } else {
+                        self.gate(Gate::Scale(wire, factor.clone()))
+                    };
+                    total = Some(total.map_or(term, |total| self.binary(Gate::Add, total, term)));
+                }
+                let total = total.unwrap_or_default();
+                if constant.is_zero() {
+                    total
+                } else {
+                    self.gate(Gate::Shift(total, constant.clone()))
+                }
+            }
+            (Op::Product(factors), None) => {
+                self.product(wires.iter().zip(factors).map(|(&wire, &(_, power))| (wire, power)))
+            }
+            (Op::Test(test, _), None) => {
+                self.gate(Gate::Test(*test, wires[0], self.bits(&operands[0])))
+            }
+            (Op::Sum(_), None) => self.gate(Gate::Sum(wires[0])),
+            (Op::Max(_, floor), None) => {
+                self.gate(Gate::Max(wires[0], floor.clone(), self.bits(&operands[0]) + 1))
+            }
+            // The graph folds constants into the nodes that use them, so this is a leaf.
+            (_, party) => {
+                let shape = Shape {
+                    lanes: pack.len(),
+                    rows: node.rows.map(|party| self.pairing.leader(party)),
+                };
+                self.circuit.inputs.push(Input {
+                    party: party.unwrap_or_default(),
+                    shape,
+                    nodes: pack.to_vec(),
+                });
+                self.circuit.wires.push(Wire {
+                    gate: Gate::Input(self.circuit.inputs.len() - 1),
+                    shape,
+                    depth: 0,
+                });
+                self.circuit.wires.len() - 1
+            }
+        }
+    }
+
+    /// Multiplies the shallowest two factors again and again, which gives the least depth.
+    fn product(&mut self, factors: impl Iterator<Item = (usize, u32)>) -> usize {
+        let mut queue = BinaryHeap::new();
+        for (mut square, mut exponent) in factors {
+            while exponent > 0 {
+                if exponent % 2 == 1 {
+                    queue.push(Reverse((self.circuit.wires[square].depth, square)));
+                }
+                exponent /= 2;
+                if exponent > 0 {
+                    square = self.binary(Gate::Multiply, square, square);
+                }
+            }
+        }
+        let mut product = 0;
+        while let Some(Reverse((_, first))) = queue.pop() {
+            product = first;
+            if let Some(Reverse((_, second))) = queue.pop() {
+                let wire = self.binary(Gate::Multiply, first, second);
+                queue.push(Reverse((self.circuit.wires[wire].depth, wire)));
+            }
+        }
+        product
+    }
+
+    fn binary(&mut self, gate: fn(usize, usize) -> Gate, a: usize, b: usize) -> usize {
+        let rows = self.circuit.wires[a].shape.rows.or(self.circuit.wires[b].shape.rows);
+        let [a, b] = [a, b].map(|wire| match (self.circuit.wires[wire].shape.rows, rows) {
+            (None, Some(party)) => self.gate(Gate::Spread(wire, party)),
+            _ => wire,
+        });
+        self.gate(gate(a, b))
+    }
+
+    fn gate(&mut self, gate: Gate) -> usize {
+        let wires = &mut self.circuit.wires;
+        *self.gates.entry(gate).or_insert_with_key(|gate| {
+            let mut shape = wires[gate.operands().next().unwrap_or_default()].shape;
+            match gate {
+                Gate::Spread(_, party) => shape.rows = Some(*party),
+                _ if gate.reduces() => shape.rows = None,
+                _ => {}
+            }
+            let deepest = gate.operands().map(|wire| wires[wire].depth).max().unwrap_or(0);
+            wires.push(Wire {
+                gate: gate.clone(),
+                shape,
+                depth: deepest + u32::from(matches!(gate, Gate::Multiply(..))),
+            });
+            wires.len() - 1
+        })
+    }
+
+    fn bits(&self, pack: &[Id]) -> u64 {
+        pack.iter().map(|id| self.nodes[id.index()].bounds.bits()).max().unwrap_or(0)
+    }
+}

@@ -1,0 +1,139 @@
+//! The integer circuit of a job's joint step, and the walker that runs it against a [`Backend`].
+//!
+//! A wire carries one value or a value for each row, and has one or more *lanes*: computations of
+//! the same form that travel side by side, so that they can share a ciphertext. Lanes never mix.
+
+mod lower;
+mod pack;
+mod schedule;
+mod walk;
+
+use num_bigint::BigInt;
+
+pub(crate) use self::lower::{Leaves, Lowering};
+pub(crate) use self::pack::packs;
+pub use self::schedule::Order;
+pub use self::walk::{Backend, Block};
+use crate::graph::Id;
+
+/// A wire's lanes, rounded up to a power of two, are at most half of this; and a wire of several
+/// lanes has room for all its rows in this many slots.
+pub const PACKED_SLOTS: usize = 4096;
+
+/// A circuit of integer additions, products, sums over rows and comparisons.
+#[derive(Debug, Default)]
+pub struct Circuit {
+    /// Operands come before the gates that use them.
+    pub(crate) wires: Vec<Wire>,
+    pub(crate) inputs: Vec<Input>,
+    pub(crate) outputs: Vec<Output>,
+}
+
+/// How many values a wire carries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub struct Shape {
+    /// How many computations travel on it side by side.
+    pub lanes: usize,
+    /// The party that has as many rows as the wire, or `None` for one value a lane.
+    pub rows: Option<usize>,
+}
+
+/// What a party computes alone and hands to the joint step.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Input {
+    /// The party's index in the job.
+    pub party: usize,
+    /// How many values it has.
+    pub shape: Shape,
+    /// One for each lane.
+    pub(crate) nodes: Vec<Id>,
+}
+
+/// What the joint step hands on.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Output {
+    /// How many values it has.
+    pub shape: Shape,
+    /// Every value's magnitude is below 2 to this power.
+    pub bits: u64,
+    /// A guard is not for the receiver. It is zero if the parties' keys match; unless all guards
+    /// are, the receiver must learn that and nothing else.
+    pub is_guard: bool,
+    pub(crate) wire: usize,
+}
+
+/// A question about a value, answered with 1 or 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Test {
+    /// Is it below zero?
+    Negative,
+    /// Is it zero?
+    Zero,
+}
+
+#[derive(Debug)]
+pub(crate) struct Wire {
+    pub gate: Gate,
+    pub shape: Shape,
+    /// The most products on any path from an input.
+    pub depth: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Gate {
+    Input(usize),
+    Add(usize, usize),
+    Scale(usize, BigInt),
+    Shift(usize, BigInt),
+    Multiply(usize, usize),
+    /// One value, repeated for each row of a party.
+    Spread(usize, usize),
+    Sum(usize),
+    /// With the bits of the operand.
+    Test(Test, usize, u64),
+    /// With the result for no rows, and the bits of a difference between two rows.
+    Max(usize, BigInt, u64),
+}
+
+impl Circuit {
+    /// All parties' inputs.
+    pub fn inputs(&self) -> &[Input] {
+        &self.inputs
+    }
+
+    /// The outputs, guards included.
+    pub fn outputs(&self) -> &[Output] {
+        &self.outputs
+    }
+
+    /// The most products on any path through the circuit.
+    pub fn depth(&self) -> u32 {
+        self.wires.iter().map(|wire| wire.depth).max().unwrap_or(0)
+    }
+
+    /// A rough count of ciphertexts and products, to choose between two circuits.
+    pub(crate) fn cost(&self) -> usize {
+        let products =
+            self.wires.iter().filter(|wire| matches!(wire.gate, Gate::Multiply(..))).count();
+        self.inputs.len() + 2 * (products + self.outputs.len())
+    }
+}
+
+impl Gate {
+    fn operands(&self) -> impl DoubleEndedIterator<Item = usize> + use<> {
+        let (first, second) = match *self {
+            Gate::Input(_) => (None, None),
+            Gate::Add(a, b) | Gate::Multiply(a, b) => (Some(a), Some(b)),
+            Gate::Scale(a, _) | Gate::Shift(a, _) | Gate::Spread(a, _) => (Some(a), None),
+            Gate::Sum(a) | Gate::Test(_, a, _) | Gate::Max(a, ..) => (Some(a), None),
+        };
+        first.into_iter().chain(second)
+    }
+
+    fn reduces(&self) -> bool {
+        matches!(self, Gate::Sum(_) | Gate::Max(..))
+    }
+}

@@ -1,0 +1,194 @@
+//! The one walker, and the trait by which it runs a circuit in any kind of arithmetic.
+
+use std::collections::HashMap;
+use std::ops::Range;
+
+use num_bigint::BigInt;
+
+use super::schedule::{Action, Order, schedule};
+use super::{Circuit, Gate, Test};
+
+/// Consecutive rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Block {
+    /// The first, counted from zero. It is a multiple of [`Backend::block_rows`].
+    pub start: u64,
+    /// How many. Zero only in the one block of a table with no rows.
+    pub rows: u64,
+}
+
+/// An arithmetic in which a circuit can run: clear integers, ciphertexts, shares or noise bounds.
+///
+/// A value is a single one or a block of rows. The two operands of a sum or product have the same
+/// shape, and every operation works lane by lane.
+pub trait Backend {
+    /// What a wire carries.
+    type Value;
+    /// Why an operation can fail.
+    type Error;
+
+    /// How many rows to take at a time. At least one.
+    fn block_rows(&self) -> u64;
+    /// One of [`Circuit::inputs`]. `block` is `None` for a single value.
+    fn input(&mut self, index: usize, block: Option<Block>) -> Result<Self::Value, Self::Error>;
+    /// Takes one of [`Circuit::outputs`]. The blocks of one output come in order.
+    fn output(
+        &mut self,
+        index: usize,
+        block: Option<Block>,
+        value: &Self::Value,
+    ) -> Result<(), Self::Error>;
+    /// `a + b`.
+    fn add(&mut self, a: &Self::Value, b: &Self::Value) -> Result<Self::Value, Self::Error>;
+    /// `value * factor`.
+    fn scale(&mut self, value: &Self::Value, factor: &BigInt) -> Result<Self::Value, Self::Error>;
+    /// `value + constant`.
+    fn shift(&mut self, value: &Self::Value, constant: &BigInt)
+    -> Result<Self::Value, Self::Error>;
+    /// The product of each pair.
+    fn multiply(
+        &mut self,
+        pairs: &[(&Self::Value, &Self::Value)],
+    ) -> Result<Vec<Self::Value>, Self::Error>;
+    /// A single value, repeated in each of `rows` rows.
+    fn spread(&mut self, value: &Self::Value, rows: u64) -> Result<Self::Value, Self::Error>;
+    /// The sum of a block's rows, as a single value.
+    fn sum(&mut self, value: &Self::Value) -> Result<Self::Value, Self::Error>;
+    /// The answer to each test, of a value whose magnitude has at most the bits given.
+    fn test(
+        &mut self,
+        tests: &[(Test, &Self::Value, u64)],
+    ) -> Result<Vec<Self::Value>, Self::Error>;
+    /// Some of a block's rows, as a block. Only circuits with tests need it.
+    fn gather(&mut self, value: &Self::Value, rows: Range<u64>)
+    -> Result<Self::Value, Self::Error>;
+}
+
+impl Circuit {
+    /// Computes `outputs`, which are indices into [`Circuit::outputs`], and only what they need.
+    ///
+    /// # Panics
+    ///
+    /// If `row_counts` lacks an entry for a party, or the back end answers a batch with too few values.
+    pub fn walk<B: Backend>(
+        &self,
+        outputs: &[usize],
+        row_counts: &[u64],
+        order: Order,
+        backend: &mut B,
+    ) -> Result<(), B::Error> {
+        let mut walker = Walker { circuit: self, backend, values: HashMap::new() };
+        for pass in schedule(self, outputs, order) {
+            let rows = pass.rows.and_then(|shape| shape.rows).map(|party| row_counts[party]);
+            let (total, stride) = (rows.unwrap_or(0), walker.backend.block_rows().max(1));
+            for start in (0..total.div_ceil(stride).max(1)).map(|index| index * stride) {
+                let block = rows.map(|_| Block { start, rows: stride.min(total - start) });
+                for step in &pass.steps {
+                    match step.action {
+                        Action::Compute(ref wires) => walker.compute(wires, block)?,
+                        Action::Output(index) => walker.backend.output(
+                            index,
+                            block,
+                            &walker.values[&self.outputs[index].wire],
+                        )?,
+                    }
+                    step.spent.iter().for_each(|wire| drop(walker.values.remove(wire)));
+                }
+            }
+            pass.spent.iter().for_each(|wire| drop(walker.values.remove(wire)));
+        }
+        Ok(())
+    }
+}
+
+struct Walker<'a, B: Backend> {
+    circuit: &'a Circuit,
+    backend: &'a mut B,
+    /// For a sum or maximum whose pass is running, its value over the blocks so far.
+    values: HashMap<usize, B::Value>,
+}
+
+impl<B: Backend> Walker<'_, B> {
+    fn compute(&mut self, wires: &[usize], block: Option<Block>) -> Result<(), B::Error> {
+        let (backend, values) = (&mut *self.backend, &self.values);
+        let gates = wires.iter().map(|&wire| &self.circuit.wires[wire].gate);
+        let rows = block.map_or(1, |block| block.rows);
+        let so_far = values.get(&wires[0]);
+        let results = match &self.circuit.wires[wires[0]].gate {
+            Gate::Input(index) => vec![backend.input(*index, block)?],
+            Gate::Add(a, b) => vec![backend.add(&values[a], &values[b])?],
+            Gate::Scale(a, factor) => vec![backend.scale(&values[a], factor)?],
+            Gate::Shift(a, constant) => vec![backend.shift(&values[a], constant)?],
+            Gate::Spread(a, _) => vec![backend.spread(&values[a], rows)?],
+            Gate::Multiply(..) => {
+                let pair = |gate: &Gate| {
+                    if let Gate::Multiply(a, b) = gate {
+                        Some((&values[a], &values[b]))
+                    } else {
+                        None
+                    }
+                };
+                backend.multiply(&gates.filter_map(pair).collect::<Vec<_>>())?
+            }
+            Gate::Test(..) => {
+                let test = |gate: &Gate| {
+                    if let Gate::Test(test, a, bits) = gate {
+                        Some((*test, &values[a], *bits))
+                    } else {
+                        None
+                    }
+                };
+                backend.test(&gates.filter_map(test).collect::<Vec<_>>())?
+            }
+            Gate::Sum(a) => {
+                let sum = backend.sum(&values[a])?;
+                vec![if let Some(so_far) = so_far { backend.add(so_far, &sum)? } else { sum }]
+            }
+            Gate::Max(a, floor, _) if rows == 0 => {
+                let zero = backend.sum(&values[a])?;
+                vec![backend.shift(&zero, floor)?]
+            }
+            Gate::Max(a, _, bits) => {
+                let best = greatest(backend, &values[a], rows, *bits)?;
+                vec![if let Some(so_far) = so_far {
+                    greater(backend, so_far, &best, *bits)?
+                } else {
+                    best
+                }]
+            }
+        };
+        self.values.extend(wires.iter().copied().zip(results));
+        Ok(())
+    }
+}
+
+/// Plays the first half of the rows against the last, until one is left.
+fn greatest<B: Backend>(
+    backend: &mut B,
+    value: &B::Value,
+    rows: u64,
+    bits: u64,
+) -> Result<B::Value, B::Error> {
+    if rows == 1 {
+        return backend.sum(value);
+    }
+    let half = rows.div_ceil(2);
+    let (first, last) =
+        (backend.gather(value, 0..half)?, backend.gather(value, rows - half..rows)?);
+    let winners = greater(backend, &first, &last, bits)?;
+    greatest(backend, &winners, half, bits)
+}
+
+fn greater<B: Backend>(
+    backend: &mut B,
+    a: &B::Value,
+    b: &B::Value,
+    bits: u64,
+) -> Result<B::Value, B::Error> {
+    let minus_b = backend.scale(b, &BigInt::from(-1))?;
+    let gap = backend.add(a, &minus_b)?;
+    let behind = backend.test(&[(Test::Negative, &gap, bits)])?;
+    let deficit = backend.multiply(&[(&behind[0], &gap)])?;
+    let lift = backend.scale(&deficit[0], &BigInt::from(-1))?;
+    backend.add(a, &lift)
+}

@@ -1,0 +1,190 @@
+//! Lines up values of different shapes, so that an operator sees one cell of each at a time.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use hushmath_table::fold;
+
+use super::cell::Cell;
+use super::{Compiler, Value};
+use crate::error::{Checked, Fault};
+use crate::shape::{Column, Matrix, Part, Shaped};
+
+pub(super) type Apply<'a, 'job> = dyn FnMut(&mut Compiler<'job>, &[Cell]) -> Checked<Cell> + 'a;
+
+impl<'job> Compiler<'job> {
+    /// Applies a row-wise operation to `values`. A scalar stands for every row, label and entry.
+    pub(super) fn zip(
+        &mut self,
+        values: Vec<Value>,
+        apply: &mut Apply<'_, 'job>,
+    ) -> Checked<Value> {
+        let any = |test: fn(&Value) -> bool| values.iter().any(test);
+        if any(|value| matches!(value, Shaped::Groups(..))) {
+            self.zip_groups(values, apply)
+        } else if any(|value| matches!(value, Shaped::Matrix(_))) {
+            self.zip_matrices(values, apply)
+        } else if any(|value| matches!(value, Shaped::Column(_))) {
+            self.zip_columns(&values, apply).map(Shaped::Column)
+        } else if any(|value| matches!(value, Shaped::Fit(_))) {
+            self.zip_columns(&values, apply).map(Shaped::Fit)
+        } else {
+            let mut cells = Vec::new();
+            values
+                .iter()
+                .for_each(|value| value.each_cell(&mut |cell, _| cells.push(cell.clone())));
+            apply(self, &cells).map(Shaped::Scalar)
+        }
+    }
+
+    /// Pairs up columns and scalars, of which one at least is a column.
+    pub(super) fn rows_of(&mut self, values: &[Value]) -> Checked<Column<Vec<Cell>>> {
+        let Some(first) = values.iter().find_map(column_of) else {
+            return Err(self.fault(
+                "this needs a column, but has only single numbers",
+                "give it one, as in party.column",
+            ));
+        };
+        self.spend((first.len() * values.len()) as u64)?;
+        let mut rows: Column<Vec<Cell>> = first
+            .iter()
+            .map(|part| Part { parties: Arc::clone(&part.parties), cell: Vec::new() })
+            .collect();
+        for value in values {
+            match (value, column_of(value)) {
+                (Shaped::Scalar(cell), _) => {
+                    rows.iter_mut().for_each(|row| row.cell.push(cell.clone()))
+                }
+                (_, Some(column)) => self.pair_column(&mut rows, column)?,
+                _ => {
+                    return Err(
+                        self.fault(format!("{} does not fit here", value.kind()), "give a column")
+                    );
+                }
+            }
+        }
+        Ok(rows)
+    }
+
+    fn pair_column(&mut self, rows: &mut Column<Vec<Cell>>, column: &Column<Cell>) -> Checked<()> {
+        if rows.len() != column.len() {
+            return Err(self.unlike_columns());
+        }
+        for (row, part) in rows.iter_mut().zip(column) {
+            if row.parties != part.parties {
+                let shared =
+                    part.parties.iter().any(|party| row.parties.binary_search(party).is_ok());
+                match (row.rows(), part.rows()) {
+                    (Some(a), Some(b)) if shared || column.len() == 1 => self.pair(a, b)?,
+                    _ => return Err(self.unlike_columns()),
+                }
+                let parties: BTreeSet<usize> =
+                    row.parties.iter().chain(part.parties.iter()).copied().collect();
+                self.spend(parties.len() as u64)?;
+                row.parties = parties.into_iter().collect();
+            }
+            row.cell.push(part.cell.clone());
+        }
+        Ok(())
+    }
+
+    pub(super) fn pair(&mut self, a: usize, b: usize) -> Checked<()> {
+        self.pairing.pair(self.job, a, b, self.graph.origin)
+    }
+
+    fn unlike_columns(&self) -> Fault {
+        self.fault(
+            "these columns do not pair: a concatenation pairs only with one of the same parties in the same order",
+            "use `all.` or `concat` over the same parties on both sides, or aggregate one side first",
+        )
+    }
+
+    fn zip_columns(
+        &mut self,
+        values: &[Value],
+        apply: &mut Apply<'_, 'job>,
+    ) -> Checked<Column<Cell>> {
+        let rows = self.rows_of(values)?;
+        rows.into_iter()
+            .map(|row| Ok(Part { cell: apply(self, &row.cell)?, parties: row.parties }))
+            .collect()
+    }
+
+    fn zip_groups(&mut self, values: Vec<Value>, apply: &mut Apply<'_, 'job>) -> Checked<Value> {
+        let labels = values.iter().find_map(|value| match value {
+            Shaped::Groups(labels, _) => Some(Arc::clone(labels)),
+            _ => None,
+        });
+        let labels = labels.unwrap_or_default();
+        let positions: HashMap<String, usize> =
+            labels.iter().map(|label| fold(label)).zip(0..).collect();
+        self.spend((labels.len() * values.len()) as u64)?;
+        let mut groups: Vec<Vec<Value>> = vec![Vec::new(); labels.len()];
+        for value in values {
+            match value {
+                Shaped::Scalar(_) => groups.iter_mut().for_each(|group| group.push(value.clone())),
+                Shaped::Groups(theirs, members) => {
+                    let places: Option<Vec<&usize>> =
+                        theirs.iter().map(|label| positions.get(&fold(label))).collect();
+                    let Some(places) = places.filter(|places| places.len() == labels.len()) else {
+                        return Err(self.fault(
+                            "these `by` results have different labels",
+                            "group both by the same category",
+                        ));
+                    };
+                    places
+                        .into_iter()
+                        .zip(members)
+                        .for_each(|(&place, member)| groups[place].push(member));
+                }
+                other => {
+                    let cause = format!("a `by` result does not combine with {}", other.kind());
+                    return Err(self
+                        .fault(cause, "aggregate that with the same `by`, or to a single number"));
+                }
+            }
+        }
+        let members =
+            groups.into_iter().map(|group| self.zip(group, apply)).collect::<Checked<_>>()?;
+        Ok(Shaped::Groups(labels, members))
+    }
+
+    fn zip_matrices(
+        &mut self,
+        mut values: Vec<Value>,
+        apply: &mut Apply<'_, 'job>,
+    ) -> Checked<Value> {
+        let transposed = values.iter().all(|value| {
+            matches!(value, Shaped::Scalar(_) | Shaped::Matrix(Matrix { transposed: true, .. }))
+        });
+        let mut width = None;
+        for value in &mut values {
+            if let Shaped::Matrix(matrix) = value {
+                if !transposed {
+                    *matrix = self.upright(matrix.clone(), None)?;
+                }
+                width = Some(match width {
+                    Some(so_far) => self.same_length(so_far, matrix.length())?,
+                    None => matrix.length(),
+                });
+            }
+        }
+        let width = width.unwrap_or_default();
+        let mut columns = Vec::new();
+        for index in 0..width.most {
+            let slice = |value: &Value| match value {
+                Shaped::Matrix(matrix) => Shaped::Column(matrix.columns[index].clone()),
+                other => other.clone(),
+            };
+            columns.push(self.zip_columns(&values.iter().map(slice).collect::<Vec<_>>(), apply)?);
+        }
+        Ok(Shaped::Matrix(Matrix { columns, width: width.rows, transposed }))
+    }
+}
+
+fn column_of(value: &Value) -> Option<&Column<Cell>> {
+    match value {
+        Shaped::Column(column) | Shaped::Fit(column) => Some(column),
+        _ => None,
+    }
+}

@@ -1,0 +1,101 @@
+//! Categories and their labels.
+
+use std::collections::BTreeMap;
+
+use hushmath_table::{Kind, fold};
+
+use super::cell::{Category, Cell, Secret};
+use super::{Compiler, Value};
+use crate::error::{Checked, Span, shorten, suggest};
+use crate::graph::{Bounds, Id};
+use crate::shape::{Column, Shaped};
+use crate::syntax::Comparison;
+
+impl<'job> Compiler<'job> {
+    pub(super) fn compare_category(
+        &mut self,
+        test: Comparison,
+        category: Category,
+        other: &Cell,
+    ) -> Checked<Cell> {
+        let (same, present) = match other {
+            Cell::Label(label) => (self.has_label(category, label), category.present),
+            Cell::Category(other) => {
+                let mut matches = Vec::new();
+                for label in self.labels(category) {
+                    let both = [category, *other].map(|category| self.has_label(category, label));
+                    matches.push(self.graph.multiply_all(both));
+                }
+                let same = self.graph.add_all(matches);
+                let same = self.graph.narrow(same, &Bounds::new(0, 1));
+                (same, self.graph.multiply(category.present, other.present))
+            }
+            _ => {
+                return Err(self.fault(
+                    "a category does not compare with a number",
+                    "put the label in quotes: == '1'",
+                ));
+            }
+        };
+        let value = if test == Comparison::Equal { same } else { self.graph.not(same) };
+        Ok(Cell::Secret(Secret { value, scale: 0, present }))
+    }
+
+    fn has_label(&mut self, category: Category, label: &str) -> Id {
+        let (labels, wanted) = (self.labels(category), fold(label));
+        if !self.graph.spend(labels.len() as u64 + wanted.len() as u64 / 16) {
+            return Id::ZERO;
+        }
+        let code = labels.iter().position(|label| fold(label) == wanted);
+        code.map_or(Id::ZERO, |code| self.has_code(category, code))
+    }
+
+    pub(super) fn has_code(&mut self, category: Category, code: usize) -> Id {
+        let code = self.graph.constant(code);
+        self.graph.equal(category.code, code)
+    }
+
+    pub(super) fn labels(&self, category: Category) -> &'job [String] {
+        match &self.job.parties[category.party].schema.columns[category.column].kind {
+            Kind::Category { labels } => labels,
+            Kind::Number { .. } => &[],
+        }
+    }
+
+    /// A label that no party declares is a misspelling, not a condition that never holds.
+    pub(super) fn check_labels(&self, [a, b]: [(&Value, Span); 2]) -> Checked<()> {
+        for ((literal, span), (other, _)) in [(a, b), (b, a)] {
+            let Shaped::Scalar(Cell::Label(label)) = literal else { continue };
+            let mut columns = BTreeMap::new();
+            other.each_cell(&mut |cell, _| {
+                if let Cell::Category(category) = cell {
+                    columns.insert((category.party, category.column), self.labels(*category));
+                }
+            });
+            let mut known: Vec<&str> =
+                columns.into_values().flatten().map(String::as_str).collect();
+            let wanted = fold(label);
+            if !known.is_empty() && !known.iter().any(|known| fold(known) == wanted) {
+                known.sort_unstable();
+                known.dedup();
+                return Err(span.fault(
+                    format!("'{}' is not a declared label", shorten(label)),
+                    suggest(label, known),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn check_uniform(&self, column: &Column<Cell>) -> Checked<()> {
+        let categories =
+            column.iter().filter(|part| matches!(part.cell, Cell::Category(_))).count();
+        if categories != 0 && categories != column.len() {
+            return Err(self.fault(
+                "this mixes labels and numbers in one column",
+                "declare it alike for every party",
+            ));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,266 @@
+//! Operators on one cell at a time.
+
+use std::rc::Rc;
+
+use num_traits::{Signed, ToPrimitive};
+
+use super::{Compiler, Value};
+use crate::decimal::{Decimal, power_of_ten};
+use crate::error::{Checked, Fault, Span};
+use crate::finish::{Step, StepId};
+use crate::graph::Id;
+use crate::shape::Shaped;
+use crate::syntax::{Comparison, Operator};
+
+#[derive(Clone, Debug)]
+pub(super) enum Cell {
+    /// Constants too.
+    Secret(Secret),
+    Category(Category),
+    /// A literal, to compare a category with.
+    Label(Rc<str>),
+    /// Computed by the receiver, in the clear.
+    Finished(StepId),
+}
+
+/// The number `value / 10^scale` where `present` is 1. Elsewhere `value` means nothing, and must
+/// not be revealed.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Secret {
+    pub value: Id,
+    pub scale: u32,
+    pub present: Id,
+}
+
+/// An index into the labels of one party's column.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Category {
+    pub code: Id,
+    pub present: Id,
+    pub party: usize,
+    pub column: usize,
+}
+
+impl Cell {
+    pub(super) fn whole(value: Id) -> Cell {
+        Cell::Secret(Secret { value, scale: 0, present: Id::ONE })
+    }
+}
+
+impl Compiler<'_> {
+    pub(super) fn constant(&mut self, number: Decimal) -> Cell {
+        Cell::Secret(Secret {
+            value: self.graph.constant(number.digits),
+            scale: number.scale,
+            present: Id::ONE,
+        })
+    }
+
+    pub(super) fn subtract(&mut self, a: &Cell, b: &Cell) -> Checked<Cell> {
+        self.binary(Operator::Subtract, a, b)
+    }
+
+    pub(super) fn binary(&mut self, operator: Operator, a: &Cell, b: &Cell) -> Checked<Cell> {
+        if matches!(operator, Operator::And | Operator::Or) {
+            self.check_condition(a)?;
+            self.check_condition(b)?;
+        }
+        match (operator, a, b) {
+            (
+                Operator::Compare(test @ (Comparison::Equal | Comparison::Unequal)),
+                Cell::Category(category),
+                other,
+            )
+            | (
+                Operator::Compare(test @ (Comparison::Equal | Comparison::Unequal)),
+                other,
+                Cell::Category(category),
+            ) => self.compare_category(test, *category, other),
+            (Operator::Divide, ..) => self.divide(a, b),
+            (_, Cell::Finished(_), _) | (_, _, Cell::Finished(_)) => {
+                // From a sum or product and its finished operand, the receiver could work out a
+                // secret total anyway. A condition would show far less than its operands.
+                let arithmetic =
+                    matches!(operator, Operator::Add | Operator::Subtract | Operator::Multiply);
+                let (a, b) =
+                    (self.clear_operand(a, arithmetic)?, self.clear_operand(b, arithmetic)?);
+                self.step(Step::Binary(operator, a, b)).map(Cell::Finished)
+            }
+            _ => self.secret_binary(operator, self.secret(a)?, self.secret(b)?).map(Cell::Secret),
+        }
+    }
+
+    fn secret_binary(&mut self, operator: Operator, a: Secret, b: Secret) -> Checked<Secret> {
+        let present = self.graph.multiply(a.present, b.present);
+        if matches!(operator, Operator::Multiply | Operator::And) {
+            let scale = self.check_scale(u64::from(a.scale + b.scale))?;
+            return Ok(Secret { value: self.graph.multiply(a.value, b.value), scale, present });
+        }
+        let scale = a.scale.max(b.scale);
+        let (a, b) = (self.rescale(a, scale), self.rescale(b, scale));
+        let (value, scale) = match operator {
+            Operator::Compare(comparison) => (self.compare(comparison, a, b), 0),
+            Operator::Or => {
+                let neither = [a, b].map(|condition| self.graph.not(condition));
+                let neither = self.graph.multiply_all(neither);
+                (self.graph.not(neither), 0)
+            }
+            Operator::Subtract => (self.graph.subtract(a, b), scale),
+            _ => (self.graph.add(a, b), scale),
+        };
+        Ok(Secret { value, scale, present })
+    }
+
+    fn compare(&mut self, comparison: Comparison, a: Id, b: Id) -> Id {
+        let holds = match comparison {
+            Comparison::Less | Comparison::AtLeast => self.graph.less(a, b),
+            Comparison::Greater | Comparison::AtMost => self.graph.less(b, a),
+            Comparison::Equal | Comparison::Unequal => self.graph.equal(a, b),
+        };
+        let negated =
+            matches!(comparison, Comparison::AtLeast | Comparison::AtMost | Comparison::Unequal);
+        if negated { self.graph.not(holds) } else { holds }
+    }
+
+    /// Adds many cells at once, which for secrets costs less planning than one by one.
+    pub(super) fn add_cells(&mut self, cells: &[Cell]) -> Checked<Cell> {
+        if cells.iter().any(|cell| matches!(cell, Cell::Finished(_))) {
+            return cells.iter().try_fold(Cell::whole(Id::ZERO), |sum, cell| {
+                self.binary(Operator::Add, &sum, cell)
+            });
+        }
+        let secrets = cells.iter().map(|cell| self.secret(cell)).collect::<Checked<Vec<_>>>()?;
+        let scale = secrets.iter().map(|secret| secret.scale).max().unwrap_or(0);
+        let values: Vec<Id> = secrets.iter().map(|&secret| self.rescale(secret, scale)).collect();
+        let present = self.graph.multiply_all(secrets.iter().map(|secret| secret.present));
+        Ok(Cell::Secret(Secret { value: self.graph.add_all(values), scale, present }))
+    }
+
+    fn divide(&mut self, a: &Cell, b: &Cell) -> Checked<Cell> {
+        if let (Some(a), Some(b)) = (self.as_constant(a), self.as_constant(b)) {
+            let quotient = Decimal::from_fraction(
+                &(a.digits * power_of_ten(b.scale)),
+                &(b.digits * power_of_ten(a.scale)),
+            );
+            if let Some(quotient) = quotient {
+                self.check_scale(quotient.scale.into())?;
+                return Ok(self.constant(quotient));
+            }
+        }
+        let (a, b) = (self.reveal(a)?, self.reveal(b)?);
+        self.step(Step::Binary(Operator::Divide, a, b)).map(Cell::Finished)
+    }
+
+    pub(super) fn exponent(&self, value: &Value, span: Span) -> Checked<u32> {
+        let constant = match value {
+            Shaped::Scalar(cell) => self.as_constant(cell),
+            _ => None,
+        };
+        match constant {
+            Some(number) if number.scale == 0 && !number.digits.is_negative() => {
+                number.digits.to_u32().ok_or_else(|| {
+                    span.fault(
+                        format!("this exponent passes the limit of {}", u32::MAX),
+                        "lower it",
+                    )
+                })
+            }
+            _ => Err(span.fault(
+                "an exponent must be a constant whole number, 0 or more",
+                "write a negative power as `1 / x^2`, and a root as `sqrt(x)`",
+            )),
+        }
+    }
+
+    pub(super) fn power(&mut self, base: &Cell, exponent: u32) -> Checked<Cell> {
+        if let Cell::Finished(step) = base {
+            return self.step(Step::Power(*step, exponent)).map(Cell::Finished);
+        }
+        let Secret { value, scale, present } = self.secret(base)?;
+        let value = self.graph.product(vec![(value, exponent.into())]);
+        self.within_limits()?;
+        let scale = self.check_scale(u64::from(scale) * u64::from(exponent))?;
+        Ok(Cell::Secret(Secret { value, scale, present }))
+    }
+
+    pub(super) fn absolute(&mut self, cell: &Cell) -> Checked<Cell> {
+        if let Cell::Finished(step) = cell {
+            return self.step(Step::Absolute(*step)).map(Cell::Finished);
+        }
+        let secret = self.secret(cell)?;
+        Ok(Cell::Secret(Secret { value: self.graph.absolute(secret.value), ..secret }))
+    }
+
+    pub(super) fn choose(
+        &mut self,
+        condition: &Cell,
+        then: &Cell,
+        otherwise: &Cell,
+    ) -> Checked<Cell> {
+        self.check_condition(condition)?;
+        let cells = [condition, then, otherwise];
+        if cells.iter().any(|cell| matches!(cell, Cell::Finished(_))) {
+            let [condition, then, otherwise] = cells.map(|cell| self.clear_operand(cell, false));
+            return self.step(Step::Select(condition?, then?, otherwise?)).map(Cell::Finished);
+        }
+        let (condition, then, otherwise) =
+            (self.secret(condition)?, self.secret(then)?, self.secret(otherwise)?);
+        let scale = then.scale.max(otherwise.scale);
+        let present = self.graph.multiply_all([condition.present, then.present, otherwise.present]);
+        let (then, otherwise) = (self.rescale(then, scale), self.rescale(otherwise, scale));
+        Ok(Cell::Secret(Secret {
+            value: self.graph.select(condition.value, then, otherwise),
+            scale,
+            present,
+        }))
+    }
+
+    pub(super) fn check_condition(&self, cell: &Cell) -> Checked<()> {
+        let fits = match cell {
+            Cell::Finished(step) => self.finish.is_condition(*step),
+            _ => self
+                .secret(cell)
+                .map(|secret| secret.scale == 0 && self.graph.bounds(secret.value).within(0, 1))?,
+        };
+        if fits {
+            Ok(())
+        } else {
+            Err(self.fault("this needs a condition, which is 0 or 1", "compare it, as in `x > 0`"))
+        }
+    }
+
+    pub(super) fn secret(&self, cell: &Cell) -> Checked<Secret> {
+        match cell {
+            Cell::Secret(secret) => Ok(*secret),
+            Cell::Finished(_) => Err(self.secret_after_clear()),
+            Cell::Category(_) => Err(self.fault(
+                "a category is not a number",
+                "compare it with a label, as in party.team == 'sales', or group with `by =`",
+            )),
+            Cell::Label(_) => {
+                Err(self
+                    .fault("a label is not a number", "compare it with a category, using == or !="))
+            }
+        }
+    }
+
+    pub(super) fn secret_after_clear(&self) -> Fault {
+        self.fault(
+            "a secret step cannot follow `/`, `sqrt`, `mean` or another value that the receiver finishes in the clear",
+            "divide last, as in `sum(x) / 2`, or multiply out, as in `x * count(y) - sum(y)`",
+        )
+    }
+
+    pub(super) fn rescale(&mut self, secret: Secret, scale: u32) -> Id {
+        self.graph.scale(secret.value, power_of_ten(scale - secret.scale))
+    }
+
+    pub(super) fn as_constant(&self, cell: &Cell) -> Option<Decimal> {
+        match *cell {
+            Cell::Secret(Secret { value, scale, present: Id::ONE }) => {
+                Some(Decimal::new(self.graph.as_constant(value)?.clone(), scale))
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! The language's functions: their names and arguments.
+
+use super::aggregate::Aggregate;
+use super::cell::Cell;
+use super::{Compiler, Value};
+use crate::error::{Checked, Span, shorten, suggest};
+use crate::finish::Step;
+use crate::shape::{Matrix, Part, Shaped};
+use crate::syntax::Call;
+
+#[derive(Clone, Copy)]
+enum Function {
+    Aggregate(Aggregate),
+    Abs,
+    Sqrt,
+    If,
+    Concat,
+    Matrix,
+    Transpose,
+    Matmul,
+    Poly,
+}
+
+/// Each function with the least and the most arguments that it takes, and a call to imitate.
+const FUNCTIONS: &[(&str, Function, usize, usize, &str)] = &[
+    ("sum", Function::Aggregate(Aggregate::Sum), 1, 1, "sum(x)"),
+    ("count", Function::Aggregate(Aggregate::Count), 1, 1, "count(x, where = x > 0)"),
+    ("mean", Function::Aggregate(Aggregate::Mean), 1, 1, "mean(x, by = group)"),
+    ("var", Function::Aggregate(Aggregate::Variance), 1, 1, "var(x)"),
+    ("stddev", Function::Aggregate(Aggregate::Deviation), 1, 1, "stddev(x)"),
+    ("min", Function::Aggregate(Aggregate::Min), 1, 1, "min(x), or row by row as if(x < y, x, y)"),
+    ("max", Function::Aggregate(Aggregate::Max), 1, 1, "max(x), or row by row as if(x > y, x, y)"),
+    ("argmin", Function::Aggregate(Aggregate::ArgMin), 1, 1, "argmin(x)"),
+    ("argmax", Function::Aggregate(Aggregate::ArgMax), 1, 1, "argmax(x)"),
+    ("dot", Function::Aggregate(Aggregate::Dot), 2, 2, "dot(x, y)"),
+    ("cov", Function::Aggregate(Aggregate::Covariance), 2, 2, "cov(x, y)"),
+    ("corr", Function::Aggregate(Aggregate::Correlation), 2, 2, "corr(x, y)"),
+    (
+        "linreg",
+        Function::Aggregate(Aggregate::Regression),
+        2,
+        65,
+        "linreg(y, x1, x2), up to the limit of 64 predictors",
+    ),
+    ("abs", Function::Abs, 1, 1, "abs(x)"),
+    ("sqrt", Function::Sqrt, 1, 1, "sqrt(x)"),
+    ("if", Function::If, 3, 3, "if(condition, then, otherwise)"),
+    ("concat", Function::Concat, 1, usize::MAX, "concat(x, y)"),
+    ("matrix", Function::Matrix, 1, usize::MAX, "matrix(column1, column2)"),
+    ("transpose", Function::Transpose, 1, 1, "transpose(m)"),
+    ("matmul", Function::Matmul, 2, 2, "matmul(left, right)"),
+    ("poly", Function::Poly, 2, 2, "poly(coefficients, x)"),
+];
+
+/// What other languages call our functions.
+const SYNONYMS: &[(&str, &str)] = &[
+    ("avg", "mean"),
+    ("average", "mean"),
+    ("std", "stddev"),
+    ("sd", "stddev"),
+    ("variance", "var"),
+    ("covariance", "cov"),
+    ("correlation", "corr"),
+    ("total", "sum"),
+    ("len", "count"),
+];
+
+impl Compiler<'_> {
+    pub(super) fn call(&mut self, call: &Call, span: Span) -> Checked<Value> {
+        let function = resolve(call, span)?;
+        let mut arguments = Vec::new();
+        for argument in &call.arguments {
+            arguments.push(self.evaluate(argument)?);
+        }
+        let mut named = |key: &str| {
+            let argument = call.named.iter().find(|(name, _)| name.text == key);
+            argument.map(|(_, argument)| Ok((self.evaluate(argument)?, argument.span))).transpose()
+        };
+        let (filter, groups) = (named("where")?, named("by")?);
+        self.graph.origin = span;
+
+        // These finish in the clear as a whole if any argument does.
+        let mut clear = matches!(function, Function::Sqrt);
+        if matches!(function, Function::Matmul | Function::Poly) {
+            arguments.iter().for_each(|value| {
+                value.each_cell(&mut |cell, _| clear |= matches!(cell, Cell::Finished(_)))
+            });
+        }
+        for (value, argument) in arguments.iter().zip(&call.arguments).filter(|_| clear) {
+            self.note_revealed(value, argument.span);
+        }
+        match function {
+            Function::Abs => {
+                self.zip(arguments, &mut |compiler, cells| compiler.absolute(&cells[0]))
+            }
+            Function::If => self.zip(arguments, &mut |compiler, cells| {
+                compiler.choose(&cells[0], &cells[1], &cells[2])
+            }),
+            Function::Sqrt => self.zip(arguments, &mut |compiler, cells| {
+                let operand = compiler.reveal(&cells[0])?;
+                compiler.step(Step::Root(operand)).map(Cell::Finished)
+            }),
+            Function::Concat => self.concat(arguments),
+            Function::Matrix => self.side_by_side(arguments).map(Shaped::Matrix),
+            Function::Transpose => {
+                let matrix = self.matrix(arguments.remove(0))?;
+                Ok(Shaped::Matrix(Matrix { transposed: !matrix.transposed, ..matrix }))
+            }
+            Function::Matmul => self.matmul(arguments.remove(0), arguments.remove(0)),
+            Function::Poly => self.polynomial(arguments.remove(0), arguments.remove(0)),
+            Function::Aggregate(aggregate) => self.aggregate(aggregate, arguments, filter, groups),
+        }
+    }
+
+    fn concat(&mut self, arguments: Vec<Value>) -> Checked<Value> {
+        let mut parts = Vec::new();
+        for argument in arguments {
+            match argument.flatten_groups() {
+                Shaped::Scalar(cell) => parts.push(Part::single(cell)),
+                Shaped::Column(more) | Shaped::Fit(more) => parts.extend(more),
+                other => {
+                    return Err(self.fault(
+                        format!("`concat` cannot take {}", other.kind()),
+                        "give it columns and numbers",
+                    ));
+                }
+            }
+        }
+        self.check_uniform(&parts)?;
+        Ok(Shaped::Column(parts))
+    }
+}
+
+impl Value {
+    /// A `by` result of numbers as a column, with a row for each label.
+    pub(super) fn flatten_groups(self) -> Value {
+        let Shaped::Groups(_, members) = &self else { return self };
+        let parts = members.iter().map(|member| match member {
+            Shaped::Scalar(cell) => Some(Part::single(cell.clone())),
+            _ => None,
+        });
+        parts.collect::<Option<_>>().map_or(self, Shaped::Column)
+    }
+}
+
+fn resolve(call: &Call, span: Span) -> Checked<Function> {
+    let name = call.function.text.as_str();
+    let Some(&(_, function, least, most, example)) = FUNCTIONS.iter().find(|entry| entry.0 == name)
+    else {
+        let meant = SYNONYMS
+            .iter()
+            .find(|(other, _)| other.eq_ignore_ascii_case(name))
+            .map_or(name, |&(_, ours)| ours);
+        let remedy = suggest(meant, FUNCTIONS.iter().map(|entry| entry.0));
+        return Err(call
+            .function
+            .span
+            .fault(format!("there is no function `{}`", shorten(name)), remedy));
+    };
+    let count = call.arguments.len();
+    if !(least..=most).contains(&count) {
+        let cause =
+            format!("`{name}` cannot take {count} argument{}", if count == 1 { "" } else { "s" });
+        return Err(span.fault(cause, format!("call it as {example}")));
+    }
+    for (index, (key, _)) in call.named.iter().enumerate() {
+        if !matches!(function, Function::Aggregate(_)) {
+            let remedy = "only aggregates take `where =` and `by =`; to compare, write `==`";
+            return Err(key.span.fault(format!("`{name}` takes no named argument"), remedy));
+        }
+        if !matches!(key.text.as_str(), "where" | "by") {
+            let cause = format!("`{name}` has no argument `{}`", shorten(&key.text));
+            return Err(key.span.fault(cause, suggest(&key.text, ["where", "by"])));
+        }
+        if call.named[..index].iter().any(|(earlier, _)| earlier.text == key.text) {
+            return Err(key.span.fault(
+                format!("`{}` is given twice", key.text),
+                "give it once; join conditions with `and`",
+            ));
+        }
+    }
+    Ok(function)
+}

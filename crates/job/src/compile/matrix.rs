@@ -1,0 +1,299 @@
+//! Matrices and polynomials: what takes single rows out of a column.
+
+use std::sync::Arc;
+
+use super::aggregate::{Run, Sample};
+use super::cell::{Cell, Secret};
+use super::{Compiler, Value};
+use crate::error::Checked;
+use crate::graph::Id;
+use crate::shape::{Column, Matrix, Part, Shaped};
+use crate::syntax::Operator;
+
+/// How long an axis is: `most`, or as long as a party's rows, which are no more than that.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Length {
+    pub most: usize,
+    pub rows: Option<usize>,
+}
+
+impl Matrix<Cell> {
+    /// Of its list of columns.
+    pub(super) fn length(&self) -> Length {
+        Length { most: self.columns.len(), rows: self.width }
+    }
+}
+
+impl Compiler<'_> {
+    pub(super) fn side_by_side(&mut self, columns: Vec<Value>) -> Checked<Matrix<Cell>> {
+        let columns: Vec<Value> = columns.into_iter().map(Value::flatten_groups).collect();
+        let rows = self.rows_of(&columns)?;
+        let column = |index: usize| {
+            rows.iter()
+                .map(|row| Part {
+                    parties: Arc::clone(&row.parties),
+                    cell: row.cell[index].clone(),
+                })
+                .collect()
+        };
+        Ok(Matrix {
+            columns: (0..columns.len()).map(column).collect(),
+            width: None,
+            transposed: false,
+        })
+    }
+
+    /// A column is a matrix of one column.
+    pub(super) fn matrix(&mut self, value: Value) -> Checked<Matrix<Cell>> {
+        match value {
+            Shaped::Matrix(matrix) => Ok(matrix),
+            other => self.side_by_side(vec![other]),
+        }
+    }
+
+    pub(super) fn matmul(&mut self, left: Value, right: Value) -> Checked<Value> {
+        let gives_column = !matches!(right, Shaped::Matrix(_));
+        let (left, right) = (self.matrix(left)?, self.matrix(right)?);
+        let mut product = match (left.transposed, right.transposed) {
+            (false, _) => self.combine_columns(left, right)?,
+            (true, false) => self.cross_products(&left, &right)?,
+            (true, true) => {
+                let flip = |matrix| Matrix { transposed: false, ..matrix };
+                Matrix { transposed: true, ..self.combine_columns(flip(right), flip(left))? }
+            }
+        };
+        Ok(if gives_column {
+            Shaped::Column(product.columns.remove(0))
+        } else {
+            Shaped::Matrix(product)
+        })
+    }
+
+    /// Each column of the product is a combination of the columns of `left`, which is upright.
+    fn combine_columns(
+        &mut self,
+        left: Matrix<Cell>,
+        right: Matrix<Cell>,
+    ) -> Checked<Matrix<Cell>> {
+        let (weights, width): (Vec<Vec<Cell>>, _) = if right.transposed {
+            let inner = self.same_length(left.length(), right.length())?;
+            if inner.rows.is_some() {
+                return Err(self.unknown_length());
+            }
+            let upright = self.upright(Matrix { width: None, ..right }, Some(inner.most))?;
+            let cells = |column: Column<Cell>| column.into_iter().map(|part| part.cell).collect();
+            (upright.columns.into_iter().map(cells).collect(), upright.width)
+        } else {
+            let height = self.height(&right.columns[0])?;
+            let inner = self.same_length(left.length(), height)?;
+            (
+                right
+                    .columns
+                    .iter()
+                    .map(|column| self.entries(column, inner.most))
+                    .collect::<Checked<_>>()?,
+                right.width,
+            )
+        };
+        let mut columns = Vec::new();
+        for weights in weights {
+            let mut column = Vec::new();
+            for (index, part) in left.columns[0].iter().enumerate() {
+                self.spend(weights.len() as u64)?;
+                let terms = left.columns.iter().zip(&weights);
+                let terms = terms.map(|(column, weight)| {
+                    self.binary(Operator::Multiply, &column[index].cell, weight)
+                });
+                let terms = terms.collect::<Checked<Vec<_>>>()?;
+                column.push(Part {
+                    parties: Arc::clone(&part.parties),
+                    cell: self.add_cells(&terms)?,
+                });
+            }
+            columns.push(column);
+        }
+        Ok(Matrix { columns, width, transposed: false })
+    }
+
+    /// Each entry is the inner product of a column of each. It is missing if any of their cells is.
+    fn cross_products(
+        &mut self,
+        left: &Matrix<Cell>,
+        right: &Matrix<Cell>,
+    ) -> Checked<Matrix<Cell>> {
+        if left.width.is_some() {
+            return Err(self.unknown_length());
+        }
+        let mut columns = Vec::new();
+        for second in &right.columns {
+            let mut column = Vec::new();
+            for first in &left.columns {
+                let (first, second) = self.comparable(first, second)?;
+                let present = [self.complete(&first)?, self.complete(&second)?];
+                let rows = self.rows_of(&[Shaped::Column(first), Shaped::Column(second)])?;
+                let mut sums = Vec::new();
+                for row in rows {
+                    let product = self.binary(Operator::Multiply, &row.cell[0], &row.cell[1])?;
+                    let Secret { value, scale, .. } = self.secret(&product)?;
+                    let run = Run { rows: row.rows(), values: vec![value], weight: Id::ONE };
+                    sums.push(Cell::Secret(
+                        self.total(&Sample { runs: vec![run], scales: vec![scale] }, &[0])?,
+                    ));
+                }
+                let sum = self.add_cells(&sums)?;
+                let entry =
+                    Secret { present: self.graph.multiply_all(present), ..self.secret(&sum)? };
+                column.push(Part::single(Cell::Secret(entry)));
+            }
+            columns.push(column);
+        }
+        Ok(Matrix { columns, width: right.width, transposed: false })
+    }
+
+    /// Where one column is a list of single values, takes the other apart to match it.
+    fn comparable(
+        &mut self,
+        a: &Column<Cell>,
+        b: &Column<Cell>,
+    ) -> Checked<(Column<Cell>, Column<Cell>)> {
+        let listed = |column: &Column<Cell>| column.iter().all(|part| part.rows().is_none());
+        if !listed(a) && !listed(b) {
+            return Ok((a.clone(), b.clone()));
+        }
+        let heights = (self.height(a)?, self.height(b)?);
+        let length = self.same_length(heights.0, heights.1)?;
+        let [a, b] = [a, b].map(|column| {
+            Ok(self.entries(column, length.most)?.into_iter().map(Part::single).collect())
+        });
+        Ok((a?, b?))
+    }
+
+    /// 1 if no cell of `column` is missing.
+    fn complete(&mut self, column: &Column<Cell>) -> Checked<Id> {
+        let mut conditions = Vec::new();
+        for part in column {
+            let absent = self.secret(&part.cell).map(|secret| self.graph.not(secret.present))?;
+            let count = part.rows().map_or(absent, |party| self.graph.sum(absent, party));
+            conditions.push(self.graph.equal(count, Id::ZERO));
+        }
+        Ok(self.graph.multiply_all(conditions))
+    }
+
+    /// The same matrix with its columns stored as columns. `kept` limits its rows.
+    pub(super) fn upright(
+        &mut self,
+        matrix: Matrix<Cell>,
+        kept: Option<usize>,
+    ) -> Checked<Matrix<Cell>> {
+        if !matrix.transposed {
+            return Ok(matrix);
+        }
+        if matrix.width.is_some() {
+            return Err(self.unknown_length());
+        }
+        let width = self.height(&matrix.columns[0])?;
+        self.spend(width.most as u64)?;
+        let mut columns: Vec<Column<Cell>> = vec![Vec::new(); width.most];
+        for row in matrix.columns.iter().take(kept.unwrap_or(usize::MAX)) {
+            let entries = self.entries(row, width.most)?;
+            columns
+                .iter_mut()
+                .zip(entries)
+                .for_each(|(column, cell)| column.push(Part::single(cell)));
+        }
+        Ok(Matrix { columns, width: width.rows, transposed: false })
+    }
+
+    pub(super) fn polynomial(&mut self, coefficients: Value, x: Value) -> Checked<Value> {
+        let (Shaped::Column(column) | Shaped::Fit(column)) = &coefficients else {
+            let cause =
+                format!("the coefficients of `poly` are {}, not a column", coefficients.kind());
+            return Err(self.fault(
+                cause,
+                "call it as poly(party.coefficients, x) or poly(concat(1, 0, 2), x)",
+            ));
+        };
+        let height = self.height(column)?;
+        let coefficients = self.entries(column, height.most)?;
+        self.zip(vec![x], &mut |compiler, cells| {
+            let mut terms = Vec::new();
+            for (coefficient, exponent) in coefficients.iter().zip(0..) {
+                let power = compiler.power(&cells[0], exponent)?;
+                terms.push(compiler.binary(Operator::Multiply, coefficient, &power)?);
+                compiler.spend(1)?;
+            }
+            compiler.add_cells(&terms)
+        })
+    }
+
+    /// Demands that two axes be equally long.
+    pub(super) fn same_length(&mut self, a: Length, b: Length) -> Checked<Length> {
+        match (a.rows, b.rows) {
+            (Some(first), Some(second)) => {
+                self.pair(first, second).map(|()| Length { most: a.most.min(b.most), ..a })
+            }
+            (None, Some(_)) => self.same_length(b, a),
+            (Some(party), None) => self
+                .pairing
+                .require_rows(self.job, party, b.most as u64, self.graph.origin)
+                .map(|()| b),
+            (None, None) if a.most == b.most => Ok(a),
+            (None, None) => Err(self.fault(
+                format!(
+                    "the shapes do not fit: one side is {} long and the other {}",
+                    a.most, b.most
+                ),
+                "check the order of the matrices, and `transpose`",
+            )),
+        }
+    }
+
+    fn height(&mut self, column: &Column<Cell>) -> Checked<Length> {
+        let mut most = 0;
+        for part in column {
+            let count = part.rows().map_or(1..=1, |party| self.pairing.row_count(party).clone());
+            most += *count.end() as usize;
+            if count.start() != count.end() {
+                return if column.len() == 1 {
+                    Ok(Length { most, rows: part.rows() })
+                } else {
+                    Err(self.unknown_length())
+                };
+            }
+        }
+        Ok(Length { most, rows: None })
+    }
+
+    /// The first `count` rows of a column that has a [`Self::height`]. Those past its end are zero.
+    fn entries(&mut self, column: &Column<Cell>, count: usize) -> Checked<Vec<Cell>> {
+        self.spend(count as u64)?;
+        let mut entries = Vec::new();
+        for part in column {
+            let Some(party) = part.rows() else {
+                entries.push(part.cell.clone());
+                continue;
+            };
+            let Secret { value, scale, present } = self.secret(&part.cell)?;
+            let absent = self.graph.not(present);
+            let rows =
+                if column.len() == 1 { count as u64 } else { *self.pairing.row_count(party).end() };
+            for row in 0..rows {
+                let [value, absent] = [value, absent].map(|id| self.graph.pick(id, party, row));
+                entries.push(Cell::Secret(Secret {
+                    value,
+                    scale,
+                    present: self.graph.not(absent),
+                }));
+                self.within_limits()?;
+            }
+        }
+        Ok(entries)
+    }
+
+    fn unknown_length(&self) -> crate::error::Fault {
+        self.fault(
+            "this needs to know how many rows each party has",
+            "give those parties a `min_rows` equal to `max_rows`",
+        )
+    }
+}

@@ -1,0 +1,316 @@
+//! From expressions to secret integers, and to the steps that finish them in the clear.
+
+mod aggregate;
+mod align;
+mod category;
+mod cell;
+mod extreme;
+mod functions;
+mod matrix;
+mod order;
+mod pairing;
+mod reveal;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use hushmath_table::Kind;
+
+use self::cell::{Category, Cell, Secret};
+pub(crate) use self::pairing::Pairing;
+use crate::decimal::{Decimal, MAX_DIGITS};
+use crate::error::{Checked, Fault, Span, shorten, suggest};
+use crate::file::Job;
+use crate::finish::{Finish, StepId};
+use crate::graph::{Bounds, Excess, Graph, Id, MAX_BITS, Node, Source};
+use crate::shape::{Part, Shaped};
+use crate::syntax::{Expression, Form, Operator, Word};
+
+type Value = Shaped<Cell>;
+
+/// A compiled job.
+pub(crate) struct Program {
+    pub nodes: Vec<Node>,
+    pub finish: Finish,
+    /// In the order of `Job::outputs`.
+    pub outputs: Vec<CompiledOutput>,
+    /// Differences between digests of keys. All are zero if the keys match.
+    pub guards: Vec<Id>,
+    pub pairing: Pairing,
+    /// The parties behind each `all.column`.
+    pub concatenations: BTreeMap<String, Vec<usize>>,
+}
+
+pub(crate) struct CompiledOutput {
+    pub steps: Shaped<StepId>,
+    pub notes: BTreeSet<Note>,
+}
+
+/// Something that an output shows beyond its value.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Note {
+    Operand(Arc<str>),
+    SelectsRows,
+}
+
+pub(crate) fn compile(job: &Job) -> Checked<Program> {
+    let (used, unused) = order::lets(job)?;
+    let row_counts =
+        job.parties.iter().map(|party| Bounds::new(party.schema.min_rows, party.schema.max_rows));
+    let mut compiler = Compiler {
+        job,
+        graph: Graph::new(row_counts.collect()),
+        finish: Finish::default(),
+        pairing: Pairing::new(job),
+        lets: vec![None; job.lets.len()],
+        notes: BTreeSet::new(),
+        concatenations: BTreeMap::new(),
+    };
+    used.into_iter().try_for_each(|index| compiler.define(index))?;
+    let outputs = job
+        .outputs
+        .iter()
+        .map(|output| compiler.output(&output.expression))
+        .collect::<Checked<_>>()?;
+    let guards = compiler.guards()?;
+
+    // A `let` that no output uses is checked, but must neither reveal nor pair anything.
+    let (finish, pairing, concatenations) =
+        (compiler.finish.clone(), compiler.pairing.clone(), compiler.concatenations.clone());
+    unused.into_iter().try_for_each(|index| compiler.define(index))?;
+    Ok(Program {
+        nodes: compiler.graph.into_nodes(),
+        finish,
+        outputs,
+        guards,
+        pairing,
+        concatenations,
+    })
+}
+
+struct Compiler<'a> {
+    job: &'a Job,
+    graph: Graph,
+    finish: Finish,
+    pairing: Pairing,
+    lets: Vec<Option<(Value, BTreeSet<Note>)>>,
+    /// Of the definition being compiled.
+    notes: BTreeSet<Note>,
+    concatenations: BTreeMap<String, Vec<usize>>,
+}
+
+impl Compiler<'_> {
+    fn define(&mut self, index: usize) -> Checked<()> {
+        let value = self.evaluate(&self.job.lets[index].expression)?;
+        self.lets[index] = Some((value, std::mem::take(&mut self.notes)));
+        Ok(())
+    }
+
+    fn output(&mut self, expression: &Expression) -> Checked<CompiledOutput> {
+        let steps = self.evaluate(expression)?.try_map(&mut |cell| self.reveal(cell))?;
+        self.within_limits()?;
+        Ok(CompiledOutput { steps, notes: std::mem::take(&mut self.notes) })
+    }
+
+    /// Leaves `expression` as the place that faults point at.
+    fn evaluate(&mut self, expression: &Expression) -> Checked<Value> {
+        self.graph.origin = expression.span;
+        let value = match &expression.form {
+            Form::Number(text) => {
+                let number = Decimal::parse(text)
+                    .ok_or_else(|| self.fault("this is no number", "write it plainly"))?;
+                Shaped::Scalar(self.constant(number))
+            }
+            Form::Label(text) => Shaped::Scalar(Cell::Label(text.as_str().into())),
+            Form::Name(name) => self.name(name)?,
+            Form::Column { party, column } => self.column(party, column)?,
+            Form::Negate(inner) => {
+                let zero = Shaped::Scalar(Cell::whole(Id::ZERO));
+                self.prefixed(zero, inner, expression.span, Compiler::subtract)?
+            }
+            Form::Not(inner) => {
+                let one = Shaped::Scalar(Cell::whole(Id::ONE));
+                self.prefixed(one, inner, expression.span, |compiler, one, condition| {
+                    compiler.check_condition(condition)?;
+                    compiler.subtract(one, condition)
+                })?
+            }
+            Form::Power(base, exponent) => {
+                let (base, power) = (self.evaluate(base)?, self.evaluate(exponent)?);
+                let power = self.exponent(&power, exponent.span)?;
+                self.graph.origin = expression.span;
+                self.zip(vec![base], &mut |compiler, cells| compiler.power(&cells[0], power))?
+            }
+            Form::Chain(first, rest) => self.chain(first, rest)?,
+            Form::Call(call) => self.call(call, expression.span)?,
+        };
+        self.graph.origin = expression.span;
+        self.spend(value.cell_count())?;
+        Ok(value)
+    }
+
+    fn prefixed(
+        &mut self,
+        left: Value,
+        inner: &Expression,
+        span: Span,
+        apply: fn(&mut Self, &Cell, &Cell) -> Checked<Cell>,
+    ) -> Checked<Value> {
+        let right = self.evaluate(inner)?;
+        self.graph.origin = span;
+        self.zip(vec![left, right], &mut |compiler, cells| apply(compiler, &cells[0], &cells[1]))
+    }
+
+    fn chain(&mut self, first: &Expression, rest: &[(Operator, Expression)]) -> Checked<Value> {
+        let (mut left, mut left_span) = (self.evaluate(first)?, first.span);
+        for (operator, operand) in rest {
+            let right = self.evaluate(operand)?;
+            self.graph.origin = left_span.to(operand.span);
+            self.check_labels([(&left, left_span), (&right, operand.span)])?;
+            self.note_operands(*operator, [(&left, left_span), (&right, operand.span)]);
+            left = self.zip(vec![left, right], &mut |compiler, cells| {
+                compiler.binary(*operator, &cells[0], &cells[1])
+            })?;
+            self.spend(left.cell_count())?;
+            left_span = self.graph.origin;
+        }
+        Ok(left)
+    }
+
+    fn name(&mut self, name: &str) -> Checked<Value> {
+        let index = order::find(self.job, name, self.graph.origin)?;
+        let Some((value, notes)) = self.lets[index].clone() else {
+            return Err(self.fault(
+                format!("`{name}` is used before it is known"),
+                "break the circle of definitions",
+            ));
+        };
+        self.spend(notes.len() as u64)?;
+        self.notes.extend(notes);
+        Ok(value)
+    }
+
+    fn column(&mut self, party: &Word, column: &Word) -> Checked<Value> {
+        let job = self.job;
+        let candidates = match job.party(&party.text) {
+            Some(index) => index..index + 1,
+            None if party.text == "all" => 0..job.parties.len(),
+            None => {
+                let names = job.parties.iter().map(|party| party.name()).chain(["all"]);
+                let cause = format!("there is no party `{}`", shorten(&party.text));
+                return Err(party.span.fault(cause, suggest(&party.text, names)));
+            }
+        };
+        self.spend((candidates.len() + job.parties.len() / 64) as u64)?;
+        let position = |party: usize| {
+            job.parties[party].schema.columns.binary_search_by(|c| c.name.cmp(&column.text))
+        };
+        let holders: Vec<(usize, usize)> =
+            candidates.clone().filter_map(|party| Some((party, position(party).ok()?))).collect();
+        if holders.is_empty() {
+            let declared = job.parties[candidates].iter().flat_map(|party| &party.schema.columns);
+            let names: BTreeSet<&str> = declared.map(|column| column.name.as_str()).collect();
+            let owner = if party.text == "all" {
+                "no party has a".into()
+            } else {
+                format!("`{}` has no", party.text)
+            };
+            let cause = format!("{owner} column `{}`", shorten(&column.text));
+            return Err(column.span.fault(cause, suggest(&column.text, names)));
+        }
+        if party.text == "all" {
+            self.concatenations
+                .insert(column.text.clone(), holders.iter().map(|&(party, _)| party).collect());
+        }
+        let parts = holders.into_iter().map(|(party, column)| Part {
+            parties: [party].into(),
+            cell: self.cell(party, column),
+        });
+        let parts: Vec<_> = parts.collect();
+        self.check_uniform(&parts)?;
+        Ok(Shaped::Column(parts))
+    }
+
+    fn cell(&mut self, party: usize, index: usize) -> Cell {
+        let column = &self.job.parties[party].schema.columns[index];
+        let mut bounds = match &column.kind {
+            Kind::Number { min, max, .. } => Bounds::new(*min, *max),
+            Kind::Category { labels } => Bounds::new(0, labels.len() - 1),
+        };
+        let mut present = Id::ONE;
+        if column.optional {
+            bounds = bounds.either(&Bounds::new(0, 0));
+            present = self.graph.source(party, Source::Present(index), Bounds::new(0, 1));
+        }
+        let value = self.graph.source(party, Source::Column(index), bounds);
+        match column.kind {
+            Kind::Number { decimals, .. } => {
+                Cell::Secret(Secret { value, scale: decimals, present })
+            }
+            Kind::Category { .. } => {
+                Cell::Category(Category { code: value, present, party, column: index })
+            }
+        }
+    }
+
+    fn guards(&mut self) -> Checked<Vec<Id>> {
+        let mut guards = Vec::new();
+        for class in self.pairing.classes() {
+            let mut keyed =
+                class.into_iter().filter(|&party| !self.job.parties[party].schema.key.is_empty());
+            let Some(first) = keyed.next() else { continue };
+            for (party, limb) in
+                keyed.flat_map(|party| (0..KEY_DIGEST_LIMBS).map(move |limb| (party, limb)))
+            {
+                let [a, b] = [first, party].map(|party| {
+                    self.graph.source(party, Source::KeyDigest(limb), Bounds::new(0, u16::MAX))
+                });
+                guards.push(self.graph.subtract(a, b));
+            }
+        }
+        self.within_limits()?;
+        Ok(guards)
+    }
+
+    fn note(&mut self, learned: String) {
+        self.notes.insert(Note::Operand(learned.into()));
+    }
+
+    fn spend(&mut self, work: u64) -> Checked<()> {
+        self.graph.spend(work);
+        self.within_limits()
+    }
+
+    fn within_limits(&self) -> Checked<()> {
+        match self.graph.excess {
+            None => Ok(()),
+            Some(Excess::Bits) => Err(self.fault(
+                format!(
+                    "the declared ranges let this pass the limit of {MAX_BITS} bits for a value"
+                ),
+                "lower the exponent or the number of factors, or narrow the ranges",
+            )),
+            Some(Excess::Work) => Err(self.fault(
+                "here the job expands past the limit of about half a million operations",
+                "split the job, or use fewer labels, repeated parts and matrix entries",
+            )),
+        }
+    }
+
+    fn check_scale(&self, scale: u64) -> Checked<u32> {
+        u32::try_from(scale).ok().filter(|&scale| scale <= MAX_DIGITS).ok_or_else(|| {
+            self.fault(
+                format!("this passes the limit of {MAX_DIGITS} decimals"),
+                "lower the exponent or the decimals",
+            )
+        })
+    }
+
+    fn fault(&self, cause: impl Into<String>, remedy: impl Into<String>) -> Fault {
+        self.graph.origin.fault(cause, remedy)
+    }
+}
+
+/// Two sets of keys that differ pass for equal with probability 2^-64. A limb has 16 bits so that
+/// a difference of two is below every protocol's modulus.
+const KEY_DIGEST_LIMBS: usize = 4;

@@ -1,0 +1,83 @@
+//! A job's canonical form: itself a job file, one fact to a line, so that two can be compared.
+//!
+//! Job ids are hashes of this text. Changing how any job is written here gives it a new id.
+
+use hushmath_table::{Column, Kind};
+
+use super::{Definition, Job};
+use crate::decimal::Decimal;
+
+pub(super) fn write(job: &Job) -> String {
+    let mut lines = vec![
+        "version = 1".to_owned(),
+        format!("name = {}", quoted(&job.name)),
+        format!("protocol = {}", quoted(job.protocol.name())),
+        format!("receivers = {}", list(&job.receivers)),
+    ];
+    lines.extend(job.by_position.then(|| r#"align = "position""#.to_owned()));
+    lines.extend(job.proxies.map(|(count, _)| format!("options.proxies = {count}")));
+    lines.extend(job.threshold.map(|(count, _)| format!("options.threshold = {count}")));
+    for party in &job.parties {
+        let (name, schema) = (&party.name, &party.schema);
+        lines.push(format!("parties.{name}.min_rows = {}", schema.min_rows));
+        lines.push(format!("parties.{name}.max_rows = {}", schema.max_rows));
+        lines.extend(
+            (!schema.key.is_empty()).then(|| format!("parties.{name}.key = {}", list(&schema.key))),
+        );
+        for column in &schema.columns {
+            lines.push(format!(
+                "parties.{name}.columns.{} = {{ {} }}",
+                key(&column.name),
+                declaration(column)
+            ));
+        }
+    }
+    let line = |section: &str, definition: &Definition| {
+        format!("{section}.{} = {}", key(&definition.name), quoted(&definition.canonical))
+    };
+    lines.extend(job.lets.iter().map(|definition| line("let", definition)));
+    lines.extend(job.outputs.iter().map(|definition| line("outputs", definition)));
+    lines.join("\n") + "\n"
+}
+
+pub(crate) fn declaration(column: &Column) -> String {
+    let mut fields = match &column.kind {
+        Kind::Category { labels } => vec![format!("values = {}", list(labels))],
+        &Kind::Number { min, max, decimals, round } => {
+            let bound = |scaled: i128| Decimal::new(scaled.into(), decimals);
+            let mut fields = vec![format!("min = {}", bound(min)), format!("max = {}", bound(max))];
+            fields.extend((decimals > 0).then(|| format!("decimals = {decimals}")));
+            fields.extend(round.then(|| "round = true".to_owned()));
+            fields
+        }
+    };
+    fields.extend(column.optional.then(|| "optional = true".to_owned()));
+    fields.join(", ")
+}
+
+pub(crate) fn list(texts: &[String]) -> String {
+    format!("[{}]", texts.iter().map(|text| quoted(text)).collect::<Vec<_>>().join(", "))
+}
+
+pub(crate) fn key(name: &str) -> String {
+    let bare = !name.is_empty()
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    if bare { name.to_owned() } else { quoted(name) }
+}
+
+/// Written by hand because a TOML library may choose another style of quotes in any release.
+pub(crate) fn quoted(text: &str) -> String {
+    let mut written = String::from('"');
+    for character in text.chars() {
+        match character {
+            '"' | '\\' => written.extend(['\\', character]),
+            _ if character.is_control()
+                || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') =>
+            {
+                written.push_str(&format!("\\u{:04X}", u32::from(character)));
+            }
+            _ => written.push(character),
+        }
+    }
+    written + "\""
+}

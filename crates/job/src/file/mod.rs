@@ -1,0 +1,321 @@
+//! The job file.
+
+pub(crate) mod canonical;
+mod fields;
+mod party;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use hushmath_table::{Schema, printable};
+use toml::de::DeTable;
+
+use self::fields::{Field, Section};
+use crate::error::{Checked, Span, Text, shorten};
+use crate::syntax::{self, Expression, KEYWORDS};
+use crate::{Error, MAX_FILE_BYTES, MAX_PARTIES, MAX_PROXIES, Protocol};
+
+pub(crate) const LONGEST_NAME: usize = 64;
+
+/// A job file that is well formed. [`Plan::new`](crate::Plan::new) checks what its expressions mean.
+#[derive(Debug)]
+pub struct Job {
+    pub(crate) text: Arc<Text>,
+    name: String,
+    protocol: Protocol,
+    /// Sorted, like `lets`, `outputs` and each party's columns: their order in the file must not
+    /// change the plan.
+    receivers: Vec<String>,
+    pub(crate) by_position: bool,
+    pub(crate) parties: Vec<Party>,
+    pub(crate) lets: Vec<Definition>,
+    pub(crate) outputs: Vec<Definition>,
+    proxies: Option<(u64, Span)>,
+    threshold: Option<(u64, Span)>,
+}
+
+/// An organisation that brings data.
+#[derive(Debug)]
+pub struct Party {
+    name: String,
+    pub(crate) schema: Schema,
+    pub(crate) span: Span,
+}
+
+/// A line under `[let]` or `[outputs]`.
+#[derive(Debug)]
+pub(crate) struct Definition {
+    pub name: String,
+    pub expression: Expression,
+    canonical: String,
+}
+
+impl Job {
+    /// Reads a job file's contents. `file_name` is for messages.
+    pub fn parse(file_name: &str, contents: &str) -> Result<Job, Error> {
+        Self::parse_within(file_name, contents, MAX_FILE_BYTES)
+    }
+
+    /// Reads what [`Job::canonical`] wrote, which may be longer than the file that it came from.
+    pub fn from_canonical(canonical: &str) -> Result<Job, Error> {
+        Self::parse_within("the job", canonical, crate::MAX_CANONICAL_BYTES)
+    }
+
+    /// The same job under another protocol.
+    pub fn with_protocol(self, protocol: Protocol) -> Job {
+        Job { protocol, ..self }
+    }
+
+    /// The job's `name`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The job's `protocol`.
+    pub fn protocol(&self) -> Protocol {
+        self.protocol
+    }
+
+    /// The parties, in the job's order. A party's index here stands for it in the plan.
+    pub fn parties(&self) -> &[Party] {
+        &self.parties
+    }
+
+    /// The index of the party with this name.
+    pub fn party(&self, name: &str) -> Option<usize> {
+        self.parties.iter().position(|party| party.name == name)
+    }
+
+    /// Who learns the outputs, in alphabetical order.
+    pub fn receivers(&self) -> &[String] {
+        &self.receivers
+    }
+
+    /// The parties, and then the receivers that bring no data.
+    pub fn participants(&self) -> impl Iterator<Item = &str> {
+        let others = self.receivers.iter().filter(|name| self.party(name).is_none());
+        self.parties.iter().map(Party::name).chain(others.map(String::as_str))
+    }
+
+    /// The job without its comments, spacing and headers. Two files are the same job exactly if
+    /// this text is the same.
+    pub fn canonical(&self) -> String {
+        canonical::write(self)
+    }
+
+    /// Options that the job's protocol does not use.
+    pub fn warnings(&self) -> Vec<String> {
+        let unused = [
+            (
+                "proxies",
+                self.proxies.filter(|_| !matches!(self.protocol, Protocol::Mkbfv | Protocol::She)),
+            ),
+            ("threshold", self.threshold.filter(|_| self.protocol != Protocol::Mkbfv)),
+        ];
+        let warn = |(option, given): (&str, Option<(u64, Span)>)| {
+            let line = self.text.contents[..given?.1.start].matches('\n').count() + 1;
+            let file = printable(&self.text.name);
+            Some(format!(
+                "{file}:{line}: protocol {} does not use the option `{option}`",
+                self.protocol
+            ))
+        };
+        unused.into_iter().filter_map(warn).collect()
+    }
+
+    fn parse_within(file_name: &str, contents: &str, limit: usize) -> Result<Job, Error> {
+        if contents.len() > limit {
+            return Err(Error(format!(
+                "{} is larger than the limit of {} MiB for a job file; split the job, or shorten it with [let]",
+                printable(file_name),
+                limit >> 20
+            )));
+        }
+        let contents =
+            contents.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        let text = Arc::new(Text { name: file_name.to_owned(), contents });
+        read(&text).map_err(|fault| text.render(fault))
+    }
+}
+
+impl Party {
+    /// Its name in the job and in `network.toml`.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+}
+
+fn read(text: &Arc<Text>) -> Checked<Job> {
+    let table = DeTable::parse(&text.contents).map_err(|error| {
+        Span::from(error.span().unwrap_or_default()).fault(
+            shorten(error.message()),
+            "a job file is TOML: text goes in double quotes, and each key stands once",
+        )
+    })?;
+    if let Some((_, version)) = table.get_ref().iter().find(|(key, _)| key.get_ref() == "version")
+        && version.get_ref().as_integer().is_none_or(|version| version.as_str() != "1")
+    {
+        let remedy = "write `version = 1`, or upgrade Hushmath if the file is from a later release";
+        return Err(
+            Span::from(version.span()).fault("this release reads job files of version 1", remedy)
+        );
+    }
+    let known = [
+        "version",
+        "name",
+        "protocol",
+        "receivers",
+        "align",
+        "parties",
+        "let",
+        "outputs",
+        "options",
+    ];
+    let top = Section::new(table.get_ref(), Span::default(), &known)?;
+
+    let name = top.require("name", r#"name = "payroll""#)?;
+    check_title(name.text()?, name.span())?;
+    let protocol = top.require("protocol", r#"protocol = "prefhe""#)?;
+    let protocol = Protocol::named(protocol.text()?)
+        .map_err(|(cause, remedy)| protocol.span().fault(cause, remedy))?;
+    let parties = parties(top.require("parties", "[parties.acme]")?)?;
+    let names: BTreeSet<&str> = parties.iter().map(Party::name).collect();
+    let lets = top.get("let").map_or(Ok(Vec::new()), |field| definitions(field, text, &names))?;
+    let declared = top.require("outputs", r#"[outputs], and under it: total = "sum(all.x)""#)?;
+    let outputs = definitions(declared, text, &names)?;
+    if outputs.is_empty() {
+        return Err(declared
+            .key_span
+            .fault("the job has no output", r#"add one, as in: total = "sum(all.x)""#));
+    }
+
+    let options =
+        top.get("options").map(|field| field.section(&["proxies", "threshold"])).transpose()?;
+    let option = |key: &str, most: u64| {
+        let field = options.as_ref().and_then(|options| options.get(key));
+        field.map(|field| Ok((field.whole(1, most)?, field.key_span))).transpose()
+    };
+    let proxies = option("proxies", MAX_PROXIES)?;
+    Ok(Job {
+        text: Arc::clone(text),
+        name: name.text()?.to_owned(),
+        protocol,
+        receivers: receivers(top.require("receivers", r#"receivers = ["acme"]"#)?)?,
+        by_position: top.get("align").map_or(Ok(false), |field| alignment(field, &parties))?,
+        threshold: option("threshold", proxies.map_or(2, |(count, _)| count))?,
+        proxies,
+        parties,
+        lets,
+        outputs,
+    })
+}
+
+fn parties(field: Field<'_>) -> Checked<Vec<Party>> {
+    let entries = field.entries()?;
+    if let Some(extra) = entries.get(MAX_PARTIES) {
+        return Err(extra
+            .key_span
+            .fault("the job passes the limit of 1,000 parties", "split the job"));
+    }
+    if entries.is_empty() {
+        return Err(field.key_span.fault("the job has no party", "add one, as in: [parties.acme]"));
+    }
+    entries.into_iter().map(party::read).collect()
+}
+
+fn receivers(field: Field<'_>) -> Checked<Vec<String>> {
+    let mut names = BTreeSet::new();
+    for (name, span) in field.texts()? {
+        check_member_name(name, span)?;
+        if !names.insert(name.to_owned()) {
+            return Err(span.fault(format!("`{name}` is listed twice"), "list each receiver once"));
+        }
+        if names.len() > MAX_PARTIES {
+            return Err(span.fault("the job passes the limit of 1,000 receivers", "list fewer"));
+        }
+    }
+    Ok(names.into_iter().collect())
+}
+
+fn alignment(field: Field<'_>, parties: &[Party]) -> Checked<bool> {
+    if field.text()? != "position" {
+        let remedy = r#"write `align = "position"`, or drop it and give each party a `key`"#;
+        return Err(field.span().fault("there is no such alignment", remedy));
+    }
+    match parties.iter().find(|party| !party.schema.key.is_empty()) {
+        Some(party) => Err(field.key_span.fault(
+            format!("rows are matched both by position and by the `key` of `{}`", party.name),
+            "keep either `align` or the keys",
+        )),
+        None => Ok(true),
+    }
+}
+
+fn definitions(
+    section: Field<'_>,
+    text: &Text,
+    parties: &BTreeSet<&str>,
+) -> Checked<Vec<Definition>> {
+    let mut definitions = Vec::new();
+    for field in section.entries()? {
+        if section.key == "let" {
+            check_identifier(field.key, field.key_span, "")?;
+            if KEYWORDS.contains(&field.key) {
+                return Err(field
+                    .key_span
+                    .fault(format!("`{}` is a reserved word", field.key), "choose another name"));
+            }
+        } else {
+            check_title(field.key, field.key_span)?;
+        }
+        let span = field.span();
+        let (expression, canonical) =
+            syntax::parse(field.text()?, &text.contents[span.start..span.end], span, parties)?;
+        definitions.push(Definition { name: field.key.to_owned(), expression, canonical });
+    }
+    definitions.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(definitions)
+}
+
+/// The name of a job or an output, which is only ever shown.
+fn check_title(title: &str, span: Span) -> Checked<()> {
+    if title.trim().is_empty() || title.len() > 200 || printable(title) != title {
+        return Err(span.fault(
+            "this cannot be a name",
+            "use 1 to 200 bytes of text, with no control character",
+        ));
+    }
+    Ok(())
+}
+
+/// A name that expressions use.
+fn check_identifier(name: &str, span: Span, more: &str) -> Checked<()> {
+    let fits = name.starts_with(|first: char| first.is_alphabetic() || first == '_')
+        && name.chars().all(|character| character.is_alphanumeric() || character == '_');
+    if !fits || name.len() > 200 {
+        let remedy = format!("use up to 200 letters, digits and `_`, starting with a letter{more}");
+        return Err(
+            span.fault(format!("`{}` cannot be used in an expression", shorten(name)), remedy)
+        );
+    }
+    Ok(())
+}
+
+/// A member's name also names its home, beside the daemons' homes.
+pub(crate) fn check_member_name(name: &str, span: Span) -> Checked<()> {
+    let fits = name.starts_with(|first: char| first.is_ascii_alphabetic())
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    if !fits || name.len() > LONGEST_NAME {
+        let remedy = format!(
+            "use up to {LONGEST_NAME} ASCII letters, digits, `_` and `-`, starting with a letter"
+        );
+        return Err(span.fault(format!("`{}` cannot be a member's name", shorten(name)), remedy));
+    }
+    let daemon = matches!(name, "server" | "dealer" | "enclave")
+        || name.starts_with("player-")
+        || name.strip_prefix("proxy").is_some_and(|number| number.parse::<u8>().is_ok());
+    if daemon || KEYWORDS.contains(&name) {
+        return Err(span.fault(format!("the name `{name}` is reserved"), "choose another name"));
+    }
+    Ok(())
+}

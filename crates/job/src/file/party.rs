@@ -1,0 +1,116 @@
+//! Reads a `[parties.NAME]` section.
+
+use std::collections::HashSet;
+
+use hushmath_table::{Column, Kind, MAX_CELLS, Schema, fold};
+use num_traits::ToPrimitive;
+
+use super::fields::{Field, Section};
+use super::{Party, check_identifier, check_member_name};
+use crate::decimal::power_of_ten;
+use crate::error::{Checked, shorten};
+
+const MAX_DECIMALS: u64 = 18;
+/// With this many digits, decimals included, a value fits 128 bits.
+const MAX_BOUND_DIGITS: u32 = 36;
+
+pub(super) fn read(field: Field<'_>) -> Checked<Party> {
+    check_member_name(field.key, field.key_span)?;
+    let section = field.section(&["min_rows", "max_rows", "key", "columns"])?;
+    let declared = section.require("columns", "columns.age = { min = 0, max = 120 }")?;
+    let mut columns = declared.entries()?.into_iter().map(column).collect::<Checked<Vec<_>>>()?;
+    if columns.is_empty() {
+        return Err(declared
+            .key_span
+            .fault("a party needs a column", "declare one, or list it under `receivers` only"));
+    }
+    columns.sort_by(|a, b| a.name.cmp(&b.name));
+
+    let most = section.require("max_rows", "max_rows = 10000")?;
+    let max_rows = most.whole(1, u64::MAX)?;
+    if max_rows.saturating_mul(columns.len() as u64) > MAX_CELLS {
+        let cause = format!(
+            "{max_rows} rows of {} columns pass the limit of 100 million cells a party",
+            columns.len()
+        );
+        return Err(most
+            .span()
+            .fault(cause, "lower `max_rows`, or declare only the columns that the outputs use"));
+    }
+    let min_rows = section.get("min_rows").map_or(Ok(1), |least| least.whole(0, max_rows))?;
+    let key = section.get("key").map_or(Ok(Vec::new()), distinct_texts)?;
+    let schema = Schema { columns, key, min_rows, max_rows };
+    Ok(Party { name: field.key.to_owned(), schema, span: field.key_span })
+}
+
+fn column(field: Field<'_>) -> Checked<Column> {
+    check_identifier(
+        field.key,
+        field.key_span,
+        "; `header` can give the column's name in the file",
+    )?;
+    let section =
+        field.section(&["min", "max", "decimals", "round", "values", "optional", "header"])?;
+    let kind = match section.get("values") {
+        Some(values) => {
+            if let Some(extra) =
+                ["min", "max", "decimals", "round"].into_iter().find_map(|key| section.get(key))
+            {
+                let cause =
+                    format!("a column with `values` holds labels, and takes no `{}`", extra.key);
+                return Err(extra
+                    .key_span
+                    .fault(cause, "give either `values`, or `min` and `max`"));
+            }
+            Kind::Category { labels: distinct_texts(values)? }
+        }
+        None => number(&section)?,
+    };
+    let header = section.get("header").map(Field::text).transpose()?.map(str::to_owned);
+    Ok(Column { name: field.key.to_owned(), header, kind, optional: section.flag("optional")? })
+}
+
+fn number(section: &Section<'_>) -> Checked<Kind> {
+    let decimals =
+        section.get("decimals").map_or(Ok(0), |field| field.whole(0, MAX_DECIMALS))? as u32;
+    let bound = |key: &str| {
+        let field = section
+            .require(key, r#"{ min = 0, max = 100 }, or { values = ["yes", "no"] } for labels"#)?;
+        let number = field.number()?;
+        let Some(shift) = decimals.checked_sub(number.scale) else {
+            let cause = format!("`{key}` has more decimals than the column's {decimals}");
+            return Err(field.span().fault(
+                cause,
+                format!("declare `decimals = {}`, or round it outward", number.scale),
+            ));
+        };
+        let scaled = (number.digits * power_of_ten(shift)).to_i128();
+        match scaled.filter(|scaled| scaled.unsigned_abs() < 10u128.pow(MAX_BOUND_DIGITS)) {
+            Some(scaled) => Ok((scaled, field.span())),
+            None => {
+                let cause = format!(
+                    "`{key}` passes the limit of {MAX_BOUND_DIGITS} digits, decimals included"
+                );
+                Err(field.span().fault(cause, "narrow the range or declare fewer decimals"))
+            }
+        }
+    };
+    let ((min, _), (max, max_span)) = (bound("min")?, bound("max")?);
+    if min > max {
+        return Err(max_span.fault("`max` is below `min`", "swap them"));
+    }
+    Ok(Kind::Number { min, max, decimals, round: section.flag("round")? })
+}
+
+/// Texts that a file can tell apart, though it is read without regard to case and spaces.
+fn distinct_texts(field: Field<'_>) -> Checked<Vec<String>> {
+    let mut seen = HashSet::new();
+    let check = |(text, span): (&str, crate::error::Span)| match seen.insert(fold(text)) {
+        true => Ok(text.to_owned()),
+        false => Err(span.fault(
+            format!("`{}` is listed twice under `{}`", shorten(text), field.key),
+            "list it once; letter case and spaces do not tell two apart",
+        )),
+    };
+    field.texts()?.into_iter().map(check).collect()
+}

@@ -1,0 +1,165 @@
+//! Runs the receiver's steps and gives the outputs their shapes.
+
+use std::cmp::Ordering;
+use std::collections::HashMap;
+
+use super::real::Real;
+use super::solve::solve;
+use super::{Finish, Step, StepId};
+use crate::shape::{Column, Shaped};
+use crate::syntax::{Comparison, Operator};
+use crate::{Integers, Value};
+
+/// `opened` has the values of each opening, and `row_counts` the rows of each party that matters;
+/// an opening over rows has as many values as its party has rows, and any other has one.
+pub(crate) fn evaluate(
+    finish: &Finish,
+    outputs: &[&Shaped<StepId>],
+    opened: &[&Integers],
+    row_counts: &[u64],
+) -> Vec<Value> {
+    let widest = finish.steps.iter().map(|entry| entry.bits).max().unwrap_or(0);
+    let mut machine = Machine {
+        opened,
+        row_counts,
+        precision: 256 + 2 * widest.min(4096),
+        values: vec![None; finish.steps.len()],
+        solutions: HashMap::new(),
+        columns: HashMap::new(),
+    };
+    for output in outputs {
+        output.each_cell(&mut |step, _| {
+            if finish.steps[step.0].rows.is_some() {
+                machine.columns.insert(step.0, Vec::new());
+            }
+        });
+    }
+
+    let mut varying = Vec::new();
+    for (index, entry) in finish.steps.iter().enumerate() {
+        match entry.rows {
+            Some(party) => varying.push((index, row_counts[party])),
+            None => machine.values[index] = machine.run(index, &entry.step, 0),
+        }
+    }
+    for row in 0..varying.iter().map(|&(_, rows)| rows).max().unwrap_or(0) {
+        for &(index, _) in varying.iter().filter(|&&(_, rows)| row < rows) {
+            machine.values[index] = machine.run(index, &finish.steps[index].step, row as usize);
+            if let Some(column) = machine.columns.get_mut(&index) {
+                column.push(shown(&machine.values[index]));
+            }
+        }
+    }
+    outputs.iter().map(|output| machine.shape(output)).collect()
+}
+
+struct Machine<'a> {
+    opened: &'a [&'a Integers],
+    row_counts: &'a [u64],
+    precision: u64,
+    /// Of each step, in the current row.
+    values: Vec<Option<Real>>,
+    solutions: HashMap<usize, Vec<Real>>,
+    /// Every row of the steps that vary and are outputs.
+    columns: HashMap<usize, Vec<Value>>,
+}
+
+impl Machine<'_> {
+    fn run(&mut self, index: usize, step: &Step, row: usize) -> Option<Real> {
+        let get = |id: &StepId| self.values[id.0].as_ref();
+        let holds = |id: &StepId| Some(get(id)?.sign() != Ordering::Equal);
+        Some(match step {
+            Step::Constant(number) => Real::scaled(number.digits.clone(), number.scale),
+            Step::Opened { index, scale } => Real::scaled(self.opened[*index].get(row)?, *scale),
+            Step::OnlyIf { value, present } => {
+                get(value).filter(|_| holds(present) == Some(true))?.clone()
+            }
+            Step::Binary(operator, a, b) => self.binary(*operator, get(a)?, get(b)?)?,
+            Step::Power(base, exponent) => get(base)?.power(*exponent),
+            Step::Absolute(operand) => get(operand)?.absolute(),
+            Step::Root(operand) => get(operand)?.root(self.precision)?,
+            Step::Select(condition, then, otherwise) => {
+                let (then, otherwise) = (get(then)?, get(otherwise)?);
+                if holds(condition)? { then } else { otherwise }.clone()
+            }
+            Step::Solve { size, equations } => {
+                let rows = equations
+                    .chunks(size + 1)
+                    .map(|row| row.iter().map(|entry| get(entry)?.as_fraction()).collect());
+                let solution = solve(&rows.collect::<Option<Vec<_>>>()?)?;
+                self.solutions.insert(index, solution.into_iter().map(Real::from).collect());
+                Real::from(true)
+            }
+            Step::Unknown(solution, index) => self.solutions.get(&solution.0)?[*index].clone(),
+        })
+    }
+
+    fn binary(&self, operator: Operator, a: &Real, b: &Real) -> Option<Real> {
+        let difference = || a.add(&b.negate(), self.precision);
+        Some(match operator {
+            Operator::Add => a.add(b, self.precision),
+            Operator::Subtract => difference(),
+            Operator::Multiply | Operator::And => a.multiply(b),
+            Operator::Divide => a.divide(b)?,
+            Operator::Or => Real::from(a.sign().is_ne() || b.sign().is_ne()),
+            Operator::Compare(comparison) => Real::from(match comparison {
+                Comparison::Less => difference().sign().is_lt(),
+                Comparison::AtMost => difference().sign().is_le(),
+                Comparison::Greater => difference().sign().is_gt(),
+                Comparison::AtLeast => difference().sign().is_ge(),
+                Comparison::Equal => difference().sign().is_eq(),
+                Comparison::Unequal => difference().sign().is_ne(),
+            }),
+        })
+    }
+
+    fn shape(&self, output: &Shaped<StepId>) -> Value {
+        match output {
+            Shaped::Scalar(step) => shown(&self.values[step.0]),
+            Shaped::Column(column) => Value::Column(self.column(column)),
+            Shaped::Fit(column) => match self.column(column) {
+                cells if cells.iter().all(|cell| *cell == Value::Null) => Value::Null,
+                cells => Value::Column(cells),
+            },
+            Shaped::Matrix(matrix) => {
+                let width =
+                    matrix.width.map_or(usize::MAX, |party| self.row_counts[party] as usize);
+                let columns: Vec<Vec<Value>> =
+                    matrix.columns.iter().take(width).map(|column| self.column(column)).collect();
+                if matrix.transposed {
+                    return Value::Matrix(columns);
+                }
+                let height =
+                    columns.first().map_or_else(|| self.column(&matrix.columns[0]).len(), Vec::len);
+                Value::Matrix(
+                    (0..height)
+                        .map(|row| columns.iter().map(|column| column[row].clone()).collect())
+                        .collect(),
+                )
+            }
+            Shaped::Groups(labels, members) => Value::Groups(
+                labels
+                    .iter()
+                    .cloned()
+                    .zip(members.iter().map(|member| self.shape(member)))
+                    .collect(),
+            ),
+        }
+    }
+
+    fn column(&self, column: &Column<StepId>) -> Vec<Value> {
+        let mut cells = Vec::new();
+        for part in column {
+            let rows = part.rows().map_or(1, |party| self.row_counts[party] as usize);
+            match self.columns.get(&part.cell.0) {
+                Some(values) => cells.extend_from_slice(values),
+                None => cells.resize(cells.len() + rows, shown(&self.values[part.cell.0])),
+            }
+        }
+        cells
+    }
+}
+
+fn shown(value: &Option<Real>) -> Value {
+    value.as_ref().map_or(Value::Null, |real| Value::Number(real.text()))
+}

@@ -1,0 +1,247 @@
+//! Every secret integer of a job, with its bounds and with who can compute it.
+//!
+//! Equal computations are one node. Sums and products are kept flat, with each party's operands
+//! gathered into one node that the party computes alone; that is what makes a plan local first.
+
+mod algebra;
+mod bounds;
+mod reduce;
+
+use std::collections::HashMap;
+
+use num_bigint::BigInt;
+
+pub(crate) use self::bounds::Bounds;
+use crate::circuit::Test;
+use crate::error::Span;
+
+/// No value on the way to a result is wider.
+pub(crate) const MAX_BITS: u64 = 4096;
+/// How much work planning may take, in units of about one operand. It keeps a refusal within
+/// a second and a few hundred megabytes.
+const BUDGET: u64 = 6_000_000;
+const NODE_COST: u64 = 8;
+
+/// A node's operands all have lower ids.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) struct Id(u32);
+
+impl Id {
+    pub(crate) const ZERO: Id = Id(0);
+    pub(crate) const ONE: Id = Id(1);
+
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Op {
+    Constant(BigInt),
+    Source(usize, Source),
+    /// A constant, plus multiples of nodes.
+    Linear(BigInt, Vec<(Id, BigInt)>),
+    /// Powers of nodes.
+    Product(Vec<(Id, u32)>),
+    Test(Test, Id),
+    Sum(Id),
+    /// The greatest of a node's rows; or, if there are none, a floor that no row is below.
+    Max(Id, BigInt),
+}
+
+/// What a party reads off its table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Source {
+    /// Zero where the cell is missing.
+    Column(usize),
+    Present(usize),
+    /// Counted from zero.
+    RowNumber,
+    RowCount,
+    /// Sixteen bits of the digest of its keys.
+    KeyDigest(usize),
+}
+
+/// Who can compute a node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Owner {
+    Anyone,
+    Party(usize),
+    Joint,
+}
+
+#[derive(Debug)]
+pub(crate) struct Node {
+    pub op: Op,
+    pub bounds: Bounds,
+    pub owner: Owner,
+    /// A party over whose rows the node varies. Any others are paired with that one.
+    pub rows: Option<usize>,
+    /// The expression that first needed it.
+    pub origin: Span,
+}
+
+/// A limit that the job has passed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Excess {
+    Bits,
+    Work,
+}
+
+/// Builds the nodes. Past a limit it records the [`Excess`] and answers zero to everything, so that
+/// callers need only ask once an expression is done.
+pub(crate) struct Graph {
+    nodes: Vec<Node>,
+    known: HashMap<Op, Id>,
+    /// How many rows each party may bring.
+    row_counts: Vec<Bounds>,
+    spent: u64,
+    pub excess: Option<Excess>,
+    /// The expression being compiled.
+    pub origin: Span,
+}
+
+impl Op {
+    pub(crate) fn operands(&self) -> Vec<Id> {
+        match self {
+            Op::Constant(_) | Op::Source(..) => Vec::new(),
+            Op::Linear(_, terms) => terms.iter().map(|&(id, _)| id).collect(),
+            Op::Product(factors) => factors.iter().map(|&(id, _)| id).collect(),
+            Op::Test(_, id) | Op::Sum(id) | Op::Max(id, _) => vec![*id],
+        }
+    }
+
+    /// The same operation on other nodes.
+    pub(crate) fn renumbered(&self, number: impl Fn(Id) -> usize) -> Op {
+        let new = |id: &Id| Id(number(*id) as u32);
+        match self {
+            Op::Constant(_) | Op::Source(..) => self.clone(),
+            Op::Linear(constant, terms) => Op::Linear(
+                constant.clone(),
+                terms.iter().map(|(id, factor)| (new(id), factor.clone())).collect(),
+            ),
+            Op::Product(factors) => {
+                Op::Product(factors.iter().map(|(id, exponent)| (new(id), *exponent)).collect())
+            }
+            Op::Test(test, id) => Op::Test(*test, new(id)),
+            Op::Sum(id) => Op::Sum(new(id)),
+            Op::Max(id, floor) => Op::Max(new(id), floor.clone()),
+        }
+    }
+}
+
+impl Graph {
+    pub(crate) fn new(row_counts: Vec<Bounds>) -> Self {
+        let mut graph = Graph {
+            nodes: Vec::new(),
+            known: HashMap::new(),
+            row_counts,
+            spent: 0,
+            excess: None,
+            origin: Span::default(),
+        };
+        graph.constant(0);
+        graph.constant(1);
+        graph
+    }
+
+    pub(crate) fn into_nodes(self) -> Vec<Node> {
+        self.nodes
+    }
+
+    pub(crate) fn node(&self, id: Id) -> &Node {
+        &self.nodes[id.index()]
+    }
+
+    pub(crate) fn bounds(&self, id: Id) -> &Bounds {
+        &self.node(id).bounds
+    }
+
+    pub(crate) fn as_constant(&self, id: Id) -> Option<&BigInt> {
+        match &self.node(id).op {
+            Op::Constant(value) => Some(value),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn constant(&mut self, value: impl Into<BigInt>) -> Id {
+        let value = value.into();
+        self.intern(Op::Constant(value.clone()), Bounds::exactly(value))
+    }
+
+    pub(crate) fn source(&mut self, party: usize, source: Source, bounds: Bounds) -> Id {
+        self.intern(Op::Source(party, source), bounds)
+    }
+
+    pub(crate) fn row_count(&mut self, party: usize) -> Id {
+        self.source(party, Source::RowCount, self.row_counts[party].clone())
+    }
+
+    pub(crate) fn row_number(&mut self, party: usize) -> Id {
+        self.source(party, Source::RowNumber, Bounds::new(0, &self.row_counts[party].most - 1))
+    }
+
+    /// Records what is known of a node beyond interval arithmetic. It must hold for all inputs,
+    /// since other expressions share the node.
+    pub(crate) fn narrow(&mut self, id: Id, bounds: &Bounds) -> Id {
+        if self.excess.is_none() {
+            self.nodes[id.index()].bounds = self.bounds(id).both(bounds);
+        }
+        id
+    }
+
+    /// Counts `work` against the budget, and says whether to go on.
+    pub(crate) fn spend(&mut self, work: u64) -> bool {
+        self.spent = self.spent.saturating_add(work);
+        if self.spent > BUDGET {
+            self.excess.get_or_insert(Excess::Work);
+        }
+        self.excess.is_none()
+    }
+
+    fn too_wide(&mut self) -> Id {
+        self.excess.get_or_insert(Excess::Bits);
+        Id::ZERO
+    }
+
+    fn intern(&mut self, op: Op, bounds: Bounds) -> Id {
+        if bounds.bits() > MAX_BITS {
+            return self.too_wide();
+        }
+        if bounds.least == bounds.most && !matches!(op, Op::Constant(_)) {
+            return self.constant(bounds.least);
+        }
+        let operands = op.operands();
+        let weight = 1 + bounds.bits() / 256;
+        if !self.spend((1 + operands.len() as u64) * weight) {
+            return Id::ZERO;
+        }
+        if let Some(&id) = self.known.get(&op) {
+            return self.narrow(id, &bounds);
+        }
+        self.spend(NODE_COST * weight);
+        let (owner, rows) = match op {
+            Op::Source(party, Source::RowCount | Source::KeyDigest(_)) => {
+                (Owner::Party(party), None)
+            }
+            Op::Source(party, _) => (Owner::Party(party), Some(party)),
+            Op::Sum(id) | Op::Max(id, _) => (self.node(id).owner, None),
+            _ => (
+                self.owner_of(operands.iter().copied()),
+                operands.iter().find_map(|&id| self.node(id).rows),
+            ),
+        };
+        let id = Id(self.nodes.len() as u32);
+        self.known.insert(op.clone(), id);
+        self.nodes.push(Node { op, bounds, owner, rows, origin: self.origin });
+        id
+    }
+
+    fn owner_of(&self, ids: impl Iterator<Item = Id>) -> Owner {
+        ids.map(|id| self.node(id).owner).fold(Owner::Anyone, |all, next| match (all, next) {
+            (Owner::Anyone, owner) | (owner, Owner::Anyone) => owner,
+            _ if all == next => all,
+            _ => Owner::Joint,
+        })
+    }
+}

@@ -1,0 +1,166 @@
+//! Lists of exact integers.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use num_bigint::BigInt;
+use num_integer::Integer;
+use num_traits::{Signed, ToPrimitive, Zero};
+
+use crate::circuit::Test;
+
+/// Integers of any size, held in 128 bits for as long as they all fit.
+#[derive(Clone)]
+pub struct Integers(Storage);
+
+#[derive(Clone)]
+enum Storage {
+    Small(Vec<i128>),
+    Big(Vec<BigInt>),
+}
+
+use Storage::{Big, Small};
+
+impl Default for Integers {
+    fn default() -> Self {
+        Integers(Small(Vec::new()))
+    }
+}
+
+impl From<Vec<i128>> for Integers {
+    fn from(values: Vec<i128>) -> Self {
+        Integers(Small(values))
+    }
+}
+
+impl Integers {
+    /// Adds one at the end.
+    pub fn push(&mut self, value: BigInt) {
+        match (&mut self.0, value.to_i128()) {
+            (Small(values), Some(small)) => values.push(small),
+            (Big(values), _) => values.push(value),
+            (Small(values), None) => {
+                self.0 = Big(values.iter().map(|&small| small.into()).chain([value]).collect())
+            }
+        }
+    }
+
+    /// Each one modulo `modulus`, which is not zero.
+    pub fn residues(&self, modulus: u64) -> Vec<u64> {
+        match &self.0 {
+            Small(values) => {
+                let reduce = |&value: &i128| match u64::try_from(value) {
+                    Ok(value) => value % modulus,
+                    Err(_) => value.rem_euclid(modulus.into()) as u64,
+                };
+                values.iter().map(reduce).collect()
+            }
+            Big(values) => {
+                let modulus = BigInt::from(modulus);
+                values
+                    .iter()
+                    .map(|value| value.mod_floor(&modulus).to_u64().unwrap_or_default())
+                    .collect()
+            }
+        }
+    }
+
+    pub(crate) fn get(&self, index: usize) -> Option<BigInt> {
+        match &self.0 {
+            Small(values) => values.get(index).map(|&value| value.into()),
+            Big(values) => values.get(index).cloned(),
+        }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        match &self.0 {
+            Small(values) => values.len(),
+            Big(values) => values.len(),
+        }
+    }
+
+    pub(crate) fn repeat(value: &BigInt, count: usize) -> Self {
+        Integers(
+            value
+                .to_i128()
+                .map_or_else(|| Big(vec![value.clone(); count]), |small| Small(vec![small; count])),
+        )
+    }
+
+    pub(crate) fn append(&mut self, other: &Integers) {
+        match (&mut self.0, &other.0) {
+            (Small(values), Small(more)) => values.extend(more),
+            _ => other.big().iter().for_each(|value| self.push(value.clone())),
+        }
+    }
+
+    pub(crate) fn slice(&self, range: Range<usize>) -> Self {
+        Integers(match &self.0 {
+            Small(values) => Small(values[range].to_vec()),
+            Big(values) => Big(values[range].to_vec()),
+        })
+    }
+
+    pub(crate) fn add(&self, other: &Integers) -> Self {
+        self.combine(other, i128::overflowing_add, |a, b| a + b)
+    }
+
+    pub(crate) fn multiply(&self, other: &Integers) -> Self {
+        let small = |a: i128, b: i128| match (i64::try_from(a), i64::try_from(b)) {
+            (Ok(a), Ok(b)) => (i128::from(a) * i128::from(b), false),
+            _ => a.overflowing_mul(b),
+        };
+        self.combine(other, small, |a, b| a * b)
+    }
+
+    pub(crate) fn sum(&self) -> BigInt {
+        let small = match &self.0 {
+            Small(values) => values.iter().try_fold(0i128, |sum, &value| sum.checked_add(value)),
+            Big(_) => None,
+        };
+        small.map_or_else(|| self.big().iter().sum(), BigInt::from)
+    }
+
+    pub(crate) fn test(&self, test: Test) -> Self {
+        fn answers<T: Signed + Zero>(values: &[T], test: Test) -> Vec<i128> {
+            values
+                .iter()
+                .map(|value| {
+                    if test == Test::Zero { value.is_zero() } else { value.is_negative() }.into()
+                })
+                .collect()
+        }
+        match &self.0 {
+            Small(values) => answers(values, test).into(),
+            Big(values) => answers(values, test).into(),
+        }
+    }
+
+    fn combine(
+        &self,
+        other: &Self,
+        small: impl Fn(i128, i128) -> (i128, bool),
+        big: fn(&BigInt, &BigInt) -> BigInt,
+    ) -> Self {
+        if let (Small(ours), Small(theirs)) = (&self.0, &other.0) {
+            let mut overflowed = false;
+            let note = |(value, overflow)| {
+                overflowed |= overflow;
+                value
+            };
+            let values: Vec<i128> =
+                ours.iter().zip(theirs).map(|(&a, &b)| small(a, b)).map(note).collect();
+            if !overflowed {
+                return values.into();
+            }
+        }
+        Integers(Big(self.big().iter().zip(other.big().iter()).map(|(a, b)| big(a, b)).collect()))
+    }
+
+    fn big(&self) -> Cow<'_, [BigInt]> {
+        match &self.0 {
+            Small(values) => values.iter().map(|&value| value.into()).collect(),
+            Big(values) => Cow::Borrowed(values),
+        }
+    }
+}

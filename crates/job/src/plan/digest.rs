@@ -1,0 +1,81 @@
+//! A plan's fingerprint.
+
+use std::io::{self, Write};
+
+use sha2::{Digest, Sha256};
+
+use super::Plan;
+use crate::circuit::{Gate, Shape, Test};
+use crate::graph::{Op, Source};
+
+impl Plan {
+    /// Members compare this before they work together. It covers what every local step computes and
+    /// how the joint step uses it, so two releases that plan a job differently notice.
+    pub fn digest(&self) -> [u8; 32] {
+        let mut hasher = Sha256::new_with_prefix("hushmath plan 1\n");
+        // Writing to a hash cannot fail.
+        let _ = self.describe(&mut hasher);
+        hasher.finalize().into()
+    }
+
+    fn describe(&self, text: &mut impl Write) -> io::Result<()> {
+        for node in &self.program.nodes {
+            match &node.op {
+                Op::Constant(value) => write!(text, "constant {value:x}"),
+                Op::Source(party, Source::Column(column)) => {
+                    write!(text, "column {party} {column}")
+                }
+                Op::Source(party, Source::Present(column)) => {
+                    write!(text, "present {party} {column}")
+                }
+                Op::Source(party, Source::RowNumber) => write!(text, "row {party}"),
+                Op::Source(party, Source::RowCount) => write!(text, "rows {party}"),
+                Op::Source(party, Source::KeyDigest(limb)) => write!(text, "keys {party} {limb}"),
+                Op::Linear(constant, terms) => {
+                    write!(text, "linear {constant:x}")?;
+                    terms.iter().try_for_each(|(_, factor)| write!(text, " {factor:x}"))
+                }
+                Op::Product(factors) => {
+                    factors.iter().try_for_each(|(_, exponent)| write!(text, "^{exponent}"))
+                }
+                Op::Test(test, _) => write!(text, "{}", test_name(*test)),
+                Op::Sum(_) => write!(text, "sum"),
+                Op::Max(_, floor) => write!(text, "max {floor:x}"),
+            }?;
+            node.op
+                .operands()
+                .iter()
+                .try_for_each(|operand| write!(text, " #{}", operand.index()))?;
+            writeln!(text)?;
+        }
+        for wire in &self.circuit.wires {
+            match &wire.gate {
+                Gate::Input(index) => self.circuit.inputs[*index]
+                    .nodes
+                    .iter()
+                    .try_for_each(|node| write!(text, "#{}", node.index())),
+                Gate::Add(a, b) => write!(text, "add {a} {b}"),
+                Gate::Scale(a, factor) => write!(text, "scale {a} {factor:x}"),
+                Gate::Shift(a, constant) => write!(text, "shift {a} {constant:x}"),
+                Gate::Multiply(a, b) => write!(text, "multiply {a} {b}"),
+                Gate::Spread(a, _) => write!(text, "spread {a}"),
+                Gate::Sum(a) => write!(text, "sum {a}"),
+                Gate::Test(test, a, bits) => write!(text, "{} {a} {bits}", test_name(*test)),
+                Gate::Max(a, floor, bits) => write!(text, "max {a} {floor:x} {bits}"),
+            }?;
+            let Shape { lanes, rows } = wire.shape;
+            writeln!(text, " {lanes} {}", rows.map_or(0, |party| party + 1))?;
+        }
+        for output in &self.circuit.outputs {
+            writeln!(text, "output {} {} {}", output.wire, output.bits, output.is_guard)?;
+        }
+        self.packs.iter().flatten().try_for_each(|opening| write!(text, "{opening} "))
+    }
+}
+
+fn test_name(test: Test) -> &'static str {
+    match test {
+        Test::Negative => "negative",
+        Test::Zero => "zero",
+    }
+}

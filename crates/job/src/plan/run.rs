@@ -1,0 +1,187 @@
+//! The steps of a plan that run in the clear.
+
+use std::collections::HashMap;
+
+use hushmath_table::Table;
+
+use super::Plan;
+use crate::circuit::{Circuit, Lowering, Order};
+use crate::clear::Clear;
+use crate::{Integers, Outputs, finish};
+
+/// The parties' rows do not pair.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("the rows do not pair: {0}")]
+pub struct Unpaired(String);
+
+/// Why a job has no answer in the clear.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum RunError {
+    /// A table could not be read back.
+    #[error(transparent)]
+    Table(#[from] hushmath_table::Error),
+    /// The parties' rows do not pair.
+    #[error(transparent)]
+    Unpaired(#[from] Unpaired),
+}
+
+const CLEAR_BLOCK_ROWS: usize = 2048;
+
+impl Plan {
+    /// Runs a party's local step on a table that was read with its [`Plan::schema`].
+    ///
+    /// `sink` gets the index of each of the party's [`Circuit::inputs`], and its values lane by
+    /// lane. Single values come first. Then come the first `block_rows` rows of all others, then
+    /// the next, and so on; a table with no rows has one empty block. Inputs come in order.
+    pub fn run_local<E: From<hushmath_table::Error>>(
+        &self,
+        party: usize,
+        table: &Table,
+        block_rows: usize,
+        mut sink: impl FnMut(usize, Vec<Integers>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let inputs = &self.circuit.inputs;
+        let ours = (0..inputs.len()).filter(|&index| inputs[index].party == party);
+        let (singles, columns): (Vec<usize>, Vec<usize>) =
+            ours.partition(|&index| inputs[index].shape.rows.is_none());
+        let row_counts = vec![table.rows(); self.job.parties.len()];
+        let circuit_of = |indices: &[usize]| {
+            let roots = indices.iter().flat_map(|&index| inputs[index].nodes.iter().copied());
+            Lowering::clear(&self.program.nodes, &self.program.pairing, roots)
+        };
+
+        let mut values = self
+            .collect(&circuit_of(&singles), &|_| table, &row_counts, Order::DepthFirst)?
+            .into_iter();
+        singles.iter().try_for_each(|&index| {
+            sink(index, values.by_ref().take(inputs[index].shape.lanes).collect())
+        })?;
+
+        let (mut turn, mut lanes) = (0, Vec::new());
+        let mut gather = |_, values: &Integers| {
+            let index = columns[turn % columns.len()];
+            lanes.push(values.clone());
+            if lanes.len() < inputs[index].shape.lanes {
+                return Ok(());
+            }
+            turn += 1;
+            sink(index, std::mem::take(&mut lanes))
+        };
+        self.walk_clear(
+            &circuit_of(&columns),
+            &|_| table,
+            &row_counts,
+            (block_rows, Order::DepthFirst),
+            &mut gather,
+        )
+    }
+
+    /// Checks the row counts known so far, by party.
+    pub fn check_row_counts(&self, row_counts: &[Option<u64>]) -> Result<(), Unpaired> {
+        for class in self.pairings() {
+            let mut known = class.into_iter().filter_map(|party| {
+                Some((self.job.parties[party].name(), (*row_counts.get(party)?)?))
+            });
+            let Some((first, rows)) = known.next() else { continue };
+            if let Some((other, theirs)) = known.find(|&(_, theirs)| theirs != rows) {
+                return Err(Unpaired(format!(
+                    "`{first}` has {rows} and `{other}` has {theirs}; paired parties need the same rows, so agree on them first"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// What a guard that is not zero means.
+    pub fn keys_differ(&self) -> Unpaired {
+        Unpaired("the parties' sets of keys differ; agree on the set of keys, and on how they are spelled".to_owned())
+    }
+
+    /// The receiver's step. `opened` has the lanes of each of the circuit's outputs but the guards,
+    /// which come last, and `row_counts` the count of each party whose rows are public.
+    ///
+    /// # Panics
+    ///
+    /// If either is too short.
+    pub fn finish(&self, opened: &[Vec<Integers>], row_counts: &[u64]) -> Outputs {
+        let mut places: Vec<(usize, &Integers)> = Vec::new();
+        for (output, pack) in self.packs.iter().enumerate() {
+            places.extend(
+                pack.iter().enumerate().map(|(lane, &opening)| (opening, &opened[output][lane])),
+            );
+        }
+        places.sort_by_key(|&(opening, _)| opening);
+        self.finish_openings(
+            &places.into_iter().map(|(_, values)| values).collect::<Vec<_>>(),
+            row_counts,
+        )
+    }
+
+    /// The answer, computed in the clear from every party's table, each read with its [`Plan::schema`].
+    ///
+    /// # Panics
+    ///
+    /// If there is not a table for each party.
+    pub fn run_clear(&self, tables: &[Table]) -> Result<Outputs, RunError> {
+        self.run_clear_in(tables, Order::DepthFirst)
+    }
+
+    pub(crate) fn run_clear_in(&self, tables: &[Table], order: Order) -> Result<Outputs, RunError> {
+        let row_counts: Vec<u64> = tables.iter().map(Table::rows).collect();
+        self.check_row_counts(&row_counts.iter().copied().map(Some).collect::<Vec<_>>())?;
+        for class in self.pairings() {
+            let digests: Vec<_> =
+                class.into_iter().filter_map(|party| tables[party].key_digest()).collect();
+            if digests.windows(2).any(|pair| pair[0] != pair[1]) {
+                return Err(self.keys_differ().into());
+            }
+        }
+        let roots = self.program.finish.openings.iter().map(|opening| opening.node);
+        let circuit = Lowering::clear(&self.program.nodes, &self.program.pairing, roots);
+        let opened = self.collect(&circuit, &|party| &tables[party], &row_counts, order)?;
+        Ok(self.finish_openings(&opened.iter().collect::<Vec<_>>(), &row_counts))
+    }
+
+    fn finish_openings(&self, opened: &[&Integers], row_counts: &[u64]) -> Outputs {
+        let order = self.file_order();
+        let steps: Vec<_> = order.iter().map(|&index| &self.program.outputs[index].steps).collect();
+        let names = order.iter().map(|&index| self.job.outputs[index].name.clone());
+        names.zip(finish::evaluate(&self.program.finish, &steps, opened, row_counts)).collect()
+    }
+
+    /// All values of each of the circuit's outputs.
+    fn collect<'a>(
+        &self,
+        circuit: &Circuit,
+        table: &dyn Fn(usize) -> &'a Table,
+        row_counts: &[u64],
+        order: Order,
+    ) -> Result<Vec<Integers>, hushmath_table::Error> {
+        let mut values = vec![Integers::default(); circuit.outputs.len()];
+        self.walk_clear(
+            circuit,
+            table,
+            row_counts,
+            (CLEAR_BLOCK_ROWS, order),
+            &mut |index, more| {
+                values[index].append(more);
+                Ok::<_, hushmath_table::Error>(())
+            },
+        )?;
+        Ok(values)
+    }
+
+    fn walk_clear<'a, E: From<hushmath_table::Error>>(
+        &self,
+        circuit: &Circuit,
+        table: &dyn Fn(usize) -> &'a Table,
+        row_counts: &[u64],
+        (block_rows, order): (usize, Order),
+        sink: &mut dyn FnMut(usize, &Integers) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (nodes, table) = (&self.program.nodes, &|party| table(party));
+        let mut clear = Clear { circuit, nodes, table, block_rows, sink, cursors: HashMap::new() };
+        circuit.walk(&(0..circuit.outputs.len()).collect::<Vec<_>>(), row_counts, order, &mut clear)
+    }
+}

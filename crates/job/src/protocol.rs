@@ -1,0 +1,110 @@
+//! The protocols that a job can name, and what each can hold.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::Error;
+use crate::error::{shorten, suggest};
+
+/// How a job is computed, and so whom its parties have to trust.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Protocol {
+    /// BFV under a dealer's key, re-encrypted to each receiver.
+    Prefhe,
+    /// PREFHE with masked uploads.
+    PrefheLite,
+    /// PREFHE with AES uploads, on TFHE.
+    PrefheAes,
+    /// PREFHE with the key holder in an SGX enclave.
+    PrefheSgx,
+    /// Multi-key BFV with threshold re-encryption.
+    Mkbfv,
+    /// Secret sharing with active security.
+    Spdz,
+    /// Switchable Paillier and ElGamal.
+    She,
+}
+
+/// What a protocol's joint step can hold.
+pub(crate) struct Capacity {
+    pub compares: bool,
+    /// Bits of a result, and of a value that is compared. Protocols compute modulo a number, so
+    /// other values on the way need not fit.
+    pub bits: u64,
+    pub parties: usize,
+    /// Whether receivers count as parties.
+    pub receivers_compute: bool,
+    /// Whether a ciphertext has slots, which small computations should share.
+    pub has_slots: bool,
+}
+
+impl Protocol {
+    /// Every protocol.
+    pub const ALL: &[Protocol] = &[
+        Self::Prefhe,
+        Self::PrefheLite,
+        Self::PrefheAes,
+        Self::PrefheSgx,
+        Self::Mkbfv,
+        Self::Spdz,
+        Self::She,
+    ];
+
+    /// Its name in a job file.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Prefhe => "prefhe",
+            Self::PrefheLite => "prefhe-lite",
+            Self::PrefheAes => "prefhe-aes",
+            Self::PrefheSgx => "prefhe-sgx",
+            Self::Mkbfv => "mkbfv",
+            Self::Spdz => "spdz",
+            Self::She => "she",
+        }
+    }
+
+    pub(crate) fn capacity(self) -> Capacity {
+        let bfv = Capacity {
+            compares: false,
+            bits: 512,
+            parties: crate::MAX_PARTIES,
+            receivers_compute: false,
+            has_slots: true,
+        };
+        match self {
+            Self::Prefhe | Self::PrefheLite | Self::PrefheSgx => bfv,
+            Self::Mkbfv => Capacity { parties: 16, ..bfv },
+            Self::PrefheAes => Capacity { compares: true, bits: 250, has_slots: false, ..bfv },
+            Self::Spdz => Capacity {
+                compares: true,
+                bits: 120,
+                parties: 16,
+                receivers_compute: true,
+                has_slots: false,
+            },
+            Self::She => Capacity { bits: 2000, has_slots: false, ..bfv },
+        }
+    }
+
+    pub(crate) fn named(name: &str) -> Result<Self, (String, String)> {
+        Self::ALL.iter().copied().find(|protocol| protocol.name() == name).ok_or_else(|| {
+            let names = Self::ALL.iter().map(|protocol| protocol.name());
+            (format!("there is no protocol `{}`", shorten(name)), suggest(name, names))
+        })
+    }
+}
+
+impl FromStr for Protocol {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        Self::named(name).map_err(|(cause, remedy)| Error(format!("{cause}: {remedy}")))
+    }
+}
+
+impl fmt::Display for Protocol {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.name())
+    }
+}

@@ -1,0 +1,288 @@
+//! The expression language's grammar.
+
+mod tokens;
+
+use std::collections::BTreeSet;
+
+use self::tokens::{Kind, Token};
+use crate::MAX_NESTING;
+use crate::decimal::{Decimal, MAX_DIGITS};
+use crate::error::{Checked, Fault, Span, shorten};
+
+#[derive(Debug)]
+pub(crate) struct Expression {
+    pub form: Form,
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub(crate) enum Form {
+    /// Checked by [`Decimal::parse`]; kept as text, since `1e1000` is far shorter than its value.
+    Number(String),
+    Label(String),
+    Name(String),
+    Column {
+        party: Word,
+        column: Word,
+    },
+    Negate(Box<Expression>),
+    Not(Box<Expression>),
+    Power(Box<Expression>, Box<Expression>),
+    /// Applied from left to right. A list, so that a long sum is not a deep tree.
+    Chain(Box<Expression>, Vec<(Operator, Expression)>),
+    Call(Box<Call>),
+}
+
+#[derive(Debug)]
+pub(crate) struct Call {
+    pub function: Word,
+    pub arguments: Vec<Expression>,
+    pub named: Vec<(Word, Expression)>,
+}
+
+#[derive(Debug)]
+pub(crate) struct Word {
+    pub text: String,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Operator {
+    Or,
+    And,
+    Compare(Comparison),
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Comparison {
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+    Equal,
+    Unequal,
+}
+
+pub(crate) const KEYWORDS: &[&str] = &["and", "or", "not", "all"];
+
+/// Parses `text`, which the file spells as `written` at `span`. Also returns the expression in
+/// its canonical spacing.
+pub(crate) fn parse(
+    text: &str,
+    written: &str,
+    span: Span,
+    parties: &BTreeSet<&str>,
+) -> Checked<(Expression, String)> {
+    let tokens = tokens::cut(text, written, span, parties)?;
+    let mut parser = Parser { tokens: &tokens, next: 0, depth: 0 };
+    let expression = parser.expression(0)?;
+    if parser.peek().kind != Kind::End {
+        return Err(parser.unexpected("an operator"));
+    }
+    let mut canonical = String::new();
+    let mut previous = "(";
+    for token in &tokens[..tokens.len() - 1] {
+        let glued = matches!(previous, "(" | ".") || matches!(token.text, "." | "," | ")" | "(");
+        canonical.extend([if glued { "" } else { " " }, token.text]);
+        previous = token.text;
+    }
+    Ok((expression, canonical))
+}
+
+impl Expression {
+    /// Calls `visit` on every use of a `[let]` name.
+    pub(crate) fn each_name<'a>(&'a self, visit: &mut impl FnMut(&'a str, Span)) {
+        match &self.form {
+            Form::Number(_) | Form::Label(_) | Form::Column { .. } => {}
+            Form::Name(name) => visit(name, self.span),
+            Form::Negate(inner) | Form::Not(inner) => inner.each_name(visit),
+            Form::Power(base, exponent) => {
+                [base, exponent].iter().for_each(|operand| operand.each_name(visit))
+            }
+            Form::Chain(first, rest) => {
+                first.each_name(visit);
+                rest.iter().for_each(|(_, operand)| operand.each_name(visit));
+            }
+            Form::Call(call) => {
+                let named = call.named.iter().map(|(_, argument)| argument);
+                call.arguments.iter().chain(named).for_each(|argument| argument.each_name(visit));
+            }
+        }
+    }
+}
+
+const NOT_BINDS: u8 = 3;
+const MINUS_BINDS: u8 = 7;
+
+/// An operator and how tightly it binds.
+fn operator(text: &str) -> Option<(Operator, u8)> {
+    Some(match text {
+        "or" => (Operator::Or, 1),
+        "and" => (Operator::And, 2),
+        "<" => (Operator::Compare(Comparison::Less), 4),
+        "<=" => (Operator::Compare(Comparison::AtMost), 4),
+        ">" => (Operator::Compare(Comparison::Greater), 4),
+        ">=" => (Operator::Compare(Comparison::AtLeast), 4),
+        "==" => (Operator::Compare(Comparison::Equal), 4),
+        "!=" => (Operator::Compare(Comparison::Unequal), 4),
+        "+" => (Operator::Add, 5),
+        "-" => (Operator::Subtract, 5),
+        "*" => (Operator::Multiply, 6),
+        "/" => (Operator::Divide, 6),
+        _ => return None,
+    })
+}
+
+struct Parser<'a> {
+    /// Ends with [`Kind::End`], which is never passed.
+    tokens: &'a [Token<'a>],
+    next: usize,
+    depth: usize,
+}
+
+impl<'a> Parser<'a> {
+    /// An expression whose operators all bind more tightly than `above`.
+    fn expression(&mut self, above: u8) -> Checked<Expression> {
+        let mut first = self.operand()?;
+        if self.eat("^") {
+            let exponent = self.nested(MINUS_BINDS)?;
+            first = Expression {
+                span: first.span.to(exponent.span),
+                form: Form::Power(Box::new(first), Box::new(exponent)),
+            };
+        }
+        let mut rest: Vec<(Operator, Expression)> = Vec::new();
+        while let Some((operator, binds)) =
+            operator(self.peek().text).filter(|&(_, binds)| binds > above)
+        {
+            let token = self.take();
+            if matches!(
+                (operator, rest.last()),
+                (Operator::Compare(_), Some((Operator::Compare(_), _)))
+            ) {
+                return Err(token
+                    .span
+                    .fault("comparisons do not chain", "write `a < b and b < c`"));
+            }
+            rest.push((operator, self.expression(binds)?));
+        }
+        Ok(match rest.last() {
+            Some((_, last)) => Expression {
+                span: first.span.to(last.span),
+                form: Form::Chain(Box::new(first), rest),
+            },
+            None => first,
+        })
+    }
+
+    fn nested(&mut self, above: u8) -> Checked<Expression> {
+        if self.depth == MAX_NESTING {
+            let cause = format!("this expression is nested deeper than the limit of {MAX_NESTING}");
+            return Err(self.peek().span.fault(cause, "name its inner parts under [let]"));
+        }
+        self.depth += 1;
+        let inner = self.expression(above);
+        self.depth -= 1;
+        inner
+    }
+
+    fn operand(&mut self) -> Checked<Expression> {
+        let token = self.peek();
+        let starts_value = matches!(token.text, "(" | "-" | "+")
+            || !matches!(token.kind, Kind::Symbol | Kind::End) && operator(token.text).is_none();
+        if !starts_value {
+            return Err(self.unexpected("a value"));
+        }
+        self.take();
+        let form = match (token.kind, token.text) {
+            (_, "(") => {
+                let inner = self.nested(0)?;
+                self.close("`)`")?;
+                inner.form
+            }
+            (_, "+") => self.nested(MINUS_BINDS)?.form,
+            (_, "-") => Form::Negate(Box::new(self.nested(MINUS_BINDS)?)),
+            (_, "not") => Form::Not(Box::new(self.nested(NOT_BINDS)?)),
+            (Kind::Number, text) => number(text, token.span)?,
+            (Kind::Label, text) => Form::Label(text[1..text.len() - 1].replace("''", "'")),
+            _ if self.eat("(") => Form::Call(Box::new(self.call(word(token))?)),
+            _ if self.eat(".") => match self.peek().kind {
+                Kind::Name => Form::Column { party: word(token), column: word(self.take()) },
+                _ => return Err(self.unexpected("a column's name")),
+            },
+            (_, text) => Form::Name(text.to_owned()),
+        };
+        Ok(Expression { form, span: token.span.to(self.tokens[self.next - 1].span) })
+    }
+
+    fn call(&mut self, function: Word) -> Checked<Call> {
+        let mut call = Call { function, arguments: Vec::new(), named: Vec::new() };
+        while !self.eat(")") {
+            if self.peek().kind == Kind::Name && self.tokens[self.next + 1].text == "=" {
+                let name = word(self.take());
+                self.take();
+                call.named.push((name, self.nested(0)?));
+            } else {
+                call.arguments.push(self.nested(0)?);
+            }
+            if !self.eat(",") {
+                self.close("`,` or `)`")?;
+                break;
+            }
+        }
+        Ok(call)
+    }
+
+    fn close(&mut self, wanted: &str) -> Checked<()> {
+        if self.eat(")") { Ok(()) } else { Err(self.unexpected(wanted)) }
+    }
+
+    fn unexpected(&self, wanted: &str) -> Fault {
+        let token = self.peek();
+        match token.text {
+            "" => token.span.fault(
+                format!("the expression ends where it needs {wanted}"),
+                format!("add {wanted}"),
+            ),
+            "=" => token.span.fault("`=` does not compare", "write `==`"),
+            text => token.span.fault(
+                format!("expected {wanted}, found `{}`", shorten(text)),
+                format!("put {wanted} here, or remove it"),
+            ),
+        }
+    }
+
+    fn peek(&self) -> Token<'a> {
+        self.tokens[self.next]
+    }
+
+    fn take(&mut self) -> Token<'a> {
+        self.next += 1;
+        self.tokens[self.next - 1]
+    }
+
+    fn eat(&mut self, symbol: &str) -> bool {
+        let found = self.peek().text == symbol;
+        self.next += usize::from(found);
+        found
+    }
+}
+
+fn word(token: Token<'_>) -> Word {
+    Word { text: token.text.to_owned(), span: token.span }
+}
+
+fn number(text: &str, span: Span) -> Checked<Form> {
+    let plain = text.replace('_', "");
+    match Decimal::parse(&plain) {
+        Some(_) => Ok(Form::Number(plain)),
+        None => Err(span.fault(
+            format!("`{}` is not a number of at most {MAX_DIGITS} digits", shorten(text)),
+            "write numbers like 12, 0.5 or 1e6, and products with `*`",
+        )),
+    }
+}
