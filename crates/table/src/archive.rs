@@ -8,7 +8,7 @@ use crate::text::quoted;
 
 pub(crate) const MAX_PACKED_BYTES: usize = 100 << 20;
 /// Sheets are parsed as a stream, so this bounds time only.
-const MAX_UNPACKED_BYTES: u64 = 1 << 30;
+const MAX_UNPACKED_BYTES: u64 = 512 << 20;
 /// The parser keeps these parts in memory, at several times their size.
 const HELD_PARTS: [(&str, u64); 4] = [
     ("sharedstrings.xml", 64 << 20),
@@ -52,7 +52,8 @@ pub(crate) fn check(bytes: &[u8]) -> Result<(), String> {
         }
         if is_xml && size > STRETCH_BYTES && size / MAX_RATIO > part.compressed_size() {
             return Err(format!(
-                "the workbook unpacks to more than the limit of {MAX_RATIO} times its size; save the sheet as CSV"
+                "the workbook unpacks to more than the limit of {MAX_RATIO} times its size; \
+                 save the sheet as CSV"
             ));
         }
         // The sizes above are only the archive's own claims.

@@ -108,7 +108,8 @@ impl<'a> Builder<'a> {
     pub(crate) fn finish(mut self) -> Result<Table, Error> {
         if self.rows < self.schema.min_rows && !self.cut_short {
             self.faults.insist(self.origin.fault(format!(
-                "too few rows: found {}, and the job needs at least {}; add some, or lower `min_rows`",
+                "too few rows: found {}, and the job needs at least {}; \
+                 add some, or lower `min_rows`",
                 counted(self.rows, "row"),
                 self.schema.min_rows
             )));

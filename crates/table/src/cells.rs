@@ -111,7 +111,8 @@ impl<'a> ColumnReader<'a> {
                 counted(decimals.into(), "decimal")
             ),
             (Problem::Doubtful, _) => format!(
-                "{shown} is ambiguous: it can be read in two ways, as {} or with three decimals; {}",
+                "{shown} is ambiguous: it can be read in two ways, as {} or with three decimals; \
+                 {}",
                 text.replace([',', '.'], ""),
                 marks::REMEDY
             ),
@@ -123,7 +124,8 @@ impl<'a> ColumnReader<'a> {
                     }
                 };
                 format!(
-                    "{shown} is written for a decimal {}, but {other}; write the whole column one way",
+                    "{shown} is written for a decimal {}, but {other}; \
+                     write the whole column one way",
                     marks::name(mark)
                 )
             }
@@ -182,8 +184,8 @@ fn number_remedy(text: &str, form: Form) -> &'static str {
         "true and false need a column with `min = 0` and `max = 1`"
     } else if text.ends_with('%') {
         "remove the percent sign, and write either the percentage or the fraction"
-    } else if text.contains(['$', '€', '£', '¥', '₹', '(']) {
-        "save the column as plain numbers, with no currency sign and a minus for brackets"
+    } else if text.contains(['$', '€', '£', '¥', '₹', '(']) || text.ends_with('-') {
+        "save the column as plain numbers, with no currency sign and any minus in front"
     } else {
         "write it like 1234.5, or leave a missing value empty"
     }

@@ -47,8 +47,9 @@ impl<'a> Delimited<'a> {
             // An unfinished row is split again from its start; doubling keeps that linear.
             let wanted = CHUNK_BYTES.max(buffer.len());
             let read = self.fill(offset, wanted, &mut decoder, &mut buffer)?;
+            let is_first = offset == self.byte_order_mark as u64;
             offset += read as u64;
-            if buffer.contains(&0) {
+            if is_first && is_binary(&buffer) {
                 return Err(origin
                     .fault("this is a binary file, not text; save it as CSV or .xlsx")
                     .into());
@@ -73,7 +74,8 @@ impl<'a> Delimited<'a> {
                     }
                     _ => {
                         return refuse(format!(
-                            "the row is longer than the limit of {} MiB; check that this is a table, and leave out its long texts",
+                            "the row is longer than the limit of {} MiB; \
+                             check that this is a table, and leave out its long texts",
                             MAX_ROW_BYTES >> 20
                         ));
                     }
@@ -85,7 +87,8 @@ impl<'a> Delimited<'a> {
                 };
                 if empty_rows > MAX_EMPTY_ROWS || empty_bytes > MAX_EMPTY_BYTES {
                     return refuse(format!(
-                        "the run of empty rows is past the limit of {MAX_EMPTY_ROWS} rows or {} MiB; remove them",
+                        "the run of empty rows is past the limit of {MAX_EMPTY_ROWS} rows or {} MiB; \
+                         remove them",
                         MAX_EMPTY_BYTES >> 20
                     ));
                 }
@@ -132,6 +135,13 @@ fn unmarked_encoding(start: &[u8]) -> &'static Encoding {
         (even, odd) if even > 4 * odd + start.len() / 16 => UTF_16BE,
         _ => UTF_8,
     }
+}
+
+/// Random bytes are one ninth control characters. Text from a database may have a stray few.
+fn is_binary(start: &[u8]) -> bool {
+    let controls =
+        start.iter().filter(|byte| byte.is_ascii_control() && !byte.is_ascii_whitespace());
+    controls.count() > 2 + start.len() / 32
 }
 
 struct Splitter {
@@ -183,10 +193,22 @@ impl Splitter {
         }
     }
 
+    /// Looks at eight bytes at a time: most cells are shorter, and too short for `memchr` to pay.
     #[inline]
-    fn cell_end(&self, text: &[u8], start: usize) -> usize {
-        let ends = |&byte: &u8| byte == self.delimiter || byte == b'\n' || byte == b'\r';
-        text[start..].iter().position(ends).map_or(text.len(), |length| start + length)
+    fn cell_end(&self, text: &[u8], mut start: usize) -> usize {
+        const ONES: u64 = u64::from_le_bytes([1; 8]);
+        let ends = [self.delimiter, b'\n', b'\r'];
+        while let Some(&word) = text[start..].first_chunk() {
+            // The lowest bit that survives marks the first zero byte of a difference.
+            let zeros = |difference: u64| difference.wrapping_sub(ONES) & !difference & (ONES << 7);
+            let [a, b, c] =
+                ends.map(|end| zeros(u64::from_le_bytes(word) ^ (ONES * u64::from(end))));
+            match a | b | c {
+                0 => start += 8,
+                found => return start + found.trailing_zeros() as usize / 8,
+            }
+        }
+        start + text[start..].iter().take_while(|byte| !ends.contains(byte)).count()
     }
 }
 

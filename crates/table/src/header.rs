@@ -122,13 +122,18 @@ fn match_headings(
         match by_name.get(&fold(name)).map_or(&[][..], Vec::as_slice) {
             [heading] => headings.push((*heading).clone()),
             [first, second, ..] => faults.add(|| {
-                let message = format!("duplicate header, also in column {}; rename or remove one of the two", first.index + 1);
+                let message = format!(
+                    "duplicate header, also in column {}; rename or remove one of the two",
+                    first.index + 1
+                );
                 fault(message).under(second)
             }),
             [] => faults.add(|| {
-                let setting = if position < schema.columns.len() { "set `header`" } else { "correct `key`" };
+                let setting =
+                    if position < schema.columns.len() { "set `header`" } else { "correct `key`" };
                 fault(format!(
-                    "there is no column {}{}; the header has {}, so rename one or {setting} in the job",
+                    "there is no column {}{}; \
+                     the header has {}, so rename one or {setting} in the job",
                     quoted(name),
                     suggestion(name, &unused),
                     listed(&all)

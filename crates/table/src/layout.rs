@@ -116,7 +116,9 @@ impl Layout {
             {
                 return Ok(ControlFlow::Break(()));
             }
-            total = leading.and_then(|cell| Some((cell.column, row.line, total_word(&cell)?)));
+            total = leading
+                .filter(|cell| !cell.bytes[0].is_ascii_digit())
+                .and_then(|cell| Some((cell.column, row.line, total_word(&cell)?)));
             visit(match self.raggedness(row, &mut first, expectations) {
                 Some(flaw) => Record::Unsound(row.line, flaw),
                 None => Record::Sound(row),
@@ -131,10 +133,13 @@ impl Layout {
     pub(crate) fn explain(&self, line: u64, flaw: Flaw) -> Fault {
         let message = match flaw {
             Flaw::EmptyLine => {
-                "in a table of one column, an empty row may be a missing value or a gap; write NA, or remove the row".into()
+                "in a table of one column, an empty row may be a missing value or a gap; \
+                 write NA, or remove the row"
+                    .into()
             }
             Flaw::Ragged { width, expected, line } => format!(
-                "the row has {} but {} has {expected}, so its values may be in the wrong columns; {}",
+                "the row has {} but {} has {expected}, so its values may be in the wrong columns; \
+                 {}",
                 counted(width as u64, "cell"),
                 if line == self.line { "the header".into() } else { format!("line {line}") },
                 if width > expected {
@@ -157,7 +162,8 @@ impl Layout {
         expectations: Expectations,
     ) -> Option<Flaw> {
         let width = row.spans.len();
-        if !matches!(self.view, View::Split(_)) {
+        let is_regular = width == self.width && first.is_some_and(|(first, _)| first == width);
+        if is_regular || !matches!(self.view, View::Split(_)) {
             return None;
         }
         let named = self.headings.last().map_or(0, |heading| heading.index + 1);

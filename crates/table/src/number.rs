@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use crate::DecimalMark;
 use crate::row::{Cell, Form};
 use crate::schema::MAX_DIGITS;
+use crate::text::narrow;
 
 /// One more than any value has, which is enough to round by.
 const KEPT_DIGITS: u32 = MAX_DIGITS + 1;
@@ -45,9 +46,9 @@ pub(crate) enum Unfit {
     TooPrecise,
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn parse(cell: &Cell<'_>) -> Option<(Number, Hint)> {
-    let (number, hint) = parse_plain(cell.bytes).or_else(|| parse_any(&cell.text()))?;
+    let (number, hint) = parse_plain(cell.bytes).or_else(|| parse_text(cell))?;
     Some((number, if cell.form == Form::Number { Hint::Silent } else { hint }))
 }
 
@@ -68,9 +69,9 @@ impl Number {
     pub(crate) fn scaled(&self, decimals: u32, round: bool) -> Result<i128, Unfit> {
         let shift = self.exponent + decimals as i32;
         let power = POWERS_OF_TEN.get(shift.unsigned_abs() as usize);
-        let magnitude = if self.digits == 0 {
-            0
-        } else if shift >= 0 {
+        let magnitude = if shift == 0 || self.digits == 0 {
+            self.digits
+        } else if shift > 0 {
             power.and_then(|power| power.checked_mul(self.digits)).ok_or(Unfit::TooLarge)?
         } else {
             // Any divisor past the table is more than twice the digits, as this one is.
@@ -128,7 +129,7 @@ impl Number {
 
 /// The common spelling, quickly: a minus, up to 19 digits and one mark. It agrees with
 /// [`parse_any`] wherever it succeeds.
-#[inline]
+#[inline(always)]
 fn parse_plain(bytes: &[u8]) -> Option<(Number, Hint)> {
     let unsigned = bytes.strip_prefix(b"-").unwrap_or(bytes);
     if unsigned.len() > 19 || !unsigned.first()?.is_ascii_digit() {
@@ -151,6 +152,14 @@ fn parse_plain(bytes: &[u8]) -> Option<(Number, Hint)> {
         Number { negative, digits: digits.into(), exponent: -(decimals as i32), truncated: false },
         hint,
     ))
+}
+
+#[cold]
+fn parse_text(cell: &Cell<'_>) -> Option<(Number, Hint)> {
+    match cell.text() {
+        text if text.is_ascii() => parse_any(&text),
+        text => parse_any(&text.chars().map(narrow).collect::<String>()),
+    }
 }
 
 /// The row limit keeps `text` far below 2^30 bytes, so exponents cannot overflow.

@@ -38,7 +38,7 @@ pub(crate) enum Form {
     Number,
     /// A sheet's date or time, in ISO form.
     Date,
-    /// A sheet's cell that has no usable value. Its text says why.
+    /// A sheet's cell that has no usable value. Its text, which is printable, says why.
     Broken,
 }
 

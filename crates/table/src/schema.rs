@@ -128,7 +128,8 @@ impl Column {
 
 pub(crate) fn out_of_range(shown: &str, min: i128, max: i128, decimals: u32) -> String {
     format!(
-        "{shown} is out of range: the job allows {} to {}; correct the value, or widen `min` and `max`",
+        "{shown} is out of range: the job allows {} to {}; \
+         correct the value, or widen `min` and `max`",
         decimal(min, decimals),
         decimal(max, decimals)
     )

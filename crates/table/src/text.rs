@@ -28,7 +28,13 @@ pub fn fold(text: &str) -> String {
         return folded;
     }
     // The way through upper case joins letters that have two lower forms, such as σ and ς.
-    folded.nfd().flat_map(char::to_uppercase).flat_map(char::to_lowercase).nfc().collect()
+    folded
+        .nfd()
+        .map(narrow)
+        .flat_map(char::to_uppercase)
+        .flat_map(char::to_lowercase)
+        .nfc()
+        .collect()
 }
 
 /// Escapes the characters that could steer a terminal or reorder the text around them.
@@ -53,6 +59,14 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 pub(crate) fn trim(text: &str) -> &str {
     text.trim_matches(is_space)
+}
+
+/// The ASCII twin of a full-width character, as East Asian keyboards type them.
+pub(crate) fn narrow(character: char) -> char {
+    match character {
+        '！'..='～' => char::from((character as u32 - '！' as u32) as u8 + b'!'),
+        _ => character,
+    }
 }
 
 /// Whether trimmed text stands for a missing cell.

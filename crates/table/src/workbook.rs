@@ -15,6 +15,9 @@ use crate::text::{fold, listed, quoted, suggestion};
 /// Below this, a float tells each whole number from its neighbours.
 const EXACT_WHOLE_NUMBERS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 
+/// A sheet stores the empty cells that have a format, and each takes time to pass.
+const MAX_EMPTY_CELLS: u64 = 1 << 23;
+
 pub(crate) struct Workbook(Xlsx<Cursor<Vec<u8>>>);
 
 impl Workbook {
@@ -59,8 +62,20 @@ impl Workbook {
         let unreadable = |cause| origin.fault(damaged(cause));
         let mut cells = self.0.worksheet_cells_reader(sheet).map_err(unreadable)?;
         let (mut bytes, mut spans, mut line) = (Vec::new(), Vec::<Span>::new(), 1);
+        let mut empty_cells = 0;
         while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(unreadable)? {
-            let Some((text, form)) = render(cell.value, cell.formula.is_some()) else { continue };
+            let Some((text, form)) = render(cell.value, cell.formula.is_some()) else {
+                empty_cells += 1;
+                if empty_cells > MAX_EMPTY_CELLS {
+                    let message = format!(
+                        "the run of empty cells is past the limit of {MAX_EMPTY_CELLS}; \
+                         delete the unused rows and columns"
+                    );
+                    return Err(origin.fault(message).into());
+                }
+                continue;
+            };
+            empty_cells = 0;
             let (cell_line, column) = (u64::from(cell.pos.0) + 1, cell.pos.1 as usize);
             if (cell_line, Some(column)) <= (line, spans.last().map(|span| span.column)) {
                 return Err(origin.fault(damaged("cells are out of order")).on(cell_line).into());
@@ -101,6 +116,7 @@ fn render(value: DataRef<'_>, is_formula: bool) -> Option<(String, Form)> {
         DataRef::DateTime(date) => (render_date(date), Form::Date),
         DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => (text, Form::Date),
         DataRef::Error(error) => {
+            let error = quoted(&error.to_string());
             (format!("the cell holds the error {error}; correct it, or empty it"), Form::Broken)
         }
     })
@@ -118,7 +134,8 @@ fn render_float(number: f64) -> (String, Form) {
         }
         _ => (
             format!(
-                "{number:e} has more digits than a spreadsheet's number holds exactly; store it as text, or use CSV"
+                "{number:e} has more digits than a spreadsheet's number holds exactly; \
+                 store it as text, or use CSV"
             ),
             Form::Broken,
         ),

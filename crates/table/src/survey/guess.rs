@@ -9,6 +9,9 @@ use crate::row::Form;
 use crate::text::is_missing;
 use crate::{Error, number};
 
+/// A gap further down than this is taken to lie in the data.
+const TITLE_ROWS: usize = 10;
+
 pub(super) fn layout(document: &mut Document<'_>) -> Result<Layout, Error> {
     let (mut heads, mut refusal) = (Vec::new(), None);
     for view in document.views.clone() {
@@ -22,6 +25,9 @@ pub(super) fn layout(document: &mut Document<'_>) -> Result<Layout, Error> {
         if heads.is_empty() {
             heads.push(Head::read(document, View::Lines)?.0);
         }
+    } else if heads.iter().any(|head| head.fitness().is_some()) {
+        // A sheet of notes is no rival to a table of several columns.
+        heads.retain(|head| head.fitness().is_some());
     }
     let head = match &heads[..] {
         [head] if !head.rows.is_empty() => head,
@@ -78,6 +84,8 @@ impl Head {
                 if is_value { &mut shape.values } else { &mut shape.words }.push(cell.column);
             }
             match rows.last_mut() {
+                // Excel's note of the delimiter.
+                None if row.cell(0).bytes.starts_with(b"sep=") => {}
                 _ if shape.filled() > 0 => rows.push(shape),
                 Some(last) => last.precedes_gap = true,
                 None => {}
@@ -87,15 +95,16 @@ impl Head {
         Ok((Self { view, rows }, refusal))
     }
 
-    /// How well a delimiter fits, if it splits the header and most rows: whether all rows are
-    /// of one width, and the header's width.
-    fn fitness(&self) -> Option<(bool, usize)> {
+    /// How well the view fits, if it splits the header and most rows below: by how many rows,
+    /// then whether all are of one width, then the header's width.
+    fn fitness(&self) -> Option<(usize, bool, usize)> {
         let header =
             self.header().ok().or_else(|| self.full_rows().find(|row| !row.words.is_empty()))?;
         let body: Vec<_> = self.rows.iter().filter(|row| row.line > header.line).collect();
         let split = body.iter().filter(|row| row.width > 1).count();
         let is_even = body.iter().all(|row| row.width == header.width);
-        (header.width > 1 && 2 * split >= body.len()).then_some((is_even, header.width))
+        let margin = split.checked_sub(body.len() - split)?;
+        (header.width > 1).then_some((margin, is_even, header.width))
     }
 
     /// The header is the fullest row of words above the first value in a column of values.
@@ -112,21 +121,25 @@ impl Head {
         rows.truncate(rows.iter().position(|row| has_values(row)).unwrap_or(rows.len()));
         let most = rows.iter().map(|row| row.filled()).max();
         rows.retain(|row| Some(row.filled()) == most);
-        // A title is often set off by an empty row.
-        let adjoining: Vec<_> = rows.iter().filter(|row| !row.precedes_gap).collect();
-        match (&rows[..], &adjoining[..]) {
-            ([], _) => {
-                Err("no row looks like a header; put a row of names, not numbers, above the data"
-                    .into())
+        // Titles are often set off by an empty row. In a table of words alone, so may be the header.
+        let all_words = value_columns.is_empty();
+        if !all_words && let Some(title) = rows.windows(2).rposition(|pair| pair[0].precedes_gap) {
+            rows.drain(..=title);
+        }
+        match rows[..] {
+            [] => {
+                // Some names may be numbers, such as years, if a word stands over values too.
+                let names_values =
+                    |row: &&Shape| row.words.iter().any(|column| value_columns.contains(column));
+                let none =
+                    "no row looks like a header; put a row of names, not numbers, above the data";
+                self.full_rows().next().filter(names_values).ok_or_else(|| none.into())
             }
-            ([header], _) | (_, &[header]) if !value_columns.is_empty() => Ok(header),
-            ([header], _) => Ok(header),
-            ([header, next, ..], _)
-                if value_columns.is_empty() && (!header.precedes_gap || next.precedes_gap) =>
-            {
+            [header] => Ok(header),
+            [header, next, ..] if all_words && (!header.precedes_gap || next.precedes_gap) => {
                 Ok(header)
             }
-            ([first, second, ..], _) => Err(format!(
+            [first, second, ..] => Err(format!(
                 "the header could be row {} or row {}; leave one row of names above the data",
                 first.line, second.line
             )),
@@ -142,14 +155,12 @@ impl Head {
         self.rows.iter().filter(move |row| 2 * row.filled() > used || used == 2 && row.words == [1])
     }
 
-    /// The later half of the rows, which are taken to be data.
+    /// The rows taken to be data: the later half of those below any titles set off by a gap.
     fn tail(&self) -> &[Shape] {
-        let last_words =
-            self.rows.iter().rposition(|row| row.values.is_empty()).map_or(0, |at| at + 1);
-        // In a short file, titles and header may reach into that half.
-        let start =
-            if last_words < self.rows.len() && self.rows.len() < 20 { last_words } else { 0 };
-        &self.rows[start.max(self.rows.len() / 2)..]
+        let possible_titles = &self.rows[..self.rows.len().saturating_sub(2).min(TITLE_ROWS)];
+        let titles =
+            possible_titles.iter().rposition(|row| row.precedes_gap).map_or(0, |at| at + 1);
+        &self.rows[titles.midpoint(self.rows.len())..]
     }
 }
 

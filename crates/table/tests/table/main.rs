@@ -1,0 +1,14 @@
+//! Tests of the crate through its public interface, in one binary so that they link once.
+
+#![allow(clippy::unwrap_used, reason = "the helpers of tests fail as tests do")]
+
+mod forms;
+mod keys;
+mod limits;
+mod numbers;
+mod properties;
+mod refusals;
+mod storage;
+mod support;
+mod survey;
+mod workbooks;

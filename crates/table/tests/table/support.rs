@@ -1,0 +1,152 @@
+//! Schemas, readers and workbooks that the tests share.
+
+use std::io::{Cursor, Write};
+
+use hushmath_table::{Column, Error, Kind, Schema, Source, Table};
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipWriter};
+
+pub(crate) type Values = Vec<Vec<Option<i128>>>;
+
+/// From minus to plus a thousand million.
+pub(crate) fn number(name: &str, decimals: u32) -> Column {
+    let max = 10i128.pow(9 + decimals);
+    column(name, Kind::Number { min: -max, max, decimals, round: false })
+}
+
+pub(crate) fn category(name: &str, labels: &[&str]) -> Column {
+    column(name, Kind::Category { labels: labels.iter().map(|&label| label.into()).collect() })
+}
+
+pub(crate) fn column(name: &str, kind: Kind) -> Column {
+    Column { name: name.into(), header: None, kind, optional: false }
+}
+
+pub(crate) fn optional(column: Column) -> Column {
+    Column { optional: true, ..column }
+}
+
+pub(crate) fn schema(columns: impl Into<Vec<Column>>) -> Schema {
+    Schema { columns: columns.into(), key: vec![], min_rows: 1, max_rows: 10_000_000 }
+}
+
+pub(crate) fn keyed(key: &[&str], columns: impl Into<Vec<Column>>) -> Schema {
+    Schema { key: key.iter().map(|&name| name.into()).collect(), ..schema(columns) }
+}
+
+pub(crate) fn file(bytes: impl Into<Vec<u8>>) -> Source {
+    Source::from_bytes("in.csv", bytes)
+}
+
+pub(crate) fn values(table: &Table) -> Values {
+    let mut columns = Values::new();
+    for block in table.blocks(1000) {
+        let block = block.unwrap();
+        columns.resize(block.columns.len(), vec![]);
+        for (column, cells) in columns.iter_mut().zip(block.columns) {
+            assert_eq!((cells.values.len(), cells.present.len()), (block.rows, block.rows));
+            for (value, present) in cells.values.into_iter().zip(cells.present) {
+                assert!(present || value == 0);
+                column.push(present.then_some(value));
+            }
+        }
+    }
+    columns
+}
+
+#[track_caller]
+pub(crate) fn read(source: &Source, schema: &Schema) -> Values {
+    values(&Table::read(source, schema).map_err(|error| error.to_string()).unwrap())
+}
+
+/// The first column, which has no missing cell.
+#[track_caller]
+pub(crate) fn first(source: &Source, schema: &Schema) -> Vec<i128> {
+    read(source, schema).remove(0).into_iter().map(Option::unwrap).collect()
+}
+
+#[track_caller]
+pub(crate) fn assert_refused(source: &Source, schema: &Schema, parts: &[&str]) {
+    assert_says(&Table::read(source, schema).unwrap_err(), parts);
+}
+
+#[track_caller]
+pub(crate) fn assert_says(error: &Error, parts: &[&str]) {
+    assert!(!error.is_io());
+    let message = error.to_string();
+    for part in parts {
+        assert!(message.contains(part), "{part:?} is not in: {message}");
+    }
+}
+
+/// The XML of a sheet's rows, from lines of cells between bars. A cell is a number, `@` and a
+/// date's serial number, `#` and an error, `=` and a formula, a truth value, or else text, which
+/// a leading `'` forces.
+pub(crate) fn rows(text: &str) -> String {
+    let mut xml = String::new();
+    for (row, line) in (1..).zip(text.lines()) {
+        xml += &format!("<row r=\"{row}\">");
+        for (letter, cell) in ('A'..).zip(line.split('|')).filter(|(_, cell)| !cell.is_empty()) {
+            let content = match (cell.split_at_checked(1).unwrap_or_default(), cell.parse::<bool>())
+            {
+                _ if cell.parse::<f64>().is_ok() => format!("><v>{cell}</v>"),
+                (_, Ok(truth)) => format!(" t=\"b\"><v>{}</v>", u8::from(truth)),
+                (("@", serial), _) => format!(" s=\"1\"><v>{serial}</v>"),
+                (("#", _), _) => format!(" t=\"e\"><v>{cell}</v>"),
+                (("=", formula), _) => format!("><f>{formula}</f>"),
+                _ => format!(" t=\"inlineStr\"><is><t>{}</t></is>", cell.trim_start_matches('\'')),
+            };
+            xml += &format!("<c r=\"{letter}{row}\"{content}</c>");
+        }
+        xml += "</row>";
+    }
+    xml
+}
+
+/// A workbook of named sheets, each the XML of its rows. A name that starts with `_` is hidden.
+pub(crate) fn workbook(sheets: &[(&str, &str)]) -> Vec<u8> {
+    pack(&parts(sheets), CompressionMethod::Deflated)
+}
+
+pub(crate) fn parts(sheets: &[(&str, &str)]) -> Vec<(String, String)> {
+    let link = |id: usize, kind: &str, target: &str| {
+        let kind =
+            format!("http://schemas.openxmlformats.org/officeDocument/2006/relationships/{kind}");
+        format!("<Relationship Id=\"r{id}\" Type=\"{kind}\" Target=\"{target}\"/>")
+    };
+    let (mut parts, mut list, mut links) = (Vec::new(), String::new(), String::new());
+    for (id, (name, rows)) in (1..).zip(sheets) {
+        let state = if name.starts_with('_') { "hidden" } else { "visible" };
+        let path = format!("worksheets/sheet{id}.xml");
+        list +=
+            &format!("<sheet name=\"{name}\" sheetId=\"{id}\" state=\"{state}\" r:id=\"r{id}\"/>");
+        links += &link(id, "worksheet", &path);
+        parts.push((
+            format!("xl/{path}"),
+            format!("<worksheet><sheetData>{rows}</sheetData></worksheet>"),
+        ));
+    }
+    let root = link(1, "officeDocument", "xl/workbook.xml");
+    let styles = "<xf numFmtId=\"0\"/><xf numFmtId=\"14\"/>";
+    parts.extend([
+        ("_rels/.rels".into(), format!("<Relationships>{root}</Relationships>")),
+        ("xl/_rels/workbook.xml.rels".into(), format!("<Relationships>{links}</Relationships>")),
+        ("xl/workbook.xml".into(), format!("<workbook><sheets>{list}</sheets></workbook>")),
+        ("xl/styles.xml".into(), format!("<styleSheet><cellXfs>{styles}</cellXfs></styleSheet>")),
+        ("xl/sharedStrings.xml".into(), "<sst><si><t>shared</t></si></sst>".into()),
+    ]);
+    parts
+}
+
+pub(crate) fn pack(parts: &[(String, String)], method: CompressionMethod) -> Vec<u8> {
+    let mut archive = ZipWriter::new(Cursor::new(Vec::new()));
+    for (name, content) in parts {
+        archive.start_file(name, SimpleFileOptions::default().compression_method(method)).unwrap();
+        archive.write_all(content.as_bytes()).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
+pub(crate) fn sheet(text: &str) -> Source {
+    Source::from_bytes("in.xlsx", workbook(&[("Data", &rows(text))]))
+}

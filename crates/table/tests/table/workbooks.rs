@@ -1,0 +1,71 @@
+//! What is particular to `.xlsx` files.
+
+use hushmath_table::{Kind, Source};
+
+use crate::support::*;
+
+#[test]
+fn numbers_are_read_as_shown() {
+    let max = 10i128.pow(35);
+    let x = schema([column("x", Kind::Number { min: -max, max, decimals: 3, round: false })]);
+    let source =
+        sheet("x\n0.30000000000000004\n1.234\n-1.0999999999999999\n9007199254740991\n1E+20");
+    assert_eq!(first(&source, &x), [300, 1234, -1100, 9_007_199_254_740_991_000, 10i128.pow(23)]);
+    assert_refused(&sheet("x\n9007199254740993"), &x, &["row 2", "store it as text"]);
+    assert_eq!(first(&sheet("x\n'9007199254740993"), &x), [9_007_199_254_740_993_000]);
+}
+
+#[test]
+fn numbers_say_nothing_about_the_mark_in_text() {
+    assert_refused(&sheet("x\n0.5\n'1,234"), &schema([number("x", 3)]), &["row 3", "two ways"]);
+}
+
+#[test]
+fn truth_values_labels_and_saved_results() {
+    let flag = column("x", Kind::Number { min: 0, max: 1, decimals: 0, round: false });
+    assert_eq!(first(&sheet("x\ntrue\nfalse"), &schema([flag])), [1, 0]);
+    let xml = rows("x\n2\n@45322")
+        + r#"<row><c t="s"><v>0</v></c></row><row><c><f>1+1</f><v>2</v></c></row>"#;
+    let labels = schema([category("x", &["shared", "2", "2024-01-31"])]);
+    assert_eq!(first(&file(workbook(&[("A", &xml)])), &labels), [1, 2, 0, 1]);
+}
+
+#[test]
+fn dates_errors_and_bare_formulas_are_not_numbers() {
+    let parts = [
+        "in.xlsx, sheet \"Data\", row 2, column 2 (\"x\"): \"2024-01-31\" is not a number; the cell is a date",
+        "row 3, column 2 (\"x\"): the cell holds the error \"#N/A\"",
+        "row 4, column 2 (\"x\"): the formula has no saved result",
+        "row 5, column 1 (\"id\"): the cell holds the error \"#REF!\"",
+    ];
+    let source = sheet("id|x\n1|@45322\n2|#N/A\n3|=1+1\n#REF!|1");
+    assert_refused(&source, &keyed(&["id"], [optional(number("x", 0))]), &parts);
+}
+
+#[test]
+fn the_one_visible_sheet_that_fits_is_read() {
+    let sheets = [
+        ("Notes", &*rows("See the next sheet")),
+        ("Blank", ""),
+        ("Data", &rows("x\n1")),
+        ("_old", &rows("x\n2")),
+    ];
+    let (source, x) = (file(workbook(&sheets)), schema([number("x", 0)]));
+    assert_eq!(first(&source, &x), [1]);
+    assert_eq!(first(&source.sheet("_old"), &x), [2]);
+}
+
+#[test]
+fn several_sheets_that_fit_need_a_choice() {
+    let bytes = workbook(&[("North", &rows("x\n1")), ("South", &rows("y|x\n0|2"))]);
+    let (source, x) = (Source::from_bytes("in.xlsx", bytes), schema([number("x", 0)]));
+    assert_refused(&source, &x, &["several sheets fit: \"North\", \"South\"", "--sheet"]);
+    assert_eq!(first(&source.clone().sheet("south"), &x), [2]);
+    assert_refused(&source.sheet("Suoth"), &x, &["no sheet \"Suoth\" (did you mean \"South\"?)"]);
+}
+
+#[test]
+fn cells_out_of_order_are_refused() {
+    let xml = rows("x\n1") + r#"<row r="2"><c r="A2"><v>2</v></c></row>"#;
+    assert_refused(&file(workbook(&[("A", &xml)])), &schema([number("x", 0)]), &["out of order"]);
+}
