@@ -28,6 +28,8 @@ pub struct Converter {
 enum Rule {
     /// The input has it already.
     Copy,
+    /// The input has one limb, whose centred residues are smaller than this limb's prime.
+    Shift,
     /// A sum with a centred weight for each y_i, for v unless there is only one y_i, and, if `own`,
     /// for the input's residue modulo this limb's prime.
     Sum { weights: Vec<i64>, own: bool },
@@ -40,6 +42,9 @@ impl Converter {
         Self::new(from, to, &1u8.into(), |modulus, weights| {
             if from.index_of(modulus).is_some() {
                 return Ok(Rule::Copy);
+            }
+            if from.product() < (2 * modulus.value()).into() && weights.len() == 1 {
+                return Ok(Rule::Shift);
             }
             let weights = weights.into_iter().map(|weight| modulus.centre(weight)).collect();
             Ok(Rule::Sum { weights, own: false })
@@ -76,13 +81,16 @@ impl Converter {
             let modulus = field.modulus();
             match rule {
                 Rule::Copy => limb.copy_from_slice(poly.limb_for(modulus)?),
+                Rule::Shift => field.shift(limb, sources[0].limb, sources[0].modulus),
                 Rule::Sum { weights, own } => {
                     let own = own.then(|| poly.limb_for(modulus)).transpose()?;
                     targets.push(Target { modulus, weights, own, limb });
                 }
             }
         }
-        self.to.kernel().convert(&sources, &mut targets);
+        if !targets.is_empty() {
+            self.to.kernel().convert(&sources, &mut targets);
+        }
         Ok(result)
     }
 

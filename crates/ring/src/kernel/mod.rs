@@ -155,6 +155,12 @@ impl Field {
         });
     }
 
+    /// Writes the centred values of residues modulo `from`, which is under 2p.
+    pub(crate) fn shift(&self, limb: &mut [u64], source: &[u64], from: Modulus) {
+        let q = from.value();
+        self.zip(limb, source, move |p, _, x| portable::wrap(portable::centre(x, q) as u64, p));
+    }
+
     pub(crate) fn negate(&self, limb: &mut [u64]) {
         let p = self.modulus.value();
         self.kernel().vectorize(
@@ -222,3 +228,9 @@ fn reverse_bits(index: usize, degree: usize) -> usize {
 
 /// Adding this to a double of magnitude at most 2^51 rounds it to an integer.
 const ROUNDER: f64 = (3u64 << 51) as f64;
+
+/// The least and the greatest primes of the least and the greatest width.
+#[cfg(test)]
+fn extreme_moduli() -> [Modulus; 4] {
+    [257, 509, (1 << 48) + 21, (1 << 49) - 81].map(|prime| Modulus::new(prime).unwrap())
+}

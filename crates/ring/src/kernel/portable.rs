@@ -114,20 +114,20 @@ pub(super) fn convert(sources: &[Source<'_>], targets: &mut [Target<'_>]) {
     let factors: Vec<_> = sources.iter().map(|s| Constant::new(s.modulus, s.factor)).collect();
     let reducers: Vec<_> = targets.iter().map(|target| Reducer::new(target.modulus)).collect();
     let mut rows = Zeroizing::new(vec![0i64; width * BLOCK]);
+    let mut fractions = Zeroizing::new([0.0; BLOCK]);
     for start in (0..sources[0].limb.len()).step_by(BLOCK) {
-        let mut fractions = [0.0; BLOCK];
+        fractions.fill(0.0);
         for (column, (source, factor)) in sources.iter().zip(&factors).enumerate() {
             let q = source.modulus.value();
             let reciprocal = 1.0 / q as f64;
-            let cells = rows.chunks_exact_mut(width).zip(&mut fractions);
+            let cells = rows.chunks_exact_mut(width).zip(&mut *fractions);
             for ((row, fraction), &x) in cells.zip(&source.limb[start..]) {
-                let shifted = wrap(factor.times_reduced(x, q).wrapping_sub(q / 2 + 1), q);
-                row[column] = shifted as i64 - (q / 2) as i64;
+                row[column] = centre(factor.times_reduced(x, q), q);
                 *fraction += row[column] as f64 * reciprocal;
             }
         }
         if sources.len() > 1 {
-            for (row, fraction) in rows.chunks_exact_mut(width).zip(fractions) {
+            for (row, fraction) in rows.chunks_exact_mut(width).zip(&*fractions) {
                 row[width - 1] = (fraction + ROUNDER).to_bits() as i64 - ROUNDER.to_bits() as i64;
             }
         }
@@ -160,6 +160,12 @@ pub(crate) fn automorphism(p: u64, image: &mut [u64], source: &[u64], exponent: 
 #[inline(always)]
 pub(super) fn wrap(value: u64, p: u64) -> u64 {
     value.wrapping_add(p & ((value as i64 >> 63) as u64))
+}
+
+/// Takes a residue to its representative nearest to zero, without a branch.
+#[inline(always)]
+pub(super) fn centre(residue: u64, p: u64) -> i64 {
+    wrap(residue.wrapping_sub(p / 2 + 1), p) as i64 - (p / 2) as i64
 }
 
 /// A factor w with Shoup's quotient, the floor of 2^64 w / p.
@@ -209,5 +215,32 @@ impl Reducer {
         let remainder = (value as u64).wrapping_sub(quotient.wrapping_mul(self.p));
         let remainder = wrap(remainder.wrapping_sub(self.p), self.p);
         wrap(remainder.wrapping_sub(self.p), self.p)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::kernel::extreme_moduli;
+
+    proptest! {
+        #[test]
+        fn lazy_products_and_reductions_keep_their_bounds(a: u64, w: u64, gap: u32) {
+            for modulus in extreme_moduli() {
+                let p = modulus.value();
+                for (a, w) in [(a, w), (u64::MAX - u64::from(gap), p - 1)] {
+                    let product = Constant::new(modulus, w).times(a, p);
+                    prop_assert!(product < 2 * p);
+                    prop_assert_eq!(product % p, modulus.multiply(a, w));
+                }
+                let limit = u128::from(p) << 62;
+                for value in [u128::from(a) * u128::from(w) % limit, limit - 1 - u128::from(gap)] {
+                    let reduced = Reducer::new(modulus).reduce(value);
+                    prop_assert_eq!(u128::from(reduced), value % u128::from(p));
+                }
+            }
+        }
     }
 }

@@ -34,15 +34,16 @@ impl Prime {
 
     /// For |ab| <= 4Up, a value congruent to ab of magnitude at most p/2 + |ab| / 8U.
     ///
-    /// `high` and the reciprocal each err by at most 2^-53 of themselves, which gives the second
-    /// term. `low` is the exact rest of the product. The other steps are exact because their
-    /// results are integers under 2^53.
+    /// `ratio` is rounded twice, each time by at most 2^-53 of itself, which gives the second term.
+    /// `low` is the exact rest of the product. The other steps are exact because their results are
+    /// integers under 2^53. Pass a constant as `b`, so that `ratio` is computed outside the loop.
     #[inline]
     #[target_feature(enable = "avx2,fma")]
     pub(super) fn multiply(self, a: Vector, b: Vector) -> Vector {
         let high = _mm256_mul_pd(a, b);
         let low = _mm256_fmsub_pd(a, b, high);
-        _mm256_add_pd(self.reduce(high), low)
+        let ratio = _mm256_mul_pd(b, self.reciprocal);
+        _mm256_add_pd(_mm256_fnmadd_pd(nearest(a, ratio), self.value, high), low)
     }
 
     /// For |a| <= 4Up, a congruent value of magnitude at most p/2 + |a| / 16U. For |a| < 8U that is
@@ -50,9 +51,7 @@ impl Prime {
     #[inline]
     #[target_feature(enable = "avx2,fma")]
     pub(super) fn reduce(self, a: Vector) -> Vector {
-        let rounder = _mm256_set1_pd(ROUNDER);
-        let quotient = _mm256_sub_pd(_mm256_fmadd_pd(a, self.reciprocal, rounder), rounder);
-        _mm256_fnmadd_pd(quotient, self.value, a)
+        _mm256_fnmadd_pd(nearest(a, self.reciprocal), self.value, a)
     }
 
     /// The residues in 0..p of values in -p..p.
@@ -61,9 +60,17 @@ impl Prime {
     pub(super) fn residues(self, a: Vector) -> Words {
         let integer = _mm256_set1_pd(INTEGER);
         let negative = _mm256_cmp_pd::<_CMP_LT_OQ>(a, _mm256_setzero_pd());
-        let wrapped = _mm256_add_pd(a, _mm256_and_pd(negative, self.value));
-        bytemuck::cast(_mm256_xor_pd(_mm256_add_pd(wrapped, integer), integer))
+        let offset = _mm256_blendv_pd(integer, _mm256_add_pd(integer, self.value), negative);
+        bytemuck::cast(_mm256_xor_pd(_mm256_add_pd(a, offset), integer))
     }
+}
+
+/// The integer nearest to ab, for |ab| <= 4U.
+#[inline]
+#[target_feature(enable = "avx2,fma")]
+pub(super) fn nearest(a: Vector, b: Vector) -> Vector {
+    let rounder = _mm256_set1_pd(ROUNDER);
+    _mm256_sub_pd(_mm256_fmadd_pd(a, b, rounder), rounder)
 }
 
 /// The doubles equal to four integers under 2^52.

@@ -4,14 +4,16 @@
 
 mod lanes;
 mod ntt;
+#[cfg(test)]
+mod tests;
 
 use std::arch::x86_64::*;
 
 use zeroize::Zeroizing;
 
-use self::lanes::{Prime, Sum, Vector, Words, doubles};
+use self::lanes::{Prime, Sum, Vector, Words, doubles, nearest};
 pub(super) use self::ntt::Tables;
-use super::{ROUNDER, Source, Target};
+use super::{Source, Target};
 use crate::Modulus;
 
 /// Proof that this processor has AVX2 and FMA.
@@ -104,10 +106,9 @@ pub(super) fn convert(sources: &[Source<'_>], targets: &mut [Target<'_>]) {
                 }
             }
         }
-        let rounder = _mm256_set1_pd(ROUNDER);
         for row in rows.chunks_exact_mut(width + 1) {
             for sum in &mut row[sources.len()] {
-                *sum = _mm256_sub_pd(_mm256_add_pd(*sum, rounder), rounder);
+                *sum = nearest(*sum, _mm256_set1_pd(1.0));
             }
         }
         for (target, weights) in targets.iter_mut().zip(&weights) {

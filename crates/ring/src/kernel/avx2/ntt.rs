@@ -3,8 +3,8 @@
 //! Between passes a limb holds the bits of doubles. A twiddle is centred, so by
 //! [`Prime::multiply`] a factor of bound b <= 8 gives a product of bound 1/2 + b/16.
 //!
-//! **Forward.** A layer takes the bound b to 17b/16 + 1/2. From 1, that is under 5 after six layers
-//! and under 7 after eight. A pass that first reduces the one quarter that it never multiplies
+//! **Forward.** A layer takes the bound b to 17b/16 + 1/2. From 1, that is under 7 after eight
+//! layers. A pass that first reduces the one quarter that it never multiplies
 //! ends under 5/2, provided that it starts under 7. The pass on spans of 256 does so: at most eight
 //! layers precede it, and six follow, which end under 8.
 //!
@@ -27,7 +27,7 @@ type Family = [Vector; 3];
 /// The span, in vectors, that the passes inside [`Direction::leaves`] start from.
 const LEAF: usize = 4;
 /// The span, in vectors, at which the forward transform reduces.
-const REDUCING_SPAN: usize = 64;
+pub(super) const REDUCING_SPAN: usize = 64;
 /// Spans of up to this many vectors fit in the first-level cache, and go breadth first.
 const CACHED_SPAN: usize = 256;
 
@@ -265,7 +265,7 @@ fn gather(prime: Prime, x: Vector, y: Vector, twiddle: Vector) -> (Vector, Vecto
 
 #[inline]
 #[target_feature(enable = "avx2,fma")]
-fn spread_twice(prime: Prime, mut quads: [Quad; 2], families: [Family; 2]) -> [Quad; 2] {
+pub(super) fn spread_twice(prime: Prime, mut quads: [Quad; 2], families: [Family; 2]) -> [Quad; 2] {
     for (x, [own, ..]) in quads.iter_mut().zip(families) {
         (x[0], x[2]) = spread(prime, x[0], x[2], own);
         (x[1], x[3]) = spread(prime, x[1], x[3], own);
@@ -279,7 +279,7 @@ fn spread_twice(prime: Prime, mut quads: [Quad; 2], families: [Family; 2]) -> [Q
 
 #[inline]
 #[target_feature(enable = "avx2,fma")]
-fn gather_twice(prime: Prime, mut quads: [Quad; 2], families: [Family; 2]) -> [Quad; 2] {
+pub(super) fn gather_twice(prime: Prime, mut quads: [Quad; 2], families: [Family; 2]) -> [Quad; 2] {
     for (x, [_, left, right]) in quads.iter_mut().zip(families) {
         (x[0], x[1]) = gather(prime, x[0], x[1], left);
         (x[2], x[3]) = gather(prime, x[2], x[3], right);

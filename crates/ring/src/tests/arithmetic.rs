@@ -6,21 +6,8 @@ use proptest::prelude::*;
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
-use crate::kernel::Kernel;
+use super::{kernels, primes};
 use crate::*;
-
-fn kernels() -> [Kernel; 2] {
-    [Kernel::Portable, Kernel::detect()]
-}
-
-/// Distinct primes, the largest of each width.
-fn primes(degree: usize, widths: &[u32]) -> Vec<u64> {
-    let mut chosen = Vec::new();
-    for &width in widths {
-        chosen.push(primes_below(1 << width, degree).find(|p| !chosen.contains(p)).unwrap());
-    }
-    chosen
-}
 
 fn widths(count: std::ops::Range<usize>) -> impl Strategy<Value = Vec<u32>> {
     prop::collection::vec(prop_oneof![Just(49), 20..=49u32], count)
