@@ -20,7 +20,7 @@ const T: u64 = 65537;
 
 fn main() {
     let mut criterion = race::criterion();
-    // The widest Q beside one special prime, and the narrower ones that jobs often get.
+    // At each degree: a Q that jobs often get, then nearly the widest, which suits us least.
     let settings: [(usize, &[u32], &[u32]); 4] = [
         (8192, &[49; 3], &[49]),
         (8192, &[42; 4], &[39]),

@@ -127,7 +127,7 @@ proptest! {
     }
 
     #[test]
-    fn conversions_match_integers(from in widths(1..30), to in widths(1..4), seed: u64, numerator: u64, switch: bool) {
+    fn conversions_match_integers(from in prop_oneof![widths(1..3), widths(3..30)], to in widths(1..4), seed: u64, numerator: u64, switch: bool) {
         let all = primes(128, &[from.clone(), to].concat());
         let results = kernels().map(|kernel| {
             let whole = Basis::with_kernel(128, &all, kernel).unwrap();
