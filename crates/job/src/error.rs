@@ -74,9 +74,10 @@ impl Text {
 
     /// The text of `span` on one line, cut short where it is long.
     pub(crate) fn quote(&self, span: Span) -> String {
-        let words = self.contents.get(span.start..span.end).unwrap_or_default().split_whitespace();
-        let line = words.take(LONGEST_QUOTE).collect::<Vec<_>>().join(" ");
-        shorten(&line)
+        let text = self.contents.get(span.start..span.end).unwrap_or_default();
+        let head = &text[..text.floor_char_boundary(4 * LONGEST_QUOTE)];
+        let words = head.split_whitespace().chain((head.len() < text.len()).then_some("..."));
+        shorten(&words.collect::<Vec<_>>().join(" "))
     }
 }
 

@@ -33,7 +33,20 @@ impl From<Vec<i128>> for Integers {
     }
 }
 
+impl FromIterator<BigInt> for Integers {
+    fn from_iter<I: IntoIterator<Item = BigInt>>(values: I) -> Self {
+        let mut integers = Integers::default();
+        values.into_iter().for_each(|value| integers.push(value));
+        integers
+    }
+}
+
 impl Integers {
+    /// Each one in turn.
+    pub fn iter(&self) -> impl Iterator<Item = BigInt> {
+        (0..self.len()).filter_map(|index| self.get(index))
+    }
+
     /// Adds one at the end.
     pub fn push(&mut self, value: BigInt) {
         match (&mut self.0, value.to_i128()) {

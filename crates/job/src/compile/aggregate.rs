@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use hushmath_table::fold;
 
+use super::category::fold_cost;
 use super::cell::{Cell, Secret};
 use super::{Compiler, Note, Value};
 use crate::error::{Checked, Span};
@@ -58,8 +59,7 @@ impl Compiler<'_> {
         let (filter_span, groups_span) =
             (filter.as_ref().map(|(_, span)| *span), groups.as_ref().map(|(_, span)| *span));
         let extras = filter.into_iter().chain(groups).map(|(value, _)| value);
-        let values: Vec<Value> =
-            arguments.into_iter().chain(extras).map(Value::flatten_groups).collect();
+        let values = self.groups_as_columns(arguments.into_iter().chain(extras).collect())?;
         let rows = self.rows_of(&values)?;
 
         let mut sample = self.sample(&rows, arity, aggregate == Aggregate::Count)?;
@@ -140,7 +140,7 @@ impl Compiler<'_> {
                 let chosen = self.has_code(category, code);
                 let weight =
                     self.graph.multiply_all([sample.runs[index].weight, chosen, category.present]);
-                self.spend(1 + (sample.scales.len() + label.len() / 16) as u64)?;
+                self.spend(sample.scales.len() as u64 + fold_cost(label))?;
                 if aggregate.counts_every_row() {
                     self.skip_to(&mut members[place], sample, index)?;
                 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use hushmath_table::fold;
 
+use super::category::fold_cost;
 use super::cell::Cell;
 use super::{Compiler, Value};
 use crate::error::{Checked, Fault};
@@ -106,36 +107,26 @@ impl<'job> Compiler<'job> {
     ) -> Checked<Column<Cell>> {
         let rows = self.rows_of(values)?;
         rows.into_iter()
-            .map(|row| Ok(Part { cell: apply(self, &row.cell)?, parties: row.parties }))
+            .map(|row| {
+                let part = Part { cell: apply(self, &row.cell)?, parties: row.parties };
+                Ok(self.blank_if_empty(part))
+            })
             .collect()
     }
 
-    fn zip_groups(&mut self, values: Vec<Value>, apply: &mut Apply<'_, 'job>) -> Checked<Value> {
-        let labels = values.iter().find_map(|value| match value {
-            Shaped::Groups(labels, _) => Some(Arc::clone(labels)),
-            _ => None,
-        });
-        let labels = labels.unwrap_or_default();
-        let positions: HashMap<String, usize> =
-            labels.iter().map(|label| fold(label)).zip(0..).collect();
+    fn zip_groups(
+        &mut self,
+        mut values: Vec<Value>,
+        apply: &mut Apply<'_, 'job>,
+    ) -> Checked<Value> {
+        let labels = self.match_labels(&mut values)?;
         self.spend((labels.len() * values.len()) as u64)?;
         let mut groups: Vec<Vec<Value>> = vec![Vec::new(); labels.len()];
         for value in values {
             match value {
                 Shaped::Scalar(_) => groups.iter_mut().for_each(|group| group.push(value.clone())),
-                Shaped::Groups(theirs, members) => {
-                    let places: Option<Vec<&usize>> =
-                        theirs.iter().map(|label| positions.get(&fold(label))).collect();
-                    let Some(places) = places.filter(|places| places.len() == labels.len()) else {
-                        return Err(self.fault(
-                            "these `by` results have different labels",
-                            "group both by the same category",
-                        ));
-                    };
-                    places
-                        .into_iter()
-                        .zip(members)
-                        .for_each(|(&place, member)| groups[place].push(member));
+                Shaped::Groups(_, members) => {
+                    groups.iter_mut().zip(members).for_each(|(group, member)| group.push(member));
                 }
                 other => {
                     let cause = format!("a `by` result does not combine with {}", other.kind());
@@ -147,6 +138,34 @@ impl<'job> Compiler<'job> {
         let members =
             groups.into_iter().map(|group| self.zip(group, apply)).collect::<Checked<_>>()?;
         Ok(Shaped::Groups(labels, members))
+    }
+
+    /// Turns the `by` results among `values` into columns whose rows match label by label.
+    pub(super) fn groups_as_columns(&mut self, mut values: Vec<Value>) -> Checked<Vec<Value>> {
+        self.match_labels(&mut values)?;
+        Ok(values.into_iter().map(Value::flatten_groups).collect())
+    }
+
+    /// Puts the members of every `by` result in the order of the first one's labels, and gives those.
+    fn match_labels(&mut self, values: &mut [Value]) -> Checked<Arc<[String]>> {
+        let mut results = values.iter_mut().filter_map(|value| match value {
+            Shaped::Groups(labels, members) => Some((&*labels, members)),
+            _ => None,
+        });
+        let Some((labels, _)) = results.next() else { return Ok(Arc::default()) };
+        for (theirs, members) in results.filter(|(theirs, _)| !Arc::ptr_eq(theirs, labels)) {
+            self.spend(labels.iter().chain(theirs.iter()).map(|label| fold_cost(label)).sum())?;
+            let mut named: HashMap<String, Value> =
+                theirs.iter().map(|label| fold(label)).zip(members.drain(..)).collect();
+            members.extend(labels.iter().filter_map(|label| named.remove(&fold(label))));
+            if members.len() != labels.len() || !named.is_empty() {
+                return Err(self.fault(
+                    "these `by` results have different labels",
+                    "group both by the same category",
+                ));
+            }
+        }
+        Ok(Arc::clone(labels))
     }
 
     fn zip_matrices(
@@ -178,7 +197,8 @@ impl<'job> Compiler<'job> {
             };
             columns.push(self.zip_columns(&values.iter().map(slice).collect::<Vec<_>>(), apply)?);
         }
-        Ok(Shaped::Matrix(Matrix { columns, width: width.rows, transposed }))
+        self.blank_spare_columns(Matrix { columns, width: width.rows, transposed }, false)
+            .map(Shaped::Matrix)
     }
 }
 

@@ -43,7 +43,10 @@ impl<'job> Compiler<'job> {
 
     fn has_label(&mut self, category: Category, label: &str) -> Id {
         let (labels, wanted) = (self.labels(category), fold(label));
-        if !self.graph.spend(labels.len() as u64 + wanted.len() as u64 / 16) {
+        if !self
+            .graph
+            .spend(labels.iter().map(|known| fold_cost(known)).sum::<u64>() + fold_cost(label))
+        {
             return Id::ZERO;
         }
         let code = labels.iter().position(|label| fold(label) == wanted);
@@ -98,4 +101,9 @@ impl<'job> Compiler<'job> {
         }
         Ok(())
     }
+}
+
+/// The work of folding a label, in the units of the planner's budget.
+pub(super) fn fold_cost(label: &str) -> u64 {
+    1 + label.len() as u64 / if label.is_ascii() { 16 } else { 2 }
 }

@@ -26,7 +26,7 @@ impl Matrix<Cell> {
 
 impl Compiler<'_> {
     pub(super) fn side_by_side(&mut self, columns: Vec<Value>) -> Checked<Matrix<Cell>> {
-        let columns: Vec<Value> = columns.into_iter().map(Value::flatten_groups).collect();
+        let columns = self.groups_as_columns(columns)?;
         let rows = self.rows_of(&columns)?;
         let column = |index: usize| {
             rows.iter()
@@ -34,6 +34,7 @@ impl Compiler<'_> {
                     parties: Arc::clone(&row.parties),
                     cell: row.cell[index].clone(),
                 })
+                .map(|part| self.blank_if_empty(part))
                 .collect()
         };
         Ok(Matrix {
@@ -54,7 +55,7 @@ impl Compiler<'_> {
     pub(super) fn matmul(&mut self, left: Value, right: Value) -> Checked<Value> {
         let gives_column = !matches!(right, Shaped::Matrix(_));
         let (left, right) = (self.matrix(left)?, self.matrix(right)?);
-        let mut product = match (left.transposed, right.transposed) {
+        let product = match (left.transposed, right.transposed) {
             (false, _) => self.combine_columns(left, right)?,
             (true, false) => self.cross_products(&left, &right)?,
             (true, true) => {
@@ -62,6 +63,7 @@ impl Compiler<'_> {
                 Matrix { transposed: true, ..self.combine_columns(flip(right), flip(left))? }
             }
         };
+        let mut product = self.blank_spare_columns(product, true)?;
         Ok(if gives_column {
             Shaped::Column(product.columns.remove(0))
         } else {
@@ -105,10 +107,8 @@ impl Compiler<'_> {
                     self.binary(Operator::Multiply, &column[index].cell, weight)
                 });
                 let terms = terms.collect::<Checked<Vec<_>>>()?;
-                column.push(Part {
-                    parties: Arc::clone(&part.parties),
-                    cell: self.add_cells(&terms)?,
-                });
+                let cell = self.add_cells(&terms)?;
+                column.push(self.blank_if_empty(Part { parties: Arc::clone(&part.parties), cell }));
             }
             columns.push(column);
         }
@@ -233,10 +233,11 @@ impl Compiler<'_> {
                 self.pair(first, second).map(|()| Length { most: a.most.min(b.most), ..a })
             }
             (None, Some(_)) => self.same_length(b, a),
-            (Some(party), None) => self
-                .pairing
-                .require_rows(self.job, party, b.most as u64, self.graph.origin)
-                .map(|()| b),
+            (Some(party), None) => {
+                self.pairing.require_rows(self.job, party, b.most as u64, self.graph.origin)?;
+                // A party that is paired with this one may allow fewer rows.
+                self.same_length(Length { most: a.most.min(b.most), rows: None }, b)
+            }
             (None, None) if a.most == b.most => Ok(a),
             (None, None) => Err(self.fault(
                 format!(
@@ -290,7 +291,7 @@ impl Compiler<'_> {
         Ok(entries)
     }
 
-    fn unknown_length(&self) -> crate::error::Fault {
+    pub(super) fn unknown_length(&self) -> crate::error::Fault {
         self.fault(
             "this needs to know how many rows each party has",
             "give those parties a `min_rows` equal to `max_rows`",

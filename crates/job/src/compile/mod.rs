@@ -2,6 +2,7 @@
 
 mod aggregate;
 mod align;
+mod blank;
 mod category;
 mod cell;
 mod extreme;
@@ -74,12 +75,14 @@ pub(crate) fn compile(job: &Job) -> Checked<Program> {
         .collect::<Checked<_>>()?;
     let guards = compiler.guards()?;
 
-    // A `let` that no output uses is checked, but must neither reveal nor pair anything.
+    // A `let` that no output uses is checked, but must neither reveal nor pair anything. Nor may it
+    // narrow a bound, which it could do on the strength of a pairing that nobody then checks.
     let (finish, pairing, concatenations) =
         (compiler.finish.clone(), compiler.pairing.clone(), compiler.concatenations.clone());
+    let nodes = (!unused.is_empty()).then(|| compiler.graph.nodes().to_vec());
     unused.into_iter().try_for_each(|index| compiler.define(index))?;
     Ok(Program {
-        nodes: compiler.graph.into_nodes(),
+        nodes: nodes.unwrap_or_else(|| compiler.graph.into_nodes()),
         finish,
         outputs,
         guards,

@@ -13,7 +13,7 @@ use toml::de::DeTable;
 use self::fields::{Field, Section};
 use crate::error::{Checked, Span, Text, shorten};
 use crate::syntax::{self, Expression, KEYWORDS};
-use crate::{Error, MAX_FILE_BYTES, MAX_PARTIES, MAX_PROXIES, Protocol};
+use crate::{Error, MAX_CANONICAL_BYTES, MAX_FILE_BYTES, MAX_PARTIES, MAX_PROXIES, Protocol};
 
 pub(crate) const LONGEST_NAME: usize = 64;
 
@@ -58,7 +58,7 @@ impl Job {
 
     /// Reads what [`Job::canonical`] wrote, which may be longer than the file that it came from.
     pub fn from_canonical(canonical: &str) -> Result<Job, Error> {
-        Self::parse_within("the job", canonical, crate::MAX_CANONICAL_BYTES)
+        Self::parse_within("the job", canonical, MAX_CANONICAL_BYTES)
     }
 
     /// The same job under another protocol.
@@ -134,7 +134,16 @@ impl Job {
         let contents =
             contents.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
         let text = Arc::new(Text { name: file_name.to_owned(), contents });
-        read(&text).map_err(|fault| text.render(fault))
+        let job = read(&text).map_err(|fault| text.render(fault))?;
+        // Daemons are sent the canonical form, and would refuse it.
+        if job.canonical().len() > MAX_CANONICAL_BYTES {
+            return Err(Error(format!(
+                "{} passes the limit of {} MiB for a job written out in full; declare fewer columns, or shorten the parties' names",
+                printable(file_name),
+                MAX_CANONICAL_BYTES >> 20
+            )));
+        }
+        Ok(job)
     }
 }
 

@@ -74,8 +74,10 @@ impl Machine<'_> {
             Step::OnlyIf { value, present } => {
                 get(value).filter(|_| holds(present) == Some(true))?.clone()
             }
-            Step::Binary(operator, a, b) => self.binary(*operator, get(a)?, get(b)?)?,
-            Step::Power(base, exponent) => get(base)?.power(*exponent),
+            Step::Binary(operator, a, b) => {
+                self.binary(*operator, get(a)?, get(b)?)?.trimmed(self.precision)
+            }
+            Step::Power(base, exponent) => get(base)?.power(*exponent, self.precision),
             Step::Absolute(operand) => get(operand)?.absolute(),
             Step::Root(operand) => get(operand)?.root(self.precision)?,
             Step::Select(condition, then, otherwise) => {

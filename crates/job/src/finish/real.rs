@@ -98,9 +98,19 @@ impl Real {
         Some(self.multiply(&Real { factor: inverse, ..other.clone() }))
     }
 
-    pub(super) fn power(&self, exponent: u32) -> Real {
+    pub(super) fn power(&self, exponent: u32, precision: u64) -> Real {
+        if !self.exact && exponent > 1 {
+            let half = self.power(exponent / 2, precision);
+            let rest = self.power(exponent % 2, precision);
+            return half.multiply(&half).multiply(&rest).trimmed(precision);
+        }
         let factor = num_traits::Pow::pow(&self.factor, exponent) * self.radicand.pow(exponent / 2);
-        Real::new(factor, self.radicand.pow(exponent % 2), self.exact)
+        Real::new(factor, self.radicand.pow(exponent % 2), self.exact || exponent == 0)
+    }
+
+    /// Drops the digits of a rounded number that mean nothing, which every product would double.
+    pub(super) fn trimmed(self, precision: u64) -> Real {
+        if self.exact { self } else { Real::new(self.rounded(precision), BigInt::one(), false) }
     }
 
     pub(super) fn root(&self, precision: u64) -> Option<Real> {

@@ -70,7 +70,7 @@ pub(crate) enum Owner {
     Joint,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Node {
     pub op: Op,
     pub bounds: Bounds,
@@ -147,6 +147,10 @@ impl Graph {
 
     pub(crate) fn into_nodes(self) -> Vec<Node> {
         self.nodes
+    }
+
+    pub(crate) fn nodes(&self) -> &[Node] {
+        &self.nodes
     }
 
     pub(crate) fn node(&self, id: Id) -> &Node {

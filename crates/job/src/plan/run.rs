@@ -51,9 +51,7 @@ impl Plan {
             Lowering::clear(&self.program.nodes, &self.program.pairing, roots)
         };
 
-        let mut values = self
-            .collect(&circuit_of(&singles), &|_| table, &row_counts, Order::DepthFirst)?
-            .into_iter();
+        let mut values = self.collect(&circuit_of(&singles), &|_| table, &row_counts)?.into_iter();
         singles.iter().try_for_each(|&index| {
             sink(index, values.by_ref().take(inputs[index].shape.lanes).collect())
         })?;
@@ -68,13 +66,7 @@ impl Plan {
             turn += 1;
             sink(index, std::mem::take(&mut lanes))
         };
-        self.walk_clear(
-            &circuit_of(&columns),
-            &|_| table,
-            &row_counts,
-            (block_rows, Order::DepthFirst),
-            &mut gather,
-        )
+        self.walk_clear(&circuit_of(&columns), &|_| table, &row_counts, block_rows, &mut gather)
     }
 
     /// Checks the row counts known so far, by party.
@@ -124,10 +116,6 @@ impl Plan {
     ///
     /// If there is not a table for each party.
     pub fn run_clear(&self, tables: &[Table]) -> Result<Outputs, RunError> {
-        self.run_clear_in(tables, Order::DepthFirst)
-    }
-
-    pub(crate) fn run_clear_in(&self, tables: &[Table], order: Order) -> Result<Outputs, RunError> {
         let row_counts: Vec<u64> = tables.iter().map(Table::rows).collect();
         self.check_row_counts(&row_counts.iter().copied().map(Some).collect::<Vec<_>>())?;
         for class in self.pairings() {
@@ -139,7 +127,7 @@ impl Plan {
         }
         let roots = self.program.finish.openings.iter().map(|opening| opening.node);
         let circuit = Lowering::clear(&self.program.nodes, &self.program.pairing, roots);
-        let opened = self.collect(&circuit, &|party| &tables[party], &row_counts, order)?;
+        let opened = self.collect(&circuit, &|party| &tables[party], &row_counts)?;
         Ok(self.finish_openings(&opened.iter().collect::<Vec<_>>(), &row_counts))
     }
 
@@ -156,19 +144,12 @@ impl Plan {
         circuit: &Circuit,
         table: &dyn Fn(usize) -> &'a Table,
         row_counts: &[u64],
-        order: Order,
     ) -> Result<Vec<Integers>, hushmath_table::Error> {
         let mut values = vec![Integers::default(); circuit.outputs.len()];
-        self.walk_clear(
-            circuit,
-            table,
-            row_counts,
-            (CLEAR_BLOCK_ROWS, order),
-            &mut |index, more| {
-                values[index].append(more);
-                Ok::<_, hushmath_table::Error>(())
-            },
-        )?;
+        self.walk_clear(circuit, table, row_counts, CLEAR_BLOCK_ROWS, &mut |index, more| {
+            values[index].append(more);
+            Ok::<_, hushmath_table::Error>(())
+        })?;
         Ok(values)
     }
 
@@ -177,11 +158,16 @@ impl Plan {
         circuit: &Circuit,
         table: &dyn Fn(usize) -> &'a Table,
         row_counts: &[u64],
-        (block_rows, order): (usize, Order),
+        block_rows: usize,
         sink: &mut dyn FnMut(usize, &Integers) -> Result<(), E>,
     ) -> Result<(), E> {
         let (nodes, table) = (&self.program.nodes, &|party| table(party));
         let mut clear = Clear { circuit, nodes, table, block_rows, sink, cursors: HashMap::new() };
-        circuit.walk(&(0..circuit.outputs.len()).collect::<Vec<_>>(), row_counts, order, &mut clear)
+        circuit.walk(
+            &(0..circuit.outputs.len()).collect::<Vec<_>>(),
+            row_counts,
+            Order::DepthFirst,
+            &mut clear,
+        )
     }
 }

@@ -1,0 +1,363 @@
+//! What an expression means: its value in fractions, straight from the definitions.
+
+use num_bigint::BigInt;
+use num_rational::BigRational;
+use num_traits::{One, Signed, Zero};
+
+use crate::expression::Expression;
+use crate::parties::Party;
+
+#[derive(Clone, Debug)]
+pub(crate) enum Cell {
+    Missing,
+    Number(BigRational),
+    Label(&'static str),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Answer {
+    Scalar(Cell),
+    Column(Vec<Cell>),
+    /// Its rows, and how long each is.
+    Matrix(Vec<Vec<Cell>>, usize),
+    Groups(Vec<(&'static str, Answer)>),
+}
+
+pub(crate) struct Direct<'a> {
+    pub parties: &'a [Party],
+    /// Whether it has met a root that is no fraction.
+    pub rounded: bool,
+}
+
+/// Decimals to which a root is taken.
+pub(crate) const ROOT_DECIMALS: u32 = 200;
+
+impl Direct<'_> {
+    pub(crate) fn evaluate(&mut self, expression: &Expression) -> Answer {
+        match expression {
+            Expression::Number(digits, scale) => {
+                Answer::Scalar(Cell::Number(scaled(*digits, *scale)))
+            }
+            Expression::Label(label) => Answer::Scalar(Cell::Label(label)),
+            Expression::Column(party, name) => {
+                let columns = self.holders(*party).iter().map(|party| party.column(name));
+                let cells = columns.flat_map(|column| {
+                    column.cells.iter().map(|cell| match *cell {
+                        None => Cell::Missing,
+                        Some(code) if !column.labels.is_empty() => {
+                            Cell::Label(column.labels[code as usize])
+                        }
+                        Some(digits) => Cell::Number(scaled(digits, column.decimals)),
+                    })
+                });
+                Answer::Column(cells.collect())
+            }
+            Expression::Let(_, inner) => self.evaluate(inner),
+            Expression::Prefix(operator, inner) => numeric(&[self.evaluate(inner)], |x| {
+                Some(if *operator == "not" { truth(x[0].is_zero()) } else { -x[0] })
+            }),
+            Expression::Power(base, exponent) => {
+                numeric(&[self.evaluate(base)], |x| Some(x[0].pow(*exponent as i32)))
+            }
+            Expression::Infix(left, operator, right) => {
+                let operands = [self.evaluate(left), self.evaluate(right)];
+                row_wise(&operands, &mut |cells| infix(&cells[0], operator, &cells[1]))
+            }
+            Expression::Call(function, arguments) => {
+                let arguments = arguments.iter().map(|argument| self.evaluate(argument)).collect();
+                self.call(function, arguments)
+            }
+            Expression::Aggregate { function, arguments, filter, by } => {
+                let extras = filter.iter().chain(by).map(|extra| &**extra);
+                let operands: Vec<_> =
+                    arguments.iter().chain(extras).map(|operand| self.evaluate(operand)).collect();
+                let mut rows = Vec::new();
+                row_wise(&operands, &mut |cells| {
+                    rows.push(cells.to_vec());
+                    Cell::Missing
+                });
+                let arity = arguments.len();
+                let counts = |row: &[Cell], label: Option<&str>| {
+                    !row.iter().any(|cell| matches!(cell, Cell::Missing))
+                        && (filter.is_none() || row[arity].number().is_some_and(One::is_one))
+                        && label.is_none_or(
+                            |label| matches!(row.last(), Some(Cell::Label(own)) if *own == label),
+                        )
+                };
+                let labels = by.as_ref().map(|by| self.labels(by));
+                let mut over = |label| {
+                    let kept: Vec<_> =
+                        (1..).zip(&rows).filter(|(_, row)| counts(row, label)).collect();
+                    let column = |index: usize| {
+                        kept.iter().filter_map(|(_, row)| row[index].number().cloned()).collect()
+                    };
+                    let positions: Vec<u32> = kept.iter().map(|(position, _)| *position).collect();
+                    self.aggregate(
+                        function,
+                        &(0..arity).map(column).collect::<Vec<_>>(),
+                        &positions,
+                    )
+                };
+                match labels {
+                    None => over(None),
+                    Some(labels) => Answer::Groups(
+                        labels.into_iter().map(|label| (label, over(Some(label)))).collect(),
+                    ),
+                }
+            }
+        }
+    }
+
+    fn call(&mut self, function: &str, arguments: Vec<Answer>) -> Answer {
+        match (function, arguments.as_slice()) {
+            ("abs", _) => numeric(&arguments, |x| Some(x[0].abs())),
+            ("sqrt", _) => numeric(&arguments, |x| self.root(x[0])),
+            ("if", _) => {
+                numeric(&arguments, |x| Some(x[if x[0].is_one() { 1 } else { 2 }].clone()))
+            }
+            ("concat", _) => Answer::Column(arguments.iter().flat_map(Answer::cells).collect()),
+            ("matrix", _) => {
+                let columns: Vec<_> = arguments.iter().map(Answer::cells).collect();
+                Answer::Matrix(transpose(&columns, columns[0].len()), columns.len())
+            }
+            ("transpose", [matrix]) => {
+                let (rows, width) = matrix.rows();
+                Answer::Matrix(transpose(&rows, width), rows.len())
+            }
+            ("matmul", [left, right]) => {
+                let ((rows, inner), (right_rows, width)) = (left.rows(), right.rows());
+                assert_eq!(inner, right_rows.len());
+                let columns = transpose(&right_rows, width);
+                let entry = |row: &[Cell], column: &[Cell]| {
+                    let terms =
+                        row.iter().zip(column).map(|(a, b)| Some(a.number()? * b.number()?));
+                    Cell::from(terms.sum::<Option<_>>())
+                };
+                let rows = rows.iter().map(|row| columns.iter().map(|column| entry(row, column)));
+                match right {
+                    Answer::Matrix(..) => {
+                        Answer::Matrix(rows.map(Iterator::collect).collect(), width)
+                    }
+                    _ => Answer::Column(rows.flatten().collect()),
+                }
+            }
+            ("poly", [coefficients, _]) => numeric(&arguments[1..], |x| {
+                let mut cells = coefficients.cells().into_iter().rev();
+                cells.try_fold(BigRational::zero(), |sum, cell| Some(sum * x[0] + cell.number()?))
+            }),
+            _ => panic!("no function {function}"),
+        }
+    }
+
+    fn aggregate(&mut self, function: &str, x: &[Vec<BigRational>], positions: &[u32]) -> Answer {
+        let first_at = |best: Option<&BigRational>| {
+            Some(scaled(positions[x[0].iter().position(|value| Some(value) == best)?], 0))
+        };
+        Answer::Scalar(Cell::from(match function {
+            "count" => Some(scaled(positions.len(), 0)),
+            "sum" => Some(x[0].iter().sum()),
+            "dot" => Some(dot(&x[0], &x[1])),
+            "mean" => mean(&x[0]),
+            "min" => x[0].iter().min().cloned(),
+            "max" => x[0].iter().max().cloned(),
+            "argmin" => first_at(x[0].iter().min()),
+            "argmax" => first_at(x[0].iter().max()),
+            "var" => covariance(&x[0], &x[0]),
+            "cov" => covariance(&x[0], &x[1]),
+            "stddev" => covariance(&x[0], &x[0]).and_then(|variance| self.root(&variance)),
+            "corr" => self.correlation(&x[0], &x[1]),
+            "linreg" => match least_squares(&x[0], &x[1..]) {
+                Some(fit) => return Answer::Column(fit.into_iter().map(Cell::Number).collect()),
+                None => None,
+            },
+            _ => panic!("no aggregate {function}"),
+        }))
+    }
+
+    fn correlation(&mut self, x: &[BigRational], y: &[BigRational]) -> Option<BigRational> {
+        let spread = self.root(&(covariance(x, x)? * covariance(y, y)?))?;
+        divide(&covariance(x, y)?, &spread)
+    }
+
+    fn root(&mut self, square: &BigRational) -> Option<BigRational> {
+        let shift = BigInt::from(10).pow(ROOT_DECIMALS);
+        let widened = square.numer() * square.denom() * &shift * &shift;
+        let root = (!square.is_negative()).then(|| widened.sqrt())?;
+        self.rounded |= &root * &root != widened;
+        Some(BigRational::new(root, square.denom() * shift))
+    }
+
+    /// Every label that is declared for `category`, in the order of first mention.
+    fn labels(&self, category: &Expression) -> Vec<&'static str> {
+        let mentions: Vec<_> = match category {
+            Expression::Column(party, name) => self
+                .holders(*party)
+                .iter()
+                .flat_map(|party| party.column(name).labels.clone())
+                .collect(),
+            Expression::Call(_, parts) => parts.iter().flat_map(|part| self.labels(part)).collect(),
+            _ => panic!("{category} is no category"),
+        };
+        let is_first = |&index: &usize| !mentions[..index].contains(&mentions[index]);
+        (0..mentions.len()).filter(is_first).map(|index| mentions[index]).collect()
+    }
+
+    fn holders(&self, party: Option<usize>) -> &[Party] {
+        party.map_or(self.parties, |party| &self.parties[party..=party])
+    }
+}
+
+impl Cell {
+    fn number(&self) -> Option<&BigRational> {
+        if let Cell::Number(number) = self { Some(number) } else { None }
+    }
+}
+
+impl From<Option<BigRational>> for Cell {
+    fn from(number: Option<BigRational>) -> Cell {
+        number.map_or(Cell::Missing, Cell::Number)
+    }
+}
+
+impl Answer {
+    fn cells(&self) -> Vec<Cell> {
+        match self {
+            Answer::Scalar(cell) => vec![cell.clone()],
+            Answer::Column(cells) => cells.clone(),
+            _ => panic!("{self:?} is no column"),
+        }
+    }
+
+    fn rows(&self) -> (Vec<Vec<Cell>>, usize) {
+        match self {
+            Answer::Matrix(rows, width) => (rows.clone(), *width),
+            _ => (self.cells().into_iter().map(|cell| vec![cell]).collect(), 1),
+        }
+    }
+}
+
+/// A row-wise operation whose result is missing if an operand is.
+fn numeric(
+    operands: &[Answer],
+    mut apply: impl FnMut(&[&BigRational]) -> Option<BigRational>,
+) -> Answer {
+    row_wise(operands, &mut |cells| {
+        let numbers: Option<Vec<_>> = cells.iter().map(Cell::number).collect();
+        numbers.and_then(|numbers| apply(&numbers)).into()
+    })
+}
+
+fn row_wise(operands: &[Answer], apply: &mut dyn FnMut(&[Cell]) -> Cell) -> Answer {
+    let rank = |operand: &&Answer| match operand {
+        Answer::Groups(_) => 0,
+        Answer::Matrix(..) => 1,
+        Answer::Column(_) => 2,
+        Answer::Scalar(_) => 3,
+    };
+    let mut at = |row: usize, column: usize| {
+        let cell = |operand: &Answer| match operand {
+            Answer::Scalar(cell) => cell.clone(),
+            Answer::Column(cells) => cells[row].clone(),
+            Answer::Matrix(rows, _) => rows[row][column].clone(),
+            Answer::Groups(_) => unreachable!("groups are taken apart first"),
+        };
+        apply(&operands.iter().map(cell).collect::<Vec<_>>())
+    };
+    match operands.iter().min_by_key(rank).unwrap() {
+        Answer::Scalar(_) => Answer::Scalar(at(0, 0)),
+        Answer::Column(cells) => Answer::Column((0..cells.len()).map(|row| at(row, 0)).collect()),
+        &Answer::Matrix(ref rows, width) => {
+            let row = |row| (0..width).map(|column| at(row, column)).collect();
+            Answer::Matrix((0..rows.len()).map(row).collect(), width)
+        }
+        Answer::Groups(groups) => {
+            let group = |&(label, _): &(&'static str, Answer)| {
+                let member = |operand: &Answer| match operand {
+                    Answer::Groups(theirs) => {
+                        theirs.iter().find(|(own, _)| *own == label).unwrap().1.clone()
+                    }
+                    scalar => scalar.clone(),
+                };
+                (label, row_wise(&operands.iter().map(member).collect::<Vec<_>>(), apply))
+            };
+            Answer::Groups(groups.iter().map(group).collect())
+        }
+    }
+}
+
+fn infix(left: &Cell, operator: &str, right: &Cell) -> Cell {
+    let (a, b) = match (left, right) {
+        (Cell::Label(a), Cell::Label(b)) => {
+            return Cell::Number(truth((a == b) == (operator == "==")));
+        }
+        (Cell::Number(a), Cell::Number(b)) => (a, b),
+        _ => return Cell::Missing,
+    };
+    Cell::Number(match operator {
+        "+" => a + b,
+        "-" => a - b,
+        "*" => a * b,
+        "/" => return divide(a, b).into(),
+        "<" => truth(a < b),
+        "<=" => truth(a <= b),
+        ">" => truth(a > b),
+        ">=" => truth(a >= b),
+        "==" => truth(a == b),
+        "!=" => truth(a != b),
+        "and" => truth(a.is_one() && b.is_one()),
+        "or" => truth(a.is_one() || b.is_one()),
+        _ => panic!("no operator {operator}"),
+    })
+}
+
+fn mean(x: &[BigRational]) -> Option<BigRational> {
+    divide(&x.iter().sum(), &scaled(x.len(), 0))
+}
+
+fn covariance(x: &[BigRational], y: &[BigRational]) -> Option<BigRational> {
+    divide(&dot(&centred(x)?, &centred(y)?), &scaled(x.len() - 1, 0))
+}
+
+fn centred(x: &[BigRational]) -> Option<Vec<BigRational>> {
+    let mean = mean(x)?;
+    Some(x.iter().map(|value| value - &mean).collect())
+}
+
+/// The intercept and the slopes, by Cramer's rule on the covariances of one or two predictors.
+fn least_squares(y: &[BigRational], x: &[Vec<BigRational>]) -> Option<Vec<BigRational>> {
+    let slopes = match x {
+        [u] => vec![divide(&covariance(u, y)?, &covariance(u, u)?)?],
+        [u, v] => {
+            let (uu, uv, vv) = (covariance(u, u)?, covariance(u, v)?, covariance(v, v)?);
+            let (uy, vy) = (covariance(u, y)?, covariance(v, y)?);
+            let determinant = &uu * &vv - &uv * &uv;
+            vec![
+                divide(&(&uy * &vv - &vy * &uv), &determinant)?,
+                divide(&(&vy * &uu - &uy * &uv), &determinant)?,
+            ]
+        }
+        _ => panic!("too many predictors"),
+    };
+    let means: Vec<_> = x.iter().map(|x| mean(x)).collect::<Option<_>>()?;
+    Some([vec![mean(y)? - dot(&slopes, &means)], slopes].concat())
+}
+
+fn dot(x: &[BigRational], y: &[BigRational]) -> BigRational {
+    x.iter().zip(y).map(|(x, y)| x * y).sum()
+}
+
+fn divide(a: &BigRational, b: &BigRational) -> Option<BigRational> {
+    (!b.is_zero()).then(|| a / b)
+}
+
+fn transpose(rows: &[Vec<Cell>], width: usize) -> Vec<Vec<Cell>> {
+    (0..width).map(|column| rows.iter().map(|row| row[column].clone()).collect()).collect()
+}
+
+fn truth(holds: bool) -> BigRational {
+    scaled(u8::from(holds), 0)
+}
+
+pub(crate) fn scaled(digits: impl Into<BigInt>, scale: u32) -> BigRational {
+    BigRational::new(digits.into(), BigInt::from(10).pow(scale))
+}

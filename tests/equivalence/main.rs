@@ -1,0 +1,70 @@
+//! Random jobs on random tables give what a direct evaluation of their expressions gives.
+//!
+//! The direct evaluation shares no code with the planner. `HUSHMATH_SEEDS=0..100000` runs those
+//! seeds in place of the usual ones.
+
+#![allow(clippy::panic, clippy::unwrap_used)]
+
+mod case;
+mod compare;
+mod direct;
+mod expression;
+mod generate;
+#[path = "../../crates/job/tests/job/joint.rs"]
+mod joint;
+mod parties;
+
+use hushmath_job::circuit::Order;
+use hushmath_job::{Outputs, Protocol};
+use hushmath_table::Table;
+
+use self::case::{Room, Tally, plan};
+
+/// Protocols whose plans differ, and how many jobs to run under each without encryption.
+const IN_THE_CLEAR: &[(Protocol, u64)] =
+    &[(Protocol::Prefhe, 1500), (Protocol::PrefheAes, 1000), (Protocol::Spdz, 500)];
+
+#[test]
+fn the_clear_evaluator_and_the_joint_circuit_give_the_direct_answer() {
+    for &(protocol, cases) in IN_THE_CLEAR {
+        check(Room { depth: 8, ..room(protocol) }, cases, |job_text, tables| {
+            let plan = plan(job_text).unwrap();
+            let outputs = plan.run_clear(&tables).unwrap();
+            let longest = tables.iter().map(Table::rows).max().unwrap();
+            for (order, block_rows) in [(Order::DepthFirst, 2), (Order::ByLevel, 3)] {
+                let joint = joint::run(&plan, &tables, order, block_rows + longest / 4);
+                assert_eq!(joint.outputs(), outputs, "{order:?}");
+            }
+            outputs
+        });
+    }
+}
+
+/// What a protocol is promised to hold, at a depth that keeps its keys small.
+fn room(protocol: Protocol) -> Room {
+    let compares = matches!(protocol, Protocol::Spdz | Protocol::PrefheAes);
+    Room { protocol, compares, bits: if protocol == Protocol::Spdz { 120 } else { 200 }, depth: 3 }
+}
+
+/// Checks what `run` makes of some jobs' text and tables.
+fn check(room: Room, cases: u64, mut run: impl FnMut(&str, Vec<Table>) -> Outputs) {
+    let chosen = std::env::var("HUSHMATH_SEEDS").ok().map(|seeds| {
+        let (first, end) = seeds.split_once("..").unwrap();
+        first.parse().unwrap()..end.parse().unwrap()
+    });
+    let mut tally = Tally::default();
+    for seed in chosen.clone().unwrap_or(0..cases) {
+        case::check(seed, room, &mut tally, &mut run);
+    }
+    let Tally { checked, joint, too_large, refusals } = tally;
+    let summary = format!(
+        "{}: {checked} outputs checked, {joint} with products between parties; {too_large} too large, {} refused\n{}",
+        room.protocol,
+        refusals.len(),
+        refusals[..refusals.len().min(5)].join("\n")
+    );
+    println!("{summary}");
+    let is_telling =
+        refusals.len() * 100 <= checked && too_large * 3 <= checked && joint * 8 > checked;
+    assert!(is_telling || chosen.is_some(), "{summary}");
+}
