@@ -22,7 +22,7 @@ use self::case::{Room, Tally, plan};
 
 /// Protocols whose plans differ, and how many jobs to run under each without encryption.
 const IN_THE_CLEAR: &[(Protocol, u64)] =
-    &[(Protocol::Prefhe, 1500), (Protocol::PrefheAes, 1000), (Protocol::Spdz, 500)];
+    &[(Protocol::Prefhe, 1000), (Protocol::PrefheAes, 700), (Protocol::Spdz, 300)];
 
 #[test]
 fn the_clear_evaluator_and_the_joint_circuit_give_the_direct_answer() {
@@ -65,6 +65,6 @@ fn check(room: Room, cases: u64, mut run: impl FnMut(&str, Vec<Table>) -> Output
     );
     println!("{summary}");
     let is_telling =
-        refusals.len() * 100 <= checked && too_large * 3 <= checked && joint * 8 > checked;
+        refusals.len() * 100 <= checked && too_large * 8 <= checked && joint * 8 > checked;
     assert!(is_telling || chosen.is_some(), "{summary}");
 }

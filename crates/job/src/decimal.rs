@@ -18,10 +18,13 @@ pub(crate) struct Decimal {
 
 impl Decimal {
     pub(crate) fn new(mut digits: BigInt, mut scale: u32) -> Self {
-        let ten = BigInt::from(10);
-        while scale > 0 && digits.is_multiple_of(&ten) {
-            digits /= &ten;
-            scale -= 1;
+        // A machine word's worth of zeros at a time, and then one at a time.
+        for zeros in [19, 1] {
+            let power = 10u64.pow(zeros);
+            while scale >= zeros && (&digits % power).is_zero() {
+                digits /= power;
+                scale -= zeros;
+            }
         }
         Decimal { digits, scale }
     }

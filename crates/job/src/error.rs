@@ -42,6 +42,13 @@ pub(crate) struct Fault {
     remedy: String,
 }
 
+impl Fault {
+    /// For a fault in something that stands in no file.
+    pub(crate) fn unplaced(self) -> Error {
+        Error(format!("{}; {}", self.cause, self.remedy))
+    }
+}
+
 pub(crate) type Checked<T> = Result<T, Fault>;
 
 /// A job file's name and contents.

@@ -28,6 +28,7 @@ pub mod circuit;
 mod clear;
 mod compile;
 mod decimal;
+mod draft;
 mod error;
 mod file;
 mod finish;
@@ -39,6 +40,7 @@ mod shape;
 mod syntax;
 mod value;
 
+pub use draft::draft;
 pub use error::Error;
 pub use file::{Job, Party};
 pub use integers::Integers;

@@ -59,12 +59,6 @@ impl<C> Shaped<C> {
         }
     }
 
-    pub(crate) fn cell_count(&self) -> u64 {
-        let mut count = 0;
-        self.each_cell(&mut |_, _| count += 1);
-        count
-    }
-
     pub(crate) fn try_map<D, E>(
         &self,
         map: &mut impl FnMut(&C) -> Result<D, E>,

@@ -40,6 +40,10 @@ impl<'job> Compiler<'job> {
 
     /// Pairs up columns and scalars, of which one at least is a column.
     pub(super) fn rows_of(&mut self, values: &[Value]) -> Checked<Column<Vec<Cell>>> {
+        let is_misfit = |value: &&Value| matches!(value, Shaped::Matrix(_) | Shaped::Groups(..));
+        if let Some(misfit) = values.iter().find(is_misfit) {
+            return Err(self.fault(format!("{} does not fit here", misfit.kind()), "give a column"));
+        }
         let Some(first) = values.iter().find_map(column_of) else {
             return Err(self.fault(
                 "this needs a column, but has only single numbers",
@@ -52,16 +56,10 @@ impl<'job> Compiler<'job> {
             .map(|part| Part { parties: Arc::clone(&part.parties), cell: Vec::new() })
             .collect();
         for value in values {
-            match (value, column_of(value)) {
-                (Shaped::Scalar(cell), _) => {
-                    rows.iter_mut().for_each(|row| row.cell.push(cell.clone()))
-                }
-                (_, Some(column)) => self.pair_column(&mut rows, column)?,
-                _ => {
-                    return Err(
-                        self.fault(format!("{} does not fit here", value.kind()), "give a column")
-                    );
-                }
+            if let Shaped::Scalar(cell) = value {
+                rows.iter_mut().for_each(|row| row.cell.push(cell.clone()));
+            } else if let Some(column) = column_of(value) {
+                self.pair_column(&mut rows, column)?;
             }
         }
         Ok(rows)
@@ -109,6 +107,7 @@ impl<'job> Compiler<'job> {
         rows.into_iter()
             .map(|row| {
                 let part = Part { cell: apply(self, &row.cell)?, parties: row.parties };
+                self.within_limits()?;
                 Ok(self.blank_if_empty(part))
             })
             .collect()

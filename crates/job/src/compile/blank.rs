@@ -49,7 +49,7 @@ impl Compiler<'_> {
         part
     }
 
-    fn has_row(&mut self, party: usize, row: usize) -> Id {
+    pub(super) fn has_row(&mut self, party: usize, row: usize) -> Id {
         let (row, count) = (self.graph.constant(row), self.graph.row_count(party));
         self.graph.less(row, count)
     }

@@ -19,11 +19,12 @@ impl<'job> Compiler<'job> {
         other: &Cell,
     ) -> Checked<Cell> {
         let (same, present) = match other {
-            Cell::Label(label) => (self.has_label(category, label), category.present),
+            Cell::Label(label) => (self.has_label(category, label)?, category.present),
             Cell::Category(other) => {
-                let mut matches = Vec::new();
-                for label in self.labels(category) {
-                    let both = [category, *other].map(|category| self.has_label(category, label));
+                let (mut matches, theirs) = (Vec::new(), self.codes(*other)?);
+                for (label, ours) in self.codes(category)? {
+                    let Some(&theirs) = theirs.get(&label) else { continue };
+                    let both = [self.has_code(category, ours), self.has_code(*other, theirs)];
                     matches.push(self.graph.multiply_all(both));
                 }
                 let same = self.graph.add_all(matches);
@@ -41,16 +42,17 @@ impl<'job> Compiler<'job> {
         Ok(Cell::Secret(Secret { value, scale: 0, present }))
     }
 
-    fn has_label(&mut self, category: Category, label: &str) -> Id {
-        let (labels, wanted) = (self.labels(category), fold(label));
-        if !self
-            .graph
-            .spend(labels.iter().map(|known| fold_cost(known)).sum::<u64>() + fold_cost(label))
-        {
-            return Id::ZERO;
-        }
-        let code = labels.iter().position(|label| fold(label) == wanted);
-        code.map_or(Id::ZERO, |code| self.has_code(category, code))
+    fn has_label(&mut self, category: Category, label: &str) -> Checked<Id> {
+        self.spend(fold_cost(label))?;
+        let code = self.codes(category)?.remove(&fold(label));
+        Ok(code.map_or(Id::ZERO, |code| self.has_code(category, code)))
+    }
+
+    /// The code of each label, by its folded form.
+    fn codes(&mut self, category: Category) -> Checked<BTreeMap<String, usize>> {
+        let labels = self.labels(category);
+        self.spend(labels.iter().map(|label| fold_cost(label)).sum())?;
+        Ok(labels.iter().map(|label| fold(label)).zip(0..).collect())
     }
 
     pub(super) fn has_code(&mut self, category: Category, code: usize) -> Id {
@@ -105,5 +107,5 @@ impl<'job> Compiler<'job> {
 
 /// The work of folding a label, in the units of the planner's budget.
 pub(super) fn fold_cost(label: &str) -> u64 {
-    1 + label.len() as u64 / if label.is_ascii() { 16 } else { 2 }
+    2 + label.len() as u64 / if label.is_ascii() { 16 } else { 2 }
 }

@@ -138,6 +138,7 @@ impl Compiler<'_> {
 
     fn divide(&mut self, a: &Cell, b: &Cell) -> Checked<Cell> {
         if let (Some(a), Some(b)) = (self.as_constant(a), self.as_constant(b)) {
+            self.spend((a.digits.bits() + b.digits.bits()) / 2 + u64::from(a.scale + b.scale))?;
             let quotient = Decimal::from_fraction(
                 &(a.digits * power_of_ten(b.scale)),
                 &(b.digits * power_of_ten(a.scale)),

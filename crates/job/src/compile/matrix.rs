@@ -173,7 +173,15 @@ impl Compiler<'_> {
         let mut conditions = Vec::new();
         for part in column {
             let absent = self.secret(&part.cell).map(|secret| self.graph.not(secret.present))?;
-            let count = part.rows().map_or(absent, |party| self.graph.sum(absent, party));
+            let count = match part.rows() {
+                // Multiplying by another party's row count would make a comparison between parties.
+                Some(party) if self.graph.node(absent).rows.is_none() => {
+                    let any = self.has_row(party, 0);
+                    self.graph.multiply(absent, any)
+                }
+                Some(party) => self.graph.sum(absent, party),
+                None => absent,
+            };
             conditions.push(self.graph.equal(count, Id::ZERO));
         }
         Ok(self.graph.multiply_all(conditions))

@@ -29,6 +29,9 @@ use crate::syntax::{Expression, Form, Operator, Word};
 
 type Value = Shaped<Cell>;
 
+/// In the units of the planner's budget: each output's disclosure spells out all its notes.
+const NOTE_COST: u64 = 8;
+
 /// A compiled job.
 pub(crate) struct Program {
     pub nodes: Vec<Node>,
@@ -148,7 +151,7 @@ impl Compiler<'_> {
             Form::Call(call) => self.call(call, expression.span)?,
         };
         self.graph.origin = expression.span;
-        self.spend(value.cell_count())?;
+        self.spend_on(&value)?;
         Ok(value)
     }
 
@@ -174,7 +177,7 @@ impl Compiler<'_> {
             left = self.zip(vec![left, right], &mut |compiler, cells| {
                 compiler.binary(*operator, &cells[0], &cells[1])
             })?;
-            self.spend(left.cell_count())?;
+            self.spend_on(&left)?;
             left_span = self.graph.origin;
         }
         Ok(left)
@@ -188,7 +191,7 @@ impl Compiler<'_> {
                 "break the circle of definitions",
             ));
         };
-        self.spend(notes.len() as u64)?;
+        self.spend(NOTE_COST * notes.len() as u64)?;
         self.notes.extend(notes);
         Ok(value)
     }
@@ -282,6 +285,16 @@ impl Compiler<'_> {
     fn spend(&mut self, work: u64) -> Checked<()> {
         self.graph.spend(work);
         self.within_limits()
+    }
+
+    /// Decimals count too, since they stand for a power of ten that long.
+    fn spend_on(&mut self, value: &Value) -> Checked<()> {
+        let mut work = 0;
+        value.each_cell(&mut |cell, _| {
+            work +=
+                if let Cell::Secret(secret) = cell { 1 + u64::from(secret.scale / 8) } else { 1 }
+        });
+        self.spend(work)
     }
 
     fn within_limits(&self) -> Checked<()> {

@@ -16,6 +16,8 @@ use crate::syntax::{self, Expression, KEYWORDS};
 use crate::{Error, MAX_CANONICAL_BYTES, MAX_FILE_BYTES, MAX_PARTIES, MAX_PROXIES, Protocol};
 
 pub(crate) const LONGEST_NAME: usize = 64;
+/// With this many digits, decimals included, a value fits 128 bits.
+pub(crate) const MAX_BOUND_DIGITS: u32 = 36;
 
 /// A job file that is well formed. [`Plan::new`](crate::Plan::new) checks what its expressions mean.
 #[derive(Debug)]
@@ -156,10 +158,8 @@ impl Party {
 
 fn read(text: &Arc<Text>) -> Checked<Job> {
     let table = DeTable::parse(&text.contents).map_err(|error| {
-        Span::from(error.span().unwrap_or_default()).fault(
-            shorten(error.message()),
-            "a job file is TOML: text goes in double quotes, and each key stands once",
-        )
+        let span = Span::from(error.span().unwrap_or_default());
+        span.fault(shorten(error.message()), syntax_remedy(&text.contents, span))
     })?;
     if let Some((_, version)) = table.get_ref().iter().find(|(key, _)| key.get_ref() == "version")
         && version.get_ref().as_integer().is_none_or(|version| version.as_str() != "1")
@@ -217,6 +217,19 @@ fn read(text: &Arc<Text>) -> Checked<Job> {
         lets,
         outputs,
     })
+}
+
+/// Text pasted from a mail or a web page brings characters that look right and are not.
+fn syntax_remedy(contents: &str, span: Span) -> &'static str {
+    let before = &contents[..contents.floor_char_boundary(span.start)];
+    let line = contents[before.rfind('\n').map_or(0, |end| end + 1)..].lines().next().unwrap_or("");
+    if line.contains(|character: char| character.is_whitespace() && !character.is_ascii()) {
+        "this line has a no-break space or the like; type its spaces again"
+    } else if line.contains(['“', '”', '‘', '’']) {
+        "this line has curly quotes; type plain ones"
+    } else {
+        "a job file is TOML: text goes in double quotes, and each key stands once"
+    }
 }
 
 fn parties(field: Field<'_>) -> Checked<Vec<Party>> {
@@ -287,7 +300,7 @@ fn definitions(
 }
 
 /// The name of a job or an output, which is only ever shown.
-fn check_title(title: &str, span: Span) -> Checked<()> {
+pub(crate) fn check_title(title: &str, span: Span) -> Checked<()> {
     if title.trim().is_empty() || title.len() > 200 || printable(title) != title {
         return Err(span.fault(
             "this cannot be a name",

@@ -6,13 +6,11 @@ use hushmath_table::{Column, Kind, MAX_CELLS, Schema, fold};
 use num_traits::ToPrimitive;
 
 use super::fields::{Field, Section};
-use super::{Party, check_identifier, check_member_name};
+use super::{MAX_BOUND_DIGITS, Party, check_identifier, check_member_name};
 use crate::decimal::power_of_ten;
 use crate::error::{Checked, shorten};
 
 const MAX_DECIMALS: u64 = 18;
-/// With this many digits, decimals included, a value fits 128 bits.
-const MAX_BOUND_DIGITS: u32 = 36;
 
 pub(super) fn read(field: Field<'_>) -> Checked<Party> {
     check_member_name(field.key, field.key_span)?;

@@ -1,0 +1,144 @@
+//! Drafts a job file from sample files.
+
+mod columns;
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use hushmath_table::{Content, Kind, MAX_CELLS, Survey, SurveyColumn, fold, printable};
+
+use self::columns::{Columns, identifier, well_above};
+use crate::error::shorten;
+use crate::file::canonical::{declaration, key, list, quoted};
+use crate::file::{check_member_name, check_title};
+use crate::{Error, Job, Plan};
+
+const STARTER_MEANS: usize = 3;
+const STARTER_LABELS: usize = 50;
+
+const PREFACE: &str = "\
+# A draft. Read it through, and edit it, before anyone else sees it.
+#
+# Everything in a job file is PUBLIC to its participants and daemons: ranges, labels and row limits too.
+# The ranges and `max_rows` are rounded well outward from the samples, and still show their order
+# of magnitude. The labels are copied from the samples: a rare one may point at a person.
+";
+
+/// A commented job file that plans as it stands and accepts the files that `samples` describe,
+/// each with the name of its party.
+pub fn draft(name: &str, samples: &[(String, Survey)]) -> Result<String, Error> {
+    check_names(name, samples)?;
+    let mut columns = Columns::default();
+    let names: Vec<Vec<Result<String, String>>> = (samples.iter().enumerate())
+        .map(|(party, (_, survey))| {
+            survey.columns.iter().map(|column| columns.add(party, column)).collect()
+        })
+        .collect();
+
+    let parties: Vec<String> = samples.iter().map(|(party, _)| party.clone()).collect();
+    let mut lines = vec![
+        PREFACE.to_owned(),
+        format!("name = {}", quoted(name)),
+        r#"protocol = "prefhe"  # `hushmath plan` says whom the parties then have to trust"#.into(),
+        format!("receivers = {}  # who learns the outputs", list(&parties)),
+    ];
+    for ((party, survey), names) in samples.iter().zip(&names) {
+        lines.extend(section(party, survey, names, &columns)?);
+    }
+    lines.push(
+        "\n[outputs]\n# Examples to replace. `all.x` is every party's column x, end to end.".into(),
+    );
+    lines.extend(starters(&columns));
+
+    let text = lines.join("\n") + "\n";
+    Plan::new(Job::parse("the draft", &text)?)?;
+    Ok(text)
+}
+
+fn check_names(name: &str, samples: &[(String, Survey)]) -> Result<(), Error> {
+    if samples.is_empty() {
+        return Err(Error(
+            "there is nothing to draft from; give a sample file for each party".into(),
+        ));
+    }
+    check_title(name, Default::default()).map_err(|fault| fault.unplaced())?;
+    let mut seen = HashSet::new();
+    for (party, _) in samples {
+        check_member_name(party, Default::default()).map_err(|fault| fault.unplaced())?;
+        if !seen.insert(party) {
+            return Err(Error(format!("`{party}` has two samples; give one for each party")));
+        }
+    }
+    Ok(())
+}
+
+/// `names` has each column's name in the job, or the reason why it has none.
+fn section(
+    party: &str,
+    survey: &Survey,
+    names: &[Result<String, String>],
+    columns: &Columns,
+) -> Result<Vec<String>, Error> {
+    let (mut declared, mut skipped) = (Vec::new(), Vec::new());
+    for (sample, name) in survey.columns.iter().zip(names) {
+        match name {
+            Ok(name) => {
+                let mut fields = declaration(&columns.declared(name));
+                if fold(&sample.header) != fold(name) {
+                    fields += &format!(", header = {}", quoted(&sample.header));
+                }
+                declared.push(format!("columns.{} = {{ {fields} }}", key(name)));
+            }
+            Err(reason) => skipped.push(format!("\"{}\": {reason}", shorten(&sample.header))),
+        }
+    }
+    if declared.is_empty() {
+        return Err(Error(format!(
+            "the sample of `{party}` has no column of numbers or repeated labels ({}); give a fuller sample",
+            shorten(&skipped.join("; "))
+        )));
+    }
+
+    let max_rows = well_above(&survey.rows.max(50).into()).try_into().unwrap_or(MAX_CELLS);
+    let max_rows = max_rows.min(MAX_CELLS / declared.len() as u64);
+    let mut lines = vec![format!("\n[parties.{party}]"), format!("max_rows = {max_rows}")];
+    let keys = survey.columns.iter().filter(|column| column.could_be_key);
+    if let Some(column) = keys.min_by_key(|column| !is_identifier(column)) {
+        let key = printable(&quoted(&column.header)).into_owned();
+        lines.push(format!("# key = [{key}]  # to match its rows with another party's"));
+    }
+    lines.extend(declared);
+    lines.extend(skipped.iter().map(|skipped| format!("# Left out {skipped}")));
+    Ok(lines)
+}
+
+/// Whether a column names its rows, so that arithmetic on it would mean nothing.
+fn is_identifier(column: &SurveyColumn) -> bool {
+    let is_id = identifier(&column.header).rsplit('_').next() == Some("id");
+    column.content == Content::Identifiers || column.could_be_key && is_id
+}
+
+/// Outputs over the columns that most parties have. None pairs two parties' rows.
+fn starters(columns: &Columns) -> Vec<String> {
+    let mut names: Vec<&str> = columns.names().collect();
+    names.sort_by_key(|name| Reverse(columns.holders(name).len()));
+    let labels = |name: &&str| match columns.declared(name).kind {
+        Kind::Category { labels } => labels.len(),
+        Kind::Number { .. } => 0,
+    };
+    let numbers: Vec<&str> = names.iter().copied().filter(|name| labels(name) == 0).collect();
+    let category = names.iter().find(|name| (1..=STARTER_LABELS).contains(&labels(name)));
+
+    let counts =
+        names.first().map(|x| format!("{} = \"count(all.{x})\"", key(&format!("count_{x}"))));
+    let means = numbers.iter().take(STARTER_MEANS);
+    let means = means.map(|x| format!("{} = \"mean(all.{x})\"", key(&format!("mean_{x}"))));
+    let groups = category.map(|by| {
+        let grouped = match numbers.iter().find(|x| columns.holders(x) == columns.holders(by)) {
+            Some(x) => format!("mean(all.{x}"),
+            None => format!("count(all.{by}"),
+        };
+        format!("{} = \"{grouped}, by = all.{by})\"", key(&format!("by_{by}")))
+    });
+    counts.into_iter().chain(means).chain(groups).collect()
+}

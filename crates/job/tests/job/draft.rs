@@ -1,0 +1,128 @@
+//! Job files drafted from samples.
+
+use hushmath_job::Error;
+use hushmath_table::{Source, printable, survey};
+
+use crate::{run, show};
+
+const ACME: &str = "\
+Staff ID,Annual pay (£),Team,Bonus,Remote,Note,Grade
+101,48213.55,Eng,-730,true,first,1
+102,71942.10,Ops,,false,second,2
+103,39377.00,Eng,1218,true,third,see Ms Secret
+104,39377.00,Ops,1218,true,fourth,2
+";
+const GLOBEX: &str = "team;annual_pay;name\nsales;612345;Kim\nENG;58111;Lee\nsales;58111;Max\n";
+
+fn try_draft(samples: &[(&str, &str)]) -> Result<String, Error> {
+    let describe = |&(party, file): &(&str, &str)| {
+        let source = Source::from_bytes("sample.csv", file.as_bytes().to_vec());
+        (party.to_owned(), survey(&source).unwrap())
+    };
+    hushmath_job::draft("pay \"2026\"", &samples.iter().map(describe).collect::<Vec<_>>())
+}
+
+/// Checks that the draft accepts its own samples and has these lines.
+fn check(samples: &[(&str, &str)], lines: &[&str]) -> String {
+    let text = try_draft(samples).unwrap_or_else(|error| panic!("{error}"));
+    let files: Vec<&str> = samples.iter().map(|&(_, file)| file).collect();
+    assert!(!run(&text, &files).is_empty());
+    assert!(text.lines().all(|line| printable(line) == line), "{text:?}");
+    for line in lines {
+        assert!(text.lines().any(|written| written.starts_with(line)), "no {line} in {text}");
+    }
+    text
+}
+
+#[test]
+fn a_draft_declares_shared_columns_alike_and_says_what_it_left_out() {
+    let text = check(
+        &[("acme", ACME), ("globex-uk", GLOBEX)],
+        &[
+            "# Everything in a job file is PUBLIC",
+            "max_rows = 100",
+            r#"# key = ["Staff ID"]"#,
+            r#"# key = ["name"]"#,
+            r#"columns.annual_pay = { min = 0, max = 10000000, decimals = 2, header = "Annual pay (£)" }"#,
+            "columns.annual_pay = { min = 0, max = 10000000, decimals = 2 }",
+            "columns.bonus = { min = -10000, max = 10000, optional = true }",
+            "columns.remote = { min = 0, max = 1 }",
+            r#"# Left out "Staff ID": it tells rows apart"#,
+            r#"# Left out "Grade": it holds numbers, but also text such as the cell in row 4"#,
+        ],
+    );
+    assert_eq!(text.matches(r#"columns.team = { values = ["Eng", "Ops", "sales"] }"#).count(), 2);
+    for private in ["71942", "612345", "39377", "730", "1218", "Secret", "Kim"] {
+        assert!(!text.contains(private), "{private} in {text}");
+    }
+    let outputs = run(&text, &[ACME, GLOBEX]);
+    let shown: Vec<_> =
+        outputs.iter().map(|(name, value)| format!("{name} {}", show(value))).collect();
+    assert_eq!(shown[0], "count_annual_pay 7");
+    assert_eq!(shown[4], "by_team [Eng: 48567.183333333333, Ops: 55659.55, sales: 335228]");
+
+    let keyed = text.replace("# key", "key");
+    assert_eq!(run(&keyed, &[ACME, GLOBEX]), outputs);
+}
+
+#[test]
+fn any_header_becomes_a_name_of_its_own() {
+    check(
+        &[("a", "2024,a b,a-b,%,Größe,not,\"say \"\"\x1b\"\"\"\n1,2,3,4,5,6,7\n1,2,3,4,5,6,7\n")],
+        &[
+            "columns.column_2024 ",
+            "columns.a_b ",
+            "columns.a_b_2 ",
+            "columns.column ",
+            "columns.not ",
+            "columns.say ",
+        ],
+    );
+}
+
+#[test]
+fn columns_that_no_one_declaration_suits_get_different_names() {
+    check(
+        &[
+            ("a", "size,ok,paid\nbig,true,true\nbig,false,true\n"),
+            ("b", "size,ok,paid\n4,7,0\n4,7,1\n"),
+        ],
+        &[
+            r#"columns.size = { values = ["big"] }"#,
+            r#"columns.size_2 = { min = 0, max = 10, header = "size" }"#,
+            r#"columns.ok_2 = { min = 0, max = 100, header = "ok" }"#,
+            r#"mean_paid = "mean(all.paid)""#,
+        ],
+    );
+}
+
+#[test]
+fn ranges_and_rows_stay_within_the_limits() {
+    let (huge, tiny) = (format!("x\n-{}\n", "9".repeat(36)), "x\n0.1234567890123456789012\n");
+    check(
+        &[("a", &huge), ("b", tiny)],
+        &[&format!("columns.x = {{ min = -{0}, max = {0}, round = true }}", "9".repeat(36))],
+    );
+    check(&[("a", tiny)], &["columns.x = { min = 0, max = 10, decimals = 18, round = true }"]);
+    check(
+        &[("a", &format!("x\n{}", "1000\n".repeat(501)))],
+        &["max_rows = 10000", "columns.x = { min = 0, max = 10000 }"],
+    );
+}
+
+#[test]
+fn what_cannot_be_drafted_is_refused_with_a_remedy() {
+    let cases: [(&[(&str, &str)], &str); 4] = [
+        (&[], "give a sample file for each party"),
+        (&[("a", GLOBEX), ("a", GLOBEX)], "`a` has two samples; give one"),
+        (&[("a b", GLOBEX)], "`a b` cannot be a member's name; use up to 64"),
+        (
+            &[("a", "name\nKim\nLee\n")],
+            "the sample of `a` has no column of numbers or repeated labels",
+        ),
+    ];
+    for (samples, expected) in cases {
+        let message = try_draft(samples).unwrap_err().to_string();
+        assert!(message.contains(expected), "{message}");
+    }
+}
