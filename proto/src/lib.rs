@@ -1,1 +1,15 @@
-//! Hushmath's gRPC services and messages.
+//! Hushmath's gRPC services and messages, generated from the `.proto` files beside this crate's
+//! manifest. It brings no transport.
+//!
+//! ```
+//! use hushmath_proto::JobRef;
+//! use prost::Message;
+//!
+//! let job = JobRef { job_id: vec![7; 32] };
+//! assert_eq!(JobRef::decode(job.encode_to_vec().as_slice())?, job);
+//! # Ok::<(), prost::DecodeError>(())
+//! ```
+
+#![allow(missing_docs, reason = "the .proto files document what needs it")]
+
+tonic::include_proto!("hushmath.v1");

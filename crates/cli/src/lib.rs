@@ -1,1 +1,45 @@
-//! The command line.
+//! The programs of Hushmath: the command line `hushmath`, and the daemons.
+//!
+//! This library only lets them share code. To embed Hushmath, use `hushmath-node`.
+
+mod arguments;
+mod commands;
+mod daemon;
+mod files;
+mod progress;
+mod render;
+mod terminal;
+
+use clap::Parser;
+use hushmath_node::{Error, ErrorKind};
+
+type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[doc(hidden)]
+pub fn main() -> ! {
+    let arguments = arguments::Arguments::parse();
+    exit_after(commands::dispatch(arguments.command))
+}
+
+#[doc(hidden)]
+pub fn daemon_main(role: hushmath_net::Role) -> ! {
+    exit_after(daemon::serve(role))
+}
+
+/// Exits without waiting for threads that are still at work: all that was acknowledged is durable.
+fn exit_after(work: impl Future<Output = Result<()>>) -> ! {
+    let runtime = tokio::runtime::Runtime::new()
+        .map_err(|error| Error::temporary(format!("cannot start threads: {error}")));
+    let Err(error) =
+        runtime.as_ref().map_err(Error::clone).and_then(|runtime| runtime.block_on(work))
+    else {
+        std::process::exit(0)
+    };
+    terminal::tell(format_args!("error: {error}"));
+    std::process::exit(match error.kind() {
+        ErrorKind::Temporary => 1,
+        ErrorKind::Invalid => 2,
+        ErrorKind::NotReady => 3,
+        ErrorKind::Ended => 4,
+    })
+}

@@ -1,1 +1,67 @@
 //! Hushmath's daemons and their client.
+//!
+//! A member's [`Home`] holds its key and its state. A [`Daemon`] serves jobs from one; a [`Client`]
+//! joins a job, submits to it and fetches its result. Both work on a [`Prepared`] job, which each
+//! derives from the job file by itself.
+//!
+//! ```
+//! use std::sync::Arc;
+//!
+//! use hushmath_job::{Job, Value};
+//! use hushmath_node::{Client, Daemon, Home, Options, Prepared, create_trial_homes};
+//! use hushmath_table::Table;
+//!
+//! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let job = Arc::new(Prepared::new(Job::parse("area.toml", r#"
+//!     name = "area"
+//!     protocol = "prefhe"
+//!     receivers = ["wide"]
+//!     parties.wide = { max_rows = 1, columns.side = { min = 0, max = 100 } }
+//!     parties.high = { max_rows = 1, columns.side = { min = 0, max = 100 } }
+//!     outputs.area = "sum(wide.side * high.side)"
+//! "#)?)?);
+//! let dir = tempfile::tempdir()?;
+//! create_trial_homes(&job, dir.path(), &[])?;
+//! let home = |name| Home::open(dir.path().join(name));
+//! let _server = Daemon::start(home("server")?, Options::default()).await?;
+//! let _dealer = Daemon::start(home("dealer")?, Options::default()).await?;
+//!
+//! for (party, (name, side)) in [("wide", 6), ("high", 7)].into_iter().enumerate() {
+//!     let table = Table::from_columns(&job.plan().schema(party), &[vec![Some(side)]], &[])?;
+//!     Client::new(home(name)?, job.clone())?.submit(Arc::new(table)).await?;
+//! }
+//! let outputs = Client::new(home("wide")?, job)?.result().await?;
+//! assert_eq!(outputs[0].1, Value::Number("42".into()));
+//! # Ok(()) }
+//! ```
+
+mod client;
+mod daemon;
+mod error;
+mod home;
+mod prefhe;
+mod prepared;
+mod roster;
+mod scheme;
+mod server;
+mod slots;
+mod status;
+mod stored;
+mod transfer;
+mod trial;
+
+pub use client::{Client, Progress, Submitted};
+pub use daemon::{Daemon, Options};
+pub use error::{Error, ErrorKind};
+pub use home::Home;
+pub use prepared::Prepared;
+pub use scheme::{Cost, Trust};
+pub use status::{Stage, Status};
+pub use trial::create_trial_homes;
+
+type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Seconds since 1970.
+fn now() -> u64 {
+    std::time::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs())
+}

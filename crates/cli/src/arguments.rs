@@ -1,0 +1,216 @@
+//! The command line's grammar and help.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use hushmath_job::Protocol;
+use hushmath_net::{Address, Role};
+
+const EXIT_CODES: &str = "Exit codes:
+  0  done
+  1  failed for now, such as a peer that is down: try again
+  2  the call, the job or the data is wrong, or the caller is not allowed
+  3  not ready
+  4  the job has ended for good without a result";
+
+/// Exact answers from data that several organisations may not pool.
+///
+/// Start with `hushmath demo`.
+#[derive(Parser)]
+#[command(name = "hushmath", version, after_help = EXIT_CODES)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Run a built-in study with real daemons; needs no files
+    Demo,
+    /// Draft a job file from samples of the parties' files
+    New(New),
+    /// Say who learns what from a job, and what it costs
+    Plan {
+        #[command(flatten)]
+        job: JobFile,
+        /// How to print it
+        #[arg(long, value_enum, default_value_t)]
+        format: Report,
+    },
+    /// Check a job and the files given; with all of them, answer it in the clear
+    Check(Local),
+    /// Run a job on this machine, with a process for each daemon
+    Run(Local),
+    /// Make a member's home and key, and print its entry for network.toml
+    Keygen(Keygen),
+    /// Make a ready home for every member of a job, for trials
+    Init {
+        #[command(flatten)]
+        job: JobFile,
+        /// The folder for the homes and a copy of the job file
+        #[arg(long)]
+        dir: PathBuf,
+        /// A daemon's address [default: a free port on loopback]
+        #[arg(long, value_name = "NAME=HOST:PORT", value_parser = named_address)]
+        address: Vec<(String, Address)>,
+    },
+    /// Approve a job; a receiver also publishes its key
+    Join(Seat),
+    /// Join a job and upload this party's input; returns once it is durable
+    Submit {
+        #[command(flatten)]
+        seat: Seat,
+        /// This party's file: CSV, .xlsx, or - for standard input
+        #[arg(long, value_name = "FILE")]
+        input: PathBuf,
+        #[command(flatten)]
+        reading: Reading,
+        /// Wait for whatever must come first, such as daemons that are starting
+        #[arg(long)]
+        wait: bool,
+    },
+    /// Say who has submitted, and what is waited for
+    Status {
+        #[command(flatten)]
+        seat: Seat,
+        /// How to print it
+        #[arg(long, value_enum, default_value_t)]
+        format: Report,
+    },
+    /// Fetch and decrypt a job's result; can be repeated
+    Result {
+        #[command(flatten)]
+        seat: Seat,
+        /// Wait for the parties that have not submitted
+        #[arg(long)]
+        wait: bool,
+        /// Wait, but no longer than this
+        #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+        timeout: Option<Duration>,
+        /// How to print it
+        #[arg(long, value_enum, default_value_t)]
+        format: Format,
+    },
+    /// End a job for everybody, before any result is released
+    Cancel(Seat),
+    /// One of the daemons of `run`
+    #[command(hide = true)]
+    ChildDaemon { deployment: PathBuf, name: String },
+}
+
+#[derive(Args)]
+pub(crate) struct JobFile {
+    /// The job file
+    #[arg(value_name = "JOB")]
+    pub path: PathBuf,
+    /// Use this protocol, not the file's
+    #[arg(long)]
+    pub protocol: Option<Protocol>,
+}
+
+/// A job with its parties' files, all on this machine.
+#[derive(Args)]
+pub(crate) struct Local {
+    #[command(flatten)]
+    pub job: JobFile,
+    /// A party's file: CSV, .xlsx, or - for standard input
+    #[arg(long, value_name = "PARTY=FILE", value_parser = named_file)]
+    pub input: Vec<(String, PathBuf)>,
+    #[command(flatten)]
+    pub reading: Reading,
+    /// How to print the result
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+}
+
+/// A job, and a member of it.
+#[derive(Args)]
+pub(crate) struct Seat {
+    /// The job file
+    pub job: PathBuf,
+    /// This member's home
+    #[arg(long)]
+    pub home: PathBuf,
+}
+
+#[derive(Args)]
+pub(crate) struct Reading {
+    /// The sheet of a workbook to read, where several fit
+    #[arg(long, value_name = "[PARTY=]SHEET")]
+    pub sheet: Vec<String>,
+    /// How to read a number like 1,234, where the file leaves doubt
+    #[arg(long, value_name = "[PARTY=]point|comma")]
+    pub decimal_mark: Vec<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct New {
+    /// Samples, each of a party that is named after its file
+    #[arg(value_name = "FILE", required_unless_present = "input")]
+    pub files: Vec<PathBuf>,
+    /// A party and its sample
+    #[arg(long, value_name = "PARTY=FILE", value_parser = named_file)]
+    pub input: Vec<(String, PathBuf)>,
+    #[command(flatten)]
+    pub reading: Reading,
+    /// The job's name
+    #[arg(long, default_value = "study")]
+    pub name: String,
+    /// Write the draft to this new file, not to standard output
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub(crate) struct Keygen {
+    /// The folder for the member's key and state
+    #[arg(long)]
+    pub home: PathBuf,
+    /// The member's name, as job files have it
+    #[arg(long)]
+    pub name: String,
+    /// party (receivers too), server, dealer, proxy, player or enclave
+    #[arg(long, default_value = "party")]
+    pub role: Role,
+    /// Where others reach a daemon
+    #[arg(long, value_name = "HOST:PORT")]
+    pub address: Option<Address>,
+    /// The party that a player computes for
+    #[arg(long, value_name = "NAME")]
+    pub owner: Option<String>,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub(crate) enum Format {
+    #[default]
+    Table,
+    Csv,
+    Json,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub(crate) enum Report {
+    #[default]
+    #[value(alias = "table")]
+    Text,
+    Json,
+}
+
+fn named_file(text: &str) -> Result<(String, PathBuf), String> {
+    let named = text.split_once('=').filter(|(name, file)| !name.is_empty() && !file.is_empty());
+    named
+        .map(|(name, file)| (name.to_owned(), file.into()))
+        .ok_or_else(|| "name the party too, as in acme=pay.csv".to_owned())
+}
+
+fn named_address(text: &str) -> Result<(String, Address), String> {
+    let (name, address) =
+        text.split_once('=').ok_or("name the daemon too, as in server=10.0.0.5:7400")?;
+    Ok((name.to_owned(), address.parse().map_err(|error| format!("{error}"))?))
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let duration = text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+    duration.ok_or_else(|| "give a number of seconds, such as 60".to_owned())
+}

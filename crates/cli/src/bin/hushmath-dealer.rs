@@ -1,0 +1,5 @@
+//! The dealer daemon.
+
+fn main() {
+    hushmath::daemon_main(hushmath_net::Role::Dealer)
+}

@@ -1,0 +1,5 @@
+//! The server daemon.
+
+fn main() {
+    hushmath::daemon_main(hushmath_net::Role::Server)
+}

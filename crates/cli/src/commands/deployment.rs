@@ -1,0 +1,249 @@
+//! A whole deployment on this machine: fresh homes, and a process for each daemon.
+//!
+//! A daemon's process is this program again. It says `ready` on its standard output, serves until
+//! its standard input closes, and then reports its usage and removes the homes. That input closes
+//! however the parent ends, so even `kill -9` leaves nothing behind.
+
+use std::path::Path;
+use std::process::Stdio;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use hushmath_job::Outputs;
+use hushmath_net::Role;
+use hushmath_node::{Client, Daemon, Home, Options, Prepared, create_trial_homes};
+use hushmath_table::Table;
+use rustix::time::{ClockId, clock_gettime};
+use tempfile::TempDir;
+use tokio::io::{AsyncBufReadExt, BufReader, Lines};
+use tokio::process::{Child, ChildStdout, Command};
+use tokio::signal::unix::SignalKind;
+use tokio::task::JoinSet;
+
+use crate::daemon::stop_signal;
+use crate::progress::Bar;
+use crate::terminal::emit;
+use crate::{Error, Result};
+
+const READY: &str = "ready";
+/// Another program can take a free port before a daemon does.
+const START_ATTEMPTS: usize = 3;
+const PARTICIPANTS_AT_ONCE: usize = 4;
+const TIME_TO_STOP: Duration = Duration::from_secs(5);
+
+pub(super) struct Outcome {
+    pub job_id: [u8; 32],
+    pub outputs: Outputs,
+    pub participants: Vec<Usage>,
+    pub daemons: Vec<Usage>,
+}
+
+/// What one member spent.
+#[derive(Default)]
+pub(super) struct Usage {
+    pub name: String,
+    /// Of a daemon.
+    pub process: u32,
+    /// A daemon's CPU time, or the time that a participant took to join and submit.
+    pub time: Duration,
+    pub sent: u64,
+    pub received: u64,
+}
+
+impl Usage {
+    pub(super) fn plus(self, other: &Usage) -> Usage {
+        Usage {
+            time: self.time + other.time,
+            sent: self.sent + other.sent,
+            received: self.received + other.received,
+            ..self
+        }
+    }
+}
+
+/// Runs a job on a table for each party.
+pub(super) async fn run(job: &Arc<Prepared>, tables: Vec<Table>) -> Result<Outcome> {
+    let interrupted =
+        stop_signal([SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()])?;
+    let deployment = Deployment::start(job).await?;
+    let outcome = tokio::select! {
+        outcome = take_part(job, deployment.dir.path(), tables) => outcome,
+        signal = interrupted => {
+            deployment.stop().await;
+            std::process::exit(128 + signal)
+        }
+    };
+    let daemons = deployment.stop().await;
+    Ok(Outcome { daemons, ..outcome? })
+}
+
+/// The `main` of a daemon's process.
+pub(super) async fn child(deployment: &Path, name: &str) -> Result<()> {
+    let daemon =
+        match async { Daemon::start(Home::open(deployment.join(name))?, Options::default()).await }
+            .await
+        {
+            Ok(daemon) => daemon,
+            Err(error) => return emit(|out| writeln!(out, "{error}")),
+        };
+    // Nothing may keep it from cleaning up, and an error means that the parent is gone.
+    let _ = emit(|out| writeln!(out, "{READY}"));
+    let _ = tokio::io::copy(&mut tokio::io::stdin(), &mut tokio::io::sink()).await;
+    let traffic = daemon.traffic().clone();
+    let stopped = daemon.stop().await;
+    if deployment.file_name().is_some_and(|name| name.to_string_lossy().starts_with(PREFIX)) {
+        remove(deployment);
+    }
+    let time = Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap_or_default();
+    emit(|out| writeln!(out, "{} {} {}", time.as_micros(), traffic.sent(), traffic.received()))
+        .and(stopped)
+}
+
+async fn take_part(job: &Arc<Prepared>, dir: &Path, tables: Vec<Table>) -> Result<Outcome> {
+    let (mut tables, receiver) = (tables.into_iter(), &job.plan().job().receivers()[0]);
+    let (mut running, mut finished) = (JoinSet::new(), Vec::new());
+    for (index, name) in job.plan().job().participants().enumerate() {
+        if running.len() == PARTICIPANTS_AT_ONCE {
+            finished.extend(
+                running.join_next().await.transpose().map_err(Error::temporary)?.transpose()?,
+            );
+        }
+        let (client, table) =
+            (Client::new(Home::open(dir.join(name))?, Arc::clone(job))?, tables.next());
+        running.spawn(async move { Ok::<_, Error>((index, contribute(client, table).await?)) });
+    }
+    while let Some(next) = running.join_next().await {
+        finished.push(next.map_err(Error::temporary)??);
+    }
+    finished.sort_by_key(|(index, _)| *index);
+    let mut participants: Vec<Usage> = finished.into_iter().map(|(_, usage)| usage).collect();
+
+    let bar = Bar::new(receiver);
+    let client =
+        Client::new(Home::open(dir.join(receiver))?, Arc::clone(job))?.on_progress(bar.client());
+    let outputs = client.result().await?;
+    for usage in participants.iter_mut().filter(|usage| usage.name == *receiver) {
+        *usage = std::mem::take(usage).plus(&traffic_of(&client));
+    }
+    Ok(Outcome { job_id: client.job_id(), outputs, participants, daemons: Vec::new() })
+}
+
+async fn contribute(client: Client, table: Option<Table>) -> Result<Usage> {
+    let (started, bar) = (Instant::now(), Bar::new(client.name()));
+    let client = client.on_progress(bar.client());
+    match table {
+        Some(table) => client.submit(Arc::new(table)).await.map(drop)?,
+        None => client.join().await.map(drop)?,
+    }
+    Ok(Usage { time: started.elapsed(), ..traffic_of(&client) })
+}
+
+fn traffic_of(client: &Client) -> Usage {
+    Usage {
+        name: client.name().to_owned(),
+        sent: client.traffic().sent(),
+        received: client.traffic().received(),
+        ..Usage::default()
+    }
+}
+
+/// Of the folder with the homes. A daemon's process removes no other.
+const PREFIX: &str = "hushmath-run-";
+
+struct Deployment {
+    dir: TempDir,
+    daemons: Vec<Process>,
+}
+
+struct Process {
+    name: String,
+    child: Child,
+    output: Lines<BufReader<ChildStdout>>,
+}
+
+impl Deployment {
+    async fn start(job: &Prepared) -> Result<Deployment> {
+        let mut attempt = 1;
+        loop {
+            let dir = tempfile::Builder::new().prefix(PREFIX).tempdir().map_err(|error| {
+                Error::temporary(format!("cannot make a temporary folder: {error}; point TMPDIR at one that can be written"))
+            })?;
+            let mut deployment = Deployment { dir, daemons: Vec::new() };
+            let Err(error) = deployment.launch(job).await else { return Ok(deployment) };
+            deployment.stop().await;
+            if attempt == START_ATTEMPTS {
+                return Err(error);
+            }
+            attempt += 1;
+        }
+    }
+
+    async fn launch(&mut self, job: &Prepared) -> Result<()> {
+        for member in create_trial_homes(job, self.dir.path(), &[])?
+            .into_iter()
+            .filter(|member| member.role != Role::Party)
+        {
+            let failed = |error| Error::temporary(format!("cannot start {}: {error}", member.name));
+            let mut command = Command::new(std::env::current_exe().map_err(failed)?);
+            // In a group of its own, so that Ctrl-C does not end it before it has cleaned up.
+            command.arg("child-daemon").arg(self.dir.path()).arg(&member.name).process_group(0);
+            let mut child = command
+                .stdin(Stdio::piped())
+                .stdout(Stdio::piped())
+                .kill_on_drop(true)
+                .spawn()
+                .map_err(failed)?;
+            let output =
+                child.stdout.take().ok_or_else(|| failed(std::io::ErrorKind::BrokenPipe.into()))?;
+            self.daemons.push(Process {
+                name: member.name,
+                child,
+                output: BufReader::new(output).lines(),
+            });
+        }
+        for process in &mut self.daemons {
+            let line = process
+                .output
+                .next_line()
+                .await
+                .ok()
+                .flatten()
+                .unwrap_or_else(|| "it exited".to_owned());
+            if line != READY {
+                return Err(Error::temporary(format!("cannot start {}: {line}", process.name)));
+            }
+        }
+        Ok(())
+    }
+
+    async fn stop(mut self) -> Vec<Usage> {
+        self.daemons.iter_mut().for_each(|process| drop(process.child.stdin.take()));
+        let mut usages = Vec::new();
+        for Process { name, mut child, mut output } in self.daemons {
+            let process = child.id().unwrap_or_default();
+            let line = tokio::time::timeout(TIME_TO_STOP, output.next_line())
+                .await
+                .ok()
+                .and_then(Result::ok)
+                .flatten()
+                .unwrap_or_default();
+            let mut numbers = line.split(' ').map(|number| number.parse().unwrap_or(0));
+            let [time, sent, received] = [(); 3].map(|()| numbers.next().unwrap_or(0));
+            usages.push(Usage { name, process, time: Duration::from_micros(time), sent, received });
+            // It has nothing left to do, or does not answer.
+            let _ = child.kill().await;
+        }
+        remove(&self.dir.keep());
+        usages
+    }
+}
+
+/// Others may still be writing there, or removing it too.
+fn remove(dir: &Path) {
+    for _ in 0..20 {
+        if std::fs::remove_dir_all(dir).is_ok() || !dir.exists() {
+            return;
+        }
+        std::thread::sleep(Duration::from_millis(20));
+    }
+}

@@ -1,0 +1,88 @@
+//! The commands that have every party's file at hand: `check` and `run`.
+
+use hushmath_job::RunError;
+
+use super::deployment::{self, Usage};
+use super::member::counted;
+use crate::arguments::Local;
+use crate::render::{self, padding};
+use crate::terminal::{size, tell};
+use crate::{Error, Result};
+
+/// Above this, the summary has one line for all parties.
+const MOST_LINES: usize = 12;
+
+pub(super) fn check(arguments: &Local) -> Result<()> {
+    let prepared = arguments.job.prepare()?;
+    let (plan, job) = (prepared.plan(), prepared.plan().job());
+    let paths = arguments.paths(job)?;
+    let tables = arguments.tables(&prepared, &paths)?;
+    let (mut row_counts, mut given) = (Vec::new(), tables.iter());
+    for (party, path) in job.parties().iter().zip(&paths) {
+        let rows = path.and_then(|_| given.next()).map(|table| table.rows());
+        rows.inspect(|&rows| {
+            tell(format_args!("{}: {}, all valid", party.name(), counted(rows, "row")))
+        });
+        row_counts.push(rows);
+    }
+    plan.check_row_counts(&row_counts).map_err(Error::invalid)?;
+    if let Some(missing) = without_file(job, &paths) {
+        tell(format_args!(
+            "Job {} is valid. To answer it in the clear, add {missing}.",
+            job.name()
+        ));
+        return Ok(());
+    }
+    let outputs = plan.run_clear(&tables).map_err(|error| match error {
+        RunError::Table(error) => error.into(),
+        other => Error::invalid(other),
+    })?;
+    render::outputs(job, None, &outputs, arguments.format)
+}
+
+pub(super) async fn run(arguments: &Local) -> Result<()> {
+    let started = std::time::Instant::now();
+    let prepared = arguments.job.prepare()?;
+    let job = prepared.plan().job();
+    prepared.trust()?;
+    let paths = arguments.paths(job)?;
+    if let Some(missing) = without_file(job, &paths) {
+        return Err(Error::invalid(format!("every party needs a file; add {missing}")));
+    }
+    let outcome = deployment::run(&prepared, arguments.tables(&prepared, &paths)?).await?;
+    render::outputs(job, Some(outcome.job_id), &outcome.outputs, arguments.format)?;
+
+    let mut lines = outcome.participants;
+    if lines.len() > MOST_LINES {
+        let all = Usage { name: counted(lines.len() as u64, "participant"), ..Usage::default() };
+        lines = vec![lines.iter().fold(all, Usage::plus)];
+    }
+    let participants = lines.len();
+    lines.extend(outcome.daemons);
+    let width = lines.iter().map(|usage| usage.name.len()).max().unwrap_or(0);
+    tell(format_args!(
+        "\nJob {} under {} took {:.2} s.",
+        job.name(),
+        job.protocol(),
+        started.elapsed().as_secs_f64()
+    ));
+    for (index, Usage { name, time, sent, received, .. }) in lines.iter().enumerate() {
+        let (clock, gap) = (if index < participants { "   " } else { "CPU" }, padding(name, width));
+        tell(format_args!(
+            "  {name}{gap}  {:6.2} s {clock}  sent {:>9}  received {:>9}",
+            time.as_secs_f64(),
+            size(*sent),
+            size(*received)
+        ));
+    }
+    Ok(())
+}
+
+/// The flags that would give the other parties a file.
+fn without_file(job: &hushmath_job::Job, paths: &[Option<&std::path::Path>]) -> Option<String> {
+    let missing = job.parties().iter().zip(paths).filter(|(_, path)| path.is_none());
+    let flags: Vec<String> =
+        missing.map(|(party, _)| format!("--input {}=FILE", party.name())).collect();
+    let more = if flags.len() > MOST_LINES { " and so on" } else { "" };
+    (!flags.is_empty()).then(|| format!("{}{more}", flags[..flags.len().min(MOST_LINES)].join(" ")))
+}

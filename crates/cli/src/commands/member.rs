@@ -1,0 +1,160 @@
+//! The commands that a party or receiver runs from its home.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use hushmath_node::{Client, ErrorKind, Home, Prepared, Progress, Stage, Status, Submitted};
+use serde_json::json;
+use tokio::sync::watch;
+
+use crate::arguments::{Format, Reading, Report, Seat};
+use crate::progress::Bar;
+use crate::terminal::{emit, emit_json, paragraph, tell, timestamp};
+use crate::{Error, Result, files, render};
+
+pub(super) async fn join(seat: &Seat) -> Result<()> {
+    let (job, client) = seat.client(false)?;
+    let status = client.join().await?;
+    tell(format_args!(
+        "{} has joined {}: {}.",
+        client.name(),
+        title(&job, &client),
+        standing(&status)
+    ));
+    Ok(())
+}
+
+pub(super) async fn submit(seat: &Seat, input: &Path, reading: &Reading, wait: bool) -> Result<()> {
+    let (job, client) = seat.client(wait)?;
+    let table = Arc::new(reading.table(&job, client.party()?, input)?);
+    let bar = Bar::new(client.name());
+    let submitted = client.clone().on_progress(bar.client()).submit(Arc::clone(&table)).await;
+    drop(bar);
+    let (name, rows, title) = (client.name(), counted(table.rows(), "row"), title(&job, &client));
+    tell(match submitted? {
+        Submitted::Accepted => {
+            format!("{name} has submitted {rows} to {title}, and can go offline.")
+        }
+        Submitted::AlreadyAccepted => {
+            format!("{name} had already submitted the same {rows} to {title}; they count once.")
+        }
+    });
+    Ok(())
+}
+
+pub(super) async fn status(seat: &Seat, format: Report) -> Result<()> {
+    let (job, client) = seat.client(false)?;
+    let status = client.status().await?;
+    let (state, cause) = match &status.stage {
+        Stage::Computing(_) => ("computing", None),
+        Stage::Stalled(cause) => ("stalled", Some(cause)),
+        Stage::Done => ("done", None),
+        Stage::Ended(cause) => ("ended", Some(cause)),
+        _ => ("waiting", None),
+    };
+    match format {
+        Report::Json => emit_json(&json!({
+            "job": {"name": job.plan().job().name(), "id": hex::encode(client.job_id()), "protocol": job.plan().job().protocol().name()},
+            "state": state,
+            "cause": cause,
+            "joined": status.joined,
+            "submitted": status.submitted,
+            "waiting_for_input": status.waiting_for_input,
+            "waiting_for_join": status.waiting_for_join,
+            "result_ready_for": status.answered,
+            "expires_at": status.expires_at.map(timestamp),
+        })),
+        Report::Text => emit(|out| {
+            writeln!(
+                out,
+                "{}",
+                paragraph("", &format!("{}: {}.", title(&job, &client), standing(&status)))
+            )?;
+            for (lead, names) in [
+                ("joined", &status.joined),
+                ("submitted", &status.submitted),
+                ("result for", &status.answered),
+            ] {
+                let names =
+                    if names.is_empty() { "nobody yet".to_owned() } else { names.join(", ") };
+                writeln!(out, "{}", paragraph(&format!("  {lead:<12}"), &names))?;
+            }
+            status
+                .expires_at
+                .map_or(Ok(()), |expiry| writeln!(out, "  {:<12}{}", "expires", timestamp(expiry)))
+        }),
+    }?;
+    if matches!(status.stage, Stage::Ended(_)) { Err(status.no_result()) } else { Ok(()) }
+}
+
+pub(super) async fn result(
+    seat: &Seat,
+    wait: bool,
+    timeout: Option<Duration>,
+    format: Format,
+) -> Result<()> {
+    let (job, client) = seat.client(wait || timeout.is_some())?;
+    let bar = Bar::new(client.name());
+    let (show, (note, mut latest)) = (bar.client(), watch::channel(None));
+    let client = client.on_progress(move |progress| {
+        note.send_replace(Some(progress.clone()));
+        show(progress);
+    });
+    // The time limit is for waiting: it cuts neither the first question nor a result's download.
+    let out_of_time = async {
+        tokio::time::sleep(timeout.unwrap_or(Duration::MAX)).await;
+        let waiting =
+            latest.wait_for(|progress| matches!(progress, Some(Progress::Waiting(_)))).await;
+        match waiting.as_deref() {
+            Ok(Some(Progress::Waiting(status))) => standing(status),
+            _ => String::new(),
+        }
+    };
+    let outputs = tokio::select! {
+        outputs = client.result() => outputs,
+        standing = out_of_time => Err(Error::new(ErrorKind::NotReady, format!("no result in time: {standing}; ask again later"))),
+    };
+    drop(bar);
+    render::outputs(job.plan().job(), Some(client.job_id()), &outputs?, format)
+}
+
+pub(super) async fn cancel(seat: &Seat) -> Result<()> {
+    let (job, client) = seat.client(false)?;
+    let status = client.cancel().await?;
+    tell(format_args!("{}: {}.", title(&job, &client), standing(&status)));
+    Ok(())
+}
+
+impl Seat {
+    fn client(&self, waits: bool) -> Result<(Arc<Prepared>, Client)> {
+        let job = files::prepare(&self.job, &files::job_text(&self.job)?, None)?;
+        let client = Client::new(Home::open(&self.home)?, Arc::clone(&job))?;
+        Ok((job, if waits { client.waiting() } else { client }))
+    }
+}
+
+pub(super) fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn title(job: &Prepared, client: &Client) -> String {
+    format!("job {} ({})", job.plan().job().name(), hex::encode(&client.job_id()[..6]))
+}
+
+fn standing(status: &Status) -> String {
+    match &status.stage {
+        Stage::Computing(percent) => format!("the server is computing ({percent}%)"),
+        Stage::Stalled(cause) => format!("the server cannot go on for now: {cause}"),
+        Stage::Done => "the result is ready".to_owned(),
+        Stage::Ended(cause) => format!("ended without a result: {cause}"),
+        _ => {
+            let waits = [(&status.waiting_for_input, "submit"), (&status.waiting_for_join, "join")];
+            let waits = waits
+                .iter()
+                .filter(|(names, _)| !names.is_empty())
+                .map(|(names, act)| format!("{} to {act}", names.join(", ")));
+            format!("waiting for {}", waits.collect::<Vec<_>>().join(", and for "))
+        }
+    }
+}

@@ -1,0 +1,33 @@
+//! The commands of `hushmath`.
+
+mod demo;
+mod deployment;
+mod local;
+mod member;
+mod plan;
+mod setup;
+
+use crate::Result;
+use crate::arguments::Command;
+
+pub(crate) async fn dispatch(command: Command) -> Result<()> {
+    match command {
+        Command::Demo => demo::demo().await,
+        Command::New(arguments) => setup::new(arguments),
+        Command::Plan { job, format } => plan::plan(&*job.prepare()?, format),
+        Command::Check(arguments) => local::check(&arguments),
+        Command::Run(arguments) => local::run(&arguments).await,
+        Command::Keygen(arguments) => setup::keygen(arguments),
+        Command::Init { job, dir, address } => setup::init(&job, &dir, &address),
+        Command::Join(seat) => member::join(&seat).await,
+        Command::Submit { seat, input, reading, wait } => {
+            member::submit(&seat, &input, &reading, wait).await
+        }
+        Command::Status { seat, format } => member::status(&seat, format).await,
+        Command::Result { seat, wait, timeout, format } => {
+            member::result(&seat, wait, timeout, format).await
+        }
+        Command::Cancel(seat) => member::cancel(&seat).await,
+        Command::ChildDaemon { deployment, name } => deployment::child(&deployment, &name).await,
+    }
+}

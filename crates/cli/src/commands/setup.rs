@@ -1,0 +1,126 @@
+//! The commands that make files and homes: `new`, `keygen` and `init`.
+
+use std::path::Path;
+
+use hushmath_job::Protocol;
+use hushmath_net::{Address, Identity, Member, Role};
+use hushmath_node::{Home, create_trial_homes};
+use toml::de::DeTable;
+
+use crate::arguments::{JobFile, Keygen, New};
+use crate::files::{self, check_distinct};
+use crate::terminal::{emit, shown, tell};
+use crate::{Error, Result};
+
+pub(super) fn new(arguments: New) -> Result<()> {
+    let mut inputs: Vec<_> =
+        arguments.files.into_iter().map(|path| (party_named_after(&path), path)).collect();
+    inputs.extend(arguments.input);
+    check_distinct(&inputs)?;
+    let names: Vec<&str> = inputs.iter().map(|(name, _)| name.as_str()).collect();
+    let mut samples = Vec::new();
+    for (name, path) in &inputs {
+        samples.push((
+            name.clone(),
+            hushmath_table::survey(&arguments.reading.source(name, &names, path)?)?,
+        ));
+    }
+    let draft = hushmath_job::draft(&arguments.name, &samples)?;
+    match &arguments.out {
+        Some(path) => files::create(path, &draft)?,
+        None => emit(|out| write!(out, "{draft}"))?,
+    }
+    tell(
+        "Ranges, labels and row limits in a job file are public: read them before you share the draft.",
+    );
+    tell("Then write the outputs that you want, and see what they reveal with `hushmath plan`.");
+    Ok(())
+}
+
+pub(super) fn keygen(arguments: Keygen) -> Result<()> {
+    let Keygen { home, name, role, address, owner } = arguments;
+    // With a stand-in key, so that a wrong call leaves no home behind.
+    let mut member = Member { name, role, key: Identity::generate().public_key(), address, owner };
+    member.check()?;
+    member.key = Home::create(&home)?;
+    emit(|out| writeln!(out, "{}", member.to_toml().trim_end()))?;
+    tell(format_args!(
+        "Send this entry to the other members, and put all entries in {}.",
+        shown(&home.join("network.toml"))
+    ));
+    Ok(())
+}
+
+pub(super) fn init(file: &JobFile, dir: &Path, addresses: &[(String, Address)]) -> Result<()> {
+    let text = files::job_text(&file.path)?;
+    let job = files::prepare(&file.path, &text, file.protocol)?;
+    let (copy, text) = (
+        dir.join("job.toml"),
+        file.protocol.map_or(text.clone(), |protocol| with_protocol(&text, protocol)),
+    );
+    let in_place = copy.exists();
+    if in_place && files::job_text(&copy)? != text {
+        return Err(Error::invalid(format!(
+            "{} holds another job already; choose another --dir",
+            shown(&copy)
+        )));
+    }
+    let members = create_trial_homes(&job, dir, addresses)?;
+    if !in_place {
+        files::create(&copy, &text)?;
+    }
+
+    let (copy, home) = (shown(&copy), |name: &str| shown(&dir.join(name)));
+    emit(|out| {
+        writeln!(out, "# Start the daemons:")?;
+        for daemon in members.iter().filter(|member| member.role != Role::Party) {
+            writeln!(out, "hushmath-{} --home {} &", daemon.role, home(&daemon.name))?;
+        }
+        writeln!(out, "# Each party submits:")?;
+        for party in job.plan().job().parties() {
+            writeln!(
+                out,
+                "hushmath submit {copy} --home {} --input {}.csv",
+                home(party.name()),
+                party.name()
+            )?;
+        }
+        writeln!(out, "# Each receiver fetches the result:")?;
+        job.plan().job().receivers().iter().try_for_each(|name| {
+            writeln!(out, "hushmath result {copy} --home {} --wait", home(name))
+        })
+    })?;
+    tell(
+        "These homes are for trials, since one folder holds every private key. For real use, each member runs `hushmath keygen`.",
+    );
+    Ok(())
+}
+
+/// The text of a job file that parses, with another protocol and all else as it is.
+fn with_protocol(text: &str, protocol: Protocol) -> String {
+    let mut text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let span =
+        DeTable::parse(&text).ok().and_then(|table| Some(table.get_ref().get("protocol")?.span()));
+    span.into_iter().for_each(|span| text.replace_range(span, &format!("\"{protocol}\"")));
+    text
+}
+
+fn party_named_after(path: &Path) -> String {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy().to_lowercase();
+    let words: Vec<&str> = stem
+        .split(|character: char| !character.is_ascii_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .collect();
+    let starts_well = words
+        .first()
+        .is_some_and(|word| word.starts_with(|first: char| first.is_ascii_alphabetic()));
+    (!starts_well)
+        .then_some("party")
+        .into_iter()
+        .chain(words)
+        .collect::<Vec<_>>()
+        .join("_")
+        .chars()
+        .take(64)
+        .collect()
+}

@@ -1,0 +1,80 @@
+//! Progress bars, which show only on a terminal.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use hushmath_node::{Progress, Stage};
+use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+
+static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+/// One member's line, which goes when this is dropped.
+pub(crate) struct Bar(ProgressBar);
+
+impl Bar {
+    pub(crate) fn new(member: &str) -> Bar {
+        let bar = BARS.add(
+            ProgressBar::no_length()
+                .with_finish(ProgressFinish::AndClear)
+                .with_prefix(member.to_owned()),
+        );
+        show(&bar, "starting", None);
+        if !bar.is_hidden() {
+            bar.enable_steady_tick(Duration::from_millis(100));
+        }
+        Bar(bar)
+    }
+
+    /// For [`hushmath_table::Source::on_progress`].
+    pub(crate) fn reading(&self) -> impl Fn(u64, Option<u64>) + Send + Sync + use<> {
+        let bar = self.0.clone();
+        move |done, total| show(&bar, "reading", total.map(|total| (done, total)))
+    }
+
+    /// For [`hushmath_node::Client::on_progress`].
+    pub(crate) fn client(&self) -> impl Fn(Progress) + Send + Sync + use<> {
+        let bar = self.0.clone();
+        move |progress| match progress {
+            Progress::Uploading(done, total) => {
+                show(&bar, "encrypting and sending", Some((done, total)))
+            }
+            Progress::Waiting(status) => match status.stage {
+                Stage::Computing(percent) => {
+                    show(&bar, "the server computes", Some((percent.into(), 100)))
+                }
+                _ => show(
+                    &bar,
+                    &format!("waiting for {}", status.waiting_for_input.join(", ")),
+                    None,
+                ),
+            },
+            _ => show(&bar, "decrypting", None),
+        }
+    }
+}
+
+impl Drop for Bar {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
+        BARS.remove(&self.0);
+    }
+}
+
+fn show(bar: &ProgressBar, doing: &str, share: Option<(u64, u64)>) {
+    if bar.message() != doing {
+        let template = if share.is_some() {
+            "{spinner} {prefix}: {msg} {bar:30} {percent}%"
+        } else {
+            "{spinner} {prefix}: {wide_msg}"
+        };
+        bar.set_style(
+            ProgressStyle::with_template(template)
+                .unwrap_or_else(|_| ProgressStyle::default_spinner()),
+        );
+        bar.set_message(doing.to_owned());
+    }
+    if let Some((done, total)) = share {
+        bar.set_length(total);
+        bar.set_position(done);
+    }
+}

@@ -1,0 +1,48 @@
+//! Public keys that travel through a third member.
+
+use hushmath_bfv::{Context, PublicKey};
+use hushmath_net::Identity;
+
+use crate::Error;
+
+/// How much longer a signed key is than a bare one.
+pub const SIGNATURE_BYTES: usize = 64;
+
+/// What a signed key is for. A signature for one purpose or job is worthless for another.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// The key holder's, which parties encrypt under.
+    Common,
+    /// A receiver's, which results are re-encrypted to.
+    Receiver,
+}
+
+impl Purpose {
+    /// The key's bytes, and then its owner's signature of them and the job's id.
+    pub fn sign(self, owner: &Identity, job: &[u8; 32], key: &PublicKey) -> Vec<u8> {
+        let mut signed = key.to_bytes();
+        signed.extend(owner.sign(self.context(), &[job, &signed]));
+        signed
+    }
+
+    /// The key in `signed`, if `owner` signed it for this job and purpose.
+    pub fn verify(
+        self,
+        owner: &hushmath_net::PublicKey,
+        job: &[u8; 32],
+        context: &Context,
+        signed: &[u8],
+    ) -> Result<PublicKey, Error> {
+        let (key, signature) =
+            signed.split_last_chunk::<SIGNATURE_BYTES>().ok_or(Error::BadSignature)?;
+        owner.verify(self.context(), &[job, key], signature).map_err(|_| Error::BadSignature)?;
+        Ok(PublicKey::from_bytes(context, key)?)
+    }
+
+    fn context(self) -> &'static str {
+        match self {
+            Purpose::Common => "prefhe common key 1",
+            Purpose::Receiver => "prefhe receiver key 1",
+        }
+    }
+}

@@ -1,0 +1,361 @@
+//! What parties and receivers do.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use hushmath_job::Outputs;
+use hushmath_net::{Peer, Role, Traffic};
+use hushmath_proto::jobs_client::JobsClient;
+use hushmath_proto::{Definition, JobRef, JobStatus, ReplyHeader, StatusRequest, UploadHeader};
+use hushmath_store::{NewJob, Reader, Writer};
+use hushmath_table::Table;
+use prost::Message;
+use tonic::transport::Channel;
+use zeroize::Zeroizing;
+
+use crate::error::listed;
+use crate::roster::{Roster, fingerprint, hash};
+use crate::stored::{decode, object_made_once};
+use crate::transfer::{self, Incoming, LONGEST_MESSAGE, answer, blocking};
+use crate::{Error, ErrorKind, Home, Prepared, Result, Stage, Status};
+
+/// A receiver's keys for a job: the secret, and then the published key.
+const RECEIVER_KEYS: &str = "receiver-keys";
+/// How long a waiting client bears with a server that fails, as while it restarts. With the time
+/// that it takes to find a peer dead, a dead one is named within 30 s.
+const PATIENCE: Duration = Duration::from_secs(8);
+const RETRY_PAUSE: Duration = Duration::from_millis(250);
+
+/// One member's part in one job. Every call can be repeated without harm.
+#[derive(Clone)]
+pub struct Client {
+    home: Home,
+    job: Arc<Prepared>,
+    roster: Arc<Roster>,
+    name: String,
+    server: Peer,
+    traffic: Traffic,
+    waits: bool,
+    report: Arc<dyn Fn(Progress) + Send + Sync>,
+}
+
+/// What a [`Client`] is busy with.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub enum Progress {
+    /// It has encrypted and sent so many records, out of so many.
+    Uploading(u64, u64),
+    /// It waits for a job that stands so.
+    Waiting(Status),
+    /// It fetches and decrypts its reply.
+    Downloading,
+}
+
+/// What became of an input.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Submitted {
+    /// The server now holds it durably.
+    Accepted,
+    /// The server had accepted the same values before.
+    AlreadyAccepted,
+}
+
+impl Client {
+    /// Must be called inside a tokio runtime. It dials nobody yet.
+    pub fn new(home: Home, job: Arc<Prepared>) -> Result<Client> {
+        forget_expired(&home)?;
+        let pinned =
+            home.store.latest_in_slot(&own_slot(&job))?.and_then(|stored| stored.definition);
+        let roster = match pinned {
+            Some(stored) => Roster::pinned(&job, &decode::<Definition>(&stored)?)?,
+            None => Roster::from_network(&job, &home.network, &home.network_file())?,
+        };
+        let name = match roster.by_key(&home.identity.public_key()) {
+            Some(member) if member.role == Role::Party => member.name.clone(),
+            _ => {
+                let participants = listed(&job.plan().job().participants().collect::<Vec<_>>());
+                let name = &home.member()?.name;
+                return Err(Error::invalid(format!(
+                    "`{name}` is no party or receiver of this job; use the home of one of: {participants}"
+                )));
+            }
+        };
+        let traffic = Traffic::default();
+        let server = roster.dial(Role::Server, &home, &traffic)?;
+        Ok(Client {
+            home,
+            job,
+            roster: Arc::new(roster),
+            name,
+            server,
+            traffic,
+            waits: false,
+            report: Arc::new(|_| {}),
+        })
+    }
+
+    /// Has the client wait for other members, and bear with a daemon that is down for a few seconds.
+    pub fn waiting(self) -> Client {
+        Client { waits: true, ..self }
+    }
+
+    /// Has `report` told of progress.
+    pub fn on_progress(self, report: impl Fn(Progress) + Send + Sync + 'static) -> Client {
+        Client { report: Arc::new(report), ..self }
+    }
+
+    /// The hash of the job's canonical form and its members' keys.
+    pub fn job_id(&self) -> [u8; 32] {
+        self.roster.id
+    }
+
+    /// This member's name in the job.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The bytes that this client has sent and received.
+    pub fn traffic(&self) -> &Traffic {
+        &self.traffic
+    }
+
+    /// This member's index among the job's parties.
+    pub fn party(&self) -> Result<usize> {
+        self.job.plan().job().party(&self.name).ok_or_else(|| Error::not_a_party(&self.name))
+    }
+
+    /// Approves the job. A receiver also publishes the key that its result will be encrypted to.
+    pub async fn join(&self) -> Result<Status> {
+        Ok(self.read(&self.enrol().await?))
+    }
+
+    /// Joins, and uploads a table that was read with the plan's schema for [`Client::party`].
+    /// Returns once the input is durable. Other values than those accepted before are refused.
+    pub async fn submit(&self, table: Arc<Table>) -> Result<Submitted> {
+        let (party, plan) = (self.party()?, self.job.plan());
+        // A plain hash of a small input could be guessed.
+        let input_tag =
+            self.home.identity.mac("input tag 1", &[&self.roster.id, &table.digest()]).to_vec();
+        let status = self.enrol().await?;
+        if status.input_tag == input_tag {
+            return Ok(Submitted::AlreadyAccepted);
+        } else if !status.input_tag.is_empty() {
+            return Err(Error::changed_input(&self.name));
+        }
+
+        let key =
+            self.receive(answer(&self.server, self.calls().fetch_key(self.reference()).await)?)?;
+        let key = blocking(move || key.only()).await?;
+        let rows = if plan.rows_are_public(party) { table.rows() } else { 0 };
+        let header = UploadHeader {
+            job_id: self.roster.id.into(),
+            key_fingerprint: fingerprint(&key),
+            input_tag,
+            rows,
+            owner: String::new(),
+        };
+        let client = self.clone();
+        let produce = move |sink: &mut transfer::Sink<'_>| {
+            let scheme = client.job.scheme()?;
+            let (mut sent, total) = (0, scheme.upload_records(party, rows));
+            scheme.upload(&client.roster, &key, party, &table, &mut |record| {
+                sent += 1;
+                (client.report)(Progress::Uploading(sent, total));
+                sink(record)
+            })
+        };
+        let status = transfer::upload(header, produce, |records| async {
+            answer(&self.server, self.calls().submit(records).await)
+        });
+        self.unless_ended(status.await?).map(|_| Submitted::Accepted)
+    }
+
+    /// How far the job has come. Asking approves nothing.
+    pub async fn status(&self) -> Result<Status> {
+        match self.poll(None).await {
+            Err(error) if error.kind() == ErrorKind::NotReady => {
+                Ok(self.read(&JobStatus::default()))
+            }
+            told => Ok(self.read(&told?)),
+        }
+    }
+
+    /// Ends the job for everybody, unless a result has been released.
+    pub async fn cancel(&self) -> Result<Status> {
+        Ok(self.read(&answer(&self.server, self.calls().cancel(self.reference()).await)?))
+    }
+
+    /// Joins, and gives the outputs. It always waits for the daemons to compute, but for other
+    /// parties only if the client is [`Client::waiting`].
+    pub async fn result(&self) -> Result<Outputs> {
+        if !self.is_receiver() {
+            return Err(Error::not_a_receiver(&self.name, self.job.plan().job().receivers()));
+        }
+        let mut told = self.enrol().await?;
+        while !told.answered.contains(&self.name) {
+            let status = self.read(&told);
+            if !matches!(
+                (&status.stage, self.waits),
+                (Stage::Computing(_), _) | (Stage::Waiting, true)
+            ) {
+                return Err(status.no_result());
+            }
+            (self.report)(Progress::Waiting(status));
+            told = self.retry(self.poll(Some(told)).await, || self.poll(None)).await?;
+        }
+        (self.report)(Progress::Downloading);
+        let reply =
+            self.receive(answer(&self.server, self.calls().fetch_reply(self.reference()).await)?)?;
+        let client = self.clone();
+        blocking(move || client.open_reply(reply)).await
+    }
+
+    fn open_reply(&self, mut reply: Incoming) -> Result<Outputs> {
+        let (keys, plan) = (self.receiver_keys()?, self.job.plan());
+        let header = ReplyHeader::decode(reply.next()?)
+            .map_err(|error| Error::malformed(self.server.name(), error))?;
+        if header.key_fingerprint != fingerprint(&keys.read(1)?) {
+            return Err(Error::changed_key(&self.name));
+        }
+        let possible = |(rows, most): (&u64, u64)| *rows <= most;
+        if header.rows.len() != plan.job().parties().len()
+            || !header.rows.iter().zip(plan.most_rows()).all(possible)
+            || plan
+                .check_row_counts(&header.rows.iter().copied().map(Some).collect::<Vec<_>>())
+                .is_err()
+        {
+            return Err(Error::malformed(
+                self.server.name(),
+                "row counts that the job does not allow",
+            ));
+        }
+        let outputs = self.job.scheme()?.open_reply(
+            &Zeroizing::new(keys.read(0)?),
+            &header.rows,
+            &mut reply,
+        )?;
+        reply.finish().map(|()| outputs)
+    }
+
+    async fn enrol(&self) -> Result<JobStatus> {
+        let join = || async {
+            answer(&self.server, self.calls().join(self.roster.public_definition()).await)
+        };
+        let told = self.unless_ended(self.retry(join().await, join).await?)?;
+        let (client, expires_at) = (self.clone(), told.expires_at);
+        let own_key = blocking(move || {
+            let definition = client.roster.definition().encode_to_vec();
+            // Known already, unless this is the first call.
+            let _ = client.home.store.open_job(NewJob {
+                id: client.roster.id,
+                slot: own_slot(&client.job),
+                definition,
+                expires_at,
+            })?;
+            client.is_receiver().then(|| Ok(client.receiver_keys()?.read(1)?)).transpose()
+        });
+        let Some(key) = own_key.await?.filter(|key| fingerprint(key) != told.key_fingerprint)
+        else {
+            return Ok(told);
+        };
+        if !told.key_fingerprint.is_empty() {
+            return Err(Error::changed_key(&self.name));
+        }
+        let header = UploadHeader { job_id: self.roster.id.into(), ..UploadHeader::default() };
+        let publish =
+            |records| async { answer(&self.server, self.calls().publish_key(records).await) };
+        self.unless_ended(transfer::upload(header, |sink| sink(key), publish).await?)
+    }
+
+    /// Made on first use, and durable before anything is published.
+    fn receiver_keys(&self) -> Result<Reader> {
+        let write = |keys: &mut Writer| {
+            let (secret, public) =
+                self.job.scheme()?.receiver_keys(&self.roster, &self.home.identity)?;
+            keys.append(&secret)?;
+            Ok(keys.append(&public)?)
+        };
+        object_made_once(
+            &self.home.store,
+            &self.roster.id,
+            RECEIVER_KEYS,
+            &self.name,
+            write,
+            |keys| Ok(keys.commit().map(drop)?),
+        )
+    }
+
+    async fn poll(&self, seen: Option<JobStatus>) -> Result<JobStatus> {
+        let request =
+            StatusRequest { job_id: self.roster.id.into(), slot: self.roster.slot.into(), seen };
+        answer(&self.server, self.calls().get_status(request).await)
+    }
+
+    /// Lets a waiting client try `again` for a while, if its `first` try failed for now.
+    async fn retry<F: Future<Output = Result<JobStatus>>>(
+        &self,
+        first: Result<JobStatus>,
+        again: impl Fn() -> F,
+    ) -> Result<JobStatus> {
+        let failed = |outcome: &Result<_>| matches!(outcome, Err(error) if error.kind() == ErrorKind::Temporary);
+        if !self.waits || !failed(&first) {
+            return first;
+        }
+        let retries = async {
+            loop {
+                tokio::time::sleep(RETRY_PAUSE).await;
+                let outcome = again().await;
+                if !failed(&outcome) {
+                    return outcome;
+                }
+            }
+        };
+        tokio::time::timeout(PATIENCE, retries).await.unwrap_or(first)
+    }
+
+    fn unless_ended(&self, told: JobStatus) -> Result<JobStatus> {
+        match self.read(&told).stage {
+            Stage::Ended(cause) => Err(Error::ended(cause)),
+            _ => Ok(told),
+        }
+    }
+
+    fn read(&self, told: &JobStatus) -> Status {
+        Status::new(self.job.plan().job(), told)
+    }
+
+    fn is_receiver(&self) -> bool {
+        self.job.plan().job().receivers().contains(&self.name)
+    }
+
+    fn receive(&self, chunks: tonic::Streaming<hushmath_proto::Chunk>) -> Result<Incoming> {
+        Ok(Incoming::reply(&self.server, chunks, self.job.scheme()?.longest_record()))
+    }
+
+    fn reference(&self) -> JobRef {
+        JobRef { job_id: self.roster.id.into() }
+    }
+
+    fn calls(&self) -> JobsClient<Channel> {
+        JobsClient::new(self.server.channel()).max_decoding_message_size(LONGEST_MESSAGE)
+    }
+}
+
+/// A participant finds the roster that it pinned by the job alone, whatever `network.toml` now says.
+fn own_slot(job: &Prepared) -> [u8; 32] {
+    hash("hushmath approved job 1", [job.plan().job().canonical().as_bytes()])
+}
+
+/// Deletes the keys of jobs whose replies the server has deleted too.
+fn forget_expired(home: &Home) -> Result<()> {
+    for job in home.store.jobs()? {
+        if job.definition.is_some() && job.expires_at.saturating_add(CLOCK_SLACK) < crate::now() {
+            home.store.end_job(&job.id, &[])?;
+            home.store.purge(&job.id)?;
+        }
+    }
+    Ok(())
+}
+
+/// How far this host's clock may be ahead of the server's, in seconds.
+const CLOCK_SLACK: u64 = 24 * 60 * 60;

@@ -1,0 +1,205 @@
+//! One job at one daemon.
+
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+
+use hushmath_net::{Member, Peer, PublicKey, Role, Traffic};
+use hushmath_proto::Ending;
+use hushmath_proto::ending::Kind;
+use hushmath_store::{Reader, Writer};
+use parking_lot::{Mutex, MutexGuard};
+use tokio::sync::watch;
+
+use crate::roster::Roster;
+use crate::scheme::Scheme;
+use crate::stored::{self, decode};
+use crate::{Error, Home, Prepared, Result};
+
+/// A job that a daemon has opened. Its state is in the store; what is here can be rebuilt from that.
+pub(crate) struct Session {
+    pub home: Home,
+    pub job: Prepared,
+    pub roster: Roster,
+    pub expires_at: u64,
+    traffic: Traffic,
+    /// Held while the stored state changes.
+    transitions: Mutex<()>,
+    /// Held by whoever moves the job on.
+    pub driver: tokio::sync::Mutex<()>,
+    /// Why it could not be moved on.
+    pub trouble: Mutex<Option<Error>>,
+    percent_computed: AtomicU32,
+    /// Set once the job has ended or the daemon has stopped.
+    abandoned: AtomicBool,
+    changes: watch::Sender<()>,
+}
+
+impl Session {
+    pub(crate) fn new(
+        home: Home,
+        job: Prepared,
+        roster: Roster,
+        expires_at: u64,
+        traffic: Traffic,
+    ) -> Self {
+        Session {
+            home,
+            job,
+            roster,
+            expires_at,
+            traffic,
+            transitions: Mutex::default(),
+            driver: tokio::sync::Mutex::default(),
+            trouble: Mutex::default(),
+            percent_computed: AtomicU32::default(),
+            abandoned: AtomicBool::default(),
+            changes: watch::Sender::default(),
+        }
+    }
+
+    /// The caller, if it is a member of the job in this role.
+    pub(crate) fn caller(&self, key: &PublicKey, role: Role) -> Result<&Member> {
+        self.roster
+            .by_key(key)
+            .filter(|member| member.role == role)
+            .ok_or_else(|| not_allowed(role))
+    }
+
+    pub(crate) fn scheme(&self) -> Result<&dyn Scheme> {
+        self.job.scheme()
+    }
+
+    pub(crate) fn dial(&self, role: Role) -> Result<Peer> {
+        self.roster.dial(role, &self.home, &self.traffic)
+    }
+
+    pub(crate) fn ending(&self) -> Result<Option<Ending>> {
+        self.home
+            .store
+            .job(&self.roster.id)?
+            .and_then(|job| job.ending)
+            .map(|ending| decode(&ending))
+            .transpose()
+    }
+
+    /// Fails if the job has ended without a result. Says whether it is still live.
+    pub(crate) fn is_live(&self) -> Result<bool> {
+        match self.ending()? {
+            Some(ending) if ending.kind() != Kind::Done => Err(Error::ended(ending.cause)),
+            ending => Ok(ending.is_none()),
+        }
+    }
+
+    /// Runs a change of the stored state with no other under way, and wakes those who wait.
+    pub(crate) fn change<T>(&self, change: impl FnOnce(&Transition<'_>) -> Result<T>) -> Result<T> {
+        let outcome = change(&Transition { session: self, _held: self.transitions.lock() });
+        self.announce();
+        outcome
+    }
+
+    pub(crate) fn changes(&self) -> watch::Receiver<()> {
+        self.changes.subscribe()
+    }
+
+    pub(crate) fn announce(&self) {
+        self.changes.send_replace(());
+    }
+
+    /// Notes how far the joint step has come. Fails if there is no point in going on.
+    pub(crate) fn computed(&self, done: u64, total: u64) -> Result<()> {
+        let percent = (done.min(total) * 99 / total.max(1)) as u32;
+        if self.percent_computed.fetch_max(percent, Ordering::Relaxed) < percent {
+            self.announce();
+        }
+        match self.abandoned.load(Ordering::Relaxed) {
+            true => Err(Error::temporary("the computation was stopped")),
+            false => Ok(()),
+        }
+    }
+
+    pub(crate) fn percent_computed(&self) -> u32 {
+        self.percent_computed.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn abandon(&self) {
+        self.abandoned.store(true, Ordering::Relaxed);
+    }
+
+    pub(crate) fn object(&self, kind: &str, owner: &str) -> Result<Reader> {
+        stored::object(&self.home.store, &self.roster.id, kind, owner)
+    }
+
+    /// An object, which `write` makes if there is none. A job that has ended gets no new one, so
+    /// that nothing outlives the deletion that follows an ending.
+    pub(crate) fn object_made_once(
+        &self,
+        kind: &str,
+        owner: &str,
+        write: impl FnOnce(&mut Writer) -> Result<()>,
+    ) -> Result<Reader> {
+        stored::object_made_once(&self.home.store, &self.roster.id, kind, owner, write, |writer| {
+            self.change(|transition| transition.commit(writer))
+        })
+    }
+
+    pub(crate) fn fact(&self, kind: &str, owner: &str) -> Result<Option<Vec<u8>>> {
+        Ok(self.home.store.fact(&self.roster.id, kind, owner)?)
+    }
+
+    pub(crate) fn delete_objects(&self, kinds: &[&str]) -> Result<()> {
+        kinds
+            .iter()
+            .try_for_each(|kind| Ok(self.home.store.delete_objects(&self.roster.id, kind)?))
+    }
+
+    /// The start of its id, for logs.
+    pub(crate) fn label(&self) -> String {
+        format!("{} ({})", self.job.plan().job().name(), hex::encode(&self.roster.id[..6]))
+    }
+}
+
+/// The right to change a job's stored state.
+pub(crate) struct Transition<'a> {
+    session: &'a Session,
+    _held: MutexGuard<'a, ()>,
+}
+
+impl Transition<'_> {
+    pub(crate) fn commit(&self, object: Writer) -> Result<()> {
+        if !self.session.is_live()? {
+            return Err(Error::temporary("the job has just finished; try again"));
+        }
+        Ok(object.commit().map(drop)?)
+    }
+
+    /// Gives the value that stands, which is never replaced.
+    pub(crate) fn record(&self, kind: &str, owner: &str, value: &[u8]) -> Result<Vec<u8>> {
+        self.session.is_live()?;
+        match self.session.fact(kind, owner)? {
+            Some(standing) => Ok(standing),
+            None => {
+                Ok(self.session.home.store.put_once(&self.session.roster.id, kind, owner, value)?)
+            }
+        }
+    }
+
+    /// The first ending stands.
+    pub(crate) fn end(&self, kind: Kind, cause: impl ToString) -> Result<Ending> {
+        let ending = Ending { kind: kind.into(), cause: cause.to_string() };
+        let standing = self
+            .session
+            .home
+            .store
+            .end_job(&self.session.roster.id, &prost::Message::encode_to_vec(&ending))?;
+        self.session.abandon();
+        decode(&standing)
+    }
+}
+
+pub(crate) fn not_allowed(role: Role) -> Error {
+    Error::invalid(match role {
+        Role::Party => {
+            "the caller is no party or receiver of this job; use the home of one".to_owned()
+        }
+        _ => format!("only the job's {role} may make this call"),
+    })
+}

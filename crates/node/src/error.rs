@@ -1,0 +1,184 @@
+//! What can go wrong, sorted by what the user should do about it.
+
+use tonic::{Code, Status};
+
+/// A failure, with its cause, its place and its remedy in the message.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}")]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+}
+
+/// What to do about an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ErrorKind {
+    /// It failed for now, as when a peer is down: try again.
+    Temporary,
+    /// The call, the job or the data is wrong, or the caller is not allowed.
+    Invalid,
+    /// Somebody is still waited for.
+    NotReady,
+    /// The job has ended for good without a result.
+    Ended,
+}
+
+impl Error {
+    /// An error of some kind.
+    pub fn new(kind: ErrorKind, message: impl ToString) -> Self {
+        Error { kind, message: message.to_string() }
+    }
+
+    /// An error of kind [`ErrorKind::Invalid`].
+    pub fn invalid(message: impl ToString) -> Self {
+        Error::new(ErrorKind::Invalid, message)
+    }
+
+    /// An error of kind [`ErrorKind::Temporary`].
+    pub fn temporary(message: impl ToString) -> Self {
+        Error::new(ErrorKind::Temporary, message)
+    }
+
+    /// What to do about it.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The job has ended without a result, for `cause`.
+    pub(crate) fn ended(cause: impl std::fmt::Display) -> Self {
+        Error::new(
+            ErrorKind::Ended,
+            format!("{cause}. The job has ended; to compute again, change its `name`"),
+        )
+    }
+
+    /// A peer sent what no honest peer of this version does.
+    pub(crate) fn malformed(peer: &str, what: impl std::fmt::Display) -> Self {
+        Error::invalid(format!(
+            "{peer} sent malformed data ({what}); check that it runs the same version of Hushmath"
+        ))
+    }
+
+    pub(crate) fn not_a_party(name: &str) -> Self {
+        Error::invalid(format!(
+            "`{name}` brings no data to this job; it can `join`, and fetch the `result`"
+        ))
+    }
+
+    pub(crate) fn not_a_receiver(name: &str, receivers: &[String]) -> Self {
+        Error::invalid(format!(
+            "`{name}` is not a receiver of this job; only these learn its result: {}",
+            listed(receivers)
+        ))
+    }
+
+    pub(crate) fn changed_input(party: &str) -> Self {
+        Error::invalid(format!(
+            "`{party}` has already submitted different values to this job. An input is accepted once, because two answers \
+             that differ in one row give that row away; to compute again, change the job's `name`"
+        ))
+    }
+
+    pub(crate) fn changed_key(receiver: &str) -> Self {
+        Error::invalid(format!(
+            "`{receiver}` joined this job with a key that this home does not hold; use the home that joined or a backup of it, \
+             or change the job's `name`"
+        ))
+    }
+
+    fn of_code(code: Code, message: impl ToString) -> Self {
+        let kind = match code {
+            Code::InvalidArgument | Code::PermissionDenied | Code::Unauthenticated => {
+                ErrorKind::Invalid
+            }
+            Code::Unimplemented | Code::OutOfRange => ErrorKind::Invalid,
+            Code::NotFound => ErrorKind::NotReady,
+            Code::FailedPrecondition => ErrorKind::Ended,
+            _ => ErrorKind::Temporary,
+        };
+        Error::new(kind, message)
+    }
+}
+
+impl From<Error> for Status {
+    fn from(error: Error) -> Status {
+        let code = match error.kind {
+            ErrorKind::Temporary => Code::Unavailable,
+            ErrorKind::Invalid => Code::InvalidArgument,
+            ErrorKind::NotReady => Code::NotFound,
+            ErrorKind::Ended => Code::FailedPrecondition,
+        };
+        Status::new(code, error.message)
+    }
+}
+
+impl From<Status> for Error {
+    fn from(status: Status) -> Self {
+        Error::of_code(status.code(), hushmath_table::printable(status.message()))
+    }
+}
+
+impl From<hushmath_net::Error> for Error {
+    fn from(error: hushmath_net::Error) -> Self {
+        use hushmath_net::Error::{NoAddress, NotAdmitted, Status, WrongKey};
+        match error {
+            Status { code, .. } => Error::of_code(code, error),
+            WrongKey { .. } | NotAdmitted { .. } | NoAddress { .. } => Error::invalid(error),
+            _ => Error::temporary(error),
+        }
+    }
+}
+
+impl From<hushmath_store::Error> for Error {
+    fn from(error: hushmath_store::Error) -> Self {
+        use hushmath_store::Error::{Exists, InUse, Newer, Purged};
+        match error {
+            Exists { .. } | InUse { .. } | Newer { .. } => Error::invalid(error),
+            Purged(_) => Error::new(ErrorKind::Ended, error),
+            _ => Error::temporary(error),
+        }
+    }
+}
+
+impl From<hushmath_table::Error> for Error {
+    fn from(error: hushmath_table::Error) -> Self {
+        if error.is_io() { Error::temporary(error) } else { Error::invalid(error) }
+    }
+}
+
+impl From<hushmath_job::Error> for Error {
+    fn from(error: hushmath_job::Error) -> Self {
+        Error::invalid(error)
+    }
+}
+
+impl From<hushmath_net::Invalid> for Error {
+    fn from(error: hushmath_net::Invalid) -> Self {
+        Error::invalid(error)
+    }
+}
+
+impl From<hushmath_keyholder::Error> for Error {
+    fn from(error: hushmath_keyholder::Error) -> Self {
+        Error::invalid(error)
+    }
+}
+
+/// Objects from peers are checked as they arrive, so this is about a member's own.
+impl From<hushmath_bfv::Error> for Error {
+    fn from(error: hushmath_bfv::Error) -> Self {
+        Error::temporary(format!(
+            "an encrypted operation failed: {error}; please report this as a bug"
+        ))
+    }
+}
+
+/// `names` for a message: the first few, and how many more.
+pub(crate) fn listed<S: AsRef<str>>(names: &[S]) -> String {
+    const SHOWN: usize = 10;
+    let shown: Vec<&str> = names.iter().take(SHOWN).map(S::as_ref).collect();
+    match names.len() - shown.len() {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}

@@ -1,0 +1,139 @@
+//! The dealer, the paper's S2: a [`KeyHolder`] behind gRPC, with its secret on disk.
+
+use std::any::Any;
+use std::sync::Arc;
+
+use hushmath_keyholder::{KeyHolder, Terms};
+use hushmath_net::{PublicKey, Role, caller};
+use hushmath_proto::ending::Kind;
+use hushmath_proto::key_holder_server::{self, KeyHolderServer};
+use hushmath_proto::{Chunk, Definition, Ending, JobRef, Upload, UploadHeader};
+use hushmath_store::Reader;
+use tonic::service::Routes;
+use tonic::{Request, Response, Status, Streaming};
+use zeroize::Zeroizing;
+
+use super::Prefhe;
+use crate::daemon::{Registry, Session};
+use crate::roster::fingerprint;
+use crate::scheme::Scheme;
+use crate::transfer::{self, Incoming, LONGEST_MESSAGE, Streamed, blocking};
+use crate::{Error, ErrorKind, Result};
+
+/// One object: the common secret, the signed public key, and then the evaluation keys.
+const KEYS: &str = "keys";
+const SECRET: usize = 0;
+const PUBLIC: usize = 1;
+/// A fact for each receiver: the fingerprint of the one key that it is re-encrypted to.
+const RECEIVER: &str = "receiver";
+
+pub(crate) fn routes(registry: Arc<Registry>) -> Routes {
+    Routes::new(KeyHolderServer::new(Service(registry)).max_decoding_message_size(LONGEST_MESSAGE))
+}
+
+struct Service(Arc<Registry>);
+
+#[tonic::async_trait]
+impl key_holder_server::KeyHolder for Service {
+    type OpenStream = Streamed<Chunk>;
+    type ReencryptionStream = Streamed<Chunk>;
+
+    async fn open(
+        &self,
+        request: Request<Definition>,
+    ) -> Result<Response<Streamed<Chunk>>, Status> {
+        let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
+        let keys = blocking(move || {
+            make_keys(&*registry.open(request.get_ref(), &caller, Role::Server)?)
+        })
+        .await?;
+        Ok(Response::new(transfer::reply(move |sink| {
+            (PUBLIC..keys.len()).try_for_each(|index| sink(keys.read(index)?))
+        })))
+    }
+
+    async fn reencryption(
+        &self,
+        request: Request<Streaming<Upload>>,
+    ) -> Result<Response<Streamed<Chunk>>, Status> {
+        let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
+        let (header, records) = Incoming::upload(request.into_inner()).await?;
+        let key = blocking(move || match registry.find(&header.job_id, &caller, Role::Server) {
+            Err(error) if error.kind() == ErrorKind::NotReady => Err(lost_key()),
+            session => reencryption_key(&*session?, &caller, &header, records),
+        });
+        let key = key.await?;
+        Ok(Response::new(transfer::reply(|sink| sink(key))))
+    }
+
+    async fn close(&self, request: Request<JobRef>) -> Result<Response<Ending>, Status> {
+        let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
+        let closed = blocking(move || {
+            let session = registry.find(&request.get_ref().job_id, &caller, Role::Server)?;
+            let ending = session.change(|transition| transition.end(Kind::Done, ""))?;
+            session.delete_objects(&[KEYS])?;
+            tracing::info!("job {} is over, and its keys are deleted", session.label());
+            Ok(ending)
+        });
+        Ok(Response::new(closed.await?))
+    }
+}
+
+fn make_keys(session: &Session) -> Result<Reader> {
+    let prefhe = live_scheme(session)?;
+    session.object_made_once(KEYS, "common", |keys| {
+        let rng = &mut rand::rng();
+        let holder = KeyHolder::generate(terms(session)?, prefhe.context()?, rng)?;
+        keys.append(&holder.secret())?;
+        keys.append(&holder.public_key(&session.home.identity, rng)?)?;
+        holder.evaluation_keys(&prefhe.sizing.keys, rng).try_for_each(|key| Ok(keys.append(&key?)?))
+    })
+}
+
+fn reencryption_key(
+    session: &Session,
+    caller: &PublicKey,
+    header: &UploadHeader,
+    records: Incoming,
+) -> Result<Vec<u8>> {
+    let (prefhe, receiver) = (live_scheme(session)?, session.roster.named(&header.owner)?);
+    let signed = records.limit(prefhe.longest_record()).only()?;
+    let keys = session.object(KEYS, "common")?;
+    if fingerprint(&keys.read(PUBLIC)?) != header.key_fingerprint {
+        return Err(lost_key());
+    }
+    let holder = KeyHolder::restore(
+        terms(session)?,
+        prefhe.context()?,
+        &Zeroizing::new(keys.read(SECRET)?),
+    )?;
+    let key = holder.reencryption_key(caller, &receiver.key, &signed, &mut rand::rng())?;
+    let standing = session
+        .change(|transition| transition.record(RECEIVER, &receiver.name, &fingerprint(&signed)))?;
+    if standing == fingerprint(&signed) { Ok(key) } else { Err(Error::changed_key(&receiver.name)) }
+}
+
+/// A job that is over gets no keys, ever again.
+fn live_scheme(session: &Session) -> Result<&Prefhe> {
+    if !session.is_live()? {
+        return Err(Error::ended("the job is over, and its keys are deleted"));
+    }
+    let scheme: &dyn Any = session.scheme()?;
+    scheme.downcast_ref().ok_or_else(|| Error::invalid("this job's protocol has no key holder"))
+}
+
+fn terms(session: &Session) -> Result<Terms> {
+    let receivers =
+        session.job.plan().job().receivers().iter().map(|name| Ok(session.roster.named(name)?.key));
+    Ok(Terms {
+        job: session.roster.id,
+        server: session.roster.with_role(Role::Server)?.key,
+        receivers: receivers.collect::<Result<_>>()?,
+    })
+}
+
+fn lost_key() -> Error {
+    Error::temporary(
+        "it no longer has the key that this job's inputs are under; restore its home from a backup, or cancel the job",
+    )
+}

@@ -1,0 +1,136 @@
+//! PREFHE: parties encrypt under a common key that a dealer holds, a server computes, and the
+//! result is re-encrypted to each receiver.
+
+pub(crate) mod dealer;
+mod participant;
+mod server;
+#[cfg(test)]
+mod tests;
+
+use std::sync::{Arc, OnceLock};
+
+use hushmath_bfv::Context;
+use hushmath_job::Plan;
+use hushmath_keyholder::SIGNATURE_BYTES;
+use hushmath_net::Role;
+
+use crate::Result;
+use crate::scheme::{Cost, Needs, Scheme, Trust};
+use crate::slots::{Collector, Sizing};
+
+/// Room in a record for what describes its ciphertext or key.
+const RECORD_OVERHEAD: usize = 64 + SIGNATURE_BYTES;
+
+pub(crate) struct Prefhe {
+    plan: Arc<Plan>,
+    sizing: Sizing,
+    /// Its tables take time and memory that `plan` and `status` can do without.
+    context: OnceLock<Result<Context>>,
+}
+
+impl Prefhe {
+    pub(crate) fn new(plan: Arc<Plan>) -> Result<Self> {
+        Ok(Prefhe { sizing: Sizing::new(&plan)?, plan, context: OnceLock::new() })
+    }
+
+    fn context(&self) -> Result<&Context> {
+        self.context
+            .get_or_init(|| Ok(Context::new(&self.sizing.parameters)?))
+            .as_ref()
+            .map_err(Clone::clone)
+    }
+
+    /// The output whose release tells a receiver whether the keys matched.
+    fn verdict(&self) -> Option<usize> {
+        self.plan.circuit().outputs().iter().position(|output| output.is_guard)
+    }
+
+    fn most_reply_records(&self) -> u64 {
+        let rows = self.plan.most_rows();
+        Collector::new(self.plan.circuit(), &self.sizing, &rows).pieces()
+            + u64::from(self.verdict().is_some())
+    }
+}
+
+impl Scheme for Prefhe {
+    fn daemons(&self) -> Vec<(String, Role)> {
+        vec![("server".to_owned(), Role::Server), ("dealer".to_owned(), Role::Dealer)]
+    }
+
+    fn parameters(&self) -> Vec<u8> {
+        self.sizing.parameters.to_bytes()
+    }
+
+    fn trust(&self) -> Trust {
+        Trust {
+            private_unless: "the server colludes with the dealer or with a receiver",
+            assumes: "The daemons are trusted to follow the protocol, and the parties to be truthful.",
+            daemons: vec![
+                (
+                    "server",
+                    "the job, who calls when, any public row counts, and ciphertexts that it has no key for",
+                ),
+                (
+                    "dealer",
+                    "the job and the receivers' public keys; it holds the job's secret key, and never sees a ciphertext",
+                ),
+            ],
+        }
+    }
+
+    fn cost(&self) -> Cost {
+        let parameters = &self.sizing.parameters;
+        let upload = |party| {
+            self.upload_records(party, self.plan.schema(party).max_rows)
+                * parameters.ciphertext_bytes() as u64
+        };
+        Cost {
+            security_bits: 128,
+            parameters: vec![
+                ("ring_degree", parameters.degree() as u64),
+                ("modulus_bits", parameters.total_modulus_bits().into()),
+                ("modulus_bits_allowed", parameters.security_limit_bits().into()),
+                ("plaintext_primes", parameters.plaintext_moduli().len() as u64),
+                ("product_depth", self.plan.circuit().depth().into()),
+                ("rotation_keys", self.sizing.keys.rotations.len() as u64),
+            ],
+            upload_bytes: (0..self.plan.job().parties().len()).map(upload).collect(),
+            reply_bytes: self.most_reply_records() * parameters.released_bytes() as u64,
+        }
+    }
+
+    fn needs(&self, role: Role) -> Needs {
+        let (parameters, receivers) =
+            (&self.sizing.parameters, self.plan.job().receivers().len() as u64);
+        let (key, ciphertext) =
+            (parameters.switching_key_bytes() as u64, parameters.ciphertext_bytes() as u64);
+        let keys = (self.sizing.keys.count() as u64 + 1) * key;
+        // Unpacked, a key or a ciphertext takes up to this many times its bytes.
+        let unpacked = 3;
+        if role != Role::Server {
+            return Needs { disk: keys, memory: 2 * unpacked * key };
+        }
+        let cost = self.cost();
+        let at_once = self.sizing.outputs.len().min(rayon::current_num_threads()) as u64;
+        Needs {
+            disk: keys
+                + cost.upload_bytes.iter().sum::<u64>()
+                + self.most_reply_records() * ciphertext
+                + receivers * (2 * key + cost.reply_bytes),
+            memory: unpacked * (keys + at_once * self.sizing.held * ciphertext),
+        }
+    }
+
+    fn longest_record(&self) -> usize {
+        let parameters = &self.sizing.parameters;
+        parameters
+            .switching_key_bytes()
+            .max(parameters.public_key_bytes())
+            .max(parameters.ciphertext_bytes())
+            + RECORD_OVERHEAD
+    }
+
+    fn upload_records(&self, party: usize, rows: u64) -> u64 {
+        self.sizing.layout.records(party, rows)
+    }
+}

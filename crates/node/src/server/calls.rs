@@ -1,0 +1,251 @@
+//! The calls of parties and receivers.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use hushmath_net::{Member, PublicKey, Role, caller};
+use hushmath_proto::ending::Kind;
+use hushmath_proto::jobs_server::{Jobs, JobsServer};
+use hushmath_proto::{
+    AcceptedInput, Chunk, Definition, JobRef, JobStatus, StatusRequest, Upload, UploadHeader,
+};
+use prost::Message;
+use tonic::service::Routes;
+use tonic::{Request, Response, Status, Streaming};
+
+use super::{INPUT, JOINED, RECEIVER, REPLY, accepted, advance, owners, status};
+use crate::daemon::{Registry, Session};
+use crate::roster::fingerprint;
+use crate::transfer::{self, Incoming, LONGEST_MESSAGE, Streamed, blocking};
+use crate::{Error, ErrorKind, Result};
+
+const LONGEST_POLL: Duration = Duration::from_secs(60);
+
+pub(crate) fn routes(registry: Arc<Registry>) -> Routes {
+    Routes::new(JobsServer::new(Service(registry)).max_decoding_message_size(LONGEST_MESSAGE))
+}
+
+struct Service(Arc<Registry>);
+
+type Answer<T> = Result<Response<T>, Status>;
+
+#[tonic::async_trait]
+impl Jobs for Service {
+    type FetchKeyStream = Streamed<Chunk>;
+    type FetchReplyStream = Streamed<Chunk>;
+
+    async fn join(&self, request: Request<Definition>) -> Answer<JobStatus> {
+        let (key, registry) = (caller(&request)?, Arc::clone(&self.0));
+        let session = blocking(move || registry.open(request.get_ref(), &key, Role::Party)).await?;
+        act(session, key, join).await
+    }
+
+    async fn publish_key(&self, request: Request<Streaming<Upload>>) -> Answer<JobStatus> {
+        let key = caller(&request)?;
+        let (header, records) = Incoming::upload(request.into_inner()).await?;
+        act(self.find(header.job_id, key).await?, key, |session, member| {
+            publish_key(session, member, records)
+        })
+        .await
+    }
+
+    async fn fetch_key(&self, request: Request<JobRef>) -> Answer<Streamed<Chunk>> {
+        let key = caller(&request)?;
+        let session = self.find(request.into_inner().job_id, key).await?;
+        party(&session, session.caller(&key, Role::Party)?)?;
+        Ok(Response::new(transfer::reply(move |sink| sink(common_key(&session)?))))
+    }
+
+    async fn submit(&self, request: Request<Streaming<Upload>>) -> Answer<JobStatus> {
+        let key = caller(&request)?;
+        let (header, records) = Incoming::upload(request.into_inner()).await?;
+        act(self.find(header.job_id.clone(), key).await?, key, |session, member| {
+            submit(session, member, header, records)
+        })
+        .await
+    }
+
+    async fn get_status(&self, request: Request<StatusRequest>) -> Answer<JobStatus> {
+        let key = caller(&request)?;
+        let StatusRequest { job_id, slot, seen } = request.into_inner();
+        let session = match self.find(job_id, key).await {
+            Err(unknown) if unknown.kind() == ErrorKind::NotReady => {
+                let registry = Arc::clone(&self.0);
+                let rival = "a different job of this name is open for the same members; `hushmath join` says what differs";
+                return Err(if blocking(move || registry.has_live_job(&slot, &key)).await? {
+                    Error::invalid(rival)
+                } else {
+                    unknown
+                }
+                .into());
+            }
+            found => found?,
+        };
+        let (mut changes, deadline) =
+            (session.changes(), tokio::time::Instant::now() + LONGEST_POLL);
+        loop {
+            let session = Arc::clone(&session);
+            let current =
+                blocking(move || status(&session, session.caller(&key, Role::Party)?)).await?;
+            if seen.as_ref() != Some(&current)
+                || tokio::time::timeout_at(deadline, changes.changed()).await.is_err()
+            {
+                return Ok(Response::new(current));
+            }
+        }
+    }
+
+    async fn fetch_reply(&self, request: Request<JobRef>) -> Answer<Streamed<Chunk>> {
+        let key = caller(&request)?;
+        let session = self.find(request.into_inner().job_id, key).await?;
+        let reply = blocking(move || {
+            let receiver = receiver(&session, session.caller(&key, Role::Party)?)?;
+            session.is_live()?;
+            session
+                .fact(REPLY, receiver)?
+                .ok_or_else(|| Error::new(ErrorKind::NotReady, "the job has no result yet"))?;
+            session.object(REPLY, receiver)
+        });
+        let reply = reply.await?;
+        Ok(Response::new(transfer::reply(move |sink| {
+            (0..reply.len()).try_for_each(|index| sink(reply.read(index)?))
+        })))
+    }
+
+    async fn cancel(&self, request: Request<JobRef>) -> Answer<JobStatus> {
+        let key = caller(&request)?;
+        act(self.find(request.into_inner().job_id, key).await?, key, cancel).await
+    }
+}
+
+impl Service {
+    async fn find(&self, id: Vec<u8>, caller: PublicKey) -> Result<Arc<Session>> {
+        let registry = Arc::clone(&self.0);
+        blocking(move || registry.find(&id, &caller, Role::Party)).await
+    }
+}
+
+/// Makes a participant's change, moves the job on, and tells where it then stands. All of it runs
+/// to its end even if the caller hangs up.
+async fn act(
+    session: Arc<Session>,
+    caller: PublicKey,
+    change: impl FnOnce(&Session, &Member) -> Result<()> + Send + 'static,
+) -> Answer<JobStatus> {
+    let acted = blocking(move || {
+        let member = session.caller(&caller, Role::Party)?;
+        change(&session, member)?;
+        advance(&session);
+        status(&session, member)
+    });
+    Ok(Response::new(acted.await?))
+}
+
+fn join(session: &Session, member: &Member) -> Result<()> {
+    if session.is_live()? && session.fact(JOINED, &member.name)?.is_none() {
+        common_key(session)?;
+        session.change(|transition| transition.record(JOINED, &member.name, &[]))?;
+    }
+    Ok(())
+}
+
+fn publish_key(session: &Session, member: &Member, records: Incoming) -> Result<()> {
+    let (receiver, scheme) = (receiver(session, member)?, session.scheme()?);
+    let key = records.limit(scheme.longest_record()).only()?;
+    let standing = match session.fact(RECEIVER, receiver)? {
+        Some(standing) => standing,
+        None => {
+            session.is_live()?;
+            scheme.accept_key(session, receiver, &key)?;
+            session
+                .change(|transition| transition.record(RECEIVER, receiver, &fingerprint(&key)))?
+        }
+    };
+    if standing == fingerprint(&key) { Ok(()) } else { Err(Error::changed_key(receiver)) }
+}
+
+/// An upload is an attempt with an object of its own. Recording its fact is what accepts it.
+fn submit(
+    session: &Session,
+    member: &Member,
+    header: UploadHeader,
+    records: Incoming,
+) -> Result<()> {
+    let (party, name, scheme) = (party(session, member)?, &member.name, session.scheme()?);
+    let already_accepted = || match accepted(session, name)? {
+        Some(input) if input.input_tag != header.input_tag => Err(Error::changed_input(name)),
+        standing => Ok(standing.is_some()),
+    };
+    if already_accepted()? {
+        return Ok(());
+    }
+    let schema = session.job.plan().schema(party);
+    let allowed = if session.job.plan().rows_are_public(party) {
+        schema.min_rows..=schema.max_rows
+    } else {
+        0..=0
+    };
+    if header.input_tag.len() != 32 || !allowed.contains(&header.rows) {
+        return Err(Error::malformed(name, "a tag or a row count that the job does not allow"));
+    }
+    if header.key_fingerprint != fingerprint(&common_key(session)?) {
+        return Err(Error::invalid(
+            "the input is encrypted under another key than the job's; submit it again",
+        ));
+    }
+
+    let attempt = format!("{name}-{}", hex::encode(rand::random::<[u8; 8]>()));
+    let mut upload = session.home.store.create(&session.roster.id, INPUT, &attempt)?;
+    let mut records = records.limit(scheme.longest_record());
+    for index in 0..scheme.upload_records(party, header.rows) {
+        let record = records.next()?;
+        scheme
+            .check_record(party, index, &record)
+            .map_err(|error| Error::malformed(name, error))?;
+        upload.append(&record)?;
+    }
+    records.finish()?;
+
+    let input = AcceptedInput { input_tag: header.input_tag.clone(), rows: header.rows, attempt };
+    session.change(|transition| {
+        if !already_accepted()? {
+            transition.commit(upload)?;
+            transition.record(INPUT, name, &input.encode_to_vec())?;
+            tracing::info!("job {}: accepted the input of {name}", session.label());
+            super::driver::end_if_unpaired(session, transition)?;
+        }
+        Ok(())
+    })
+}
+
+fn cancel(session: &Session, member: &Member) -> Result<()> {
+    session.change(|transition| {
+        if !owners(session, REPLY)?.is_empty() {
+            return Err(Error::invalid(
+                "the job has released its result, so it is too late to cancel it",
+            ));
+        }
+        transition.end(Kind::Cancelled, format!("`{}` cancelled the job", member.name)).map(drop)
+    })
+}
+
+/// A job that has ended makes no keys.
+fn common_key(session: &Session) -> Result<Vec<u8>> {
+    match session.is_live()? {
+        true => session.scheme()?.common_key(session),
+        false => Err(Error::temporary("the job has just finished; try again")),
+    }
+}
+
+fn party(session: &Session, member: &Member) -> Result<usize> {
+    session.job.plan().job().party(&member.name).ok_or_else(|| Error::not_a_party(&member.name))
+}
+
+fn receiver<'a>(session: &Session, member: &'a Member) -> Result<&'a str> {
+    let receivers = session.job.plan().job().receivers();
+    if receivers.contains(&member.name) {
+        Ok(&member.name)
+    } else {
+        Err(Error::not_a_receiver(&member.name, receivers))
+    }
+}

@@ -1,0 +1,139 @@
+//! Walks a circuit on noise bounds, to choose parameters and to size the flooding.
+
+use std::rc::Rc;
+
+use hushmath_bfv::{Noise, NoiseModel, Rotation};
+use hushmath_job::Plan;
+use hushmath_job::circuit::{Block, Order};
+use hushmath_keyholder::EvaluationKeys;
+use num_bigint::BigInt;
+use num_traits::ToPrimitive;
+
+use super::backend::{Slots, Slotted};
+use super::chunks;
+use super::encrypted::MOST_CHUNKS_AT_ONCE;
+use crate::Result;
+
+pub(super) struct Survey {
+    pub noise: Noise,
+    pub keys: EvaluationKeys,
+    pub held: u64,
+}
+
+/// Assumes the most rows that the job allows, so that the bound says nothing about the data.
+pub(super) fn survey(plan: &Plan, model: &NoiseModel) -> Survey {
+    let circuit = plan.circuit();
+    let survey = Survey { noise: Noise::ZERO, keys: EvaluationKeys::default(), held: 0 };
+    let mut backend = Slotted {
+        circuit,
+        slots: Bounds { model, survey, singles: Rc::default(), blocks: Rc::default() },
+    };
+    let outputs: Vec<usize> = (0..circuit.outputs().len()).collect();
+    // Only a comparison fails here, and a plan for BFV has none.
+    let _ = circuit.walk(&outputs, &plan.most_rows(), Order::DepthFirst, &mut backend);
+
+    let mut survey = backend.slots.survey;
+    let guards = circuit.outputs().iter().filter(|output| output.is_guard).count() as u64;
+    if guards > 0 {
+        let guard = model.add(model.fresh(), model.fresh());
+        survey.noise = model.add(survey.noise, model.sum_of(model.multiply_plain(guard), guards));
+    }
+    Survey { noise: model.add_plain(survey.noise), held: survey.held + guards, ..survey }
+}
+
+struct Bounds<'a> {
+    model: &'a NoiseModel,
+    survey: Survey,
+    /// Each live bound holds a reference to one of these, which so counts them.
+    singles: Rc<()>,
+    blocks: Rc<()>,
+}
+
+/// Of each of some ciphertexts.
+struct Bound {
+    noise: Noise,
+    chunks: u64,
+    _alive: Rc<()>,
+}
+
+impl Bounds<'_> {
+    fn bound(&mut self, noise: Noise, chunks: u64) -> Result<Bound> {
+        let held =
+            Rc::strong_count(&self.singles) + Rc::strong_count(&self.blocks) * MOST_CHUNKS_AT_ONCE;
+        self.survey.held = self.survey.held.max(held as u64);
+        Ok(Bound {
+            noise,
+            chunks,
+            _alive: Rc::clone(if chunks > 1 { &self.blocks } else { &self.singles }),
+        })
+    }
+}
+
+impl Slots for Bounds<'_> {
+    type Cipher = Bound;
+
+    fn degree(&self) -> usize {
+        self.model.degree()
+    }
+
+    fn block_rows(&self) -> u64 {
+        u64::MAX
+    }
+
+    fn load(&mut self, _: usize, block: Option<Block>) -> Result<Bound> {
+        self.bound(self.model.fresh(), chunks(block.map_or(0, |block| block.rows), self.degree()))
+    }
+
+    fn store(&mut self, _: usize, bound: &Bound, _: bool) -> Result<()> {
+        self.survey.noise = self.survey.noise.max(bound.noise);
+        Ok(())
+    }
+
+    fn add(&mut self, a: &Bound, b: &Bound) -> Result<Bound> {
+        self.bound(self.model.add(a.noise, b.noise), a.chunks)
+    }
+
+    fn scale(&mut self, bound: &Bound, factor: &BigInt) -> Result<Bound> {
+        self.bound(
+            self.model
+                .multiply_scalar(bound.noise, factor.magnitude().to_u64().unwrap_or(u64::MAX)),
+            bound.chunks,
+        )
+    }
+
+    fn divide(&mut self, bound: &Bound, _: usize) -> Result<Bound> {
+        self.bound(self.model.multiply_scalar(bound.noise, u64::MAX), bound.chunks)
+    }
+
+    fn shift(&mut self, bound: &Bound, _: &BigInt, _: u64) -> Result<Bound> {
+        self.bound(self.model.add_plain(bound.noise), bound.chunks)
+    }
+
+    fn truncate(&mut self, bound: &Bound, _: u64) -> Result<Bound> {
+        self.bound(self.model.multiply_plain(bound.noise), bound.chunks)
+    }
+
+    fn multiply(&mut self, a: &Bound, b: &Bound) -> Result<Bound> {
+        self.bound(self.model.multiply(a.noise, b.noise), a.chunks)
+    }
+
+    fn relinearize(&mut self, bound: &Bound) -> Result<Bound> {
+        self.survey.keys.relinearization = true;
+        self.bound(self.model.relinearize(bound.noise), bound.chunks)
+    }
+
+    fn rotate(&mut self, bound: &Bound, rotation: Rotation) -> Result<Bound> {
+        if !self.survey.keys.rotations.contains(&rotation) {
+            self.survey.keys.rotations.push(rotation);
+        }
+        self.bound(self.model.rotate(bound.noise), bound.chunks)
+    }
+
+    fn repeat(&mut self, bound: &Bound, rows: u64) -> Result<Bound> {
+        self.bound(bound.noise, chunks(rows, self.degree()))
+    }
+
+    fn fold(&mut self, bound: &Bound) -> Result<Bound> {
+        self.bound(self.model.sum_of(bound.noise, bound.chunks), 1)
+    }
+}

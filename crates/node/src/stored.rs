@@ -1,0 +1,41 @@
+//! Patterns of durable state that every role uses.
+
+use hushmath_store::{JobId, Reader, Store, Writer};
+
+use crate::{Error, Result};
+
+/// A message that this member stored. The store has checked its checksum and its format's version.
+pub(crate) fn decode<M: prost::Message + Default>(stored: &[u8]) -> Result<M> {
+    M::decode(stored).map_err(|error| {
+        Error::temporary(format!(
+            "stored state is unreadable ({error}); restore the home from a backup"
+        ))
+    })
+}
+
+/// An object that must be there.
+pub(crate) fn object(store: &Store, job: &JobId, kind: &str, owner: &str) -> Result<Reader> {
+    store.object(job, kind, owner)?.ok_or_else(|| {
+        Error::temporary(format!(
+            "the job's stored {kind} is gone; restore the home from a backup, or cancel the job"
+        ))
+    })
+}
+
+/// An object, which `write` makes if there is none. Of two that race, the first to be durable stands.
+pub(crate) fn object_made_once(
+    store: &Store,
+    job: &JobId,
+    kind: &str,
+    owner: &str,
+    write: impl FnOnce(&mut Writer) -> Result<()>,
+    commit: impl FnOnce(Writer) -> Result<()>,
+) -> Result<Reader> {
+    if let Some(standing) = store.object(job, kind, owner)? {
+        return Ok(standing);
+    }
+    let mut writer = store.create(job, kind, owner)?;
+    write(&mut writer)?;
+    commit(writer)?;
+    object(store, job, kind, owner)
+}
