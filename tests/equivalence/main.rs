@@ -8,6 +8,7 @@
 mod case;
 mod compare;
 mod direct;
+mod encrypted;
 mod expression;
 mod generate;
 #[path = "../../crates/job/tests/job/joint.rs"]
@@ -23,6 +24,19 @@ use self::case::{Room, Tally, plan};
 /// Protocols whose plans differ, and how many jobs to run under each without encryption.
 const IN_THE_CLEAR: &[(Protocol, u64)] =
     &[(Protocol::Prefhe, 1000), (Protocol::PrefheAes, 700), (Protocol::Spdz, 300)];
+
+/// Each protocol, and how many jobs to run through its daemons.
+const ENCRYPTED: &[(Protocol, u64)] = &[(Protocol::Prefhe, 24)];
+
+#[test]
+fn every_protocol_gives_the_direct_answer() {
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    for &(protocol, cases) in ENCRYPTED {
+        check(room(protocol), cases, |job_text, tables| {
+            runtime.block_on(encrypted::run(job_text, tables))
+        });
+    }
+}
 
 #[test]
 fn the_clear_evaluator_and_the_joint_circuit_give_the_direct_answer() {

@@ -1,1 +1,300 @@
+//! The protocol's steps in one place, where a test can hold every key.
 
+use std::sync::Arc;
+
+use hushmath_bfv::{Ciphertext, PublicKey, ReencryptionKey, SecretKey};
+use hushmath_job::{Job, Outputs, Plan};
+use hushmath_keyholder::{KeyHolder, Terms};
+use hushmath_net::Identity;
+use hushmath_proto::Piece;
+use hushmath_table::Table;
+use rand::rngs::StdRng;
+use rand::{Rng, SeedableRng};
+
+use super::Prefhe;
+use crate::scheme::{Scheme, Server};
+use crate::{ErrorKind, Result};
+
+/// Rows, sums, a sum that feeds a product, and a sum of rows whose padding is not zero.
+const OUTPUTS: &str = r#"
+    outputs.rows = "a.x * b.x - 7"
+    outputs.total = "dot(a.x, b.x) + sum(a.x)"
+    outputs.local = "sum(a.x) - sum(b.x)"
+    outputs.squared = "dot(a.x, b.x)^2"
+    outputs.spread = "sum((a.x + b.x + dot(a.x, b.x))^2)"
+"#;
+
+struct Run {
+    prefhe: Prefhe,
+    tables: Vec<Table>,
+    row_counts: Vec<u64>,
+    common: SecretKey,
+    receiver: SecretKey,
+    release_keys: (PublicKey, ReencryptionKey),
+    /// By plaintext prime.
+    result: Vec<Vec<Piece>>,
+}
+
+impl Run {
+    fn new(prefhe: Prefhe, tables: Vec<Table>) -> Run {
+        let (context, rng) = (prefhe.context().unwrap(), &mut rand::rng());
+        let terms = Terms {
+            job: [0; 32],
+            server: Identity::generate().public_key(),
+            receivers: Vec::new(),
+        };
+        let holder = KeyHolder::generate(terms, context, rng).unwrap();
+        let keys = prefhe
+            .evaluation_keys(holder.evaluation_keys(&prefhe.sizing.keys, rng).map(|key| Ok(key?)))
+            .unwrap();
+        let common = SecretKey::from_bytes(context, &holder.secret()).unwrap();
+        let (public, receiver) =
+            (common.public_key(rng).unwrap(), SecretKey::generate(context, rng).unwrap());
+        let theirs = receiver.public_key(rng).unwrap();
+        let reencryption = common.reencryption_key(&theirs, rng).unwrap();
+
+        let row_counts: Vec<u64> = tables.iter().map(Table::rows).collect();
+        let upload = |(party, table): (usize, &Table)| {
+            let records = gathered(|sink| prefhe.encrypt(&public, party, table, sink));
+            assert_eq!(records.len() as u64, prefhe.upload_records(party, table.rows()));
+            (0..)
+                .zip(&records)
+                .for_each(|(index, record)| prefhe.check_record(party, index, record).unwrap());
+            records
+        };
+        let uploads: Vec<Vec<Vec<u8>>> = tables.iter().enumerate().map(upload).collect();
+        let record = |party: usize, index: u64| Ok(uploads[party][index as usize].clone());
+        let compute =
+            |prime| gathered(|sink| prefhe.compute(&keys, prime, &row_counts, &record, sink));
+        let result = (0..prefhe.sizing.outputs.len()).map(compute).collect();
+        Run {
+            prefhe,
+            tables,
+            row_counts,
+            common,
+            receiver,
+            release_keys: (theirs, reencryption),
+            result,
+        }
+    }
+
+    fn release(&self) -> Vec<Piece> {
+        let release = |pieces: &Vec<Piece>| {
+            gathered(|sink| {
+                self.prefhe.reencrypt(
+                    &self.release_keys,
+                    &self.row_counts,
+                    pieces.iter().cloned().map(Ok),
+                    sink,
+                )
+            })
+        };
+        self.result.iter().flat_map(release).collect()
+    }
+
+    fn open(&self, reply: &[Piece]) -> Result<Outputs> {
+        let mut pieces = reply.iter().cloned();
+        let outputs =
+            self.prefhe.decrypt(&self.receiver, &self.row_counts, "server", &mut || {
+                Ok(pieces.next().unwrap())
+            })?;
+        assert!(pieces.next().is_none());
+        Ok(outputs)
+    }
+
+    fn ciphertext(&self, piece: &Piece) -> Ciphertext {
+        Ciphertext::from_bytes(self.prefhe.context().unwrap(), &piece.ciphertext).unwrap()
+    }
+
+    /// What a release added to each slot, and the plaintext prime.
+    fn added(&self, computed: &Piece, released: &Piece) -> (Vec<u64>, u64) {
+        let context = self.prefhe.context().unwrap();
+        let slots = |key: &SecretKey, piece| {
+            context.decode(&key.decrypt(&self.ciphertext(piece)).unwrap()).unwrap()
+        };
+        let modulus =
+            context.parameters().plaintext_moduli()[self.ciphertext(computed).modulus_index()];
+        let pairs = slots(&self.receiver, released).into_iter().zip(slots(&self.common, computed));
+        (pairs.map(|(after, before)| (after + modulus - before) % modulus).collect(), modulus)
+    }
+
+    /// Checks the answer and the noise, and that every slot of a reply is an output or is uniform.
+    fn check(&self) {
+        let (reply, again) = (self.release(), self.release());
+        assert_eq!(self.open(&reply).unwrap(), self.prefhe.plan.run_clear(&self.tables).unwrap());
+        let mut rows_seen = std::collections::HashMap::new();
+        for ((computed, released), repeated) in self.result.iter().flatten().zip(&reply).zip(&again)
+        {
+            let noise = self.common.measure_noise(&self.ciphertext(computed)).unwrap();
+            assert!(
+                noise < self.prefhe.sizing.noise,
+                "{noise:?} is past {:?}",
+                self.prefhe.sizing.noise
+            );
+
+            let ((masks, modulus), (other_masks, _)) =
+                (self.added(computed, released), self.added(computed, repeated));
+            let shape = self.prefhe.plan.circuit().outputs()[computed.output as usize].shape;
+            let (width, seen) = (
+                shape.lanes.next_power_of_two(),
+                rows_seen.entry((computed.output, modulus)).or_insert(0),
+            );
+            let rows = shape
+                .rows
+                .map_or(1, |party| (self.row_counts[party] as usize - *seen).min(masks.len()));
+            *seen += rows;
+            let is_output = |slot: usize| {
+                !computed.unsummed && slot / width < rows && slot % width < shape.lanes
+            };
+            let hidden = |masks: &[u64]| {
+                (0..masks.len())
+                    .filter(|&slot| !is_output(slot))
+                    .map(|slot| masks[slot])
+                    .collect::<Vec<_>>()
+            };
+            assert_uniform(&hidden(&masks), modulus);
+            let fresh = hidden(&masks)
+                .into_iter()
+                .zip(hidden(&other_masks))
+                .map(|(a, b)| (a + modulus - b) % modulus);
+            assert_uniform(&fresh.collect::<Vec<_>>(), modulus);
+        }
+    }
+}
+
+fn gathered<T>(produce: impl FnOnce(&mut dyn FnMut(T) -> Result<()>) -> Result<()>) -> Vec<T> {
+    let mut items = Vec::new();
+    produce(&mut |item| {
+        items.push(item);
+        Ok(())
+    })
+    .unwrap();
+    items
+}
+
+/// Uniform residues fail this with probability under 2^-30; a slot left unmasked adds a zero.
+fn assert_uniform(residues: &[u64], modulus: u64) {
+    let mut eighths = [0.0; 8];
+    residues.iter().for_each(|&residue| {
+        eighths[(u128::from(residue) * 8 / u128::from(modulus)) as usize] += 1.0
+    });
+    let expected = residues.len() as f64 / 8.0;
+    assert!(
+        eighths.iter().all(|count: &f64| (count - expected).abs() <= 7.0 * expected.sqrt() + 7.0),
+        "{eighths:?}"
+    );
+    let zeros = residues.iter().filter(|&&residue| residue == 0).count();
+    assert!(zeros <= if modulus > 1 << 30 { 2 } else { 8 }, "{zeros} slots are not masked");
+}
+
+fn prefhe(max_rows: usize, party: &str, rest: &str) -> Prefhe {
+    let party = format!(
+        "{{ min_rows = 0, max_rows = {max_rows}, columns.x = {{ min = -3, max = 3 }}{party} }}"
+    );
+    let text = format!(
+        "name = 't'\nprotocol = 'prefhe'\nreceivers = ['r']\nparties.a = {party}\nparties.b = {party}\n{rest}"
+    );
+    Prefhe::new(Arc::new(Plan::new(Job::parse("job.toml", &text).unwrap()).unwrap())).unwrap()
+}
+
+/// Half of the values are at an end of their range.
+fn tables(prefhe: &Prefhe, rows: usize, keys: [&[Vec<String>]; 2]) -> Vec<Table> {
+    let mut rng = StdRng::seed_from_u64(rows as u64);
+    let mut column =
+        || (0..rows).map(|_| Some(rng.random_range(-5..=5).clamp(-3, 3))).collect::<Vec<_>>();
+    (0..2)
+        .map(|party| {
+            Table::from_columns(&prefhe.plan.schema(party), &[column()], keys[party]).unwrap()
+        })
+        .collect()
+}
+
+#[test]
+fn replies_hold_only_the_outputs_and_noise_stays_under_its_bound_at_each_edge_of_a_ciphertext() {
+    for outputs in [OUTPUTS.lines().take(4).collect::<Vec<_>>().join("\n"), OUTPUTS.to_owned()] {
+        let job = || prefhe(60_000, "", &format!("align = 'position'\n{outputs}"));
+        let degree = job().sizing.parameters.degree();
+        for rows in [0, 1, degree / 2 + 1, degree, degree + 1, 3 * degree + 7] {
+            let job = job();
+            let tables = tables(&job, rows, [&[], &[]]);
+            Run::new(job, tables).check();
+        }
+    }
+}
+
+#[test]
+fn lanes_that_share_a_ciphertext_are_masked_one_by_one() {
+    let lines = (1..=3).map(|power| {
+        format!(
+            "outputs.rows{power} = 'a.x^{power} * b.x'\noutputs.sum{power} = 'dot(a.x^{power}, b.x)'\n\
+             outputs.whole{power} = 'dot(a.x^{power}, b.x)^2'\noutputs.own{power} = 'sum(a.x^{power})'\n"
+        )
+    });
+    let job = prefhe(20, "", &format!("align = 'position'\n{}", lines.collect::<String>()));
+    assert!(job.plan.circuit().outputs().iter().all(|output| output.shape.lanes == 3));
+    let tables = tables(&job, 11, [&[], &[]]);
+    Run::new(job, tables).check();
+}
+
+#[test]
+fn rotation_keys_are_made_only_where_a_sum_feeds_a_product_of_sums() {
+    let rotations = |output: &str| {
+        prefhe(9, "", &format!("align = 'position'\noutputs.y = '{output}'"))
+            .sizing
+            .keys
+            .rotations
+            .len()
+    };
+    assert_eq!(rotations("corr(a.x, b.x)"), 0);
+    assert_eq!(rotations("dot(a.x, b.x) * sum(a.x)"), 0);
+    assert!(rotations("dot(a.x, b.x)^2") > 0);
+}
+
+#[test]
+fn keys_that_differ_leave_every_slot_of_the_reply_uniform() {
+    let job =
+        prefhe(9, ", key = ['id']", "outputs.rows = 'a.x * b.x'\noutputs.total = 'dot(a.x, b.x)'");
+    let keys = |last: &str| [["1", "2", last].map(str::to_owned).to_vec()];
+    let tables = tables(&job, 3, [&keys("3"), &keys("4")]);
+    let run = Run::new(job, tables);
+    let reply = run.release();
+    assert_eq!(run.open(&reply).unwrap_err().kind(), ErrorKind::Ended);
+
+    let outputs = run.prefhe.plan.circuit().outputs();
+    let mut untouched = 0;
+    for (index, released) in reply.iter().enumerate() {
+        let same = |piece: &&Piece| piece.output == released.output;
+        let computed =
+            run.result[run.ciphertext(released).modulus_index()].iter().find(same).unwrap();
+        let (added, modulus) = run.added(computed, released);
+        assert_eq!(outputs[released.output as usize].is_guard, index == 0);
+        assert_uniform(&added, modulus);
+        let sum = added.iter().fold(0, |sum, slot| (sum + slot) % modulus);
+        untouched += usize::from(if released.unsummed { sum == 0 } else { added[..3] == [0; 3] });
+    }
+    assert_eq!(untouched, 0, "an output of rows that do not pair can be read");
+}
+
+#[test]
+fn a_job_too_deep_for_any_parameters_is_refused_at_its_expression() {
+    let lets = (1..=60)
+        .map(|level| format!("let.c{level} = '(c{0} or a.f) and (c{0} or b.f)'\n", level - 1));
+    let text = format!(
+        "name = 't'\nprotocol = 'prefhe'\nreceivers = ['a']\nlet.c0 = 'a.f and b.f'\n{}outputs.deep = 'c60'\n{}",
+        lets.collect::<String>(),
+        ["a", "b"]
+            .map(|name| format!(
+                "parties.{name} = {{ max_rows = 1, columns.f = {{ min = 0, max = 1 }} }}\n"
+            ))
+            .concat()
+    );
+    let error = crate::Prepared::new(Job::parse("job.toml", &text).unwrap()).err().unwrap();
+    assert_eq!(error.kind(), ErrorKind::Invalid);
+    let message = error.to_string();
+    assert!(
+        ["levels of products", "job.toml:65:", "use protocol spdz or she"]
+            .iter()
+            .all(|part| message.contains(part)),
+        "{message}"
+    );
+}

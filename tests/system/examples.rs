@@ -1,0 +1,45 @@
+//! The examples, and the README's job, run as their pages say.
+
+use std::path::Path;
+
+use crate::harness::{Site, entries};
+
+/// Each example's `job.toml` opens with its command, and `answer.txt` is what that prints.
+fn run_example(name: &str) {
+    let (example, site) =
+        (Path::new(env!("CARGO_MANIFEST_DIR")).join("examples").join(name), Site::new(""));
+    for file in entries(&example) {
+        site.write(file.file_name().unwrap().to_str().unwrap(), std::fs::read(&file).unwrap());
+    }
+    let job = site.read("job.toml");
+    let command = job.lines().find_map(|line| line.strip_prefix("#   hushmath ")).unwrap();
+    assert_eq!(site.run(command).exits(0).out, site.read("answer.txt"));
+}
+
+#[test]
+fn pay_gap() {
+    run_example("pay-gap");
+}
+
+#[test]
+fn clinic_and_insurer() {
+    run_example("clinic-and-insurer");
+}
+
+#[test]
+fn regression() {
+    run_example("regression");
+}
+
+#[test]
+fn vote() {
+    run_example("vote");
+}
+
+#[test]
+fn the_readme_shows_an_example_and_its_real_answer() {
+    let readme = include_str!("../../README.md");
+    let job = include_str!("../../examples/clinic-and-insurer/job.toml");
+    assert!(readme.contains(job.split_once("\n\n").unwrap().1));
+    assert!(readme.contains(include_str!("../../examples/clinic-and-insurer/answer.txt")));
+}

@@ -1,0 +1,10 @@
+//! The programs as users run them: real processes, on loopback.
+
+#![allow(clippy::panic, clippy::unwrap_used)]
+
+mod calls;
+mod commands;
+mod examples;
+mod harness;
+mod life_cycle;
+mod refusals;
