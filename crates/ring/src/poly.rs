@@ -72,6 +72,11 @@ impl<F> Poly<F> {
         self.secret = false;
     }
 
+    /// Declares this polynomial secret, as an unpacked key is.
+    pub fn classify(&mut self) {
+        self.secret = true;
+    }
+
     /// Adds `other`.
     pub fn add_assign(&mut self, other: &Self) -> Result<()> {
         self.update(other, Field::add)
@@ -140,6 +145,33 @@ impl Poly<Coefficients> {
                 *residue = if value.sign() == Sign::Minus { modulus.negate(size) } else { size };
             }
         })
+    }
+
+    /// The secret polynomial Σ w_k · `rows[k]`, where the public w_k is congruent to `weight(k, q)`
+    /// modulo each prime q. A row has N digits of at most [`Modulus::MAX_BITS`] bits.
+    ///
+    /// Unlike [`Self::from_integers`], this reads wide integers in constant time.
+    pub fn from_digits(
+        basis: &Basis,
+        rows: &[&[u64]],
+        weight: impl Fn(usize, Modulus) -> u64,
+    ) -> Result<Self> {
+        for row in rows {
+            if row.len() != basis.degree() {
+                return Err(Error::Length { expected: basis.degree(), found: row.len() });
+            }
+            if row.iter().fold(0, |bits, digit| bits | digit) >> Modulus::MAX_BITS != 0 {
+                return Err(Error::Unreduced);
+            }
+        }
+        let mut poly = Self::dirty(basis, true);
+        for (field, limb) in poly.limbs_mut() {
+            limb.fill(0);
+            for (index, row) in rows.iter().enumerate() {
+                field.add_scaled(limb, row, weight(index, field.modulus()));
+            }
+        }
+        Ok(poly)
     }
 
     /// The coefficients, between -Q/2 and Q/2.

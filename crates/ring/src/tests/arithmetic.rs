@@ -199,3 +199,20 @@ fn transforms_evaluate_at_the_roots_at_every_degree() {
         }
     }
 }
+
+#[test]
+fn digits_add_up_under_their_weights() {
+    for kernel in kernels() {
+        let basis = Basis::with_kernel(128, &primes(128, &[49, 30]), kernel).unwrap();
+        let low: Vec<u64> = (0..128).map(|index| (1 << 49) - 1 - index).collect();
+        let high: Vec<u64> = (0..128).map(|index| index << 42).collect();
+        let weight = |row, q: Modulus| if row == 0 { 1 } else { q.negate(1 << 49) };
+        let poly = Poly::from_digits(&basis, &[&low, &high], weight).unwrap();
+        let expected = low.iter().zip(&high).map(|(&low, &high)| low - (BigInt::from(high) << 49));
+        assert_congruent(&poly, expected);
+
+        let refusal = |row: &[u64]| Poly::from_digits(&basis, &[row], weight).unwrap_err();
+        assert_eq!(refusal(&[1 << 49; 128]), Error::Unreduced);
+        assert_eq!(refusal(&low[1..]), Error::Length { expected: 128, found: 127 });
+    }
+}
