@@ -1,0 +1,90 @@
+//! Hash commitments, and the coin tosses that they allow.
+
+use blake3::{Hash, Hasher, OUT_LEN};
+use bytes::Bytes;
+
+use crate::network::Network;
+use crate::random::{SEED_BYTES, Stream};
+use crate::{Channel, Check, Result};
+
+/// A value that this player has committed to, with what every player committed in its place.
+pub(crate) struct Committed {
+    /// The value, then its nonce.
+    opening: Vec<u8>,
+    place: Place,
+    commitments: Vec<Bytes>,
+}
+
+/// Where a commitment was made. The transcript stands for the session and the round.
+#[derive(Clone, Copy)]
+struct Place {
+    transcript: Hash,
+    index: usize,
+}
+
+impl<C: Channel> Network<C> {
+    /// Commits to several values in one round.
+    pub(crate) fn commit(
+        &mut self,
+        mut values: Vec<Vec<u8>>,
+        random: &mut Stream,
+    ) -> Result<Vec<Committed>> {
+        let transcript = self.transcript;
+        let mut own = Vec::new();
+        for (index, value) in values.iter_mut().enumerate() {
+            value.reserve_exact(SEED_BYTES);
+            value.extend(*random.seed());
+            own.extend(Place { transcript, index }.commitment(self.me, value).as_bytes());
+        }
+        let all = self.broadcast(own, |_| values.len() * OUT_LEN)?;
+        let committed = |(index, opening): (usize, _)| {
+            let range = index * OUT_LEN..(index + 1) * OUT_LEN;
+            let commitments = all.iter().map(|list| list.slice(range.clone())).collect();
+            Committed { opening, place: Place { transcript, index }, commitments }
+        };
+        Ok(values.into_iter().enumerate().map(committed).collect())
+    }
+
+    /// Every player's value. `length` says how long each must be.
+    pub(crate) fn reveal(
+        &mut self,
+        committed: Committed,
+        length: impl Fn(usize) -> usize,
+    ) -> Result<Vec<Bytes>> {
+        let Committed { opening, place, commitments } = committed;
+        let mut openings = self.send_to_all(opening, |player| length(player) + SEED_BYTES)?;
+        for (player, opening) in openings.iter_mut().enumerate() {
+            if player != self.me {
+                let matches = place.commitment(player, opening) == commitments[player][..];
+                Check::Commitment.require_of(player, matches)?;
+            }
+            opening.truncate(length(player));
+        }
+        Ok(openings)
+    }
+
+    /// Trades values of one length, none of which can depend on another.
+    pub(crate) fn trade(&mut self, value: Vec<u8>, random: &mut Stream) -> Result<Vec<Bytes>> {
+        let length = value.len();
+        let committed = self.commit(vec![value], random)?.remove(0);
+        self.reveal(committed, |_| length)
+    }
+
+    /// Public randomness that nobody could foresee or steer.
+    pub(crate) fn toss(&mut self, random: &mut Stream) -> Result<Stream> {
+        let seeds = self.trade(random.seed().to_vec(), random)?;
+        Ok(Stream::new(&seeds.concat()))
+    }
+}
+
+impl Place {
+    /// With the sender in the hash, a copy of another's commitment cannot be opened.
+    fn commitment(self, sender: usize, opening: &[u8]) -> Hash {
+        let mut hasher = Hasher::new_derive_key("hushmath spdz 1 commitment");
+        hasher.update(self.transcript.as_bytes());
+        for number in [self.index, sender, opening.len()] {
+            hasher.update(&(number as u64).to_le_bytes());
+        }
+        hasher.update(opening).finalize()
+    }
+}

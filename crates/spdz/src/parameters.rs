@@ -1,0 +1,148 @@
+//! The degree and the modulus, from worst-case bounds on what a cheater can get past the proofs.
+
+use hushmath_ring::{Modulus, packed_bytes, primes_below};
+use num_bigint::BigUint;
+
+use crate::network::FRAMING_BYTES;
+use crate::{Error, Field, Result};
+
+/// The most players that a computation can have.
+pub const MAX_PLAYERS: usize = 16;
+
+/// Z: a proof's masks are this many bits wider than what they hide.
+pub(crate) const MASK_SLACK: u32 = 64;
+/// D: flooding is this many bits wider than the noise that it hides.
+pub(crate) const FLOOD_SLACK: u32 = 64;
+/// A proof has at least 2^42 challenges for each ciphertext, and a bad one survives only one.
+pub(crate) const SOUNDNESS_BITS: usize = 42;
+/// U: the ciphertexts in one proof.
+pub(crate) const PROOF_BATCH: usize = 6;
+/// An error is at most 21, so even with a plaintext's carry it stays under 2^5.
+pub(crate) const ERROR_BITS: u32 = 5;
+const LARGEST_ERROR: u32 = 21;
+
+const VERSION: u8 = 1;
+const DEGREE: usize = 32768;
+/// The widest modulus with 128-bit security at that degree (Bossuat et al., ePrint 2024/463).
+const SECURITY_LIMIT: u32 = 868;
+const INSECURE_DEGREE: usize = 1024;
+const INSECURE_LIMIT: u32 = 26;
+
+/// The lattice parameters for some number of players. Every platform derives the same ones.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Parameters {
+    players: usize,
+    degree: usize,
+    primes: Vec<u64>,
+}
+
+impl Parameters {
+    /// Parameters with 128-bit computational security, for 2 to [`MAX_PLAYERS`] players.
+    pub fn new(players: usize) -> Result<Self> {
+        Self::derive(players, DEGREE)
+    }
+
+    /// The same protocol in a ring so small that it hides nothing. For tests only.
+    pub fn insecure_for_tests(players: usize) -> Result<Self> {
+        Self::derive(players, INSECURE_DEGREE)
+    }
+
+    /// How many players take part.
+    pub fn players(&self) -> usize {
+        self.players
+    }
+
+    /// N, the number of coefficients and of slots.
+    pub fn degree(&self) -> usize {
+        self.degree
+    }
+
+    /// The width of the ciphertext modulus.
+    pub fn modulus_bits(&self) -> u32 {
+        self.primes.iter().map(|prime| prime.ilog2() + 1).sum()
+    }
+
+    /// The widest modulus that has 128-bit security at this degree.
+    pub fn security_limit_bits(&self) -> u32 {
+        if self.degree == DEGREE { SECURITY_LIMIT } else { INSECURE_LIMIT }
+    }
+
+    /// A versioned encoding, for digests. Equal bytes mean equal parameters.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let sizes = [self.players, self.degree.ilog2() as usize, self.primes.len()];
+        let primes = self.primes.iter().flat_map(|prime| prime.to_le_bytes());
+        [VERSION].into_iter().chain(sizes.map(|size| size as u8)).chain(primes).collect()
+    }
+
+    /// No message between players has more bytes than this.
+    pub fn longest_message(&self) -> usize {
+        self.ciphertext_bytes() + FRAMING_BYTES
+    }
+
+    pub(crate) fn primes(&self) -> &[u64] {
+        &self.primes
+    }
+
+    pub(crate) fn poly_bytes(&self) -> usize {
+        packed_bytes(self.degree, self.modulus_bits())
+    }
+
+    pub(crate) fn ciphertext_bytes(&self) -> usize {
+        2 * self.poly_bytes()
+    }
+
+    /// The field elements that fit in one message.
+    pub(crate) fn message_capacity(&self) -> usize {
+        self.ciphertext_bytes() / Field::BYTES
+    }
+
+    /// V: the rows of a challenge whose entries are zero or powers of X.
+    pub(crate) fn proof_rows(&self) -> usize {
+        SOUNDNESS_BITS.div_ceil((2 * self.degree).ilog2() as usize)
+    }
+
+    /// The widths that the parts of the players' summed responses may reach.
+    pub(crate) fn response_bits(&self) -> [u32; 3] {
+        let slack = MASK_SLACK + 1 + self.players.next_power_of_two().ilog2();
+        [u128::BITS + ERROR_BITS + slack, slack, ERROR_BITS + slack]
+    }
+
+    /// A bound on c0 + s·c1 for a ciphertext that has passed a proof, and has then been doubled.
+    pub(crate) fn proven_noise(&self) -> BigUint {
+        let [x, v, e] = self.response_bits().map(|bits| BigUint::from(1u8) << bits);
+        let response = x + (v * LARGEST_ERROR + e) * self.degree * Field::MODULUS;
+        // Extraction subtracts two responses and multiplies by 2 / (X^i - X^j), which is ternary.
+        response * 2u8 * self.degree
+    }
+
+    /// A bound for whatever is decrypted: a product of two proven or reshared ciphertexts, plus one.
+    pub(crate) fn product_noise(&self) -> BigUint {
+        let factor = self.proven_noise() + Field::MODULUS;
+        &factor * &factor * self.degree + factor
+    }
+
+    /// A partial decryption is flooded with p times a number of this width.
+    pub(crate) fn flood_bits(&self) -> u16 {
+        ((self.product_noise() / Field::MODULUS).bits() + u64::from(FLOOD_SLACK)) as u16
+    }
+
+    /// A bound on the sum of honest partial decryptions.
+    pub(crate) fn flooded_noise(&self) -> BigUint {
+        let flood = ((BigUint::from(1u8) << self.flood_bits()) + 1u8) * Field::MODULUS;
+        self.product_noise() + flood * self.players
+    }
+
+    fn derive(players: usize, degree: usize) -> Result<Self> {
+        if !(2..=MAX_PLAYERS).contains(&players) {
+            return Err(Error::Misuse("SPDZ needs 2 to 16 players"));
+        }
+        let mut parameters = Self { players, degree, primes: Vec::new() };
+        // One bit for the sign, and one so that decryption never rounds near a tie.
+        let bits = parameters.flooded_noise().bits() as u32 + 2;
+        let count = bits.div_ceil(Modulus::MAX_BITS);
+        let (width, wider) = (bits / count, bits % count);
+        let primes = |width: u32, count| primes_below(1 << width, degree).take(count as usize);
+        parameters.primes = primes(width + 1, wider).chain(primes(width, count - wider)).collect();
+        Ok(parameters)
+    }
+}

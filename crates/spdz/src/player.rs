@@ -1,0 +1,110 @@
+//! One player's side of a computation.
+
+use std::fmt;
+
+use crate::dealer::Package;
+use crate::engine::Engine;
+use crate::network::Network;
+use crate::share::Shares;
+use crate::{Channel, Demand, Error, Field, Parameters, Result, Share};
+
+/// One player. All players must make the same calls, in the same order, with lists of equal lengths.
+///
+/// Calls block on the channel, and hand their heavy loops to rayon. So give a player a thread of its
+/// own, outside rayon's pool.
+///
+/// Any failure, even a link's or a panic, destroys the MAC key and all that was preprocessed, and
+/// drops the channel. Every later call then fails with [`Error::KeyDestroyed`].
+pub struct Player<C> {
+    engine: Option<Box<Engine<C>>>,
+}
+
+impl<C: Channel> Player<C> {
+    /// Checks that all players hold one public key, and makes and proves a fresh MAC key.
+    ///
+    /// `session` names this computation, and `package` is this player's from [`deal`](crate::deal).
+    pub fn start(
+        parameters: &Parameters,
+        me: usize,
+        session: [u8; 32],
+        package: &[u8],
+        channel: C,
+    ) -> Result<Self> {
+        if me >= parameters.players() {
+            return Err(Error::Misuse("the index is not that of a player"));
+        }
+        let package = Package::read(parameters, me, package)?;
+        let network = Network::new(parameters, me, session, channel);
+        Ok(Self { engine: Some(Engine::start(network, package)?) })
+    }
+
+    /// Fills the stock up to `demand`. Other calls do so themselves when it runs short, but one call
+    /// ahead of them shares proofs better, and needs no input.
+    pub fn preprocess(&mut self, demand: &Demand) -> Result<()> {
+        self.run(|engine| engine.restock(demand))
+    }
+
+    /// Shares `counts[i]` values of each player i, in one round. `mine` are this player's.
+    pub fn input(&mut self, counts: &[usize], mine: &[Field]) -> Result<Vec<Vec<Share>>> {
+        Ok(self.run(|engine| engine.input(counts, mine))?.into_iter().map(release).collect())
+    }
+
+    /// A share of the sum of a shared value and a public one. Meaningless once the key is destroyed.
+    pub fn add_constant(&self, share: Share, constant: Field) -> Share {
+        self.engine.as_ref().map_or(share, |engine| share + engine.constant(constant))
+    }
+
+    /// The product of each pair, in one round for as many as fit in a message.
+    pub fn multiply(&mut self, a: &[Share], b: &[Share]) -> Result<Vec<Share>> {
+        self.run(|engine| engine.multiply(a, b)).map(release)
+    }
+
+    /// One for each value whose [`Field::to_i128`] is negative, and zero for the others, in 9 rounds.
+    pub fn is_negative(&mut self, values: &[Share]) -> Result<Vec<Share>> {
+        self.run(|engine| engine.is_negative(values)).map(release)
+    }
+
+    /// One for each value that is zero, and zero for the others, in 8 rounds.
+    pub fn is_zero(&mut self, values: &[Share]) -> Result<Vec<Share>> {
+        self.run(|engine| engine.is_zero(values)).map(release)
+    }
+
+    /// Tells everybody whether all the values are zero, and nothing else about them.
+    pub fn all_zero(&mut self, values: &[Share]) -> Result<bool> {
+        self.run(|engine| engine.all_zero(values))
+    }
+
+    /// Tells everybody the values. MACs are checked before and after.
+    pub fn open(&mut self, values: &[Share]) -> Result<Vec<Field>> {
+        self.run(|engine| engine.open(values))
+    }
+
+    /// Tells player `to` the values; the others get `None`. MACs are checked before and after.
+    pub fn output(&mut self, to: usize, values: &[Share]) -> Result<Option<Vec<Field>>> {
+        self.run(|engine| engine.output(to, values))
+    }
+
+    /// Whether no call has failed yet.
+    pub fn has_key(&self) -> bool {
+        self.engine.is_some()
+    }
+
+    /// The engine comes back only from a call that succeeds.
+    fn run<T>(&mut self, call: impl FnOnce(&mut Engine<C>) -> Result<T>) -> Result<T> {
+        let mut engine = self.engine.take().ok_or(Error::KeyDestroyed)?;
+        let result = call(&mut engine)?;
+        self.engine = Some(engine);
+        Ok(result)
+    }
+}
+
+impl<C> fmt::Debug for Player<C> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Player").field("has_key", &self.engine.is_some()).finish_non_exhaustive()
+    }
+}
+
+/// From here on, wiping is up to the caller.
+fn release(mut shares: Shares) -> Vec<Share> {
+    std::mem::take(&mut shares)
+}

@@ -1,0 +1,69 @@
+//! Preprocessed material, each piece of which can be taken once.
+
+use zeroize::{Zeroize, Zeroizing};
+
+use crate::share::wiped;
+use crate::{Field, Share};
+
+/// Shares of random a and b, and of c = a·b.
+#[derive(Default)]
+pub(crate) struct Triple {
+    pub(crate) a: Share,
+    pub(crate) b: Share,
+    pub(crate) c: Share,
+}
+
+/// A shared random value that its owner knows.
+#[derive(Default)]
+pub(crate) struct Mask {
+    pub(crate) share: Share,
+    /// Zero for all but the owner.
+    pub(crate) value: Field,
+}
+
+/// Batches never grow, so the allocator never moves a secret.
+#[derive(Default)]
+pub(crate) struct Stock<T: Zeroize> {
+    batches: Vec<Zeroizing<Vec<T>>>,
+    count: usize,
+}
+
+impl<T: Zeroize + Default> Stock<T> {
+    pub(crate) fn add(&mut self, batch: Zeroizing<Vec<T>>) {
+        self.count += batch.len();
+        self.batches.push(batch);
+    }
+
+    /// How many more it would take to have `wanted`.
+    pub(crate) fn shortfall(&self, wanted: u64) -> u64 {
+        wanted.saturating_sub(self.count as u64)
+    }
+
+    /// Removes `count` pieces, which the caller has made sure are there.
+    pub(crate) fn take(&mut self, count: usize) -> Zeroizing<Vec<T>> {
+        let mut taken = wiped(count, []);
+        while taken.len() < count
+            && let Some(batch) = self.batches.last_mut()
+        {
+            let kept = batch.len().saturating_sub(count - taken.len());
+            taken.extend(batch[kept..].iter_mut().map(std::mem::take));
+            batch.truncate(kept);
+            self.batches.pop_if(|batch| batch.is_empty());
+        }
+        self.count -= taken.len();
+        taken
+    }
+}
+
+impl Zeroize for Triple {
+    fn zeroize(&mut self) {
+        [&mut self.a, &mut self.b, &mut self.c].into_iter().for_each(Zeroize::zeroize);
+    }
+}
+
+impl Zeroize for Mask {
+    fn zeroize(&mut self) {
+        self.share.zeroize();
+        self.value.zeroize();
+    }
+}
