@@ -58,6 +58,7 @@ mod stock;
 mod tests;
 mod witness;
 
+pub use bytes::Bytes;
 pub use dealer::deal;
 pub use demand::Demand;
 pub use error::{Check, Error, LinkError, Result};

@@ -86,10 +86,11 @@ impl Witness {
         Self(parts.map(Zeroizing::new))
     }
 
-    /// Adds to one coefficient of one part.
+    /// Adds 2^`bits` to the second coefficient of one part.
     #[cfg(test)]
-    pub(crate) fn disturb(&mut self, part: usize, index: usize, high: i128, low: u128) {
-        self.0[part][index] = self.0[part][index].plus(Wide { low, high });
+    pub(crate) fn disturb(&mut self, part: usize, bits: u32) {
+        let power = (0..bits).fold(Wide::new(1), |power, _| power.plus(power));
+        self.0[part][1] = self.0[part][1].plus(power);
     }
 
     /// The first part comes in as the error alone.

@@ -15,6 +15,8 @@ pub(crate) enum Point {
     Macs,
     /// The shares of the squares that make bits.
     Squares,
+    /// A message on its way out, with its receiver.
+    Send,
 }
 
 type Cheat = Box<dyn Fn(&mut dyn Any)>;

@@ -1,35 +1,44 @@
 //! Whole exchanges between threads, with and without cheaters, and the arithmetic beneath them.
 
+mod arithmetic;
+mod cheating;
 mod honest;
 pub(crate) mod hooks;
+mod noise;
+mod refusals;
+mod wire;
 
-use crate::{Channel, Field, LocalChannel, Parameters, Player, Result, Share, deal};
+use self::wire::Wire;
+use crate::{Demand, Error, Field, LocalChannel, Parameters, Result, Share, deal};
+
+type Player = crate::Player<Wire>;
 
 const SESSION: [u8; 32] = [1; 32];
 
 /// Runs `play` on a thread for each player.
-fn on_threads<T: Send>(players: usize, play: impl Fn(usize, LocalChannel) -> T + Sync) -> Vec<T> {
+fn on_threads<T: Send>(parameters: &Parameters, play: impl Fn(usize, Wire) -> T + Sync) -> Vec<T> {
+    let play = &|me, channel| play(me, Wire::new(channel, parameters.longest_message()));
     std::thread::scope(|scope| {
-        let (play, channels) = (&play, LocalChannel::mesh(players).into_iter().enumerate());
+        let channels = LocalChannel::mesh(parameters.players()).into_iter().enumerate();
         let threads: Vec<_> = channels.map(|(me, c)| scope.spawn(move || play(me, c))).collect();
         threads.into_iter().map(|thread| thread.join().unwrap()).collect()
     })
 }
 
-/// Deals, starts every player on the channel that `wrap` makes, and runs `play`. Whoever fails must
-/// have lost its key for good.
-fn run_over<C: Channel, T: Send>(
+/// Deals, and has each player `prepare`, start and `play`. Whoever fails must have lost its key.
+fn run_with<T: Send>(
     parameters: &Parameters,
-    wrap: impl Fn(usize, LocalChannel) -> C + Sync,
-    play: impl Fn(usize, &mut Player<C>) -> Result<T> + Sync,
+    prepare: impl Fn(usize) + Sync,
+    play: impl Fn(usize, &mut Player) -> Result<T> + Sync,
 ) -> Vec<Result<T>> {
     let packages = deal(parameters, &mut rand::rng()).unwrap();
-    on_threads(parameters.players(), |me, channel| {
-        let mut player = Player::start(parameters, me, SESSION, &packages[me], wrap(me, channel))?;
+    on_threads(parameters, |me, wire| {
+        prepare(me);
+        let mut player = Player::start(parameters, me, SESSION, &packages[me], wire)?;
         let result = play(me, &mut player);
         assert_eq!(player.has_key(), result.is_ok());
         if result.is_err() {
-            assert_eq!(player.open(&[]), Err(crate::Error::KeyDestroyed));
+            assert_eq!(player.open(&[]), Err(Error::KeyDestroyed));
         }
         result
     })
@@ -37,9 +46,9 @@ fn run_over<C: Channel, T: Send>(
 
 fn run<T: Send>(
     players: usize,
-    play: impl Fn(usize, &mut Player<LocalChannel>) -> Result<T> + Sync,
+    play: impl Fn(usize, &mut Player) -> Result<T> + Sync,
 ) -> Vec<Result<T>> {
-    run_over(&insecure(players), |_, channel| channel, play)
+    run_with(&insecure(players), |_| (), play)
 }
 
 fn insecure(players: usize) -> Parameters {
@@ -51,13 +60,8 @@ fn fields(values: &[i128]) -> Vec<Field> {
 }
 
 /// Shares of values that the first of `players` gives.
-fn share<C: Channel>(
-    player: &mut Player<C>,
-    me: usize,
-    players: usize,
-    values: &[Field],
-) -> Result<Vec<Share>> {
+fn share(player: &mut Player, me: usize, players: usize, values: &[i128]) -> Result<Vec<Share>> {
     let mut counts = vec![0; players];
     counts[0] = values.len();
-    Ok(player.input(&counts, &values[..counts[me]])?.remove(0))
+    Ok(player.input(&counts, &fields(&values[..counts[me]]))?.remove(0))
 }

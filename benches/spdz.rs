@@ -1,0 +1,150 @@
+//! SPDZ at secure parameters, with all players in this process.
+//!
+//! Times are the process's CPU time, so other load on the machine hardly changes them. The links cost
+//! nothing here: bytes are reported instead.
+
+// A benchmark that cannot run should stop.
+#![allow(clippy::unwrap_used)]
+
+use std::sync::Barrier;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use hushmath_spdz::{
+    Bytes, Channel, Demand, Field, LinkError, LocalChannel, Parameters, Player, Share, deal,
+};
+use rustix::time::{ClockId, clock_gettime};
+
+/// Eight runs of triples, which fill four proofs.
+const PRODUCTS: usize = 1 << 17;
+const BIDS: usize = 12;
+
+fn main() {
+    let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
+    let cases: [(&str, fn()); 4] = [
+        ("spdz inner product, 2 players", || inner_product(2)),
+        ("spdz inner product, 4 players", || inner_product(4)),
+        ("spdz x1*x2 + x3, 4 players", small_formula),
+        ("spdz 12 comparisons, 4 players", comparisons),
+    ];
+    for (name, case) in cases {
+        if filter.as_ref().is_none_or(|filter| name.contains(filter)) {
+            println!("{name}");
+            case();
+        }
+    }
+}
+
+fn inner_product(players: usize) {
+    let laps = measure(players, |me, player, lap| {
+        player.preprocess(&Demand::products(PRODUCTS as u64)).unwrap();
+        lap();
+        let mut counts = vec![0; players];
+        counts[..2].fill(PRODUCTS);
+        let column: Vec<Field> = (0..counts[me] as u128).map(Field::new).collect();
+        let columns = player.input(&counts, &column).unwrap();
+        lap();
+        let products = player.multiply(&columns[0], &columns[1]).unwrap();
+        let sum = products.into_iter().fold(Share::default(), |sum, product| sum + product);
+        // Opening the sum also checks the MACs of everything that the products opened.
+        let sum = player.open(&[sum]).unwrap();
+        lap();
+        assert_eq!(sum, [Field::new((0..PRODUCTS as u128).map(|x| x * x).sum())]);
+    });
+    let (triples, online) = (laps[1], laps[3]);
+    let work = (PRODUCTS * players) as f64;
+    println!("  {:.0} checked triples per CPU-second and player", work / triples.seconds);
+    println!("  {:.0} bytes sent per triple and player", triples.bytes / work);
+    println!("  {:.0} checked online products per CPU-second and player", work / online.seconds);
+}
+
+fn small_formula() {
+    report(&measure(4, |me, player, _| {
+        let masks: Demand = (0..4).map(|owner| Demand::inputs(owner, 1)).sum();
+        player.preprocess(&(masks + Demand::products(1))).unwrap();
+        let counts = [1, 1, 1, 0];
+        let x = player.input(&counts, &[Field::new(me as u128 + 2)][..counts[me]]).unwrap();
+        let result = player.multiply(&x[0], &x[1]).unwrap()[0] + x[2][0];
+        assert_eq!(player.output(3, &[result]).unwrap(), (me == 3).then(|| vec![Field::new(10)]));
+    }));
+}
+
+fn comparisons() {
+    report(&measure(4, |me, player, _| {
+        let masks: Demand = (0..4).map(|owner| Demand::inputs(owner, BIDS as u64)).sum();
+        player.preprocess(&(masks + Demand::negative_tests(BIDS as u64))).unwrap();
+        let counts = [BIDS / 3, BIDS / 3, BIDS / 3, 0];
+        let bids = vec![Field::from_i128(me as i128 - 1); counts[me]];
+        let bids = player.input(&counts, &bids).unwrap().concat();
+        let signs = player.is_negative(&bids).unwrap();
+        let expected = (0..BIDS).map(|index| Field::new((index < BIDS / 3).into())).collect();
+        assert_eq!(player.output(3, &signs).unwrap(), (me == 3).then_some(expected));
+    }));
+}
+
+fn report(laps: &[Cost]) {
+    for (name, Cost { seconds, bytes }) in ["keys", "the rest"].iter().zip(laps) {
+        println!("  {name}: {seconds:.2} CPU-seconds and {:.0} MB, over all players", bytes / 1e6);
+    }
+}
+
+/// Of all players together.
+#[derive(Clone, Copy)]
+struct Cost {
+    seconds: f64,
+    bytes: f64,
+}
+
+/// The cost of dealing and starting, and then of each part of `play`. A part ends when all players
+/// have called the function that they are given, or have returned.
+fn measure(
+    players: usize,
+    play: impl Fn(usize, &mut Player<Counted<'_>>, &mut dyn FnMut()) + Sync,
+) -> Vec<Cost> {
+    let (sent, barrier) = (AtomicU64::new(0), Barrier::new(players));
+    let now = || {
+        let time = clock_gettime(ClockId::ProcessCPUTime);
+        let seconds = time.tv_sec as f64 + time.tv_nsec as f64 / 1e9;
+        Cost { seconds, bytes: sent.load(Ordering::Relaxed) as f64 }
+    };
+    let start = now();
+    let parameters = Parameters::new(players).unwrap();
+    let packages = deal(&parameters, &mut rand::rng()).unwrap();
+    let run = |me: usize, channel| {
+        let mut marks = vec![start];
+        let mut lap = || {
+            barrier.wait();
+            marks.push(now());
+            barrier.wait();
+        };
+        let channel = Counted { channel, sent: &sent };
+        let mut player = Player::start(&parameters, me, [0; 32], &packages[me], channel).unwrap();
+        lap();
+        play(me, &mut player, &mut lap);
+        lap();
+        marks
+    };
+    let marks = std::thread::scope(|scope| {
+        let channels = LocalChannel::mesh(players).into_iter().enumerate();
+        let mut threads: Vec<_> = channels.map(|(me, c)| scope.spawn(move || run(me, c))).collect();
+        threads.remove(0).join().unwrap()
+    });
+    let between =
+        |[a, b]: &[Cost; 2]| Cost { seconds: b.seconds - a.seconds, bytes: b.bytes - a.bytes };
+    marks.array_windows().map(between).collect()
+}
+
+struct Counted<'a> {
+    channel: LocalChannel,
+    sent: &'a AtomicU64,
+}
+
+impl Channel for Counted<'_> {
+    fn send(&mut self, to: usize, message: Bytes) -> Result<(), LinkError> {
+        self.sent.fetch_add(message.len() as u64, Ordering::Relaxed);
+        self.channel.send(to, message)
+    }
+
+    fn receive(&mut self, from: usize) -> Result<Bytes, LinkError> {
+        self.channel.receive(from)
+    }
+}

@@ -1,0 +1,89 @@
+//! Measured noise against the bounds that the parameters rest on.
+
+use hushmath_ring::{Coefficients, Ntt, Poly, Small};
+use num_bigint::{BigInt, BigUint};
+
+use super::*;
+use crate::MAX_PLAYERS;
+use crate::bgv::Ciphertext;
+use crate::dealer::Package;
+use crate::decryption::partial;
+use crate::random::Stream;
+use crate::witness::Witness;
+
+fn largest(poly: &Poly<Coefficients>) -> BigUint {
+    poly.to_integers().iter().map(BigInt::magnitude).max().unwrap().clone()
+}
+
+#[test]
+fn every_modulus_holds_the_noise_and_is_well_under_the_limit() {
+    for players in 2..=MAX_PLAYERS {
+        let parameters = Parameters::new(players).unwrap();
+        let modulus: BigUint = parameters.primes().iter().product();
+        assert!(parameters.flooded_noise() * 100u8 < modulus * 49u8);
+        assert!(parameters.modulus_bits() * 100 <= parameters.security_limit_bits() * 97);
+        assert_eq!((parameters.degree(), parameters.proof_rows()), (32768, 3));
+    }
+    assert!(insecure(2).modulus_bits() > insecure(2).security_limit_bits());
+}
+
+#[test]
+fn the_noisiest_provable_ciphertexts_decrypt_under_the_flood() {
+    for parameters in [Parameters::new(2).unwrap(), insecure(MAX_PLAYERS)] {
+        let mut random = Stream::from_system().unwrap();
+        let packages = deal(&parameters, &mut random).unwrap();
+        let read = |(me, bytes): (usize, &Vec<u8>)| Package::read(&parameters, me, bytes).unwrap();
+        let packages: Vec<_> =
+            packages.iter().map(|bytes| &**bytes).enumerate().map(read).collect();
+        let (scheme, degree) = (&packages[0].scheme, parameters.degree());
+        let mut secret = Poly::zero(&scheme.basis);
+        packages.iter().for_each(|package| secret.add_assign(&package.key_shares[0]).unwrap());
+        let noise = |parts: &[Poly<Ntt>]| {
+            let mut sum = Poly::zero(&scheme.basis);
+            for part in parts.iter().rev() {
+                sum.mul_assign(&secret).unwrap();
+                sum.add_assign(part).unwrap();
+            }
+            sum.into_coefficients()
+        };
+
+        // Responses at their bounds in every coefficient, stretched as far as extraction can.
+        let mut corner = Witness::unpack(&vec![0; Witness::packed_bytes(degree)]);
+        (0..3).for_each(|part| corner.disturb(part, parameters.response_bits()[part]));
+        for doubling in 0..degree.ilog2() {
+            corner.add_shifted(&Witness::unpack(&corner.pack()), 1 << doubling);
+        }
+        let stretch = Small::from_coefficients(vec![2; degree]);
+        let stretch = Poly::from_small(&scheme.basis, &stretch).unwrap().into_ntt();
+        let worst = scheme.encrypt(&corner).unwrap().0.map(|part| part.product(&stretch).unwrap());
+        let worst = Ciphertext(worst);
+        let (measured, bound) = (largest(&noise(&worst.0)), parameters.proven_noise());
+        assert!(measured <= bound && measured << 16 > bound);
+
+        let product = worst.product(&worst).unwrap();
+        let exact = noise(&product);
+        assert!(largest(&exact) <= parameters.product_noise());
+
+        let mut flooded = Poly::zero(&scheme.basis);
+        for (me, Package { key_shares, .. }) in packages.iter().enumerate() {
+            let part = partial(scheme, key_shares, me == 0, &product, &mut random).unwrap();
+            flooded.add_assign(&part).unwrap();
+        }
+        let measured = largest(&flooded);
+        assert!(
+            measured <= parameters.flooded_noise() && measured > parameters.product_noise() << 64
+        );
+        let residue = |value: BigInt| {
+            Field::new(
+                ((value % Field::MODULUS + Field::MODULUS) % Field::MODULUS).try_into().unwrap(),
+            )
+        };
+        assert!(
+            scheme
+                .plaintext(flooded)
+                .iter()
+                .copied()
+                .eq(exact.to_integers().into_iter().map(residue))
+        );
+    }
+}
