@@ -3,6 +3,7 @@
 use std::ops::{Add, AddAssign, Mul, Neg, Sub};
 use std::sync::LazyLock;
 
+use cmov::Cmov;
 use zeroize::{DefaultIsZeroes, Zeroizing};
 
 use crate::{Error, Result};
@@ -111,9 +112,12 @@ impl Field {
     }
 }
 
+/// The compiler turns a plain mask, and even `select_unpredictable`, into a branch here.
 #[inline]
 fn gap_if(condition: bool) -> u128 {
-    std::hint::select_unpredictable(condition, GAP, 0).into()
+    let mut gap = 0u64;
+    gap.cmovnz(&GAP, condition.into());
+    gap.into()
 }
 
 impl Add for Field {
