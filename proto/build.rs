@@ -2,7 +2,7 @@
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=hushmath");
-    let files = ["hushmath/v1/jobs.proto", "hushmath/v1/prefhe.proto"];
+    let files = ["hushmath/v1/jobs.proto", "hushmath/v1/prefhe.proto", "hushmath/v1/spdz.proto"];
     tonic_prost_build::configure()
         .build_transport(false)
         .bytes(".hushmath.v1.Chunk")

@@ -26,7 +26,7 @@ const IN_THE_CLEAR: &[(Protocol, u64)] =
     &[(Protocol::Prefhe, 1000), (Protocol::PrefheAes, 700), (Protocol::Spdz, 300)];
 
 /// Each protocol, and how many jobs to run through its daemons.
-const ENCRYPTED: &[(Protocol, u64)] = &[(Protocol::Prefhe, 24)];
+const ENCRYPTED: &[(Protocol, u64)] = &[(Protocol::Prefhe, 24), (Protocol::Spdz, 4)];
 
 #[test]
 fn every_protocol_gives_the_direct_answer() {

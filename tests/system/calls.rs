@@ -10,18 +10,18 @@ use tonic::{Code, Response, Status, Streaming};
 
 use crate::harness::{JOB, Site, VALUE};
 
-fn dial(site: &Site, caller: &str, daemon: &str) -> Channel {
+pub(crate) fn dial(site: &Site, caller: &str, daemon: &str) -> Channel {
     let identity = Identity::from_text(&site.read(&format!("{caller}/private.key"))).unwrap();
     let network =
         Network::parse("network.toml", &site.read(&format!("{caller}/network.toml"))).unwrap();
     Peer::new(&identity, network.get(daemon).unwrap(), &Traffic::default()).unwrap().channel()
 }
 
-fn job(site: &Site) -> JobRef {
+pub(crate) fn job(site: &Site) -> JobRef {
     JobRef { job_id: hex::decode(site.status("shop")["job"]["id"].as_str().unwrap()).unwrap() }
 }
 
-fn upload(
+pub(crate) fn upload(
     header: &UploadHeader,
     records: &[&[u8]],
 ) -> impl tokio_stream::Stream<Item = Upload> + use<> {
@@ -37,7 +37,7 @@ fn upload(
     )
 }
 
-async fn bytes(reply: Result<Response<Streaming<Chunk>>, Status>) -> Vec<u8> {
+pub(crate) async fn bytes(reply: Result<Response<Streaming<Chunk>>, Status>) -> Vec<u8> {
     let (mut chunks, mut bytes) = (reply.unwrap().into_inner(), Vec::new());
     while let Some(chunk) = chunks.message().await.unwrap() {
         bytes.extend(chunk.data);
@@ -46,7 +46,7 @@ async fn bytes(reply: Result<Response<Streaming<Chunk>>, Status>) -> Vec<u8> {
 }
 
 #[track_caller]
-fn assert_refused<T>(answer: Result<T, Status>, words: &str) {
+pub(crate) fn assert_refused<T>(answer: Result<T, Status>, words: &str) {
     let status = answer.err().unwrap();
     assert!(status.code() == Code::InvalidArgument && status.message().contains(words), "{status}");
 }

@@ -32,6 +32,11 @@ fn regression() {
 }
 
 #[test]
+fn auction() {
+    run_example("auction");
+}
+
+#[test]
 fn vote() {
     run_example("vote");
 }

@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use serde_json::Value;
@@ -34,6 +35,8 @@ pub(crate) const VALUE: f64 = 89.5;
 pub(crate) struct Site {
     dir: TempDir,
     daemons: HashMap<String, Child>,
+    /// Each line that a daemon has logged since it began to listen, after its name.
+    log: Arc<Mutex<Vec<String>>>,
 }
 
 /// What a command did.
@@ -46,7 +49,11 @@ pub(crate) struct Ran {
 impl Site {
     /// With `job.toml`, `shop.csv` and `depot.csv`.
     pub(crate) fn new(job: &str) -> Site {
-        let site = Site { dir: tempfile::tempdir().unwrap(), daemons: HashMap::new() };
+        let site = Site {
+            dir: tempfile::tempdir().unwrap(),
+            daemons: HashMap::new(),
+            log: Arc::default(),
+        };
         site.write("job.toml", job).write("shop.csv", PRICES).write("depot.csv", UNITS);
         site
     }
@@ -125,6 +132,16 @@ impl Site {
             .clone()
     }
 
+    /// How many lines of a daemon's log have these words.
+    pub(crate) fn logged(&self, daemon: &str, words: &str) -> usize {
+        self.log
+            .lock()
+            .unwrap()
+            .iter()
+            .filter(|line| line.starts_with(&format!("{daemon}: ")) && line.contains(words))
+            .count()
+    }
+
     /// The kinds of object that a home holds.
     pub(crate) fn stored(&self, home: &str) -> Vec<String> {
         let kinds =
@@ -152,9 +169,11 @@ impl Site {
             .inspect(|line| println!("{name}: {line}"))
             .any(|line| line.contains("is listening on"));
         if listening {
-            let name = name.to_owned();
+            let (name, kept) = (name.to_owned(), Arc::clone(&self.log));
             self.daemons.insert(name.clone(), daemon);
-            std::thread::spawn(move || log.for_each(|line| println!("{name}: {line}")));
+            let lines =
+                log.map(move |line| format!("{name}: {line}")).inspect(|line| println!("{line}"));
+            std::thread::spawn(move || lines.for_each(|line| kept.lock().unwrap().push(line)));
         } else {
             daemon.wait().unwrap();
         }
@@ -228,6 +247,7 @@ pub(crate) fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 fn program_of(daemon: &str) -> &'static str {
     match daemon {
         "server" => env!("CARGO_BIN_EXE_hushmath-server"),
+        _ if daemon.starts_with("player") => env!("CARGO_BIN_EXE_hushmath-player"),
         _ => env!("CARGO_BIN_EXE_hushmath-dealer"),
     }
 }

@@ -9,7 +9,7 @@ fn parties_submit_and_leave_and_each_receiver_fetches_the_result() {
     let site = Site::serving(JOB);
     assert_eq!(site.status("auditor")["joined"], json!([]));
     site.submit("depot").exits(0);
-    site.run("result job.toml --home auditor").exits(3).says(&["waiting for input from shop"]);
+    site.run("result job.toml --home auditor").exits(3).says(&["waiting for shop to submit"]);
     site.run("result job.toml --home auditor --timeout 0.1")
         .exits(3)
         .says(&["waiting for shop to submit"]);
@@ -145,12 +145,31 @@ fn cancelling_wakes_those_who_wait_and_bars_the_job_for_good() {
 }
 
 #[test]
+fn a_job_file_that_differs_cancels_nothing_and_says_so() {
+    let site = Site::serving(JOB);
+    site.submit("depot").exits(0);
+    site.write("other.toml", JOB.replace("max = 50", "max = 51"));
+    site.run("cancel other.toml --home shop").exits(2).says(&["a different job of this name"]);
+    assert_eq!(site.status("shop")["state"], "waiting");
+}
+
+#[test]
+fn a_dealer_that_would_forget_its_keys_too_soon_refuses_the_job() {
+    let mut site = Site::serving(JOB);
+    site.kill("dealer");
+    site.start("dealer", "--expire-after 1h");
+    site.submit("depot").exits(2).says(&["dealer", "--expire-after"]);
+}
+
+#[test]
 fn expiry_wakes_those_who_wait_and_deletes_the_job() {
     let mut site = Site::serving(JOB);
     site.kill("server");
     site.start("server", "--expire-after 2s");
     site.run("result job.toml --home auditor --wait").exits(4).says(&["expired"]);
-    eventually("all is deleted", || site.stored("server").is_empty());
+    eventually("all is deleted", || {
+        site.stored("server").is_empty() && site.stored("dealer").is_empty()
+    });
     site.submit("depot").exits(4).says(&["expired"]);
 }
 

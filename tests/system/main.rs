@@ -8,3 +8,4 @@ mod examples;
 mod harness;
 mod life_cycle;
 mod refusals;
+mod spdz;

@@ -40,13 +40,9 @@ impl Bar {
             }
             Progress::Waiting(status) => match status.stage {
                 Stage::Computing(percent) => {
-                    show(&bar, "the server computes", Some((percent.into(), 100)))
+                    show(&bar, "the daemons compute", Some((percent.into(), 100)))
                 }
-                _ => show(
-                    &bar,
-                    &format!("waiting for {}", status.waiting_for_input.join(", ")),
-                    None,
-                ),
+                _ => show(&bar, &status.standing(), None),
             },
             _ => show(&bar, "decrypting", None),
         }

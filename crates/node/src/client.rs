@@ -10,11 +10,13 @@ use hushmath_proto::{Definition, JobRef, JobStatus, ReplyHeader, StatusRequest, 
 use hushmath_store::{NewJob, Reader, Writer};
 use hushmath_table::Table;
 use prost::Message;
+use tokio::time::Instant;
 use tonic::transport::Channel;
 use zeroize::Zeroizing;
 
 use crate::error::listed;
 use crate::roster::{Roster, fingerprint, hash};
+use crate::scheme::Own;
 use crate::stored::{decode, object_made_once};
 use crate::transfer::{self, Incoming, LONGEST_MESSAGE, answer, blocking};
 use crate::{Error, ErrorKind, Home, Prepared, Result, Stage, Status};
@@ -33,9 +35,12 @@ pub struct Client {
     job: Arc<Prepared>,
     roster: Arc<Roster>,
     name: String,
+    /// The job's server, or this member's player.
     server: Peer,
     traffic: Traffic,
     waits: bool,
+    /// When waiting ends.
+    deadline: Option<Instant>,
     report: Arc<dyn Fn(Progress) + Send + Sync>,
 }
 
@@ -70,8 +75,8 @@ impl Client {
             Some(stored) => Roster::pinned(&job, &decode::<Definition>(&stored)?)?,
             None => Roster::from_network(&job, &home.network, &home.network_file())?,
         };
-        let name = match roster.by_key(&home.identity.public_key()) {
-            Some(member) if member.role == Role::Party => member.name.clone(),
+        let member = match roster.by_key(&home.identity.public_key()) {
+            Some(member) if member.role == Role::Party => member,
             _ => {
                 let participants = listed(&job.plan().job().participants().collect::<Vec<_>>());
                 let name = &home.member()?.name;
@@ -81,7 +86,7 @@ impl Client {
             }
         };
         let traffic = Traffic::default();
-        let server = roster.dial(Role::Server, &home, &traffic)?;
+        let (name, server) = (member.name.clone(), home.dial(roster.front_of(member)?, &traffic)?);
         Ok(Client {
             home,
             job,
@@ -90,6 +95,7 @@ impl Client {
             server,
             traffic,
             waits: false,
+            deadline: None,
             report: Arc::new(|_| {}),
         })
     }
@@ -97,6 +103,11 @@ impl Client {
     /// Has the client wait for other members, and bear with a daemon that is down for a few seconds.
     pub fn waiting(self) -> Client {
         Client { waits: true, ..self }
+    }
+
+    /// Like [`Client::waiting`], but for no longer than `timeout` from now. It cuts no transfer short.
+    pub fn waiting_for(self, timeout: Duration) -> Client {
+        Client { deadline: Instant::now().checked_add(timeout), ..self.waiting() }
     }
 
     /// Has `report` told of progress.
@@ -158,7 +169,7 @@ impl Client {
         let produce = move |sink: &mut transfer::Sink<'_>| {
             let scheme = client.job.scheme()?;
             let (mut sent, total) = (0, scheme.upload_records(party, rows));
-            scheme.upload(&client.roster, &key, party, &table, &mut |record| {
+            scheme.upload(&client.own(), &key, party, &table, &mut |record| {
                 sent += 1;
                 (client.report)(Progress::Uploading(sent, total));
                 sink(record)
@@ -182,6 +193,8 @@ impl Client {
 
     /// Ends the job for everybody, unless a result has been released.
     pub async fn cancel(&self) -> Result<Status> {
+        // This tells a job that nobody has joined from a file that differs from the open job's.
+        self.poll(None).await?;
         Ok(self.read(&answer(&self.server, self.calls().cancel(self.reference()).await)?))
     }
 
@@ -191,18 +204,7 @@ impl Client {
         if !self.is_receiver() {
             return Err(Error::not_a_receiver(&self.name, self.job.plan().job().receivers()));
         }
-        let mut told = self.enrol().await?;
-        while !told.answered.contains(&self.name) {
-            let status = self.read(&told);
-            if !matches!(
-                (&status.stage, self.waits),
-                (Stage::Computing(_), _) | (Stage::Waiting, true)
-            ) {
-                return Err(status.no_result());
-            }
-            (self.report)(Progress::Waiting(status));
-            told = self.retry(self.poll(Some(told)).await, || self.poll(None)).await?;
-        }
+        self.follow(self.enrol().await?, |told| told.answered.contains(&self.name)).await?;
         (self.report)(Progress::Downloading);
         let reply =
             self.receive(answer(&self.server, self.calls().fetch_reply(self.reference()).await)?)?;
@@ -230,6 +232,7 @@ impl Client {
             ));
         }
         let outputs = self.job.scheme()?.open_reply(
+            &self.own(),
             &Zeroizing::new(keys.read(0)?),
             &header.rows,
             &mut reply,
@@ -270,8 +273,7 @@ impl Client {
     /// Made on first use, and durable before anything is published.
     fn receiver_keys(&self) -> Result<Reader> {
         let write = |keys: &mut Writer| {
-            let (secret, public) =
-                self.job.scheme()?.receiver_keys(&self.roster, &self.home.identity)?;
+            let (secret, public) = self.job.scheme()?.receiver_keys(&self.own())?;
             keys.append(&secret)?;
             Ok(keys.append(&public)?)
         };
@@ -289,6 +291,34 @@ impl Client {
         let request =
             StatusRequest { job_id: self.roster.id.into(), slot: self.roster.slot.into(), seen };
         answer(&self.server, self.calls().get_status(request).await)
+    }
+
+    /// Follows the job from `told` until it is `ready`, for as long as this client waits.
+    async fn follow(&self, mut told: JobStatus, ready: impl Fn(&JobStatus) -> bool) -> Result<()> {
+        let mut stalled_since = None;
+        while !ready(&told) {
+            let status = self.read(&told);
+            let since = stalled_since.take().unwrap_or_else(Instant::now);
+            let limit = match (&status.stage, self.waits) {
+                (Stage::Computing(_), _) | (Stage::Waiting, true) => self.deadline,
+                (Stage::Stalled(_), true) => Some(self.patience_from(*stalled_since.insert(since))),
+                _ => return Err(status.refusal()),
+            };
+            let refusal = status.refusal();
+            (self.report)(Progress::Waiting(status));
+            let next = async { self.retry(self.poll(Some(told)).await, || self.poll(None)).await };
+            told = match limit {
+                Some(limit) => {
+                    tokio::time::timeout_at(limit, next).await.unwrap_or(Err(refusal))?
+                }
+                None => next.await?,
+            };
+        }
+        Ok(())
+    }
+
+    fn patience_from(&self, failure: Instant) -> Instant {
+        self.deadline.map_or(failure + PATIENCE, |deadline| deadline.min(failure + PATIENCE))
     }
 
     /// Lets a waiting client try `again` for a while, if its `first` try failed for now.
@@ -310,7 +340,7 @@ impl Client {
                 }
             }
         };
-        tokio::time::timeout(PATIENCE, retries).await.unwrap_or(first)
+        tokio::time::timeout_at(self.patience_from(Instant::now()), retries).await.unwrap_or(first)
     }
 
     fn unless_ended(&self, told: JobStatus) -> Result<JobStatus> {
@@ -321,7 +351,11 @@ impl Client {
     }
 
     fn read(&self, told: &JobStatus) -> Status {
-        Status::new(self.job.plan().job(), told)
+        Status::new(&self.job, told)
+    }
+
+    fn own(&self) -> Own<'_> {
+        Own { roster: &self.roster, identity: &self.home.identity }
     }
 
     fn is_receiver(&self) -> bool {

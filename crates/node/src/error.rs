@@ -173,6 +173,11 @@ impl From<hushmath_bfv::Error> for Error {
     }
 }
 
+/// A peer's words, made fit to store and to show.
+pub(crate) fn quoted(words: &str) -> String {
+    hushmath_table::printable(&words.chars().take(500).collect::<String>()).into_owned()
+}
+
 /// `names` for a message: the first few, and how many more.
 pub(crate) fn listed<S: AsRef<str>>(names: &[S]) -> String {
     const SHOWN: usize = 10;

@@ -4,7 +4,7 @@ use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use hushmath_net::{Identity, Member, Network, PublicKey};
+use hushmath_net::{Identity, Member, Network, Peer, PublicKey, Traffic};
 use hushmath_store::{Store, write_private};
 use hushmath_table::printable;
 use zeroize::Zeroizing;
@@ -56,6 +56,11 @@ impl Home {
             let file = self.network_file();
             Error::invalid(format!("{file} has no member with this home's key {key}; add the entry that `hushmath keygen` printed"))
         })
+    }
+
+    /// A link to a daemon that a job has pinned. Its key is the pinned one, but it may have moved.
+    pub(crate) fn dial(&self, pinned: &Member, traffic: &Traffic) -> Result<Peer> {
+        Ok(Peer::new(&self.identity, self.network.by_key(&pinned.key).unwrap_or(pinned), traffic)?)
     }
 
     /// For messages.

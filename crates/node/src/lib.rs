@@ -38,13 +38,14 @@
 mod client;
 mod daemon;
 mod error;
+mod front;
 mod home;
 mod prefhe;
 mod prepared;
 mod roster;
 mod scheme;
-mod server;
 mod slots;
+mod spdz;
 mod status;
 mod stored;
 mod transfer;

@@ -1,13 +1,14 @@
 //! Who takes part in a job, and the id that follows from it.
 
 use hushmath_job::Job;
-use hushmath_net::{Member, Network, Peer, PublicKey, Role, Traffic};
+use hushmath_net::{Member, Network, PublicKey, Role};
 use hushmath_proto::Definition;
 use hushmath_store::JobId;
 use sha2::{Digest, Sha256};
 
 use crate::error::listed;
-use crate::{Error, Home, Prepared, Result};
+use crate::scheme::Seat;
+use crate::{Error, Prepared, Result};
 
 /// A job's members with their keys: the parties, then the other receivers, then the daemons.
 pub(crate) struct Roster {
@@ -39,8 +40,9 @@ impl Roster {
                 }
             }
         }
-        for (name, role) in job.scheme()?.daemons() {
-            members.push(daemon(network, &name, role, file)?.clone());
+        let seats = job.scheme()?.daemons();
+        for seat in &seats {
+            members.push(daemon(network, seat, &seats, file)?.clone());
         }
         Ok(Roster::new(job.plan().job(), members, job.digest()?))
     }
@@ -96,6 +98,7 @@ impl Roster {
             job: self.canonical.clone(),
             members: self.members.iter().map(member).collect(),
             plan_digest: self.plan_digest.clone(),
+            lifetime: 0,
         }
     }
 
@@ -124,10 +127,25 @@ impl Roster {
         member.ok_or_else(|| Error::invalid(format!("this job has no {role}")))
     }
 
-    /// A link to one of the job's daemons. Its key is the pinned one, but it may have moved.
-    pub(crate) fn dial(&self, role: Role, home: &Home, traffic: &Traffic) -> Result<Peer> {
-        let pinned = self.with_role(role)?;
-        Ok(Peer::new(&home.identity, home.network.by_key(&pinned.key).unwrap_or(pinned), traffic)?)
+    /// In the job's order.
+    pub(crate) fn all(&self, role: Role) -> impl Iterator<Item = &Member> {
+        self.members.iter().filter(move |member| member.role == role)
+    }
+
+    /// A member's place among those of its role.
+    pub(crate) fn index(&self, role: Role, key: &PublicKey) -> Result<usize> {
+        self.all(role)
+            .position(|member| member.key == *key)
+            .ok_or_else(|| Error::invalid(format!("this is no {role} of the job")))
+    }
+
+    /// The daemon that a participant talks to: its own player, or else the server.
+    pub(crate) fn front_of(&self, participant: &Member) -> Result<&Member> {
+        let player = self
+            .all(Role::Party)
+            .zip(self.all(Role::Player))
+            .find(|(owner, _)| owner.key == participant.key);
+        player.map_or_else(|| self.with_role(Role::Server), |(_, player)| Ok(player))
     }
 }
 
@@ -194,17 +212,42 @@ pub(crate) fn fingerprint(key: &[u8]) -> Vec<u8> {
     Sha256::digest(key).to_vec()
 }
 
-/// The member with the daemon's usual name, or else the only one in its role.
-fn daemon<'a>(network: &'a Network, name: &str, role: Role, file: &str) -> Result<&'a Member> {
-    let candidates: Vec<&Member> =
-        network.members().iter().filter(|member| member.role == role).collect();
-    match (candidates.iter().find(|member| member.name == name), candidates.as_slice()) {
-        (Some(member), _) | (None, [member]) => Ok(member),
-        (None, []) => Err(Error::invalid(format!(
-            "{file} has no {role}, which this job needs; add its entry"
-        ))),
-        (None, _) => Err(Error::invalid(format!(
-            "{file} has several members of role {role}; name the one for jobs `{name}`"
-        ))),
-    }
+/// A player goes by its owner. Other daemons go by their usual names, or else, if the network has
+/// just as many in their role as the job needs, by the order of their names.
+fn daemon<'a>(network: &'a Network, seat: &Seat, seats: &[Seat], file: &str) -> Result<&'a Member> {
+    let Seat { name, role, owner } = seat;
+    let alike: Vec<&String> = seats
+        .iter()
+        .filter(|other| (other.role, &other.owner) == (*role, owner))
+        .map(|other| &other.name)
+        .collect();
+    let mut candidates: Vec<&Member> = network
+        .members()
+        .iter()
+        .filter(|member| (member.role, &member.owner) == (*role, owner))
+        .collect();
+    candidates.sort_by_key(|member| &member.name);
+    let named = |name: &String| candidates.iter().copied().find(|member| member.name == *name);
+    let found = match alike.iter().all(|name| named(name).is_some()) {
+        true => named(name),
+        false => candidates
+            .iter()
+            .zip(&alike)
+            .find(|(_, usual)| **usual == name)
+            .map(|(member, _)| *member)
+            .filter(|_| candidates.len() == alike.len()),
+    };
+    found.ok_or_else(|| {
+        let of = owner.as_ref().map(|owner| format!(" with owner `{owner}`")).unwrap_or_default();
+        let remedy = if candidates.len() < alike.len() {
+            "add what is missing".to_owned()
+        } else {
+            format!("name those for jobs {}", listed(&alike))
+        };
+        Error::invalid(format!(
+            "the job needs {} of role {role}{of}, and {file} has {}; {remedy}",
+            alike.len(),
+            candidates.len()
+        ))
+    })
 }

@@ -2,20 +2,21 @@
 //!
 //! A protocol's methods block. They are called on threads that may, and hand heavy work to rayon.
 
+use std::pin::Pin;
 use std::sync::Arc;
 
+use hushmath_job::circuit::Output;
 use hushmath_job::{Outputs, Plan, Protocol};
 use hushmath_net::{Identity, Role};
-use hushmath_store::Writer;
 use hushmath_table::Table;
+use num_bigint::BigInt;
+use tonic::service::Routes;
 use zeroize::Zeroizing;
 
-use crate::Result;
-use crate::daemon::Session;
-use crate::prefhe::Prefhe;
+use crate::daemon::{Registry, Session};
 use crate::roster::Roster;
-use crate::server::Uploads;
 use crate::transfer::{Incoming, Sink};
+use crate::{Error, Result, front, prefhe, spdz};
 
 /// Gives `None` for a protocol that this build does not have.
 pub(crate) fn prepare(plan: &Arc<Plan>) -> Option<Result<Arc<dyn Scheme>>> {
@@ -30,8 +31,21 @@ type Builder = fn(Arc<Plan>) -> Result<Arc<dyn Scheme>>;
 
 fn builder(protocol: Protocol) -> Option<Builder> {
     match protocol {
-        Protocol::Prefhe => Some(|plan| Ok(Arc::new(Prefhe::new(plan)?))),
+        Protocol::Prefhe => Some(|plan| Ok(Arc::new(prefhe::Prefhe::new(plan)?))),
+        Protocol::Spdz => Some(|plan| Ok(Arc::new(spdz::Spdz::new(plan)?))),
         _ => None,
+    }
+}
+
+type AddService = fn(Routes, Arc<Registry>) -> Routes;
+
+/// The gRPC services of a daemon. There are none for a role that this build has no daemon for.
+pub(crate) fn services(role: Role) -> &'static [AddService] {
+    match role {
+        Role::Server => &[front::add_service],
+        Role::Dealer => &[prefhe::dealer::add_service, spdz::dealer::add_service],
+        Role::Player => &[front::add_service, spdz::peers::add_service],
+        _ => &[],
     }
 }
 
@@ -59,6 +73,8 @@ pub struct Cost {
     pub upload_bytes: Vec<u64>,
     /// What each receiver downloads.
     pub reply_bytes: u64,
+    /// What the busiest daemon sends to other daemons, roughly.
+    pub daemon_bytes: u64,
 }
 
 /// What a daemon must have free for a job, in bytes.
@@ -67,10 +83,25 @@ pub(crate) struct Needs {
     pub memory: u64,
 }
 
+/// A daemon that a job needs.
+pub(crate) struct Seat {
+    /// What it is usually called.
+    pub name: String,
+    pub role: Role,
+    /// Of a player.
+    pub owner: Option<String>,
+}
+
+impl Seat {
+    /// The job's only daemon in this role.
+    pub(crate) fn sole(role: Role) -> Seat {
+        Seat { name: role.to_string(), role, owner: None }
+    }
+}
+
 /// One job under one protocol.
-pub(crate) trait Scheme: Participant + Server + std::any::Any + Send + Sync {
-    /// Their usual names and their roles. Participants talk to the first.
-    fn daemons(&self) -> Vec<(String, Role)>;
+pub(crate) trait Scheme: Participant + Front + std::any::Any + Send + Sync {
+    fn daemons(&self) -> Vec<Seat>;
     /// All that members must agree on beyond the plan.
     fn parameters(&self) -> Vec<u8>;
     fn trust(&self) -> Trust;
@@ -80,20 +111,28 @@ pub(crate) trait Scheme: Participant + Server + std::any::Any + Send + Sync {
     fn longest_record(&self) -> usize;
     /// How many records a party uploads.
     fn upload_records(&self, party: usize, rows: u64) -> u64;
+    /// Whether the joint step waits for every participant to join, and not just for the inputs.
+    fn needs_everyone(&self) -> bool {
+        false
+    }
+}
+
+/// A participant, as it takes part in one job.
+pub(crate) struct Own<'a> {
+    pub roster: &'a Roster,
+    pub identity: &'a Identity,
 }
 
 /// The steps of parties and receivers.
 pub(crate) trait Participant {
-    /// A new secret for a receiver to keep, and the key for it to publish.
-    fn receiver_keys(
-        &self,
-        roster: &Roster,
-        identity: &Identity,
-    ) -> Result<(Zeroizing<Vec<u8>>, Vec<u8>)>;
-    /// Runs a party's local step, and encrypts under `key`, which came through the server.
+    /// A new secret for a receiver to keep, and the key for it to publish, if the protocol has such.
+    fn receiver_keys(&self, _: &Own<'_>) -> Result<(Zeroizing<Vec<u8>>, Vec<u8>)> {
+        Ok(Default::default())
+    }
+    /// Runs a party's local step, and protects its values. `key` is from [`Front::input_key`].
     fn upload(
         &self,
-        roster: &Roster,
+        own: &Own<'_>,
         key: &[u8],
         party: usize,
         table: &Table,
@@ -102,30 +141,55 @@ pub(crate) trait Participant {
     /// Decrypts a reply, and finishes the outputs.
     fn open_reply(
         &self,
+        own: &Own<'_>,
         secret: &[u8],
         row_counts: &[u64],
         reply: &mut Incoming,
     ) -> Result<Outputs>;
 }
 
-/// The steps of the server. Each may be repeated after a crash.
-pub(crate) trait Server {
-    /// Gets the job's keys, and gives the one that parties encrypt under.
-    fn common_key(&self, session: &Session) -> Result<Vec<u8>>;
-    /// Checks a receiver's key, and makes durable all that [`Server::release`] will need for it.
-    fn accept_key(&self, session: &Session, receiver: &str, key: &[u8]) -> Result<()>;
-    /// Checks one record of a party's upload, so that the joint step cannot fail on it.
-    fn check_record(&self, party: usize, index: u64, record: &[u8]) -> Result<()>;
-    /// Runs the joint step, and makes its result durable.
-    fn evaluate(&self, session: &Session, row_counts: &[u64], uploads: &Uploads<'_>) -> Result<()>;
-    /// Writes one receiver's reply.
-    fn release(
+/// An opened value, if honest members could have computed it.
+pub(crate) fn in_range(value: BigInt, output: &Output) -> Result<BigInt> {
+    if value.bits() > output.bits {
+        return Err(Error::ended(
+            "a result is outside what the declared ranges allow, so a member broke the protocol",
+        ));
+    }
+    Ok(value)
+}
+
+pub(crate) type Running = Pin<Box<dyn Future<Output = Result<()>> + Send>>;
+
+/// The steps of the daemon that participants talk to. Each may be repeated after a crash.
+pub(crate) trait Front {
+    /// Does what must be done before a first join is acknowledged.
+    fn open(&self, _: &Session) -> Result<()> {
+        Ok(())
+    }
+    /// The key that parties encrypt under, if there is one.
+    fn input_key(&self, _: &Session) -> Result<Vec<u8>> {
+        Ok(Vec::new())
+    }
+    /// Checks a receiver's key, and makes durable all that its reply will need.
+    fn accept_key(&self, _: &Session, receiver: &str, key: &[u8]) -> Result<()> {
+        if key.is_empty() {
+            Ok(())
+        } else {
+            Err(Error::malformed(receiver, "a key that the protocol has no use for"))
+        }
+    }
+    /// Checks one record of a party's upload of `rows`, so that the joint step cannot fail on it.
+    fn check_record(
         &self,
         session: &Session,
-        receiver: &str,
-        row_counts: &[u64],
-        reply: &mut Writer,
+        upload: (usize, u64),
+        index: u64,
+        record: &[u8],
     ) -> Result<()>;
+    /// Takes a live job as far as it can go.
+    fn run(&self, session: Arc<Session>) -> Running;
     /// Deletes what the protocol stored for the job, here and at the other daemons.
-    fn close(&self, session: &Session) -> Result<()>;
+    fn close(&self, _: &Session) -> Result<()> {
+        Ok(())
+    }
 }

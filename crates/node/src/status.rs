@@ -1,14 +1,13 @@
 //! How far a job has come.
 
-use hushmath_job::Job;
 use hushmath_proto::JobStatus;
 use hushmath_proto::ending::Kind;
 use hushmath_table::printable;
 
 use crate::error::listed;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Prepared};
 
-/// How far a job has come, as its server tells.
+/// How far a job has come, as the caller's server or player tells.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Status {
@@ -20,10 +19,12 @@ pub struct Status {
     pub submitted: Vec<String>,
     /// The parties that have yet to submit.
     pub waiting_for_input: Vec<String>,
-    /// The receivers that have yet to join. Only their own replies wait for them.
+    /// The receivers that have yet to join. Under most protocols only their own replies wait for them.
     pub waiting_for_join: Vec<String>,
     /// The receivers that can fetch the result.
     pub answered: Vec<String>,
+    /// How often the protocol was interrupted and began afresh.
+    pub restarts: u32,
     /// When it will be deleted, in seconds since 1970; `None` until somebody has joined.
     pub expires_at: Option<u64>,
 }
@@ -36,7 +37,7 @@ pub enum Stage {
     Waiting,
     /// The joint step is this many percent done.
     Computing(u32),
-    /// The server cannot go on for now, for this reason. It keeps trying.
+    /// The daemons cannot go on for now, for this reason. They keep trying.
     Stalled(String),
     /// Every receiver can fetch the result.
     Done,
@@ -46,7 +47,9 @@ pub enum Stage {
 
 impl Status {
     /// Keeps only names that the job has, so that nothing from the server is shown unchecked.
-    pub(crate) fn new(job: &Job, told: &JobStatus) -> Status {
+    pub(crate) fn new(job: &Prepared, told: &JobStatus) -> Status {
+        let needs_everyone = job.scheme().is_ok_and(|scheme| scheme.needs_everyone());
+        let job = job.plan().job();
         let parties = || job.parties().iter().map(|party| party.name());
         let receivers = || job.receivers().iter().map(String::as_str);
         let pick = |names: &mut dyn Iterator<Item = &str>,
@@ -57,13 +60,21 @@ impl Status {
             names.filter(|name| among.contains(name) == wanted).map(str::to_owned).collect()
         };
         let waiting_for_input = pick(&mut parties(), &told.submitted, false);
+        let waiting_for_join = match needs_everyone {
+            true => {
+                pick(&mut receivers().filter(|name| job.party(name).is_none()), &told.joined, false)
+            }
+            false => pick(&mut receivers(), &told.keyed, false),
+        };
+        let can_compute =
+            waiting_for_input.is_empty() && (waiting_for_join.is_empty() || !needs_everyone);
         let stage = match &told.ending {
             Some(ending) if ending.kind() == Kind::Done => Stage::Done,
             Some(ending) => Stage::Ended(printable(&ending.cause).into_owned()),
             None if !told.trouble.is_empty() => {
                 Stage::Stalled(printable(&told.trouble).into_owned())
             }
-            None if waiting_for_input.is_empty()
+            None if can_compute
                 && (told.percent_computed < 100 || told.answered.len() < told.keyed.len()) =>
             {
                 Stage::Computing(told.percent_computed.min(100))
@@ -75,29 +86,47 @@ impl Status {
             joined: pick(&mut job.participants(), &told.joined, true),
             submitted: pick(&mut parties(), &told.submitted, true),
             waiting_for_input,
-            waiting_for_join: pick(&mut receivers(), &told.keyed, false),
+            waiting_for_join,
+            restarts: told.restarts,
             answered: pick(&mut receivers(), &told.answered, true),
             expires_at: (told.expires_at > 0).then_some(told.expires_at),
         }
     }
 
-    /// Why a receiver that has joined has no result.
-    pub fn no_result(&self) -> Error {
-        let not_ready = |what| {
-            Error::new(
-                ErrorKind::NotReady,
-                format!("no result yet: {what}; ask again later, or use `--wait`"),
-            )
+    /// Where it stands, in words.
+    pub fn standing(&self) -> String {
+        let standing = match &self.stage {
+            Stage::Computing(percent) => format!("computing ({percent}%)"),
+            Stage::Stalled(cause) => format!("stalled for now: {cause}"),
+            Stage::Done => "the result is ready".to_owned(),
+            Stage::Ended(cause) => return format!("ended without a result: {cause}"),
+            Stage::Waiting => {
+                let waits = [(&self.waiting_for_input, "submit"), (&self.waiting_for_join, "join")];
+                let waits = waits
+                    .iter()
+                    .filter(|(names, _)| !names.is_empty())
+                    .map(|(names, act)| format!("{} to {act}", listed(names)));
+                format!("waiting for {}", waits.collect::<Vec<_>>().join(", and for "))
+            }
         };
+        match self.restarts {
+            0 => standing,
+            restarts => format!(
+                "{standing} (it was interrupted, and started afresh: attempt {})",
+                u64::from(restarts) + 1
+            ),
+        }
+    }
+
+    /// Why a job that stands so does not give what was asked of it.
+    pub fn refusal(&self) -> Error {
         match &self.stage {
             Stage::Ended(cause) => Error::ended(cause),
-            Stage::Stalled(cause) => {
-                Error::temporary(format!("the server cannot go on for now: {cause}"))
-            }
-            _ if self.waiting_for_input.is_empty() => {
-                not_ready("the server is computing".to_owned())
-            }
-            _ => not_ready(format!("waiting for input from {}", listed(&self.waiting_for_input))),
+            Stage::Stalled(_) => Error::temporary(format!("the job is {}", self.standing())),
+            _ => Error::new(
+                ErrorKind::NotReady,
+                format!("not ready: {}; ask again later, or use `--wait`", self.standing()),
+            ),
         }
     }
 }

@@ -9,6 +9,7 @@ use hushmath_table::printable;
 
 use crate::error::listed;
 use crate::home::{NETWORK_FILE, shown};
+use crate::scheme::Seat;
 use crate::{Error, Home, Prepared, Result};
 
 /// Makes a ready home `dir/<name>` for every party, receiver and daemon, and gives the members.
@@ -22,8 +23,8 @@ pub fn create_trial_homes(
 ) -> Result<Vec<Member>> {
     let daemons = job.scheme()?.daemons();
     for (index, (name, _)) in addresses.iter().enumerate() {
-        if !daemons.iter().any(|(daemon, _)| daemon == name) {
-            let names = listed(&daemons.iter().map(|(name, _)| name).collect::<Vec<_>>());
+        if !daemons.iter().any(|daemon| daemon.name == *name) {
+            let names = listed(&daemons.iter().map(|daemon| &daemon.name).collect::<Vec<_>>());
             return Err(Error::invalid(format!(
                 "`{}` is no daemon of this job; give addresses for: {names}",
                 printable(name)
@@ -36,8 +37,12 @@ pub fn create_trial_homes(
 
     // Each port is held until all are chosen, so that no two daemons get the same.
     let (mut members, mut held) = (Vec::new(), Vec::new());
-    let participants = job.plan().job().participants().map(|name| (name.to_owned(), Role::Party));
-    for (name, role) in participants.chain(daemons) {
+    let participants = job.plan().job().participants().map(|name| Seat {
+        name: name.to_owned(),
+        role: Role::Party,
+        owner: None,
+    });
+    for Seat { name, role, owner } in participants.chain(daemons) {
         let address = match addresses.iter().find(|(daemon, _)| *daemon == name) {
             Some((_, address)) => Some(address.clone()),
             None if role == Role::Party => None,
@@ -49,13 +54,7 @@ pub fn create_trial_homes(
                 "{home} exists already, and homes are never replaced; choose another folder"
             )));
         }
-        members.push(Member {
-            name,
-            role,
-            key: Identity::generate().public_key(),
-            address,
-            owner: None,
-        });
+        members.push(Member { name, role, key: Identity::generate().public_key(), address, owner });
     }
     // With stand-in keys, so that a bad address is found before anything is written.
     Network::new(members.clone())?;

@@ -119,8 +119,9 @@ async fn take_part(job: &Arc<Prepared>, dir: &Path, tables: Vec<Table>) -> Resul
     let mut participants: Vec<Usage> = finished.into_iter().map(|(_, usage)| usage).collect();
 
     let bar = Bar::new(receiver);
-    let client =
-        Client::new(Home::open(dir.join(receiver))?, Arc::clone(job))?.on_progress(bar.client());
+    let client = Client::new(Home::open(dir.join(receiver))?, Arc::clone(job))?
+        .waiting()
+        .on_progress(bar.client());
     let outputs = client.result().await?;
     for usage in participants.iter_mut().filter(|usage| usage.name == *receiver) {
         *usage = std::mem::take(usage).plus(&traffic_of(&client));

@@ -4,14 +4,13 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hushmath_node::{Client, ErrorKind, Home, Prepared, Progress, Stage, Status, Submitted};
+use hushmath_node::{Client, Home, Prepared, Stage, Submitted};
 use serde_json::json;
-use tokio::sync::watch;
 
 use crate::arguments::{Format, Reading, Report, Seat};
 use crate::progress::Bar;
 use crate::terminal::{emit, emit_json, paragraph, tell, timestamp};
-use crate::{Error, Result, files, render};
+use crate::{Result, files, render};
 
 pub(super) async fn join(seat: &Seat) -> Result<()> {
     let (job, client) = seat.client(false)?;
@@ -20,7 +19,7 @@ pub(super) async fn join(seat: &Seat) -> Result<()> {
         "{} has joined {}: {}.",
         client.name(),
         title(&job, &client),
-        standing(&status)
+        status.standing()
     ));
     Ok(())
 }
@@ -34,7 +33,7 @@ pub(super) async fn submit(seat: &Seat, input: &Path, reading: &Reading, wait: b
     let (name, rows, title) = (client.name(), counted(table.rows(), "row"), title(&job, &client));
     tell(match submitted? {
         Submitted::Accepted => {
-            format!("{name} has submitted {rows} to {title}, and can go offline.")
+            format!("{name} has submitted {rows} to {title}.")
         }
         Submitted::AlreadyAccepted => {
             format!("{name} had already submitted the same {rows} to {title}; they count once.")
@@ -58,6 +57,7 @@ pub(super) async fn status(seat: &Seat, format: Report) -> Result<()> {
             "job": {"name": job.plan().job().name(), "id": hex::encode(client.job_id()), "protocol": job.plan().job().protocol().name()},
             "state": state,
             "cause": cause,
+            "restarts": status.restarts,
             "joined": status.joined,
             "submitted": status.submitted,
             "waiting_for_input": status.waiting_for_input,
@@ -69,7 +69,7 @@ pub(super) async fn status(seat: &Seat, format: Report) -> Result<()> {
             writeln!(
                 out,
                 "{}",
-                paragraph("", &format!("{}: {}.", title(&job, &client), standing(&status)))
+                paragraph("", &format!("{}: {}.", title(&job, &client), status.standing()))
             )?;
             for (lead, names) in [
                 ("joined", &status.joined),
@@ -85,7 +85,7 @@ pub(super) async fn status(seat: &Seat, format: Report) -> Result<()> {
                 .map_or(Ok(()), |expiry| writeln!(out, "  {:<12}{}", "expires", timestamp(expiry)))
         }),
     }?;
-    if matches!(status.stage, Stage::Ended(_)) { Err(status.no_result()) } else { Ok(()) }
+    if matches!(status.stage, Stage::Ended(_)) { Err(status.refusal()) } else { Ok(()) }
 }
 
 pub(super) async fn result(
@@ -94,27 +94,12 @@ pub(super) async fn result(
     timeout: Option<Duration>,
     format: Format,
 ) -> Result<()> {
-    let (job, client) = seat.client(wait || timeout.is_some())?;
+    let (job, mut client) = seat.client(wait)?;
+    if let Some(timeout) = timeout {
+        client = client.waiting_for(timeout);
+    }
     let bar = Bar::new(client.name());
-    let (show, (note, mut latest)) = (bar.client(), watch::channel(None));
-    let client = client.on_progress(move |progress| {
-        note.send_replace(Some(progress.clone()));
-        show(progress);
-    });
-    // The time limit is for waiting: it cuts neither the first question nor a result's download.
-    let out_of_time = async {
-        tokio::time::sleep(timeout.unwrap_or(Duration::MAX)).await;
-        let waiting =
-            latest.wait_for(|progress| matches!(progress, Some(Progress::Waiting(_)))).await;
-        match waiting.as_deref() {
-            Ok(Some(Progress::Waiting(status))) => standing(status),
-            _ => String::new(),
-        }
-    };
-    let outputs = tokio::select! {
-        outputs = client.result() => outputs,
-        standing = out_of_time => Err(Error::new(ErrorKind::NotReady, format!("no result in time: {standing}; ask again later"))),
-    };
+    let outputs = client.clone().on_progress(bar.client()).result().await;
     drop(bar);
     render::outputs(job.plan().job(), Some(client.job_id()), &outputs?, format)
 }
@@ -122,7 +107,7 @@ pub(super) async fn result(
 pub(super) async fn cancel(seat: &Seat) -> Result<()> {
     let (job, client) = seat.client(false)?;
     let status = client.cancel().await?;
-    tell(format_args!("{}: {}.", title(&job, &client), standing(&status)));
+    tell(format_args!("{}: {}.", title(&job, &client), status.standing()));
     Ok(())
 }
 
@@ -140,21 +125,4 @@ pub(super) fn counted(count: u64, noun: &str) -> String {
 
 fn title(job: &Prepared, client: &Client) -> String {
     format!("job {} ({})", job.plan().job().name(), hex::encode(&client.job_id()[..6]))
-}
-
-fn standing(status: &Status) -> String {
-    match &status.stage {
-        Stage::Computing(percent) => format!("the server is computing ({percent}%)"),
-        Stage::Stalled(cause) => format!("the server cannot go on for now: {cause}"),
-        Stage::Done => "the result is ready".to_owned(),
-        Stage::Ended(cause) => format!("ended without a result: {cause}"),
-        _ => {
-            let waits = [(&status.waiting_for_input, "submit"), (&status.waiting_for_join, "join")];
-            let waits = waits
-                .iter()
-                .filter(|(names, _)| !names.is_empty())
-                .map(|(names, act)| format!("{} to {act}", names.join(", ")));
-            format!("waiting for {}", waits.collect::<Vec<_>>().join(", and for "))
-        }
-    }
 }

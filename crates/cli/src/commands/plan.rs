@@ -172,6 +172,7 @@ fn costs(plan: &Plan, cost: &Cost) -> Vec<String> {
         format!("{}-bit security: {}", cost.security_bits, parameters.join(", ")),
         format!("Upload, at most: {}", uploads.join(", ")),
         format!("Download of each receiver, at most: {}", size(cost.reply_bytes)),
+        format!("Sent by the busiest daemon to the others, about: {}", size(cost.daemon_bytes)),
     ]
 }
 
@@ -202,6 +203,7 @@ fn as_json(prepared: &Prepared) -> Value {
         "security_bits": cost.as_ref().map(|cost| cost.security_bits),
         "parameters": cost.as_ref().map(|cost| object(cost.parameters.iter().copied())),
         "reply_bytes": cost.as_ref().map(|cost| cost.reply_bytes),
+        "daemon_bytes": cost.as_ref().map(|cost| cost.daemon_bytes),
         "other_protocols": alternatives(prepared, true),
         "other_protocols_not_in_this_release": alternatives(prepared, false),
     })

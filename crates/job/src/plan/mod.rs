@@ -5,6 +5,8 @@ mod digest;
 mod disclosure;
 mod run;
 
+use std::ops::RangeInclusive;
+
 use hushmath_table::Schema;
 
 pub use self::disclosure::Disclosure;
@@ -74,6 +76,11 @@ impl Plan {
     /// job's participants then see.
     pub fn rows_are_public(&self, party: usize) -> bool {
         self.public_rows[party]
+    }
+
+    /// The row counts that a party may state to the daemons: zero alone if its count is private.
+    pub fn public_row_counts(&self, party: usize) -> RangeInclusive<u64> {
+        if self.public_rows[party] { self.program.pairing.row_count(party).clone() } else { 0..=0 }
     }
 
     /// The protocols whose operations and sizes suit this job, its own among them.

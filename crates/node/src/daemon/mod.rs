@@ -7,14 +7,15 @@ use std::net::SocketAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hushmath_net::{Address, Listener, Role, Traffic, serve};
+use hushmath_net::{Address, Listener, Traffic, serve};
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
+use tonic::service::Routes;
 
 pub(crate) use self::registry::Registry;
 pub(crate) use self::session::{Session, Transition};
 use crate::transfer::blocking;
-use crate::{Error, Home, Result, prefhe, server};
+use crate::{Error, Home, Result, front, scheme};
 
 /// How often a daemon looks for expired jobs and retries stalled ones.
 const HOUSEKEEPING: Duration = Duration::from_secs(2);
@@ -48,8 +49,8 @@ impl Daemon {
     /// held when it last stopped.
     pub async fn start(home: Home, options: Options) -> Result<Daemon> {
         let member = home.member()?.clone();
-        let (Role::Server | Role::Dealer, Some(address)) =
-            (member.role, options.listen.or(member.address))
+        let services = scheme::services(member.role);
+        let Some(address) = options.listen.or(member.address).filter(|_| !services.is_empty())
         else {
             return Err(Error::invalid(format!(
                 "`{}` is a {}, and this release has no daemon for that role",
@@ -66,10 +67,9 @@ impl Daemon {
             Registry::load(home, member.role, options.job_lifetime, dialled).map(Arc::new)
         })
         .await?;
-        let routes = match member.role {
-            Role::Server => server::routes(Arc::clone(&registry)),
-            _ => prefhe::dealer::routes(Arc::clone(&registry)),
-        };
+        let routes = services
+            .iter()
+            .fold(Routes::default(), |routes, add| add(routes, Arc::clone(&registry)));
         let admit = {
             let registry = Arc::clone(&registry);
             Arc::new(move |key: &_| registry.admits(key))
@@ -109,7 +109,7 @@ async fn keep_house(registry: &Arc<Registry>) -> std::convert::Infallible {
         let registry = Arc::clone(registry);
         let chores = blocking(move || {
             registry.expire()?;
-            registry.unsettled().iter().for_each(server::advance);
+            registry.unsettled().iter().for_each(front::advance);
             Ok(())
         });
         if let Err(error) = chores.await {

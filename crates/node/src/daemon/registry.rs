@@ -14,7 +14,7 @@ use hushmath_table::printable;
 use parking_lot::{Mutex, RwLock};
 use prost::Message;
 
-use super::session::{Session, not_allowed};
+use super::session::{Session, check_front, not_allowed};
 use crate::roster::{self, Roster};
 use crate::stored::decode;
 use crate::{Error, ErrorKind, Home, Prepared, Result, now};
@@ -38,7 +38,7 @@ struct Held {
     expires_at: u64,
     /// They stay admitted whatever becomes of `network.toml`.
     members: HashSet<PublicKey>,
-    /// Whether the server is known to have nothing to do for it until somebody calls.
+    /// Whether the daemon is known to have nothing to do for it until somebody calls.
     settled: bool,
 }
 
@@ -64,7 +64,7 @@ impl Registry {
                     job.id,
                     job.expires_at,
                     &roster::members(&decode(&definition)?)?,
-                    role != Role::Server,
+                    !is_front(role),
                 );
             }
         }
@@ -89,7 +89,7 @@ impl Registry {
         }
         let id = roster::job_id(&theirs.job, &members);
         if self.home.store.job(&id)?.is_none() {
-            self.open_new(theirs, &members, &id)?;
+            self.open_new(theirs, &members, &id, caller)?;
         }
         let session = self.find(&id, caller, role)?;
         if session.roster.plan_digest != theirs.plan_digest {
@@ -111,8 +111,28 @@ impl Registry {
         Ok(session)
     }
 
-    /// Whether the caller is a member of a live job in `slot`.
-    pub(crate) fn has_live_job(&self, slot: &[u8], caller: &PublicKey) -> Result<bool> {
+    /// Like [`Registry::find`], but tells a job that nobody has joined from one that differs from
+    /// the live job in its `slot`.
+    pub(crate) fn look_up(
+        &self,
+        id: &[u8],
+        slot: &[u8],
+        caller: &PublicKey,
+        role: Role,
+    ) -> Result<Arc<Session>> {
+        match self.find(id, caller, role) {
+            Err(unknown)
+                if unknown.kind() == ErrorKind::NotReady && self.has_live_job(slot, caller)? =>
+            {
+                Err(Error::invalid(
+                    "a different job of this name is open here for the same members; use the file that it was opened with",
+                ))
+            }
+            found => found,
+        }
+    }
+
+    fn has_live_job(&self, slot: &[u8], caller: &PublicKey) -> Result<bool> {
         let Ok(slot) = slot.try_into() else { return Ok(false) };
         let live = self.home.store.latest_in_slot(slot)?.filter(|job| job.ending.is_none());
         Ok(live.is_some_and(|job| {
@@ -127,11 +147,12 @@ impl Registry {
             ids.extend((!std::mem::replace(&mut held.settled, true)).then_some(*id));
         }
         let mut recent = self.recent.lock();
-        recent.retain(|_, session| {
-            session.trouble.lock().is_some() || session.driver.try_lock().is_err()
-        });
-        let stalled: Vec<_> =
-            recent.values().filter(|session| session.driver.try_lock().is_ok()).cloned().collect();
+        // In this order: only a session that is in use can come into trouble.
+        recent.retain(|_, session| Arc::strong_count(session) > 1 || session.trouble().is_some());
+        let is_stalled = |session: &&Arc<Session>| {
+            session.driver.try_lock().is_ok() && session.trouble().is_some()
+        };
+        let stalled: Vec<_> = recent.values().filter(is_stalled).cloned().collect();
         drop(recent);
         let resume = |id: JobId| {
             self.session(&id)
@@ -160,7 +181,6 @@ impl Registry {
                 self.sessions.lock().remove(&id).and_then(|session| session.upgrade())
             {
                 session.abandon();
-                session.announce();
             }
             tracing::info!("job {} expired", hex::encode(&id[..6]));
         }
@@ -176,27 +196,34 @@ impl Registry {
             .for_each(|session| session.abandon());
     }
 
-    fn open_new(&self, theirs: &Definition, members: &[Member], id: &JobId) -> Result<()> {
+    fn open_new(
+        &self,
+        theirs: &Definition,
+        members: &[Member],
+        id: &JobId,
+        caller: &PublicKey,
+    ) -> Result<()> {
         let job = Job::from_canonical(&theirs.job).map_err(|_| plans_differ())?;
         let job = Prepared::new(job).map_err(|_| plans_differ())?;
         let roster = Roster::vouched(&job, members, &self.home.network)?;
         if roster.id != *id || roster.plan_digest != theirs.plan_digest {
             return Err(plans_differ());
         }
-        if roster.with_role(self.role)?.key != self.home.identity.public_key() {
+        if roster.by_key(&self.home.identity.public_key()).is_none() {
             return Err(Error::invalid(format!(
                 "the job names another {}; check its address in network.toml",
                 self.role
             )));
         }
+        check_front(&roster, &self.home, caller)?;
         self.check_room(&job)?;
 
         let definition = roster.definition().encode_to_vec();
         let new = NewJob {
             id: roster.id,
-            slot: roster.slot,
+            slot: if is_front(self.role) { roster.slot } else { roster.id },
             definition,
-            expires_at: now().saturating_add(self.lifetime.as_secs()),
+            expires_at: now().saturating_add(self.lifetime_of(theirs)?),
         };
         let stored = match self.home.store.open_job(new)? {
             Opened::New(stored) | Opened::Known(stored) => stored,
@@ -214,6 +241,17 @@ impl Registry {
         self.hold(roster.id, stored.expires_at, &roster.members, true);
         tracing::info!("job {} opened", self.remember(job, roster, stored.expires_at).label());
         Ok(())
+    }
+
+    /// A daemon that keeps keys for another keeps them as long as that one keeps the job.
+    fn lifetime_of(&self, theirs: &Definition) -> Result<u64> {
+        match (self.lifetime.as_secs(), theirs.lifetime) {
+            (own, _) if is_front(self.role) => Ok(own),
+            (own, asked) if asked <= own => Ok(asked),
+            (own, asked) => Err(Error::invalid(format!(
+                "it keeps a job for {own} s, and is asked to for {asked} s; give it an `--expire-after` as long as its caller's"
+            ))),
+        }
     }
 
     fn check_room(&self, job: &Prepared) -> Result<()> {
@@ -273,6 +311,11 @@ impl Registry {
             },
         );
     }
+}
+
+/// Whether participants talk to daemons of this role.
+fn is_front(role: Role) -> bool {
+    matches!(role, Role::Server | Role::Player)
 }
 
 fn plans_differ() -> Error {

@@ -1,10 +1,12 @@
 //! One job at one daemon.
 
+use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use hushmath_net::{Member, Peer, PublicKey, Role, Traffic};
-use hushmath_proto::Ending;
 use hushmath_proto::ending::Kind;
+use hushmath_proto::{Definition, Ending};
 use hushmath_store::{Reader, Writer};
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::watch;
@@ -12,6 +14,7 @@ use tokio::sync::watch;
 use crate::roster::Roster;
 use crate::scheme::Scheme;
 use crate::stored::{self, decode};
+use crate::transfer::blocking;
 use crate::{Error, Home, Prepared, Result};
 
 /// A job that a daemon has opened. Its state is in the store; what is here can be rebuilt from that.
@@ -25,8 +28,12 @@ pub(crate) struct Session {
     transitions: Mutex<()>,
     /// Held by whoever moves the job on.
     pub driver: tokio::sync::Mutex<()>,
-    /// Why it could not be moved on.
-    pub trouble: Mutex<Option<Error>>,
+    /// Set while somebody waits to be the driver, who will see all that happens until then.
+    pub queued: AtomicBool,
+    /// Held while an object is made, by kind and owner, since making one can take long.
+    making: Mutex<HashMap<String, Arc<Mutex<()>>>>,
+    /// Why it cannot be moved on, by what has failed.
+    troubles: Mutex<BTreeMap<String, String>>,
     percent_computed: AtomicU32,
     /// Set once the job has ended or the daemon has stopped.
     abandoned: AtomicBool,
@@ -49,7 +56,9 @@ impl Session {
             traffic,
             transitions: Mutex::default(),
             driver: tokio::sync::Mutex::default(),
-            trouble: Mutex::default(),
+            queued: AtomicBool::default(),
+            making: Mutex::default(),
+            troubles: Mutex::default(),
             percent_computed: AtomicU32::default(),
             abandoned: AtomicBool::default(),
             changes: watch::Sender::default(),
@@ -58,6 +67,7 @@ impl Session {
 
     /// The caller, if it is a member of the job in this role.
     pub(crate) fn caller(&self, key: &PublicKey, role: Role) -> Result<&Member> {
+        check_front(&self.roster, &self.home, key)?;
         self.roster
             .by_key(key)
             .filter(|member| member.role == role)
@@ -68,8 +78,44 @@ impl Session {
         self.job.scheme()
     }
 
-    pub(crate) fn dial(&self, role: Role) -> Result<Peer> {
-        self.roster.dial(role, &self.home, &self.traffic)
+    /// For a protocol's own services, which can be called about any job.
+    pub(crate) fn scheme_as<S: Scheme>(&self) -> Result<&S> {
+        let scheme: &dyn std::any::Any = self.scheme()?;
+        scheme
+            .downcast_ref()
+            .ok_or_else(|| Error::invalid("this call is not part of the job's protocol"))
+    }
+
+    pub(crate) fn dial(&self, daemon: &Member) -> Result<Peer> {
+        self.home.dial(daemon, &self.traffic)
+    }
+
+    /// What opens the job at another daemon, for as long as it lives here.
+    pub(crate) fn definition(&self) -> Definition {
+        Definition {
+            lifetime: self.expires_at.saturating_sub(crate::now()),
+            ..self.roster.public_definition()
+        }
+    }
+
+    /// Why the job cannot go on for now.
+    pub(crate) fn trouble(&self) -> Option<String> {
+        let troubles = self.troubles.lock();
+        (!troubles.is_empty())
+            .then(|| troubles.values().map(String::as_str).collect::<Vec<_>>().join("; and "))
+    }
+
+    /// Notes how `what` last went.
+    pub(crate) fn note_trouble(&self, what: &str, error: Option<&Error>) {
+        let (now, mut troubles) = (error.map(Error::to_string), self.troubles.lock());
+        let before = match &now {
+            Some(message) => troubles.insert(what.to_owned(), message.clone()),
+            None => troubles.remove(what),
+        };
+        if before != now {
+            now.inspect(|message| tracing::warn!("job {}: {message}", self.label()));
+            self.announce();
+        }
     }
 
     pub(crate) fn ending(&self) -> Result<Option<Ending>> {
@@ -111,7 +157,7 @@ impl Session {
             self.announce();
         }
         match self.abandoned.load(Ordering::Relaxed) {
-            true => Err(Error::temporary("the computation was stopped")),
+            true => Err(stopped()),
             false => Ok(()),
         }
     }
@@ -122,6 +168,42 @@ impl Session {
 
     pub(crate) fn abandon(&self) {
         self.abandoned.store(true, Ordering::Relaxed);
+        self.announce();
+    }
+
+    /// Runs `work` on a thread that may block.
+    pub(crate) async fn off_thread<T: Send + 'static>(
+        self: &Arc<Self>,
+        work: impl FnOnce(&Session) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let session = Arc::clone(self);
+        blocking(move || work(&session)).await
+    }
+
+    /// Looks at the job after each change, until `look` finds something.
+    pub(crate) async fn until<T: Send + 'static>(
+        self: &Arc<Self>,
+        look: impl Fn(&Session) -> Result<Option<T>> + Copy + Send + 'static,
+    ) -> Result<T> {
+        let mut changes = self.changes();
+        loop {
+            if let Some(found) = self.off_thread(look).await? {
+                return Ok(found);
+            }
+            changes.changed().await.map_err(|_| stopped())?;
+        }
+    }
+
+    /// Runs `work`, unless the job ends or the daemon stops first.
+    pub(crate) async fn unless_abandoned<T>(
+        &self,
+        work: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
+        let mut changes = self.changes();
+        tokio::select! {
+            outcome = work => outcome,
+            _ = changes.wait_for(|()| self.abandoned.load(Ordering::Relaxed)) => Err(stopped()),
+        }
     }
 
     pub(crate) fn object(&self, kind: &str, owner: &str) -> Result<Reader> {
@@ -136,6 +218,8 @@ impl Session {
         owner: &str,
         write: impl FnOnce(&mut Writer) -> Result<()>,
     ) -> Result<Reader> {
+        let making = Arc::clone(self.making.lock().entry(format!("{kind} {owner}")).or_default());
+        let _alone = making.lock();
         stored::object_made_once(&self.home.store, &self.roster.id, kind, owner, write, |writer| {
             self.change(|transition| transition.commit(writer))
         })
@@ -192,6 +276,24 @@ impl Transition<'_> {
             .end_job(&self.session.roster.id, &prost::Message::encode_to_vec(&ending))?;
         self.session.abandon();
         decode(&standing)
+    }
+}
+
+fn stopped() -> Error {
+    Error::temporary("the computation was stopped")
+}
+
+/// A participant may call only its own front: a player works for its owner alone.
+pub(super) fn check_front(roster: &Roster, home: &Home, caller: &PublicKey) -> Result<()> {
+    match roster.by_key(caller).filter(|member| member.role == Role::Party) {
+        Some(participant) if roster.front_of(participant)?.key != home.identity.public_key() => {
+            Err(Error::invalid(format!(
+                "`{}` takes part through `{}` alone",
+                participant.name,
+                roster.front_of(participant)?.name
+            )))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -1,6 +1,5 @@
 //! The dealer, the paper's S2: a [`KeyHolder`] behind gRPC, with its secret on disk.
 
-use std::any::Any;
 use std::sync::Arc;
 
 use hushmath_keyholder::{KeyHolder, Terms};
@@ -27,8 +26,10 @@ const PUBLIC: usize = 1;
 /// A fact for each receiver: the fingerprint of the one key that it is re-encrypted to.
 const RECEIVER: &str = "receiver";
 
-pub(crate) fn routes(registry: Arc<Registry>) -> Routes {
-    Routes::new(KeyHolderServer::new(Service(registry)).max_decoding_message_size(LONGEST_MESSAGE))
+pub(crate) fn add_service(routes: Routes, registry: Arc<Registry>) -> Routes {
+    routes.add_service(
+        KeyHolderServer::new(Service(registry)).max_decoding_message_size(LONGEST_MESSAGE),
+    )
 }
 
 struct Service(Arc<Registry>);
@@ -118,8 +119,7 @@ fn live_scheme(session: &Session) -> Result<&Prefhe> {
     if !session.is_live()? {
         return Err(Error::ended("the job is over, and its keys are deleted"));
     }
-    let scheme: &dyn Any = session.scheme()?;
-    scheme.downcast_ref().ok_or_else(|| Error::invalid("this job's protocol has no key holder"))
+    session.scheme_as()
 }
 
 fn terms(session: &Session) -> Result<Terms> {

@@ -15,7 +15,7 @@ use hushmath_keyholder::SIGNATURE_BYTES;
 use hushmath_net::Role;
 
 use crate::Result;
-use crate::scheme::{Cost, Needs, Scheme, Trust};
+use crate::scheme::{Cost, Needs, Scheme, Seat, Trust};
 use crate::slots::{Collector, Sizing};
 
 /// Room in a record for what describes its ciphertext or key.
@@ -53,8 +53,8 @@ impl Prefhe {
 }
 
 impl Scheme for Prefhe {
-    fn daemons(&self) -> Vec<(String, Role)> {
-        vec![("server".to_owned(), Role::Server), ("dealer".to_owned(), Role::Dealer)]
+    fn daemons(&self) -> Vec<Seat> {
+        vec![Seat::sole(Role::Server), Seat::sole(Role::Dealer)]
     }
 
     fn parameters(&self) -> Vec<u8> {
@@ -96,6 +96,8 @@ impl Scheme for Prefhe {
             ],
             upload_bytes: (0..self.plan.job().parties().len()).map(upload).collect(),
             reply_bytes: self.most_reply_records() * parameters.released_bytes() as u64,
+            daemon_bytes: (self.sizing.keys.count() + self.plan.job().receivers().len()) as u64
+                * parameters.switching_key_bytes() as u64,
         }
     }
 

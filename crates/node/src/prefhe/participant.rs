@@ -3,7 +3,7 @@
 use hushmath_bfv::{Ciphertext, PublicKey, SecretKey};
 use hushmath_job::{Integers, Outputs};
 use hushmath_keyholder::Purpose;
-use hushmath_net::{Identity, Role};
+use hushmath_net::Role;
 use hushmath_proto::Piece;
 use hushmath_table::Table;
 use prost::Message;
@@ -11,35 +11,34 @@ use rayon::prelude::*;
 use zeroize::Zeroizing;
 
 use super::Prefhe;
-use crate::roster::Roster;
-use crate::scheme::Participant;
+use crate::scheme::{Own, Participant};
 use crate::slots::{Collector, interleave};
 use crate::transfer::{Incoming, Sink};
 use crate::{Error, Result};
 
 impl Participant for Prefhe {
-    fn receiver_keys(
-        &self,
-        roster: &Roster,
-        identity: &Identity,
-    ) -> Result<(Zeroizing<Vec<u8>>, Vec<u8>)> {
+    fn receiver_keys(&self, own: &Own<'_>) -> Result<(Zeroizing<Vec<u8>>, Vec<u8>)> {
         let secret = SecretKey::generate(self.context()?, &mut rand::rng())?;
         Ok((
             secret.to_bytes(),
-            Purpose::Receiver.sign(identity, &roster.id, &secret.public_key(&mut rand::rng())?),
+            Purpose::Receiver.sign(
+                own.identity,
+                &own.roster.id,
+                &secret.public_key(&mut rand::rng())?,
+            ),
         ))
     }
 
     fn upload(
         &self,
-        roster: &Roster,
+        own: &Own<'_>,
         key: &[u8],
         party: usize,
         table: &Table,
         sink: &mut Sink<'_>,
     ) -> Result<()> {
-        let dealer = roster.with_role(Role::Dealer)?;
-        let key = Purpose::Common.verify(&dealer.key, &roster.id, self.context()?, key).map_err(|_| {
+        let dealer = own.roster.with_role(Role::Dealer)?;
+        let key = Purpose::Common.verify(&dealer.key, &own.roster.id, self.context()?, key).map_err(|_| {
             Error::invalid(format!("the server passed on a key that `{}` did not sign for this job; nothing was sent", dealer.name))
         })?;
         self.encrypt(&key, party, table, sink)
@@ -47,6 +46,7 @@ impl Participant for Prefhe {
 
     fn open_reply(
         &self,
+        _: &Own<'_>,
         secret: &[u8],
         row_counts: &[u64],
         reply: &mut Incoming,

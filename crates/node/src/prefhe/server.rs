@@ -1,5 +1,6 @@
 //! The server, the paper's S1: it computes on ciphertexts and re-encrypts the result.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use hushmath_bfv::{Ciphertext, PublicKey, ReencryptionKey, RelinearizationKey, RotationKey};
@@ -14,9 +15,9 @@ use tonic::transport::Channel;
 
 use super::Prefhe;
 use crate::daemon::Session;
+use crate::front::{Central, Uploads, run_central};
 use crate::roster::fingerprint;
-use crate::scheme::{Scheme, Server};
-use crate::server::Uploads;
+use crate::scheme::{Front, Running, Scheme};
 use crate::slots::{self, Blinding, Keys, mask};
 use crate::stored::decode;
 use crate::transfer::{self, Incoming, answer, wait};
@@ -29,18 +30,22 @@ const REENCRYPTION: &str = "reencryption";
 /// An object for each plaintext prime: [`Piece`]s under the common key, guards first.
 const RESULT: &str = "result";
 
-impl Server for Prefhe {
-    fn common_key(&self, session: &Session) -> Result<Vec<u8>> {
+impl Front for Prefhe {
+    fn open(&self, session: &Session) -> Result<()> {
+        self.stored_keys(session).map(drop)
+    }
+
+    fn input_key(&self, session: &Session) -> Result<Vec<u8>> {
         Ok(self.stored_keys(session)?.read(0)?)
     }
 
     fn accept_key(&self, session: &Session, receiver: &str, key: &[u8]) -> Result<()> {
         self.receiver_key(session, receiver, key)?;
         let stored = session.object_made_once(REENCRYPTION, receiver, |stored| {
-            let dealer = session.dial(Role::Dealer)?;
+            let dealer = session.dial(session.roster.with_role(Role::Dealer)?)?;
             let header = UploadHeader {
                 job_id: session.roster.id.into(),
-                key_fingerprint: fingerprint(&self.common_key(session)?),
+                key_fingerprint: fingerprint(&self.input_key(session)?),
                 owner: receiver.to_owned(),
                 ..UploadHeader::default()
             };
@@ -61,18 +66,35 @@ impl Server for Prefhe {
         if stored.read(0)? == key { Ok(()) } else { Err(Error::changed_key(receiver)) }
     }
 
-    fn check_record(&self, party: usize, index: u64, record: &[u8]) -> Result<()> {
-        let ciphertext = Ciphertext::from_bytes(self.context()?, record).map_err(Error::invalid)?;
-        let fresh = record.len() == self.sizing.parameters.ciphertext_bytes()
-            && !ciphertext.needs_relinearization()
-            && Some(ciphertext.modulus_index()) == self.sizing.layout.prime_of(party, index);
-        if fresh {
-            Ok(())
-        } else {
-            Err(Error::invalid("a ciphertext of another kind than the plan has there"))
-        }
+    fn check_record(
+        &self,
+        _: &Session,
+        (party, _): (usize, u64),
+        index: u64,
+        record: &[u8],
+    ) -> Result<()> {
+        self.check_fresh(party, index, record)
     }
 
+    fn run(&self, session: Arc<Session>) -> Running {
+        run_central::<Self>(session)
+    }
+
+    fn close(&self, session: &Session) -> Result<()> {
+        session.delete_objects(&[REENCRYPTION, RESULT, KEYS])?;
+        let dealer = session.dial(session.roster.with_role(Role::Dealer)?)?;
+        match answer(
+            &dealer,
+            wait(calls(&dealer).close(JobRef { job_id: session.roster.id.into() })),
+        ) {
+            // It never had the job, or has deleted it by itself.
+            Err(error) if matches!(error.kind(), ErrorKind::NotReady | ErrorKind::Ended) => Ok(()),
+            closed => closed.map(drop),
+        }
+    }
+}
+
+impl Central for Prefhe {
     fn evaluate(&self, session: &Session, row_counts: &[u64], uploads: &Uploads<'_>) -> Result<()> {
         let stored = self.stored_keys(session)?;
         let keys = self.evaluation_keys((1..stored.len()).map(|index| Ok(stored.read(index)?)))?;
@@ -101,6 +123,7 @@ impl Server for Prefhe {
         session: &Session,
         receiver: &str,
         row_counts: &[u64],
+        _: &Uploads<'_>,
         reply: &mut Writer,
     ) -> Result<()> {
         let stored = session.object(REENCRYPTION, receiver)?;
@@ -117,22 +140,21 @@ impl Server for Prefhe {
         }
         Ok(())
     }
-
-    fn close(&self, session: &Session) -> Result<()> {
-        session.delete_objects(&[REENCRYPTION, RESULT, KEYS])?;
-        let dealer = session.dial(Role::Dealer)?;
-        match answer(
-            &dealer,
-            wait(calls(&dealer).close(JobRef { job_id: session.roster.id.into() })),
-        ) {
-            // It never had the job, or has deleted it by itself.
-            Err(error) if matches!(error.kind(), ErrorKind::NotReady | ErrorKind::Ended) => Ok(()),
-            closed => closed.map(drop),
-        }
-    }
 }
 
 impl Prefhe {
+    pub(super) fn check_fresh(&self, party: usize, index: u64, record: &[u8]) -> Result<()> {
+        let ciphertext = Ciphertext::from_bytes(self.context()?, record).map_err(Error::invalid)?;
+        let fresh = record.len() == self.sizing.parameters.ciphertext_bytes()
+            && !ciphertext.needs_relinearization()
+            && Some(ciphertext.modulus_index()) == self.sizing.layout.prime_of(party, index);
+        if fresh {
+            Ok(())
+        } else {
+            Err(Error::invalid("a ciphertext of another kind than the plan has there"))
+        }
+    }
+
     /// Runs the joint step under one plaintext prime. `record` gives one of a party's upload.
     pub(super) fn compute(
         &self,
@@ -247,9 +269,8 @@ impl Prefhe {
     /// Fetched from the dealer the first time.
     fn stored_keys(&self, session: &Session) -> Result<Reader> {
         session.object_made_once(KEYS, "common", |stored| {
-            let dealer = session.dial(Role::Dealer)?;
-            let chunks =
-                answer(&dealer, wait(calls(&dealer).open(session.roster.public_definition())))?;
+            let dealer = session.dial(session.roster.with_role(Role::Dealer)?)?;
+            let chunks = answer(&dealer, wait(calls(&dealer).open(session.definition())))?;
             let mut records = Incoming::reply(&dealer, chunks, self.longest_record());
             let (public, signer) = (records.next()?, session.roster.with_role(Role::Dealer)?.key);
             Purpose::Common

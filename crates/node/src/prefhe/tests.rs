@@ -12,7 +12,7 @@ use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
 use super::Prefhe;
-use crate::scheme::{Scheme, Server};
+use crate::scheme::Scheme;
 use crate::{ErrorKind, Result};
 
 /// Rows, sums, a sum that feeds a product, and a sum of rows whose padding is not zero.
@@ -59,7 +59,7 @@ impl Run {
             assert_eq!(records.len() as u64, prefhe.upload_records(party, table.rows()));
             (0..)
                 .zip(&records)
-                .for_each(|(index, record)| prefhe.check_record(party, index, record).unwrap());
+                .for_each(|(index, record)| prefhe.check_fresh(party, index, record).unwrap());
             records
         };
         let uploads: Vec<Vec<Vec<u8>>> = tables.iter().enumerate().map(upload).collect();

@@ -7,6 +7,7 @@ use rand::CryptoRng;
 use rand::distr::{Distribution, Uniform};
 
 use super::{Sizing, chunks, width};
+use crate::scheme::in_range;
 use crate::{Error, Result};
 
 /// Adds a uniform residue to every slot that is no output. If the lanes are `unsummed`, it adds
@@ -136,12 +137,7 @@ impl<'a> Collector<'a> {
             let mut lanes = vec![Integers::default(); output.shape.lanes];
             for index in 0..parts[0].residues.len() {
                 let residues: Vec<u64> = parts.iter().map(|part| part.residues[index]).collect();
-                let value = self.parameters.combine(&residues)?;
-                if value.bits() > output.bits {
-                    return Err(Error::ended(
-                        "a result is outside what the declared ranges allow, so a member broke the protocol",
-                    ));
-                }
+                let value = in_range(self.parameters.combine(&residues)?, output)?;
                 lanes[index % output.shape.lanes].push(value);
             }
             Ok(lanes)

@@ -17,12 +17,17 @@ const MOST_OPEN: usize = 64;
 pub(crate) struct Uploads<'a> {
     session: &'a Session,
     /// By party.
-    inputs: Vec<AcceptedInput>,
+    inputs: Vec<Option<AcceptedInput>>,
     open: Mutex<HashMap<usize, Arc<Reader>>>,
 }
 
 impl<'a> Uploads<'a> {
-    pub(super) fn new(session: &'a Session, inputs: Vec<AcceptedInput>) -> Self {
+    /// Those that this daemon has accepted.
+    pub(crate) fn of(session: &'a Session) -> Result<Self> {
+        Ok(Uploads::new(session, super::driver::inputs(session)?))
+    }
+
+    pub(super) fn new(session: &'a Session, inputs: Vec<Option<AcceptedInput>>) -> Self {
         Uploads { session, inputs, open: Mutex::default() }
     }
 
@@ -39,7 +44,8 @@ impl<'a> Uploads<'a> {
         if open.len() == MOST_OPEN {
             open.clear();
         }
-        let reader = Arc::new(self.session.object(INPUT, &self.inputs[party].attempt)?);
+        let attempt = self.inputs[party].as_ref().map_or("", |input| &input.attempt);
+        let reader = Arc::new(self.session.object(INPUT, attempt)?);
         open.insert(party, Arc::clone(&reader));
         Ok(reader)
     }

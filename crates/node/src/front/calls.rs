@@ -13,7 +13,10 @@ use prost::Message;
 use tonic::service::Routes;
 use tonic::{Request, Response, Status, Streaming};
 
-use super::{INPUT, JOINED, RECEIVER, REPLY, accepted, advance, owners, status};
+use super::driver::{DRIVER, end_if_unpaired};
+use super::{
+    INPUT, JOINED, MILESTONE, RECEIVER, RELEASING, REPLY, accepted, advance, owners, status,
+};
 use crate::daemon::{Registry, Session};
 use crate::roster::fingerprint;
 use crate::transfer::{self, Incoming, LONGEST_MESSAGE, Streamed, blocking};
@@ -21,8 +24,30 @@ use crate::{Error, ErrorKind, Result};
 
 const LONGEST_POLL: Duration = Duration::from_secs(60);
 
-pub(crate) fn routes(registry: Arc<Registry>) -> Routes {
-    Routes::new(JobsServer::new(Service(registry)).max_decoding_message_size(LONGEST_MESSAGE))
+pub(crate) fn add_service(routes: Routes, registry: Arc<Registry>) -> Routes {
+    routes
+        .add_service(JobsServer::new(Service(registry)).max_decoding_message_size(LONGEST_MESSAGE))
+}
+
+/// Answers a member in `role` that asks how a job stands, once that differs from what it has seen.
+pub(crate) async fn long_poll(
+    registry: &Arc<Registry>,
+    request: Request<StatusRequest>,
+    role: Role,
+) -> Answer<JobStatus> {
+    let (key, registry) = (caller(&request)?, Arc::clone(registry));
+    let StatusRequest { job_id, slot, seen } = request.into_inner();
+    let session = blocking(move || registry.look_up(&job_id, &slot, &key, role)).await?;
+    let (mut changes, deadline) = (session.changes(), tokio::time::Instant::now() + LONGEST_POLL);
+    loop {
+        let session = Arc::clone(&session);
+        let current = blocking(move || status(&session, session.caller(&key, role)?)).await?;
+        if seen.as_ref() != Some(&current)
+            || tokio::time::timeout_at(deadline, changes.changed()).await.is_err()
+        {
+            return Ok(Response::new(current));
+        }
+    }
 }
 
 struct Service(Arc<Registry>);
@@ -53,7 +78,7 @@ impl Jobs for Service {
         let key = caller(&request)?;
         let session = self.find(request.into_inner().job_id, key).await?;
         party(&session, session.caller(&key, Role::Party)?)?;
-        Ok(Response::new(transfer::reply(move |sink| sink(common_key(&session)?))))
+        Ok(Response::new(transfer::reply(move |sink| sink(input_key(&session)?))))
     }
 
     async fn submit(&self, request: Request<Streaming<Upload>>) -> Answer<JobStatus> {
@@ -66,33 +91,7 @@ impl Jobs for Service {
     }
 
     async fn get_status(&self, request: Request<StatusRequest>) -> Answer<JobStatus> {
-        let key = caller(&request)?;
-        let StatusRequest { job_id, slot, seen } = request.into_inner();
-        let session = match self.find(job_id, key).await {
-            Err(unknown) if unknown.kind() == ErrorKind::NotReady => {
-                let registry = Arc::clone(&self.0);
-                let rival = "a different job of this name is open for the same members; `hushmath join` says what differs";
-                return Err(if blocking(move || registry.has_live_job(&slot, &key)).await? {
-                    Error::invalid(rival)
-                } else {
-                    unknown
-                }
-                .into());
-            }
-            found => found?,
-        };
-        let (mut changes, deadline) =
-            (session.changes(), tokio::time::Instant::now() + LONGEST_POLL);
-        loop {
-            let session = Arc::clone(&session);
-            let current =
-                blocking(move || status(&session, session.caller(&key, Role::Party)?)).await?;
-            if seen.as_ref() != Some(&current)
-                || tokio::time::timeout_at(deadline, changes.changed()).await.is_err()
-            {
-                return Ok(Response::new(current));
-            }
-        }
+        long_poll(&self.0, request, Role::Party).await
     }
 
     async fn fetch_reply(&self, request: Request<JobRef>) -> Answer<Streamed<Chunk>> {
@@ -135,6 +134,8 @@ async fn act(
     let acted = blocking(move || {
         let member = session.caller(&caller, Role::Party)?;
         change(&session, member)?;
+        // Whatever stalled the job may be mended by now, and the caller should hear how a new try goes.
+        session.note_trouble(DRIVER, None);
         advance(&session);
         status(&session, member)
     });
@@ -143,7 +144,7 @@ async fn act(
 
 fn join(session: &Session, member: &Member) -> Result<()> {
     if session.is_live()? && session.fact(JOINED, &member.name)?.is_none() {
-        common_key(session)?;
+        session.scheme()?.open(session)?;
         session.change(|transition| transition.record(JOINED, &member.name, &[]))?;
     }
     Ok(())
@@ -179,16 +180,11 @@ fn submit(
     if already_accepted()? {
         return Ok(());
     }
-    let schema = session.job.plan().schema(party);
-    let allowed = if session.job.plan().rows_are_public(party) {
-        schema.min_rows..=schema.max_rows
-    } else {
-        0..=0
-    };
+    let allowed = session.job.plan().public_row_counts(party);
     if header.input_tag.len() != 32 || !allowed.contains(&header.rows) {
         return Err(Error::malformed(name, "a tag or a row count that the job does not allow"));
     }
-    if header.key_fingerprint != fingerprint(&common_key(session)?) {
+    if header.key_fingerprint != fingerprint(&input_key(session)?) {
         return Err(Error::invalid(
             "the input is encrypted under another key than the job's; submit it again",
         ));
@@ -200,7 +196,7 @@ fn submit(
     for index in 0..scheme.upload_records(party, header.rows) {
         let record = records.next()?;
         scheme
-            .check_record(party, index, &record)
+            .check_record(session, (party, header.rows), index, &record)
             .map_err(|error| Error::malformed(name, error))?;
         upload.append(&record)?;
     }
@@ -212,7 +208,7 @@ fn submit(
             transition.commit(upload)?;
             transition.record(INPUT, name, &input.encode_to_vec())?;
             tracing::info!("job {}: accepted the input of {name}", session.label());
-            super::driver::end_if_unpaired(session, transition)?;
+            end_if_unpaired(session, transition)?;
         }
         Ok(())
     })
@@ -220,7 +216,7 @@ fn submit(
 
 fn cancel(session: &Session, member: &Member) -> Result<()> {
     session.change(|transition| {
-        if !owners(session, REPLY)?.is_empty() {
+        if !owners(session, REPLY)?.is_empty() || session.fact(MILESTONE, RELEASING)?.is_some() {
             return Err(Error::invalid(
                 "the job has released its result, so it is too late to cancel it",
             ));
@@ -230,9 +226,9 @@ fn cancel(session: &Session, member: &Member) -> Result<()> {
 }
 
 /// A job that has ended makes no keys.
-fn common_key(session: &Session) -> Result<Vec<u8>> {
+fn input_key(session: &Session) -> Result<Vec<u8>> {
     match session.is_live()? {
-        true => session.scheme()?.common_key(session),
+        true => session.scheme()?.input_key(session),
         false => Err(Error::temporary("the job has just finished; try again")),
     }
 }

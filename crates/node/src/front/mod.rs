@@ -1,33 +1,42 @@
-//! The life cycle of a job at its server, whatever the protocol.
+//! The life cycle of a job at the daemon that participants talk to, whatever the protocol: the
+//! job's server, or a participant's own player.
 //!
 //! The state is a set of facts, each recorded once, after the object that it vouches for is
 //! durable. After a crash, [`advance`] reads them and does what is still to be done.
 
 mod calls;
+mod central;
 mod driver;
 mod uploads;
 
 use hushmath_net::Member;
 use hushmath_proto::{AcceptedInput, JobStatus};
 
-pub(crate) use self::calls::routes;
-pub(crate) use self::driver::advance;
+pub(crate) use self::calls::{add_service, long_poll};
+pub(crate) use self::central::{Central, run_central};
+pub(crate) use self::driver::{advance, deliver};
 pub(crate) use self::uploads::Uploads;
 use crate::Result;
 use crate::daemon::Session;
 use crate::stored::decode;
 
 /// A fact for each participant that has approved the job.
-const JOINED: &str = "joined";
+pub(crate) const JOINED: &str = "joined";
 /// A fact for each party: an [`AcceptedInput`], which names an object of the same kind.
 const INPUT: &str = "input";
+/// A fact for each party that has submitted to another front.
+pub(crate) const SUBMITTED_ELSEWHERE: &str = "submitted-elsewhere";
+/// A fact for each time that the protocol has begun.
+pub(crate) const ATTEMPT: &str = "attempt";
 /// A fact for each receiver: its key's fingerprint.
-const RECEIVER: &str = "receiver";
+pub(crate) const RECEIVER: &str = "receiver";
 /// A fact and an object for each receiver.
 const REPLY: &str = "reply";
 /// Facts about the whole job, with these as their owners.
-const MILESTONE: &str = "milestone";
+pub(crate) const MILESTONE: &str = "milestone";
 const EVALUATED: &str = "evaluated";
+/// Set where a result can leave before any reply is durable here.
+pub(crate) const RELEASING: &str = "releasing";
 const CLOSED: &str = "closed";
 
 /// The job's state as `caller` may see it.
@@ -37,16 +46,11 @@ fn status(session: &Session, caller: &Member) -> Result<JobStatus> {
     let evaluated = session.fact(MILESTONE, EVALUATED)?.is_some();
     Ok(JobStatus {
         joined: owners(session, JOINED)?,
-        submitted: owners(session, INPUT)?,
+        submitted: [owners(session, INPUT)?, owners(session, SUBMITTED_ELSEWHERE)?].concat(),
+        restarts: owners(session, ATTEMPT)?.len().saturating_sub(1) as u32,
         keyed: owners(session, RECEIVER)?,
         answered: owners(session, REPLY)?,
-        trouble: session
-            .trouble
-            .lock()
-            .as_ref()
-            .filter(|_| ending.is_none())
-            .map(ToString::to_string)
-            .unwrap_or_default(),
+        trouble: session.trouble().filter(|_| ending.is_none()).unwrap_or_default(),
         ending,
         percent_computed: if evaluated { 100 } else { session.percent_computed() },
         expires_at: session.expires_at,
@@ -55,7 +59,7 @@ fn status(session: &Session, caller: &Member) -> Result<JobStatus> {
     })
 }
 
-fn owners(session: &Session, kind: &str) -> Result<Vec<String>> {
+pub(crate) fn owners(session: &Session, kind: &str) -> Result<Vec<String>> {
     Ok(session
         .home
         .store
@@ -65,6 +69,6 @@ fn owners(session: &Session, kind: &str) -> Result<Vec<String>> {
         .collect())
 }
 
-fn accepted(session: &Session, party: &str) -> Result<Option<AcceptedInput>> {
+pub(crate) fn accepted(session: &Session, party: &str) -> Result<Option<AcceptedInput>> {
     session.fact(INPUT, party)?.map(|stored| decode(&stored)).transpose()
 }

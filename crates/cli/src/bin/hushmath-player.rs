@@ -1,0 +1,5 @@
+//! The player daemon.
+
+fn main() {
+    hushmath::daemon_main(hushmath_net::Role::Player)
+}

@@ -1,0 +1,98 @@
+//! The dealer: a fresh key for each attempt, handed out in shares and never stored.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use hushmath_net::{PublicKey, Role, caller};
+use hushmath_proto::key_dealer_client::KeyDealerClient;
+use hushmath_proto::key_dealer_server::{KeyDealer, KeyDealerServer};
+use hushmath_proto::{Chunk, DealRequest};
+use tonic::service::Routes;
+use tonic::{Request, Response, Status};
+use zeroize::Zeroizing;
+
+use super::Spdz;
+use crate::daemon::{Registry, Session};
+use crate::transfer::{self, Incoming, LONGEST_MESSAGE, Streamed, answer, blocking};
+use crate::{Error, Result};
+
+/// Players ask all at once, so a package that has waited this long will not be fetched.
+const KEPT: Duration = Duration::from_secs(60);
+
+type Package = Zeroizing<Vec<u8>>;
+
+/// The packages of the latest attempt that have not been fetched.
+pub(super) struct Dealt {
+    attempt: Vec<u8>,
+    packages: Vec<Option<Package>>,
+}
+
+pub(crate) fn add_service(routes: Routes, registry: Arc<Registry>) -> Routes {
+    routes.add_service(
+        KeyDealerServer::new(Service(registry)).max_decoding_message_size(LONGEST_MESSAGE),
+    )
+}
+
+/// A player's call.
+pub(super) async fn fetch(session: &Session, attempt: [u8; 32]) -> Result<Package> {
+    let dealer = session.dial(session.roster.with_role(Role::Dealer)?)?;
+    let request = DealRequest { definition: Some(session.definition()), attempt: attempt.into() };
+    let chunks = answer(&dealer, KeyDealerClient::new(dealer.channel()).deal(request).await)?;
+    let records =
+        Incoming::reply(&dealer, chunks, session.scheme_as::<Spdz>()?.parameters.dealt_bytes());
+    blocking(|| Ok(Zeroizing::new(records.only()?.into()))).await
+}
+
+struct Service(Arc<Registry>);
+
+#[tonic::async_trait]
+impl KeyDealer for Service {
+    type DealStream = Streamed<Chunk>;
+
+    async fn deal(
+        &self,
+        request: Request<DealRequest>,
+    ) -> Result<Response<Streamed<Chunk>>, Status> {
+        let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
+        let DealRequest { definition, attempt } = request.into_inner();
+        let package = blocking(move || {
+            take(
+                &registry.open(&definition.unwrap_or_default(), &caller, Role::Player)?,
+                &caller,
+                attempt,
+            )
+        });
+        let mut package = package.await?;
+        Ok(Response::new(transfer::reply(move |sink| sink(std::mem::take(&mut package)))))
+    }
+}
+
+fn take(session: &Arc<Session>, caller: &PublicKey, attempt: Vec<u8>) -> Result<Package> {
+    let (spdz, player) =
+        (session.scheme_as::<Spdz>()?, session.roster.index(Role::Player, caller)?);
+    let mut standing = spdz.dealt.lock();
+    let dealt = match standing.take().filter(|dealt| dealt.attempt == attempt) {
+        Some(dealt) => dealt,
+        None => {
+            let packages = hushmath_spdz::deal(&spdz.parameters, &mut rand::rng())
+                .map_err(Error::temporary)?;
+            tokio::spawn(forget(Arc::clone(session), attempt.clone()));
+            tracing::info!("job {}: dealt a key", session.label());
+            Dealt { attempt, packages: packages.into_iter().map(Some).collect() }
+        }
+    };
+    standing.insert(dealt).packages[player]
+        .take()
+        .ok_or_else(|| Error::temporary("this attempt's package was handed out already"))
+}
+
+/// Keeps the session, and with it the packages, in memory for a while.
+async fn forget(session: Arc<Session>, attempt: Vec<u8>) -> Result<()> {
+    tokio::time::sleep(KEPT).await;
+    blocking(move || {
+        Ok(drop(
+            session.scheme_as::<Spdz>()?.dealt.lock().take_if(|dealt| dealt.attempt == attempt),
+        ))
+    })
+    .await
+}

@@ -1,0 +1,125 @@
+//! Walks a circuit on row counts, to find what it takes from the preprocessing.
+
+use std::convert::Infallible;
+use std::ops::Range;
+
+use hushmath_job::circuit::{Backend, Block, Order, Test};
+use hushmath_spdz::Demand;
+use num_bigint::BigInt;
+
+use super::Spdz;
+
+/// The most of each kind that is made ahead. The rest is made as it is needed.
+const MOST_IN_STOCK: u64 = 1 << 19;
+
+impl Spdz {
+    /// For the whole job.
+    pub(super) fn demand(&self, rows: &[u64]) -> Demand {
+        let inputs = rows
+            .iter()
+            .enumerate()
+            .map(|(party, &rows)| Demand::inputs(party, self.input_values(party, rows)));
+        let outputs =
+            self.receivers().map(|player| Demand::outputs(player, self.output_values(rows)));
+        let guarded = self.plan.circuit().outputs().iter().any(|output| output.is_guard);
+        inputs.chain(outputs).sum::<Demand>()
+            + Demand::zero_checks(guarded.into())
+            + self.count(rows).demand
+    }
+
+    /// As much of the job's demand as a player holds at once.
+    pub(super) fn stock(&self, rows: &[u64]) -> Demand {
+        let mut demand = self.demand(rows);
+        let counts = demand.masks.values_mut().chain([&mut demand.triples, &mut demand.bits]);
+        counts.for_each(|count| *count = MOST_IN_STOCK.min(*count));
+        demand
+    }
+
+    /// A bound on the shares that the joint step holds for each row of a block.
+    pub(super) fn shares_per_row(&self) -> u64 {
+        self.count(&vec![1; self.plan.job().parties().len()]).shares
+    }
+
+    fn count(&self, rows: &[u64]) -> Counter {
+        let (circuit, mut counter) = (self.plan.circuit(), Counter::default());
+        let outputs: Vec<usize> = (0..circuit.outputs().len()).collect();
+        let Ok(()) = circuit.walk(&outputs, rows, Order::DepthFirst, &mut counter);
+        counter
+    }
+}
+
+/// With the one that makes each bit.
+pub(super) fn triples(demand: &Demand) -> u64 {
+    demand.triples.saturating_add(demand.bits)
+}
+
+pub(super) fn of_tests(test: Test, count: u64) -> Demand {
+    match test {
+        Test::Negative => Demand::negative_tests(count),
+        Test::Zero => Demand::zero_tests(count),
+    }
+}
+
+#[derive(Default)]
+struct Counter {
+    demand: Demand,
+    shares: u64,
+}
+
+impl Counter {
+    fn wire(&mut self, rows: u64) -> Result<u64, Infallible> {
+        self.shares = self.shares.saturating_add(rows);
+        Ok(rows)
+    }
+}
+
+impl Backend for Counter {
+    type Value = u64;
+    type Error = Infallible;
+
+    fn block_rows(&self) -> u64 {
+        u64::MAX
+    }
+
+    fn input(&mut self, _: usize, block: Option<Block>) -> Result<u64, Infallible> {
+        self.wire(block.map_or(1, |block| block.rows))
+    }
+
+    fn output(&mut self, _: usize, _: Option<Block>, _: &u64) -> Result<(), Infallible> {
+        Ok(())
+    }
+
+    fn add(&mut self, rows: &u64, _: &u64) -> Result<u64, Infallible> {
+        self.wire(*rows)
+    }
+
+    fn scale(&mut self, rows: &u64, _: &BigInt) -> Result<u64, Infallible> {
+        self.wire(*rows)
+    }
+
+    fn shift(&mut self, rows: &u64, _: &BigInt) -> Result<u64, Infallible> {
+        self.wire(*rows)
+    }
+
+    fn multiply(&mut self, pairs: &[(&u64, &u64)]) -> Result<Vec<u64>, Infallible> {
+        self.demand += pairs.iter().map(|(rows, _)| Demand::products(**rows)).sum();
+        pairs.iter().map(|(rows, _)| self.wire(**rows)).collect()
+    }
+
+    fn spread(&mut self, _: &u64, rows: u64) -> Result<u64, Infallible> {
+        self.wire(rows)
+    }
+
+    fn sum(&mut self, _: &u64) -> Result<u64, Infallible> {
+        Ok(1)
+    }
+
+    fn test(&mut self, tests: &[(Test, &u64, u64)]) -> Result<Vec<u64>, Infallible> {
+        self.demand += tests.iter().map(|&(test, rows, _)| of_tests(test, *rows)).sum();
+        tests.iter().map(|(_, rows, _)| self.wire(**rows)).collect()
+    }
+
+    fn gather(&mut self, _: &u64, rows: Range<u64>) -> Result<u64, Infallible> {
+        self.wire(rows.end - rows.start)
+    }
+}

@@ -1,0 +1,133 @@
+//! SPDZ: every party and receiver has a player of its own, and the players compute on secret shares.
+
+pub(crate) mod dealer;
+mod demand;
+mod joint;
+mod links;
+mod participant;
+pub(crate) mod peers;
+mod player;
+mod values;
+
+use std::sync::Arc;
+
+use hushmath_job::Plan;
+use hushmath_net::Role;
+use hushmath_spdz::{Parameters, Share};
+use parking_lot::Mutex;
+
+use self::values::{RECORD_VALUES, VALUE_BYTES};
+use crate::scheme::{Cost, Needs, Scheme, Seat, Trust};
+use crate::{Error, Result};
+
+/// Covers how values are laid out in records, and the players' rounds outside the SPDZ crate.
+const VERSION: u8 = 1;
+
+pub(crate) struct Spdz {
+    plan: Arc<Plan>,
+    parameters: Parameters,
+    /// At a player: for each peer, where it waits for the messages of the next attempt.
+    listeners: Mutex<Vec<Option<links::Outbox>>>,
+    /// At the dealer.
+    dealt: Mutex<Option<dealer::Dealt>>,
+}
+
+impl Spdz {
+    pub(crate) fn new(plan: Arc<Plan>) -> Result<Self> {
+        let players = plan.job().participants().count();
+        let parameters = Parameters::new(players).map_err(|_| {
+            Error::invalid("protocol spdz needs two parties or receivers at least; add a receiver, or use protocol prefhe")
+        })?;
+        let listeners = Mutex::new(vec![None; players]);
+        Ok(Spdz { plan, parameters, listeners, dealt: Mutex::default() })
+    }
+
+    /// The players of the receivers, by index.
+    fn receivers(&self) -> impl Iterator<Item = usize> {
+        let job = self.plan.job();
+        job.receivers().iter().filter_map(|name| job.participants().position(|each| each == name))
+    }
+}
+
+impl Scheme for Spdz {
+    fn daemons(&self) -> Vec<Seat> {
+        let player = |owner: &str| Seat {
+            name: format!("player-{owner}"),
+            role: Role::Player,
+            owner: Some(owner.to_owned()),
+        };
+        self.plan.job().participants().map(player).chain([Seat::sole(Role::Dealer)]).collect()
+    }
+
+    fn parameters(&self) -> Vec<u8> {
+        [vec![VERSION], self.parameters.to_bytes()].concat()
+    }
+
+    fn trust(&self) -> Trust {
+        Trust {
+            private_unless: "the dealer is dishonest",
+            assumes: "If players break the protocol, even all but one, the job aborts. Each party must run its own player, and is trusted to be truthful.",
+            daemons: vec![
+                (
+                    "each player",
+                    "its owner's input and outputs in the clear; of the others, any public row counts, and shares that are random numbers",
+                ),
+                (
+                    "dealer",
+                    "the job; it hands out shares of a key, forgets them, and sees nothing of the computation",
+                ),
+            ],
+        }
+    }
+
+    fn cost(&self) -> Cost {
+        let (rows, parameters) = (self.plan.most_rows(), &self.parameters);
+        let demand = self.demand(&rows);
+        let upload =
+            |party| self.input_values(party, self.plan.schema(party).max_rows) * VALUE_BYTES as u64;
+        Cost {
+            security_bits: 128,
+            parameters: vec![
+                ("players", parameters.players() as u64),
+                ("ring_degree", parameters.degree() as u64),
+                ("modulus_bits", parameters.modulus_bits().into()),
+                ("modulus_bits_allowed", parameters.security_limit_bits().into()),
+                ("triples", demand::triples(&demand)),
+            ],
+            upload_bytes: (0..rows.len()).map(upload).collect(),
+            reply_bytes: self.output_values(&rows) * VALUE_BYTES as u64,
+            daemon_bytes: parameters.bytes_sent(&demand),
+        }
+    }
+
+    fn needs(&self, role: Role) -> Needs {
+        let parameters = &self.parameters;
+        if role != Role::Player {
+            return Needs {
+                disk: 0,
+                memory: ((parameters.players() + 4) * parameters.dealt_bytes()) as u64,
+            };
+        }
+        let (rows, cost) = (self.plan.most_rows(), self.cost());
+        let inputs: u64 =
+            rows.iter().enumerate().map(|(party, &rows)| self.input_values(party, rows)).sum();
+        // An output is held as a share, a mask, a masked share and a value.
+        let shares = inputs + 4 * self.output_values(&rows) + joint::SHARES_AT_ONCE;
+        Needs {
+            disk: cost.upload_bytes.into_iter().max().unwrap_or(0) + cost.reply_bytes,
+            memory: parameters.memory(&self.stock(&rows)) + shares * size_of::<Share>() as u64,
+        }
+    }
+
+    fn longest_record(&self) -> usize {
+        RECORD_VALUES * VALUE_BYTES
+    }
+
+    fn upload_records(&self, party: usize, rows: u64) -> u64 {
+        self.input_values(party, rows).div_ceil(RECORD_VALUES as u64)
+    }
+
+    fn needs_everyone(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,76 @@
+//! A participant hands its values to its own player, and gets its outputs from it.
+
+use hushmath_job::{Integers, Outputs};
+use hushmath_table::Table;
+use num_bigint::BigInt;
+use zeroize::Zeroizing;
+
+use super::Spdz;
+use super::values::{RECORD_VALUES, decode, encode, in_record, residue};
+use crate::scheme::{Own, Participant};
+use crate::transfer::{Incoming, Sink};
+use crate::{Error, Result};
+
+const BLOCK_ROWS: usize = 4096;
+
+impl Participant for Spdz {
+    fn upload(
+        &self,
+        _: &Own<'_>,
+        _: &[u8],
+        party: usize,
+        table: &Table,
+        sink: &mut Sink<'_>,
+    ) -> Result<()> {
+        let (_, columns) = self.inputs_of(party);
+        let (mut record, mut block) =
+            (Zeroizing::new(Vec::with_capacity(RECORD_VALUES)), Vec::new());
+        self.plan.run_local(party, table, BLOCK_ROWS, |input, lanes| {
+            block.push(Zeroizing::new(
+                lanes[0].iter().map(|value| residue(&value)).collect::<Vec<_>>(),
+            ));
+            if self.plan.circuit().inputs()[input].shape.rows.is_some()
+                && block.len() < columns.len()
+            {
+                return Ok(());
+            }
+            for value in
+                (0..block[0].len()).flat_map(|row| block.iter().map(move |column| column[row]))
+            {
+                record.push(value);
+                if record.len() == RECORD_VALUES {
+                    sink(encode(&record))?;
+                    record.clear();
+                }
+            }
+            block.clear();
+            Ok::<_, Error>(())
+        })?;
+        if record.is_empty() { Ok(()) } else { sink(encode(&record)) }
+    }
+
+    fn open_reply(
+        &self,
+        _: &Own<'_>,
+        _: &[u8],
+        row_counts: &[u64],
+        reply: &mut Incoming,
+    ) -> Result<Outputs> {
+        let (total, mut values) = (self.output_values(row_counts), Vec::new());
+        for index in 0..total.div_ceil(RECORD_VALUES as u64) {
+            let record = decode(&reply.next()?, in_record(total, index));
+            values.extend_from_slice(
+                &record.map_err(|error| Error::malformed(reply.sender(), error))?,
+            );
+        }
+        let mut values = values.into_iter().map(|value| BigInt::from(value.to_i128()));
+        let opened = self.outputs(row_counts).map(|(output, count)| {
+            let lane = values
+                .by_ref()
+                .take(count as usize)
+                .map(|value| crate::scheme::in_range(value, output));
+            Ok(vec![lane.collect::<Result<Integers>>()?])
+        });
+        Ok(self.plan.finish(&opened.collect::<Result<Vec<_>>>()?, row_counts))
+    }
+}

@@ -1,0 +1,117 @@
+//! What players ask of one another outside the protocol: how the job stands, and to be listened to.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use hushmath_net::{Member, Role, caller};
+use hushmath_proto::ending::Kind;
+use hushmath_proto::players_client::PlayersClient;
+use hushmath_proto::players_server::{Players, PlayersServer};
+use hushmath_proto::{Chunk, JobRef, JobStatus, StatusRequest};
+use tokio::task::JoinSet;
+use tonic::service::Routes;
+use tonic::{Request, Response, Status};
+
+use super::{Spdz, links};
+use crate::daemon::{Registry, Session};
+use crate::error::quoted;
+use crate::front::{JOINED, SUBMITTED_ELSEWHERE, long_poll};
+use crate::transfer::{Streamed, answer, blocking};
+use crate::{Error, ErrorKind, Result};
+
+/// The pause between two calls doubles from the first to the second while they fail.
+const PAUSES: (Duration, Duration) = (Duration::from_millis(20), Duration::from_secs(1));
+
+pub(crate) fn add_service(routes: Routes, registry: Arc<Registry>) -> Routes {
+    routes.add_service(PlayersServer::new(Service(registry)))
+}
+
+/// Follows the job at every other player, until what it gives is dropped.
+pub(super) fn watch(session: &Arc<Session>) -> JoinSet<Result<()>> {
+    let seats = session.roster.all(Role::Player).zip(session.roster.all(Role::Party));
+    let others = seats.filter(|(player, _)| player.key != session.home.identity.public_key());
+    others
+        .map(|(player, owner)| follow(Arc::clone(session), player.clone(), owner.name.clone()))
+        .collect()
+}
+
+struct Service(Arc<Registry>);
+
+#[tonic::async_trait]
+impl Players for Service {
+    type ListenStream = Streamed<Chunk>;
+
+    async fn get_status(
+        &self,
+        request: Request<StatusRequest>,
+    ) -> Result<Response<JobStatus>, Status> {
+        long_poll(&self.0, request, Role::Player).await
+    }
+
+    async fn listen(&self, request: Request<JobRef>) -> Result<Response<Streamed<Chunk>>, Status> {
+        let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
+        let messages = blocking(move || {
+            let session = registry.find(&request.get_ref().job_id, &caller, Role::Player)?;
+            if !session.is_live()? {
+                return Err(Error::ended("the job is over"));
+            }
+            let spdz = session.scheme_as::<Spdz>()?;
+            let (outbox, messages) = links::outbox(&spdz.parameters);
+            spdz.listeners.lock()[session.roster.index(Role::Player, &caller)?] = Some(outbox);
+            session.announce();
+            Ok(messages)
+        });
+        Ok(Response::new(messages.await?))
+    }
+}
+
+async fn follow(session: Arc<Session>, player: Member, owner: String) -> Result<()> {
+    let (peer, mut seen, mut pause) = (session.dial(&player)?, None, PAUSES.0);
+    loop {
+        let request = StatusRequest {
+            job_id: session.roster.id.into(),
+            slot: session.roster.slot.into(),
+            seen: seen.take(),
+        };
+        let told = answer(&peer, PlayersClient::new(peer.channel()).get_status(request).await);
+        pause = if told.is_ok() { PAUSES.0 } else { PAUSES.1.min(2 * pause) };
+        let (learner, names) = (Arc::clone(&session), (player.name.clone(), owner.clone()));
+        let learnt = blocking(move || learn(&learner, &names, told)).await;
+        session.note_trouble(&player.name, learnt.as_ref().err());
+        seen = learnt.unwrap_or_default();
+        tokio::time::sleep(pause).await;
+    }
+}
+
+/// A player is believed about its own owner, and that the job has ended: it could stop the job anyway.
+fn learn(
+    session: &Session,
+    (player, owner): &(String, String),
+    told: Result<JobStatus>,
+) -> Result<Option<JobStatus>> {
+    let told = match told {
+        Err(error) if error.kind() == ErrorKind::NotReady => return Ok(None),
+        Err(error) if error.kind() == ErrorKind::Ended => {
+            return session
+                .change(|transition| {
+                    transition.end(Kind::Expired, format!("the job expired at {player}"))
+                })
+                .map(|_| None);
+        }
+        told => told?,
+    };
+    session.change(|transition| {
+        for (kind, names) in [(JOINED, &told.joined), (SUBMITTED_ELSEWHERE, &told.submitted)] {
+            if names.contains(owner) {
+                transition.record(kind, owner, &[])?;
+            }
+        }
+        match told.ending.as_ref().filter(|ending| ending.kind() != Kind::Done) {
+            Some(ending) => transition
+                .end(ending.kind(), format!("{player} reports: {}", quoted(&ending.cause)))
+                .map(drop),
+            None => Ok(()),
+        }
+    })?;
+    Ok(Some(told))
+}

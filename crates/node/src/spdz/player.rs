@@ -1,0 +1,289 @@
+//! A player's attempts at a job.
+//!
+//! Keys and preprocessing belong to one attempt and live in memory only, so that nothing is ever used
+//! twice. An attempt that is cut off before any input has entered it is followed by a fresh one. After
+//! that the job aborts, since a second attempt would let a peer bring a second input.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use bytes::Bytes;
+use hushmath_job::Unpaired;
+use hushmath_net::Role;
+use hushmath_proto::ReplyHeader;
+use hushmath_proto::ending::Kind;
+use hushmath_spdz::{Check, Player};
+use tokio::task::JoinSet;
+use zeroize::Zeroizing;
+
+use super::demand::triples;
+use super::joint::Joint;
+use super::links::Links;
+use super::values::{RECORD_VALUES, decode, encode, in_record};
+use super::{Spdz, dealer, peers};
+use crate::daemon::Session;
+use crate::error::quoted;
+use crate::front::{ATTEMPT, JOINED, MILESTONE, RELEASING, Uploads, accepted, deliver, owners};
+use crate::roster::fingerprint;
+use crate::scheme::{Front, Running};
+use crate::transfer::blocking;
+use crate::{Error, Result};
+
+/// The milestone after which the job cannot begin again.
+const ONLINE: &str = "online";
+/// Each attempt gives a cheater another chance, however small, to get past the proofs.
+const MOST_ATTEMPTS: usize = 20;
+/// Long enough for every peer to have dropped the links of a failed attempt.
+const PAUSE: Duration = Duration::from_millis(500);
+const DEALING: &str = "dealing";
+
+/// Why an attempt gave no result.
+pub(super) enum Failure {
+    /// Nobody need have cheated.
+    Interrupted(Error),
+    Protocol(hushmath_spdz::Error),
+    Cheated(String),
+    Unpaired(Unpaired),
+}
+
+impl Front for Spdz {
+    fn check_record(
+        &self,
+        _: &Session,
+        (party, rows): (usize, u64),
+        index: u64,
+        record: &[u8],
+    ) -> Result<()> {
+        decode(record, in_record(self.input_values(party, rows), index)).map(drop)
+    }
+
+    fn run(&self, session: Arc<Session>) -> Running {
+        Box::pin(async move { session.unless_abandoned(play(&session)).await })
+    }
+}
+
+async fn play(session: &Arc<Session>) -> Result<()> {
+    let me = session.roster.index(Role::Player, &session.home.identity.public_key())?;
+    let players = session.roster.all(Role::Player).count();
+    if session.off_thread(is_online).await? {
+        return end(session, Kind::Aborted, aborted("this player was restarted")).await;
+    }
+    let _watchers = peers::watch(session);
+    session
+        .until(move |session| Ok((owners(session, JOINED)?.len() == players).then_some(())))
+        .await?;
+    loop {
+        let Err(failure) = attempt(session, me).await else { return Ok(()) };
+        let (kind, cause) = match failure.explained(session) {
+            Failure::Interrupted(error) if !session.off_thread(is_online).await? => {
+                tracing::info!("job {}: {error}; starting afresh, with new keys", session.label());
+                tokio::time::sleep(PAUSE).await;
+                continue;
+            }
+            Failure::Interrupted(error) => (Kind::Aborted, aborted(error)),
+            Failure::Unpaired(unpaired) => (Kind::Unpaired, unpaired.to_string()),
+            Failure::Cheated(how) => (Kind::Aborted, broken(how)),
+            Failure::Protocol(error) => (Kind::Aborted, broken(error)),
+        };
+        return end(session, kind, cause).await;
+    }
+}
+
+async fn attempt(session: &Arc<Session>, me: usize) -> Result<(), Failure> {
+    let mut pumps = JoinSet::new();
+    let links = Links::gather(session, me, &mut pumps).await?;
+    let (id, package) = begin(session, &links).await?;
+
+    let channel = links.clone();
+    let mut player = compute(session, move |_, spdz| {
+        let mut player = Player::start(&spdz.parameters, me, id, &package, channel)?;
+        // What the job needs whatever the parties bring.
+        let fewest: Vec<u64> = (0..spdz.plan.job().parties().len())
+            .map(|party| spdz.plan.schema(party).min_rows)
+            .collect();
+        player.preprocess(&spdz.stock(&fewest))?;
+        Ok(player)
+    })
+    .await?;
+    tracing::info!("job {}: preprocessed", session.label());
+
+    let rows = row_counts(session, me, &links).await?;
+    compute(session, move |session, spdz| {
+        player.preprocess(&spdz.stock(&rows))?;
+        session.change(|transition| transition.record(MILESTONE, ONLINE, &[]))?;
+        tracing::info!("job {}: the online phase begins", session.label());
+        online(session, spdz, (&mut player, me), &rows)
+    })
+    .await
+}
+
+/// Names the attempt, and gets its package from the dealer.
+async fn begin(
+    session: &Arc<Session>,
+    links: &Links,
+) -> Result<([u8; 32], Zeroizing<Vec<u8>>), Failure> {
+    let greeting =
+        [&session.roster.id[..], &session.roster.plan_digest, &rand::random::<[u8; 32]>()].concat();
+    let (_, id) = links
+        .agree(greeting)
+        .await?
+        .ok_or_else(|| Error::temporary("the players are out of step"))?;
+
+    // The dealer refuses a player whose plan differs. All hear of it, so that each can tell its owner.
+    let package = dealer::fetch(session, id).await;
+    let complaints =
+        links.exchange(package.as_ref().err().map(Error::to_string).unwrap_or_default()).await?;
+    let trouble = session
+        .roster
+        .all(Role::Player)
+        .zip(complaints)
+        .find(|(_, complaint)| !complaint.is_empty())
+        .map(|(player, complaint)| {
+            Error::temporary(format!(
+                "{} gets no key: {}",
+                player.name,
+                quoted(&String::from_utf8_lossy(&complaint))
+            ))
+        });
+    session.note_trouble(DEALING, trouble.as_ref());
+    let package = trouble.map_or(package, Err)?;
+
+    let attempts = session.off_thread(move |session| {
+        session.change(|transition| transition.record(ATTEMPT, &hex::encode(id), &[]))?;
+        Ok(owners(session, ATTEMPT)?.len())
+    });
+    if attempts.await? > MOST_ATTEMPTS {
+        return Err(Failure::Cheated(format!("it was interrupted {MOST_ATTEMPTS} times")));
+    }
+    Ok((id, package))
+}
+
+/// Waits for every party's input, and gives the row counts that are public.
+async fn row_counts(session: &Arc<Session>, me: usize, links: &Links) -> Result<Vec<u64>, Failure> {
+    let plan = session.job.plan();
+    let own = session.until(move |session| match session.job.plan().job().parties().get(me) {
+        Some(party) => Ok(accepted(session, party.name())?.map(|input| input.rows)),
+        None => Ok(Some(0)),
+    });
+    let own = tokio::select! {
+        own = own => own?,
+        error = links.failure() => return Err(error.into()),
+    };
+    let told = links.agree(own.to_le_bytes().to_vec()).await?;
+    let (told, _) = told
+        .ok_or_else(|| Failure::Cheated("the players were told different row counts".to_owned()))?;
+    let count = |(party, told): (usize, &Bytes)| {
+        let rows = told[..]
+            .try_into()
+            .ok()
+            .map(u64::from_le_bytes)
+            .filter(|rows| plan.public_row_counts(party).contains(rows));
+        rows.ok_or(hushmath_spdz::Error::Malformed { peer: party })
+    };
+    let rows: Vec<u64> = told
+        .iter()
+        .take(plan.job().parties().len())
+        .enumerate()
+        .map(count)
+        .collect::<Result<_, _>>()?;
+    plan.check_row_counts(&rows.iter().copied().map(Some).collect::<Vec<_>>())
+        .map_err(Failure::Unpaired)?;
+    Ok(rows)
+}
+
+fn online(
+    session: &Session,
+    spdz: &Spdz,
+    (player, me): (&mut Player<Links>, usize),
+    rows: &[u64],
+) -> Result<(), Failure> {
+    let (uploads, total) = (Uploads::of(session)?, triples(&spdz.demand(rows)));
+    let report = |used| session.computed(used, total);
+    let outputs = Joint::new(spdz, (player, me), rows, |index| uploads.read(me, index), &report)?
+        .compute()?;
+
+    session.change(|transition| transition.record(MILESTONE, RELEASING, &[]))?;
+    let mut own = None;
+    for receiver in spdz.receivers() {
+        own = player.output(receiver, &outputs)?.map(Zeroizing::new).or(own);
+    }
+    let Some((values, owner)) = own.zip(spdz.plan.job().participants().nth(me)) else {
+        return Ok(session.change(|transition| transition.end(Kind::Done, "").map(drop))?);
+    };
+    Ok(deliver(
+        session,
+        (owner, ReplyHeader { key_fingerprint: fingerprint(&[]), rows: rows.to_vec() }),
+        |reply| {
+            values.chunks(RECORD_VALUES).try_for_each(|values| Ok(reply.append(&encode(values))?))
+        },
+        || Ok(true),
+    )?)
+}
+
+/// Runs rounds of the protocol on a thread that may block.
+async fn compute<T: Send + 'static>(
+    session: &Arc<Session>,
+    rounds: impl FnOnce(&Session, &Spdz) -> Result<T, Failure> + Send + 'static,
+) -> Result<T, Failure> {
+    let session = Arc::clone(session);
+    blocking(move || Ok(rounds(&session, session.scheme_as()?))).await?
+}
+
+fn is_online(session: &Session) -> Result<bool> {
+    Ok(session.fact(MILESTONE, ONLINE)?.is_some())
+}
+
+async fn end(session: &Arc<Session>, kind: Kind, cause: String) -> Result<()> {
+    tracing::warn!("job {}: {cause}", session.label());
+    session
+        .off_thread(move |session| {
+            session.change(|transition| transition.end(kind, cause).map(drop))
+        })
+        .await
+}
+
+fn aborted(cause: impl std::fmt::Display) -> String {
+    format!("the job was aborted, because {cause} after the inputs had entered the computation")
+}
+
+fn broken(how: impl std::fmt::Display) -> String {
+    format!(
+        "the job was aborted and its keys destroyed, because a player did not follow the protocol: {how}"
+    )
+}
+
+impl Failure {
+    /// Tells accidents from cheating, and names players.
+    fn explained(self, session: &Session) -> Failure {
+        use hushmath_spdz::Error::{Check as Failed, Link, Malformed};
+        let name = |player| {
+            session.roster.all(Role::Player).nth(player).map_or("a player", |player| &player.name)
+        };
+        match self {
+            Failure::Protocol(Link { cause, .. }) => Error::temporary(cause).into(),
+            // As when the dealer is restarted between two players' calls.
+            Failure::Protocol(error @ Failed { check: Check::PublicKey, .. }) => {
+                Error::temporary(error).into()
+            }
+            Failure::Protocol(Malformed { peer }) => {
+                Failure::Cheated(format!("{} sent a malformed message", name(peer)))
+            }
+            Failure::Protocol(Failed { check, culprit: Some(peer) }) => {
+                Failure::Cheated(format!("{check} ({})", name(peer)))
+            }
+            other => other,
+        }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Failure::Interrupted(error)
+    }
+}
+
+impl From<hushmath_spdz::Error> for Failure {
+    fn from(error: hushmath_spdz::Error) -> Self {
+        Failure::Protocol(error)
+    }
+}

@@ -1,0 +1,130 @@
+//! SPDZ's players as processes, and what becomes of a job when one is killed.
+
+use std::process::Command;
+
+use hushmath_proto::jobs_client::JobsClient;
+use hushmath_proto::players_client::PlayersClient;
+use serde_json::json;
+
+use crate::calls::{assert_refused, dial, job};
+use crate::harness::{JOB, Ran, Site, VALUE, entries, eventually};
+
+/// Two players, which is the cheapest.
+fn two_players() -> Site {
+    Site::serving(&JOB.replace("prefhe", "spdz").replace(r#""auditor", "shop""#, r#""shop""#))
+}
+
+#[test]
+fn a_player_killed_before_the_inputs_are_shared_starts_afresh_with_new_keys() {
+    let mut site = two_players();
+    site.submit("shop").exits(0);
+    site.run("result job.toml --home shop").exits(3).says(&["waiting for depot to submit"]);
+    assert_eq!(
+        site.logged("dealer", "dealt a key"),
+        0,
+        "a player worked on a job that its owner had not approved"
+    );
+    site.run("join job.toml --home depot").exits(0);
+    eventually("both have preprocessed", || {
+        site.logged("player-shop", "preprocessed") + site.logged("player-depot", "preprocessed")
+            == 2
+    });
+    assert_eq!(site.stored("player-shop"), ["input"]);
+    assert!(site.stored("player-depot").is_empty() && site.stored("dealer").is_empty());
+
+    site.kill("player-depot");
+    eventually("the loss is noticed", || site.status("shop")["state"] == "stalled");
+    site.run("result job.toml --home shop").exits(1).says(&["cannot reach player-depot"]);
+    site.start("player-depot", "");
+    site.submit("depot").exits(0);
+    assert_eq!(site.value("shop"), VALUE);
+    assert_eq!(
+        (site.logged("dealer", "dealt a key"), site.logged("player-shop", "preprocessed")),
+        (2, 2)
+    );
+    site.run("status job.toml --home shop").exits(0).says(&["started afresh: attempt 2"]);
+    eventually("the inputs are deleted", || {
+        site.stored("player-shop") == ["reply"] && site.stored("player-depot").is_empty()
+    });
+}
+
+#[test]
+fn a_player_killed_in_the_online_phase_aborts_the_job_everywhere() {
+    let mut site = two_players();
+    site.submit("shop").exits(0);
+    // A pipe in place of its stored input holds the player at the start of the online phase.
+    let stored = entries(&entries(&entries(&site.path("player-shop/objects"))[0])[0]).remove(0);
+    std::fs::remove_file(&stored).unwrap();
+    assert!(Command::new("mkfifo").arg(&stored).status().unwrap().success());
+    site.submit("depot").exits(0);
+    eventually("both are online", || {
+        ["player-shop", "player-depot"]
+            .iter()
+            .all(|player| site.logged(player, "online phase") == 1)
+    });
+
+    site.kill("player-shop");
+    eventually("the other player aborts", || site.status("depot")["state"] == "ended");
+    site.run("status job.toml --home depot").exits(4).says(&["aborted", "player-shop"]);
+    site.start("player-shop", "");
+    site.run("result job.toml --home shop --wait").exits(4).says(&["aborted", "was restarted"]);
+    assert_eq!(site.logged("dealer", "dealt a key"), 1);
+}
+
+#[test]
+fn a_dealer_that_is_down_is_named_and_a_cancellation_reaches_every_player() {
+    let mut site = two_players();
+    site.kill("dealer");
+    site.submit("shop").exits(0);
+    site.submit("depot").exits(0);
+    Ran::of(site.spawn("result job.toml --home shop --wait"))
+        .exits(1)
+        .says(&["cannot reach dealer"]);
+    site.run("cancel job.toml --home depot").exits(0);
+    eventually("the other player hears of it", || site.status("shop")["state"] == "ended");
+    site.run("result job.toml --home shop").exits(4).says(&["`depot` cancelled the job"]);
+}
+
+#[test]
+fn rows_or_keys_that_do_not_pair_end_the_job_at_every_player() {
+    let site = two_players();
+    site.write("depot.csv", "units\n4\n3\n");
+    site.submit("shop").exits(0);
+    site.submit("depot").exits(0);
+    site.run("result job.toml --home shop --wait")
+        .exits(4)
+        .says(&["`shop` has 3 and `depot` has 2"]);
+    eventually("the other player ends too", || site.status("depot")["state"] == "ended");
+
+    let keyed = site
+        .read("job.toml")
+        .replace("align = \"position\"\n", "")
+        .replace("max_rows = 10", "max_rows = 10\nkey = [\"item\"]");
+    site.write("keyed.toml", keyed)
+        .write("shop.csv", "item,price\nsaw,10\n")
+        .write("depot.csv", "item,units\naxe,3\n");
+    site.run("run keyed.toml --input shop=shop.csv --input depot=depot.csv")
+        .exits(4)
+        .says(&["sets of keys differ"]);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_player_serves_its_owner_and_other_players_alone() {
+    let site = two_players();
+    site.submit("shop").exits(0);
+    assert_eq!(site.status("shop")["submitted"], json!(["shop"]));
+    let (job, link) = (job(&site), |caller| dial(&site, caller, "player-shop"));
+    assert_refused(
+        JobsClient::new(link("depot")).fetch_reply(job.clone()).await,
+        "through `player-depot` alone",
+    );
+    assert_refused(
+        JobsClient::new(link("player-depot")).fetch_reply(job.clone()).await,
+        "no party or receiver",
+    );
+    assert_refused(
+        PlayersClient::new(link("shop")).listen(job.clone()).await,
+        "only the job's player",
+    );
+    assert_refused(PlayersClient::new(link("dealer")).listen(job).await, "only the job's player");
+}
