@@ -53,14 +53,15 @@ impl<C: Channel> Decryptor<'_, C> {
     /// decryption, and the collector adds what is left to its own.
     pub(crate) fn macs(&mut self, key: &Ciphertext, values: &[Proven]) -> Result<Vec<Secrets>> {
         let (scheme, key_shares, first) = (self.scheme, self.key_shares, self.network.me == 0);
-        let withhold = |(value, mut random): (&Proven, Stream)| {
+        let withhold = |(value, random): (&Proven, &mut Stream)| {
             let product = value.ciphertext.product(key)?;
-            let mut partial = partial(scheme, key_shares, first, &product, &mut random)?;
+            let mut partial = partial(scheme, key_shares, first, &product, random)?;
             let share = random.fields(scheme.basis.degree());
             partial.sub_assign(&lift(&scheme.basis, &share)?)?;
             Ok((partial, share))
         };
-        let work = values.par_iter().zip(self.random.fork(values.len()));
+        let mut generators = self.random.fork(values.len());
+        let work = values.par_iter().zip(&mut generators);
         let (partials, mut shares): (Vec<_>, Vec<Secrets>) =
             work.map(withhold).collect::<Result<_>>()?;
         #[cfg(test)]

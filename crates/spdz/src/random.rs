@@ -32,7 +32,8 @@ impl Stream {
         seed
     }
 
-    /// Independent generators, for work on other threads.
+    /// Independent generators, for work on other threads. Borrow them: one that is moved out leaves
+    /// its state behind in the vector's memory.
     pub(crate) fn fork(&mut self, count: usize) -> Vec<Self> {
         (0..count).map(|_| Self::new(&*self.seed())).collect()
     }
