@@ -39,6 +39,7 @@ fn online<T: Send>(
     run(3, |me, player| {
         player.preprocess(&(Demand::products(2) + Demand::inputs(0, 4)))?;
         let shares = share(player, me, 3, &[6, 7])?;
+        take_sent();
         play(me == CHEATER, player, shares[0], shares[1])
     })
 }
@@ -70,7 +71,10 @@ fn a_wrong_share_or_mac_is_caught_before_the_output_opens() {
     for spoil in [wrong_value, wrong_mac] {
         let results = online(|cheat, player, x, y| {
             let product = player.multiply(&[spoil(cheat, x)], &[y])?;
-            player.output(0, &product)
+            // No other message is as long as the shares of five values.
+            let result = player.output(0, &[product[0]; 5]);
+            assert!(!take_sent().contains(&(5 * Field::BYTES + blake3::OUT_LEN)));
+            result
         });
         assert_caught(results, Check::Mac);
     }
@@ -124,6 +128,24 @@ fn a_wrong_partial_decryption_of_a_mac_is_caught() {
             player.preprocess(&Demand::products(1))
         });
         assert_caught(results, Check::Mac);
+    }
+}
+
+#[test]
+fn a_wrong_mac_of_a_mask_is_caught_when_the_mask_is_used() {
+    for as_input in [true, false] {
+        let results = run(3, |me, player| {
+            if me == CHEATER {
+                cheat_at(Point::Macs, |partials: &mut Vec<_>| increment(&mut partials[0]));
+            }
+            if as_input {
+                let x = share(player, me, 3, &[6])?;
+                player.open(&x).map(drop)
+            } else {
+                player.output(0, &[Share::default()]).map(drop)
+            }
+        });
+        assert_caught(results, Check::Output);
     }
 }
 
@@ -219,6 +241,33 @@ fn nobody_decrypts_after_being_told_different_masked_products() {
         result
     });
     assert_caught(results, Check::Broadcast);
+}
+
+#[test]
+fn one_honest_player_in_any_place_catches_all_the_others() {
+    let cheats: [(fn(), Check); 7] = [
+        (|| disturb_witness(Point::Encryption { constant: true }, 0, 0), Check::ConstantKey),
+        (|| disturb_witness(Point::Encryption { constant: false }, 1, 72), Check::ProofBounds),
+        (|| disturb_witness(Point::Response { constant: false }, 0, 0), Check::ProofEquation),
+        (|| cheat_at(Point::Reshare, increment), Check::Sacrifice),
+        (|| cheat_at(Point::Macs, |all: &mut Vec<_>| increment(&mut all[2])), Check::Mac),
+        (|| cheat_at(Point::Squares, |all: &mut Shares| all[0].value += Field::ONE), Check::Mac),
+        (|| (), Check::Output),
+    ];
+    for honest in 0..3 {
+        for (cheat, check) in cheats {
+            let prepare = |me| {
+                if me != honest {
+                    cheat();
+                }
+            };
+            let mut results = run_with(&insecure(3), prepare, |me, player| {
+                player.preprocess(&Demand { bits: 1, ..Demand::default() })?;
+                player.open(&[wrong_value(me != honest, Share::default())])
+            });
+            assert_eq!(results.remove(honest), Err(Error::Check { check, culprit: None }));
+        }
+    }
 }
 
 #[test]

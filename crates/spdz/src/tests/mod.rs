@@ -6,6 +6,7 @@ mod honest;
 pub(crate) mod hooks;
 mod noise;
 mod refusals;
+mod secrecy;
 mod wire;
 
 use self::wire::Wire;
