@@ -30,9 +30,17 @@
 //!
 //! # What is not promised
 //!
-//! The dealer must be honest, and forget the key. A player can lie about its own input. It can also
-//! stop the computation at any time, even when it has its own output and others lack theirs, and most
-//! checks cannot say who cheated.
+//! The dealer must be honest, and forget the key. A player can give any field element as its input.
+//! It can also stop the computation at any time, even when it has its own output and others lack
+//! theirs, and it can stop some honest players while the rest finish. Most checks cannot say who
+//! cheated, and a lost link may lead to an honest player who has caught somebody else.
+//!
+//! # Statistical security
+//!
+//! A bad MAC key passes its proof with a chance of 2^-42, any other bad ciphertext with 2^-48, and a
+//! wrong triple or opening passes its check with under 2^-100. What the others see is within 2^-43 of
+//! independent of a player's secrets for each proof, and within 2^-50 for each decryption. These
+//! distances add up: 32,768 triples take one proof and eight decryptions.
 
 mod bgv;
 mod commitment;
