@@ -119,6 +119,20 @@ fn a_wrong_triple_with_right_macs_is_caught() {
 }
 
 #[test]
+fn a_wrong_triple_is_caught_even_if_its_partner_in_the_sacrifice_is_right() {
+    // With i² = -1, each of X^(N/2) + i and X^(N/2) - i is zero in one half of the slots.
+    for i in [Field::root_of_unity(4), -Field::root_of_unity(4)] {
+        let spoil = move |partial: &mut Poly<Coefficients>| {
+            let degree = partial.basis().degree();
+            let mut error = vec![Field::ZERO; degree];
+            (error[0], error[degree / 2]) = (i, Field::ONE);
+            partial.add_assign(&lift(partial.basis(), &error).unwrap()).unwrap();
+        };
+        assert_caught(preprocess_with(|| cheat_at(Point::Reshare, spoil)), Check::Sacrifice);
+    }
+}
+
+#[test]
 fn a_wrong_partial_decryption_of_a_mac_is_caught() {
     for index in 0..3 {
         let results = run(3, |me, player| {
