@@ -27,15 +27,8 @@ impl Parameters {
     /// Cost is plaintext primes times ciphertext primes times degree, and then size. `value_bits`
     /// may be up to 512. `circuit` is called some tens of times at most. Every platform makes the
     /// same choice.
-    pub fn choose(value_bits: u32, mut circuit: impl FnMut(&NoiseModel) -> Noise) -> Result<Self> {
-        if value_bits > MAX_VALUE_BITS {
-            return Err(Error::ValuesTooWide { bits: value_bits, most: MAX_VALUE_BITS });
-        }
-        let mut best = None;
-        for (degree, _) in SECURITY_LIMITS.into_iter().filter(|&(degree, _)| degree >= MIN_DEGREE) {
-            Search { degree, circuit: &mut circuit }.improve(value_bits, &mut best);
-        }
-        best.ok_or(Error::TooDeep)
+    pub fn choose(value_bits: u32, circuit: impl FnMut(&NoiseModel) -> Noise) -> Result<Self> {
+        search(value_bits, &mut SingleKey(circuit))
     }
 
     /// [`Self::choose`] for `depth` levels of products, where each level and the inputs may also add
@@ -57,6 +50,30 @@ impl Parameters {
     }
 }
 
+/// What the search asks of a scheme, about one circuit.
+pub trait Candidates {
+    /// A width of P with which [`Self::build`] seldom fails.
+    const AMPLE_SPECIAL_BITS: u32;
+
+    /// The Q that the circuit needs if P is as wide as it may wish.
+    fn ideal_modulus(&mut self, degree: usize, plaintext_modulus: u64) -> Noise;
+
+    /// Secure parameters that hold the circuit under these plaintext primes, which ascend.
+    fn build(&mut self, degree: usize, plaintext: &[u64]) -> Option<Parameters>;
+}
+
+/// The cheapest of the candidates that hold values of this width.
+pub fn search(value_bits: u32, candidates: &mut impl Candidates) -> Result<Parameters> {
+    if value_bits > MAX_VALUE_BITS {
+        return Err(Error::ValuesTooWide { bits: value_bits, most: MAX_VALUE_BITS });
+    }
+    let mut best = None;
+    for (degree, _) in SECURITY_LIMITS.into_iter().filter(|&(degree, _)| degree >= MIN_DEGREE) {
+        Search { degree, candidates }.improve(value_bits, &mut best);
+    }
+    best.ok_or(Error::TooDeep)
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Cost {
     residues: usize,
@@ -72,12 +89,12 @@ impl Cost {
 }
 
 /// The search at one degree.
-struct Search<'a> {
+struct Search<'a, C> {
     degree: usize,
-    circuit: &'a mut dyn FnMut(&NoiseModel) -> Noise,
+    candidates: &'a mut C,
 }
 
-impl Search<'_> {
+impl<C: Candidates> Search<'_, C> {
     fn improve(&mut self, value_bits: u32, best: &mut Option<Parameters>) {
         let beats = |cost, best: &Option<Parameters>| best.as_ref().is_none_or(|b| cost < b.cost());
         let (degree, allowed) = (self.degree, allowed_bits(self.degree));
@@ -86,7 +103,7 @@ impl Search<'_> {
         if !beats(Cost::new(degree, fewest as usize, Modulus::MAX_BITS + 1), best) {
             return;
         }
-        let probes = PROBES.map(|bits| self.ideal_modulus(1 << bits).bits());
+        let probes = PROBES.map(|bits| self.candidates.ideal_modulus(degree, 1 << bits).bits());
         if probes[0] > f64::from(allowed) {
             return;
         }
@@ -104,31 +121,39 @@ impl Search<'_> {
             if attempts == ATTEMPTS || !beats(Cost::new(degree, primes.len(), bits), best) {
                 break;
             }
-            if attempts < NARROW_ATTEMPTS || bits + Modulus::MAX_BITS <= allowed {
+            if attempts < NARROW_ATTEMPTS || bits + C::AMPLE_SPECIAL_BITS <= allowed {
                 attempts += 1;
-                if let Some(found) = self.build(&primes).filter(|found| beats(found.cost(), best)) {
+                let found = self.candidates.build(degree, &primes);
+                if let Some(found) = found.filter(|found| beats(found.cost(), best)) {
                     *best = Some(found);
                 }
             }
         }
     }
+}
 
-    /// The Q that the circuit needs if key switching has one digit, which is no larger than P.
-    fn ideal_modulus(&mut self, plaintext_modulus: u64) -> Noise {
-        let degree = self.degree;
-        self.modulus(&NoiseModel { degree, plaintext_modulus, digits: 1, digit_ratio: 1.0 })
-    }
+/// This crate's parameters for a circuit.
+struct SingleKey<F>(F);
 
+impl<F: FnMut(&NoiseModel) -> Noise> SingleKey<F> {
     fn modulus(&mut self, model: &NoiseModel) -> Noise {
-        model.required_modulus((self.circuit)(model))
+        model.required_modulus((self.0)(model))
+    }
+}
+
+impl<F: FnMut(&NoiseModel) -> Noise> Candidates for SingleKey<F> {
+    const AMPLE_SPECIAL_BITS: u32 = Modulus::MAX_BITS;
+
+    fn ideal_modulus(&mut self, degree: usize, plaintext_modulus: u64) -> Noise {
+        self.modulus(&NoiseModel::ideal(degree, plaintext_modulus))
     }
 
     /// Widens Q until it holds the noise, which itself depends a little on Q and P.
-    fn build(&mut self, plaintext: &[u64]) -> Option<Parameters> {
-        let mut bits = self.ideal_modulus(*plaintext.last()?).width();
+    fn build(&mut self, degree: usize, plaintext: &[u64]) -> Option<Parameters> {
+        let mut bits = self.ideal_modulus(degree, *plaintext.last()?).width();
         for _ in 0..3 {
-            let (ciphertext, special) = widths(bits, allowed_bits(self.degree).checked_sub(bits)?);
-            let parameters = Parameters::new(self.degree, plaintext, &ciphertext, &special).ok()?;
+            let (ciphertext, special) = widths(bits, allowed_bits(degree).checked_sub(bits)?);
+            let parameters = Parameters::new(degree, plaintext, &ciphertext, &special).ok()?;
             let required = self.modulus(&parameters.noise_model());
             if required <= parameters.modulus() {
                 return Some(parameters);
@@ -137,6 +162,11 @@ impl Search<'_> {
         }
         None
     }
+}
+
+/// `count` widths that add up to `bits`, and differ by one at most.
+pub fn even_widths(bits: u32, count: u32) -> Vec<u32> {
+    (0..count).map(|index| (bits + count - 1 - index) / count).collect()
 }
 
 /// The smallest run of at most `count` primes whose product reaches 2^(`value_bits` + 1).
@@ -164,8 +194,7 @@ fn interpolate(probes: [f64; 3], plaintext_modulus: u64) -> u32 {
 /// three digits. If not even one fits whole, a narrower one costs some noise.
 fn widths(bits: u32, room: u32) -> (Vec<u32>, Vec<u32>) {
     let count = bits.div_ceil(Modulus::MAX_BITS);
-    let ciphertext = (0..count).map(|index| (bits + count - 1 - index) / count).collect();
     let widest = bits.div_ceil(count);
     let special = (room / widest).min((count + 1) / 3).max(1);
-    (ciphertext, vec![widest.min(room); special as usize])
+    (even_widths(bits, count), vec![widest.min(room); special as usize])
 }

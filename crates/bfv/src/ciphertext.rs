@@ -92,10 +92,8 @@ impl Ciphertext {
         // Kim, Polyakov and Zucca's method: switch one operand to a modulus R, multiply modulo QR,
         // and scale by t/R. What wraps around QR then vanishes modulo Q, so R need not exceed Q.
         let level = self.level()?;
-        let left = |part| -> Result<_> { Ok(level.lift_left.apply(part)?.into_ntt()) };
-        let right = |part| -> Result<_> {
-            Ok(level.lift_right.apply(&level.switch_right.apply(part)?)?.into_ntt())
-        };
+        let left = |part| -> Result<_> { Ok(level.left_factor(part)?.into_ntt()) };
+        let right = |part| -> Result<_> { Ok(level.right_factor(part)?.into_ntt()) };
         let ([a0, a1], [b0, b1]) = (self.two_parts()?, other.two_parts()?);
         let (mut a0, mut a1, b0, b1) = (left(a0)?, left(a1)?, right(b0)?, right(b1)?);
         let middle = Poly::sum_of_products(a0.basis(), &[(&a0, &b1), (&a1, &b0)])?;
@@ -224,7 +222,8 @@ impl Ciphertext {
         })
     }
 
-    pub(crate) fn new(
+    #[doc(hidden)]
+    pub fn new(
         context: &Context,
         modulus_index: usize,
         mut parts: Vec<Poly<Coefficients>>,
@@ -233,7 +232,17 @@ impl Ciphertext {
         Self { context: context.clone(), modulus_index, parts }
     }
 
-    pub(crate) fn plaintext_maps(&self) -> Result<&PlaintextMaps> {
+    #[doc(hidden)]
+    pub fn parts(&self) -> &[Poly<Coefficients>] {
+        &self.parts
+    }
+
+    #[doc(hidden)]
+    pub fn parts_mut(&mut self) -> &mut Vec<Poly<Coefficients>> {
+        &mut self.parts
+    }
+
+    fn plaintext_maps(&self) -> Result<&PlaintextMaps> {
         Ok(&self.level()?.plaintext[self.modulus_index])
     }
 

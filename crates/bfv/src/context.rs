@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, OnceLock};
 
-use hushmath_ring::{Basis, Converter, Modulus, primes_below};
+use hushmath_ring::{Basis, Coefficients, Converter, Modulus, Poly, primes_below};
 use num_bigint::BigUint;
 use sha2::{Digest, Sha256};
 
@@ -30,40 +30,47 @@ struct Tables {
 }
 
 /// The conversions for ciphertexts modulo some leading primes, whose product is Q here.
-pub(crate) struct Level {
-    pub(crate) basis: Basis,
-    /// QP, the lift of each digit to it, and the division by P.
-    pub(crate) extended: Basis,
+pub struct Level {
+    /// Q.
+    pub basis: Basis,
+    /// QP.
+    pub extended: Basis,
+    /// The lift of each digit to QP.
     pub(crate) digits: Vec<Converter>,
-    pub(crate) divide_by_special: Converter,
-    /// With R an auxiliary modulus: the lift from Q to QR, the scaling from Q to R, and the lift
-    /// from R to QR.
-    pub(crate) lift_left: Converter,
-    pub(crate) switch_right: Converter,
-    pub(crate) lift_right: Converter,
-    pub(crate) plaintext: Vec<PlaintextMaps>,
+    /// From QP to Q, scaled by 1/P.
+    pub divide_by_special: Converter,
+    /// QR, with R an auxiliary modulus. Products are taken here.
+    pub doubled: Basis,
+    /// The lift from Q to QR, the scaling from Q to R, and the lift from R to QR.
+    lift_left: Converter,
+    switch_right: Converter,
+    lift_right: Converter,
+    /// By modulus index.
+    pub plaintext: Vec<PlaintextMaps>,
 }
 
 /// The conversions that depend on a plaintext prime t.
-pub(crate) struct PlaintextMaps {
+pub struct PlaintextMaps {
     /// From t to Q: centred, and scaled by Q/t.
     pub(crate) lift: Converter,
     pub(crate) scale_up: Converter,
     /// From Q to t, scaled by t/Q.
     pub(crate) scale_down: Converter,
     /// From QR to Q, scaled by t/R.
-    pub(crate) scale_product: Converter,
+    pub scale_product: Converter,
 }
 
 impl Context {
     /// Builds the tables, which takes some milliseconds.
     pub fn new(parameters: &Parameters) -> Result<Self> {
+        Self::with_auxiliary_width(parameters, Modulus::MAX_BITS)
+    }
+
+    /// As [`Self::new`], with auxiliary primes of this width. No prime of Q may be wider.
+    #[doc(hidden)]
+    pub fn with_auxiliary_width(parameters: &Parameters, bits: u32) -> Result<Self> {
         let (degree, ciphertext) = (parameters.degree(), parameters.ciphertext_moduli());
         let key_primes = [ciphertext, parameters.special_moduli()].concat();
-        let unused =
-            primes_below(1 << Modulus::MAX_BITS, degree).filter(|p| !key_primes.contains(p));
-        let mut auxiliary: Vec<u64> = unused.take(ciphertext.len() + 1).collect();
-        auxiliary.truncate(auxiliary_count(&auxiliary, ciphertext));
         let plaintext =
             parameters.plaintext_moduli().iter().map(|&t| Ok(Basis::new(degree, &[t])?));
         let key_basis = Basis::new(degree, &key_primes)?;
@@ -71,7 +78,7 @@ impl Context {
         Ok(Self(Arc::new(Tables {
             parameters: parameters.clone(),
             fingerprint: std::array::from_fn(|index| digest[index]),
-            auxiliary: Basis::new(degree, &auxiliary)?,
+            auxiliary: Basis::new(degree, &auxiliary_primes(parameters, bits))?,
             plaintext: plaintext.collect::<Result<_>>()?,
             slot_positions: plaintext::slot_positions(&key_basis),
             key_basis,
@@ -110,11 +117,13 @@ impl Context {
         &self.0.slot_positions
     }
 
-    pub(crate) fn top_level(&self) -> Result<&Level> {
+    #[doc(hidden)]
+    pub fn top_level(&self) -> Result<&Level> {
         self.level(self.0.levels.len())
     }
 
-    pub(crate) fn level(&self, primes: usize) -> Result<&Level> {
+    #[doc(hidden)]
+    pub fn level(&self, primes: usize) -> Result<&Level> {
         let cell = self.0.levels.get(primes.wrapping_sub(1));
         let cell = cell.ok_or(Error::OutOfRange("the number of primes"))?;
         cell.get_or_init(|| Level::new(&self.0, primes)).as_ref().map_err(Error::clone)
@@ -128,6 +137,16 @@ impl fmt::Debug for Context {
 }
 
 impl Level {
+    /// A part of a product's first operand, modulo QR.
+    pub fn left_factor(&self, part: &Poly<Coefficients>) -> Result<Poly<Coefficients>> {
+        Ok(self.lift_left.apply(part)?)
+    }
+
+    /// A part of a product's second operand, scaled by R/Q, modulo QR.
+    pub fn right_factor(&self, part: &Poly<Coefficients>) -> Result<Poly<Coefficients>> {
+        Ok(self.lift_right.apply(&self.switch_right.apply(part)?)?)
+    }
+
     fn new(tables: &Tables, primes: usize) -> Result<Self> {
         let all = tables.parameters.ciphertext_moduli();
         let per_digit = tables.parameters.special_moduli().len();
@@ -156,10 +175,21 @@ impl Level {
             switch_right: Converter::scale(&auxiliary.product(), &basis, &auxiliary)?,
             lift_right: Converter::lift(&auxiliary, &both)?,
             plaintext: plaintext.collect::<Result<_>>()?,
+            doubled: both,
             extended,
             basis,
         })
     }
+}
+
+/// The primes of R, of at most this width. R is at least Q/2, unless such primes are scarce.
+pub fn auxiliary_primes(parameters: &Parameters, bits: u32) -> Vec<u64> {
+    let ciphertext = parameters.ciphertext_moduli();
+    let used = [ciphertext, parameters.special_moduli(), parameters.plaintext_moduli()].concat();
+    let unused = primes_below(1 << bits, parameters.degree()).filter(|p| !used.contains(p));
+    let mut primes: Vec<u64> = unused.take(ciphertext.len() + 1).collect();
+    primes.truncate(auxiliary_count(&primes, ciphertext));
+    primes
 }
 
 /// How many of `candidates` make R at least Q/2, as the noise model assumes.

@@ -26,7 +26,7 @@ impl SecretKey {
     /// Draws a public key for this secret. Each call gives another.
     pub fn public_key(&self, rng: &mut impl CryptoRng) -> Result<PublicKey> {
         let seed = rng.random();
-        let mut parts = self.encrypt_zero(&seed, 0, rng)?;
+        let mut parts = self.encrypt_zero(self.context.key_basis(), &seed, 0, rng)?;
         parts[0].declassify();
         Ok(PublicKey { context: self.context.clone(), seed, parts })
     }
@@ -34,21 +34,14 @@ impl SecretKey {
     /// Decrypts a ciphertext of two or three parts. Under another key, or with too much noise, the
     /// result is meaningless, and nothing shows it.
     pub fn decrypt(&self, ciphertext: &Ciphertext) -> Result<Plaintext> {
-        let poly = ciphertext.plaintext_maps()?.scale_down.apply(&self.phase(ciphertext)?)?;
-        let modulus_index = ciphertext.modulus_index();
-        Ok(Plaintext { context: self.context.clone(), modulus_index, poly })
+        self.context.round(ciphertext.modulus_index(), &self.phase(ciphertext)?)
     }
 
     /// The distance of a ciphertext from the plaintext that it decrypts to, to compare with bounds.
     ///
     /// This is for tests: it takes variable time, and its result tells something about the key.
     pub fn measure_noise(&self, ciphertext: &Ciphertext) -> Result<Noise> {
-        let mut phase = self.phase(ciphertext)?;
-        let t = self.context.parameters().plaintext_moduli()[ciphertext.modulus_index()];
-        // t times (Q/t)·m + v is t·v modulo Q.
-        phase.scale(|_| t);
-        let sizes = phase.to_integers().into_iter().map(|x| Noise::from_integer(x.magnitude()));
-        Ok(sizes.fold(Noise::ZERO, Noise::max).times(1.0 / t as f64))
+        Ok(self.context.remainder(ciphertext.modulus_index(), self.phase(ciphertext)?))
     }
 
     /// The key itself, unprotected.
@@ -71,14 +64,21 @@ impl SecretKey {
         })
     }
 
-    /// (e - a·s, a) modulo QP, with a expanded from the seed.
-    pub(crate) fn encrypt_zero(
+    /// s modulo QP.
+    #[doc(hidden)]
+    pub fn poly(&self) -> &Poly<Ntt> {
+        &self.poly
+    }
+
+    /// (e - a·s, a) modulo some primes of QP, with a expanded from the seed.
+    #[doc(hidden)]
+    pub fn encrypt_zero(
         &self,
+        basis: &Basis,
         seed: &Seed,
         stream: u64,
         rng: &mut impl CryptoRng,
     ) -> Result<[Poly<Ntt>; 2]> {
-        let basis = self.context.key_basis();
         let mask = Poly::uniform(basis, seed, stream);
         let mut body = Poly::from_small(basis, &Small::error(basis, rng))?.into_ntt();
         body.sub_assign(&mask.product(&self.poly)?)?;
@@ -147,18 +147,26 @@ impl PublicKey {
         })
     }
 
-    /// u times each part, plus an error, for a ternary u.
     pub(crate) fn encrypt_zero(
         &self,
         basis: &Basis,
         rng: &mut impl CryptoRng,
     ) -> Result<[Poly<Coefficients>; 2]> {
-        let blind = Poly::from_small(basis, &Small::ternary(basis, rng))?.into_ntt();
-        let mut hide = |part| -> Result<_> {
-            let mut hidden = blind.product(part)?.into_coefficients();
-            hidden.add_small(&Small::error(basis, rng))?;
-            Ok(hidden)
-        };
-        Ok([hide(&self.parts[0])?, hide(&self.parts[1])?])
+        rerandomize(&self.parts, basis, rng)
     }
+}
+
+/// A fresh encryption of zero from another: u times each part, plus an error, for a ternary u.
+pub fn rerandomize(
+    parts: &[Poly<Ntt>; 2],
+    basis: &Basis,
+    rng: &mut impl CryptoRng,
+) -> Result<[Poly<Coefficients>; 2]> {
+    let blind = Poly::from_small(basis, &Small::ternary(basis, rng))?.into_ntt();
+    let mut hide = |part| -> Result<_> {
+        let mut hidden = blind.product(part)?.into_coefficients();
+        hidden.add_small(&Small::error(basis, rng))?;
+        Ok(hidden)
+    };
+    Ok([hide(&parts[0])?, hide(&parts[1])?])
 }

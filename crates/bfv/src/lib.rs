@@ -61,4 +61,16 @@ pub use parameters::Parameters;
 pub use plaintext::Plaintext;
 pub use switching::{ReencryptionKey, RelinearizationKey, Rotation, RotationKey};
 
+/// What `hushmath-mkbfv` builds on, together with the methods that are hidden from these pages.
+/// They skip checks that the rest of this crate makes, and may change in any release.
+#[doc(hidden)]
+pub mod shared {
+    pub use crate::choose::{Candidates, even_widths, search};
+    pub use crate::context::{Level, PlaintextMaps, auxiliary_primes};
+    pub use crate::keys::rerandomize;
+    pub use crate::parameters::{allowed_bits, magnitude, total_width};
+    pub use crate::switching::SwitchingKey;
+    pub use crate::wire::{Fingerprint, HEADER, Reader, header};
+}
+
 type Result<T> = std::result::Result<T, Error>;

@@ -38,6 +38,8 @@ const STATISTICAL_BITS: u32 = 40;
 #[derive(Clone, Copy, Debug)]
 pub struct NoiseModel {
     pub(crate) degree: usize,
+    /// How many secrets a ciphertext is under: one, but for multi-key encryption.
+    pub(crate) secrets: usize,
     /// The largest plaintext prime.
     pub(crate) plaintext_modulus: u64,
     /// How many digits key switching splits a polynomial into.
@@ -88,19 +90,18 @@ impl NoiseModel {
         // One operand is first rounded to another modulus, which is at least Q/2.
         let operands = a.plus(b).plus(self.rounding().times(2.0));
         // Each operand's noise is multiplied by t times the other's (c0 + c1·s) / Q.
-        let phase = self.uniform_at_root() + ROOT_TAIL / 2.0 * n / 18f64.sqrt();
+        let phase = self.uniform_at_root() + self.k() * ROOT_TAIL / 2.0 * n / 18f64.sqrt();
         // The two noises also multiply, times t/Q; but one that decrypts is under Q/2t.
         let crossed = n * n.sqrt() / 2.0;
         // Rounding the third part leaves an error times s².
-        let secret_at_root = (ROOT_TAIL * n * 2.0 / 3.0).sqrt();
-        let rounding = self.rounding().times(1.0 + secret_at_root);
+        let rounding = self.rounding().times(1.0 + self.secret_at_root());
         operands.times(self.t() * phase + crossed).plus(rounding)
     }
 
     /// The noise after relinearization.
     pub fn relinearize(&self, a: Noise) -> Noise {
         // Each digit, at most half its modulus, multiplies an error of its own.
-        let digits = (self.digits as f64 * self.n()).sqrt() * self.digit_ratio / 2.0;
+        let digits = self.k() * (self.digits as f64 * self.n()).sqrt() * self.digit_ratio / 2.0;
         a.plus(Noise::new(TAIL * Small::ERROR_VARIANCE.sqrt() * digits)).plus(self.rounding())
     }
 
@@ -115,9 +116,39 @@ impl NoiseModel {
         a.plus(Noise::new(self.encrypted_zero() * digits)).plus(self.rounding())
     }
 
+    /// The model if key switching has one digit, which is no larger than P.
+    #[doc(hidden)]
+    pub fn ideal(degree: usize, plaintext_modulus: u64) -> Self {
+        Self { degree, secrets: 1, plaintext_modulus, digits: 1, digit_ratio: 1.0 }
+    }
+
+    /// The model for ciphertexts with a part for each of several secrets.
+    #[doc(hidden)]
+    pub fn under_secrets(self, secrets: usize) -> Self {
+        Self { secrets, ..self }
+    }
+
+    /// What a multi-key product adds by multiplying digits of one operand with digits of the other,
+    /// for `count` digits whose modulus, squared, is at most `ratio` times P.
+    #[doc(hidden)]
+    pub fn digit_products(&self, count: usize, ratio: Noise) -> Noise {
+        let (count, digit) = (count as f64, self.uniform_at_root());
+        // For each two secrets, two digits and a secret multiply each of two errors of a key.
+        let errors = 2.0 * (Small::ERROR_VARIANCE * count).sqrt() * digit;
+        // They and both secrets also multiply what rounding took from the gadget, at most 1/2.
+        let gadget = count * self.secret_at_root() / 2.0 / 12f64.sqrt();
+        ratio.times(self.k() * self.k() * TAIL * self.n().sqrt() * digit * (errors + gadget))
+    }
+
+    /// By how many bits flooding exceeds the noise that it hides.
+    #[doc(hidden)]
+    pub fn flood_margin(&self) -> u32 {
+        STATISTICAL_BITS + self.degree.ilog2()
+    }
+
     /// The k such that releasing a ciphertext of noise `a` floods it from -2^k..2^k.
     pub(crate) fn flood_bits(&self, a: Noise) -> u32 {
-        self.before_flood(a).width() + STATISTICAL_BITS + self.degree.ilog2()
+        self.before_flood(a).width() + self.flood_margin()
     }
 
     /// The least Q under which a ciphertext of noise `a` can be released. Its noise may then take
@@ -133,13 +164,15 @@ impl NoiseModel {
     }
 
     /// The modulus at which noise `a` stops decrypting.
-    pub(crate) fn modulus_for(&self, a: Noise) -> Noise {
+    #[doc(hidden)]
+    pub fn modulus_for(&self, a: Noise) -> Noise {
         a.times(2.0 * self.t())
     }
 
     /// What rounding both parts of a ciphertext adds: r0 + r1·s, where ‖s‖₂ <= √N.
-    pub(crate) fn rounding(&self) -> Noise {
-        Noise::new(TAIL * (1.0 + self.n().sqrt()) / 12f64.sqrt())
+    #[doc(hidden)]
+    pub fn rounding(&self) -> Noise {
+        Noise::new(self.k() * TAIL * (1.0 + self.n().sqrt()) / 12f64.sqrt())
     }
 
     fn before_flood(&self, a: Noise) -> Noise {
@@ -147,13 +180,22 @@ impl NoiseModel {
     }
 
     /// The bound on u·e + e0 + s·e1, for ternary u and s and three independent errors.
-    fn encrypted_zero(&self) -> f64 {
+    #[doc(hidden)]
+    pub fn encrypted_zero(&self) -> f64 {
         TAIL * (Small::ERROR_VARIANCE * (2.0 * self.n() + 1.0)).sqrt()
     }
 
     /// The magnitude at any root of a polynomial that is uniform in -1/2..1/2.
     fn uniform_at_root(&self) -> f64 {
         (ROOT_TAIL * self.n() / 12.0).sqrt()
+    }
+
+    fn secret_at_root(&self) -> f64 {
+        (ROOT_TAIL * self.n() * 2.0 / 3.0).sqrt()
+    }
+
+    fn k(&self) -> f64 {
+        self.secrets as f64
     }
 
     fn n(&self) -> f64 {

@@ -41,7 +41,8 @@ impl Noise {
     }
 
     /// `value` must be finite and not negative, as must every factor below.
-    pub(crate) fn new(value: f64) -> Self {
+    #[doc(hidden)]
+    pub fn new(value: f64) -> Self {
         Self::shifted(value, 0)
     }
 
@@ -52,7 +53,8 @@ impl Noise {
     }
 
     /// `value` times 2^`shift`.
-    pub(crate) fn shifted(value: f64, shift: i32) -> Self {
+    #[doc(hidden)]
+    pub fn shifted(value: f64, shift: i32) -> Self {
         let own = (value.to_bits() >> Self::FRACTION_BITS) as i32 - Self::BIAS;
         if value == 0.0 {
             Self::ZERO
@@ -63,18 +65,21 @@ impl Noise {
         }
     }
 
-    pub(crate) fn plus(self, other: Self) -> Self {
+    #[doc(hidden)]
+    pub fn plus(self, other: Self) -> Self {
         let (small, large) = if self < other { (self, other) } else { (other, self) };
         let aligned = small.mantissa * Self::power_of_two(small.exponent - large.exponent);
         Self::shifted(large.mantissa + aligned, large.exponent)
     }
 
-    pub(crate) fn times(self, factor: f64) -> Self {
+    #[doc(hidden)]
+    pub fn times(self, factor: f64) -> Self {
         Self::shifted(self.mantissa * factor, self.exponent)
     }
 
     /// The least k with this magnitude under 2^k.
-    pub(crate) fn width(self) -> u32 {
+    #[doc(hidden)]
+    pub fn width(self) -> u32 {
         (self.exponent + 1).max(0) as u32
     }
 

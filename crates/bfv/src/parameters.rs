@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use hushmath_ring::{Modulus, packed_bytes, primes_below};
+use hushmath_ring::{Modulus, Seed, packed_bytes, primes_below};
 use num_bigint::{BigInt, BigUint};
 
 use crate::wire::{self, Kind};
@@ -124,6 +124,7 @@ impl Parameters {
         let digits = self.digits();
         NoiseModel {
             degree: self.degree,
+            secrets: 1,
             plaintext_modulus: self.plaintext.iter().copied().fold(0, u64::max),
             digits: digits.len(),
             digit_ratio: digits.map(product).fold(0.0, f64::max) / product(&self.special),
@@ -199,8 +200,16 @@ impl Parameters {
         wire::KEY_HEADER + polys * packed_bytes(self.degree, self.total_modulus_bits())
     }
 
-    pub(crate) fn special_moduli(&self) -> &[u64] {
+    #[doc(hidden)]
+    pub fn special_moduli(&self) -> &[u64] {
         &self.special
+    }
+
+    /// The size of what [`SwitchingKey::write`](crate::shared::SwitchingKey::write) appends.
+    #[doc(hidden)]
+    pub fn seeded_key_bytes(&self) -> usize {
+        size_of::<Seed>()
+            + self.digits().len() * packed_bytes(self.degree, self.total_modulus_bits())
     }
 
     /// The primes of each digit of key switching.
@@ -209,7 +218,8 @@ impl Parameters {
     }
 
     /// Q, to compare with noise.
-    pub(crate) fn modulus(&self) -> Noise {
+    #[doc(hidden)]
+    pub fn modulus(&self) -> Noise {
         magnitude(&self.ciphertext)
     }
 
@@ -250,11 +260,12 @@ impl CrtStep {
 }
 
 /// The widest QP that is 3% under the security limit.
-pub(crate) fn allowed_bits(degree: usize) -> u32 {
+pub fn allowed_bits(degree: usize) -> u32 {
     security_limit(degree) * 97 / 100
 }
 
-pub(crate) fn magnitude(primes: &[u64]) -> Noise {
+/// The product of some primes, to compare with noise.
+pub fn magnitude(primes: &[u64]) -> Noise {
     primes.iter().fold(Noise::new(1.0), |product, &prime| product.times(prime as f64))
 }
 
@@ -262,7 +273,8 @@ fn security_limit(degree: usize) -> u32 {
     SECURITY_LIMITS.iter().find(|&&(own, _)| own == degree).map_or(0, |&(_, limit)| limit)
 }
 
-fn total_width(primes: &[u64]) -> u32 {
+/// The sum of some primes' widths.
+pub fn total_width(primes: &[u64]) -> u32 {
     primes.iter().map(|prime| prime.ilog2() + 1).sum()
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 
 use hushmath_ring::{Basis, Coefficients, Ntt, Poly};
 
-use crate::{Context, Error, Result};
+use crate::{Context, Error, Noise, Result};
 
 /// Its powers and their negatives are all the odd residues modulo 2N: one for each slot.
 pub(crate) const GENERATOR: usize = 5;
@@ -55,6 +55,24 @@ impl Context {
             slots.extend(self.slot_positions().iter().map(|&at| limb[at as usize]));
         }
         Ok(slots)
+    }
+
+    /// The m for which `phase` is nearest to (Q/t)·m.
+    #[doc(hidden)]
+    pub fn round(&self, modulus_index: usize, phase: &Poly<Coefficients>) -> Result<Plaintext> {
+        let poly =
+            self.level(phase.limbs().len())?.plaintext[modulus_index].scale_down.apply(phase)?;
+        Ok(Plaintext { context: self.clone(), modulus_index, poly })
+    }
+
+    /// What [`Self::round`] discards, in variable time.
+    #[doc(hidden)]
+    pub fn remainder(&self, modulus_index: usize, mut phase: Poly<Coefficients>) -> Noise {
+        let t = self.parameters().plaintext_moduli()[modulus_index];
+        // t times (Q/t)·m + v is t·v modulo Q.
+        phase.scale(|_| t);
+        let sizes = phase.to_integers().into_iter().map(|x| Noise::from_integer(x.magnitude()));
+        sizes.fold(Noise::ZERO, Noise::max).times(1.0 / t as f64)
     }
 }
 

@@ -38,8 +38,9 @@ pub struct RotationKey {
 #[derive(Clone, Debug)]
 pub struct ReencryptionKey(pub(crate) SwitchingKey);
 
+/// Turns a polynomial's product with one secret into a ciphertext under another.
 #[derive(Clone, Debug)]
-pub(crate) struct SwitchingKey {
+pub struct SwitchingKey {
     pub(crate) context: Context,
     /// What the second parts are expanded from. In a re-encryption key they are not, and this is
     /// the seed of the receiver's public key.
@@ -75,23 +76,27 @@ impl SecretKey {
         Ok(ReencryptionKey(SwitchingKey::new(&self.context, &self.poly, to.seed, zero)?))
     }
 
-    fn key_from(&self, source: &Poly<Ntt>, rng: &mut impl CryptoRng) -> Result<SwitchingKey> {
-        let seed = rng.random();
-        SwitchingKey::new(&self.context, source, seed, |digit| self.encrypt_zero(&seed, digit, rng))
+    /// Draws a key from `source` to this secret.
+    #[doc(hidden)]
+    pub fn key_from(&self, source: &Poly<Ntt>, rng: &mut impl CryptoRng) -> Result<SwitchingKey> {
+        let (basis, seed) = (self.context.key_basis(), rng.random());
+        let zero = |digit| self.encrypt_zero(basis, &seed, digit, rng);
+        SwitchingKey::new(&self.context, source, seed, zero)
     }
 }
 
 impl RelinearizationKey {
     /// An encoding of fixed size.
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.0.to_bytes(Kind::RelinearizationKey)
+        let mut bytes = self.0.begin(Kind::RelinearizationKey);
+        self.0.write(&mut bytes);
+        bytes
     }
 
     /// Reads what [`Self::to_bytes`] wrote under the same parameters.
     pub fn from_bytes(context: &Context, bytes: &[u8]) -> Result<Self> {
         let kind = Kind::RelinearizationKey;
-        Reader::whole(context, kind, bytes, |reader| SwitchingKey::read(context, kind, reader))
-            .map(Self)
+        Reader::whole(context, kind, bytes, |reader| SwitchingKey::read(context, reader)).map(Self)
     }
 }
 
@@ -106,46 +111,68 @@ impl RotationKey {
 
     /// An encoding of fixed size, which includes the rotation.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let mut bytes = self.key.to_bytes(Kind::RotationKey);
-        let code = match self.rotation {
-            Rotation::Columns(count) => count as u16,
-            Rotation::SwapRows => Self::SWAP_ROWS,
-        };
-        bytes.extend(code.to_le_bytes());
+        let mut bytes = self.key.begin(Kind::RotationKey);
+        self.write(&mut bytes);
         bytes
     }
 
     /// Reads what [`Self::to_bytes`] wrote under the same parameters.
     pub fn from_bytes(context: &Context, bytes: &[u8]) -> Result<Self> {
-        Reader::whole(context, Kind::RotationKey, bytes, |reader| {
-            let key = SwitchingKey::read(context, Kind::RotationKey, reader)?;
-            let rotation = match u16::from_le_bytes(reader.array()?) {
-                Self::SWAP_ROWS => Rotation::SwapRows,
-                count => Rotation::Columns(count.into()),
-            };
-            rotation.exponent(context).map_err(|_| Error::Malformed("the rotation is too long"))?;
-            Ok(Self { rotation, key })
-        })
+        Reader::whole(context, Kind::RotationKey, bytes, |reader| Self::read(context, reader))
+    }
+
+    #[doc(hidden)]
+    pub fn switching_key(&self) -> &SwitchingKey {
+        &self.key
+    }
+
+    /// Appends the switching key, and two bytes for the rotation.
+    #[doc(hidden)]
+    pub fn write(&self, bytes: &mut Vec<u8>) {
+        self.key.write(bytes);
+        let code = match self.rotation {
+            Rotation::Columns(count) => count as u16,
+            Rotation::SwapRows => Self::SWAP_ROWS,
+        };
+        bytes.extend(code.to_le_bytes());
+    }
+
+    #[doc(hidden)]
+    pub fn read(context: &Context, reader: &mut Reader<'_>) -> Result<Self> {
+        let key = SwitchingKey::read(context, reader)?;
+        let rotation = match u16::from_le_bytes(reader.array()?) {
+            Self::SWAP_ROWS => Rotation::SwapRows,
+            count => Rotation::Columns(count.into()),
+        };
+        rotation.exponent(context).map_err(|_| Error::Malformed("the rotation is too long"))?;
+        Ok(Self { rotation, key })
     }
 }
 
 impl ReencryptionKey {
     /// An encoding of [`switching_key_bytes`](crate::Parameters::switching_key_bytes) bytes.
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.0.to_bytes(Kind::ReencryptionKey)
+        let mut bytes = self.0.begin(Kind::ReencryptionKey);
+        bytes.extend(self.0.seed);
+        self.0.digits.iter().flatten().for_each(|part| part.pack(&mut bytes));
+        bytes
     }
 
     /// Reads what [`Self::to_bytes`] wrote under the same parameters.
     pub fn from_bytes(context: &Context, bytes: &[u8]) -> Result<Self> {
-        let kind = Kind::ReencryptionKey;
-        Reader::whole(context, kind, bytes, |reader| SwitchingKey::read(context, kind, reader))
+        Reader::whole(context, Kind::ReencryptionKey, bytes, |reader| {
+            SwitchingKey::read_with(context, reader, |reader, _, _| {
+                reader.poly(context.key_basis())
+            })
             .map(Self)
+        })
     }
 }
 
 impl Rotation {
     /// The k for which X -> X^k is this rotation.
-    pub(crate) fn exponent(self, context: &Context) -> Result<usize> {
+    #[doc(hidden)]
+    pub fn exponent(self, context: &Context) -> Result<usize> {
         let order = 2 * context.parameters().degree();
         match self {
             Self::Columns(count) if count < order / 4 => {
@@ -159,7 +186,7 @@ impl Rotation {
 
 impl SwitchingKey {
     /// Two parts that decrypt, under the new secret, to `poly` times the old one.
-    pub(crate) fn switch(
+    pub fn switch(
         &self,
         context: &Context,
         poly: &Poly<Coefficients>,
@@ -174,6 +201,19 @@ impl SwitchingKey {
             Ok(level.divide_by_special.apply(&sum.into_coefficients())?)
         };
         Ok([part(0)?, part(1)?])
+    }
+
+    /// Appends a key whose second parts are expanded from its seed.
+    pub fn write(&self, bytes: &mut Vec<u8>) {
+        bytes.extend(self.seed);
+        self.digits.iter().for_each(|[body, _]| body.pack(bytes));
+    }
+
+    /// Reads what [`Self::write`] appended.
+    pub fn read(context: &Context, reader: &mut Reader<'_>) -> Result<Self> {
+        Self::read_with(context, reader, |_, seed, digit| {
+            Ok(Poly::uniform(context.key_basis(), seed, digit))
+        })
     }
 
     fn new(
@@ -194,28 +234,19 @@ impl SwitchingKey {
         Ok(Self { context: context.clone(), seed, digits: digits.collect::<Result<_>>()? })
     }
 
-    fn to_bytes(&self, kind: Kind) -> Vec<u8> {
-        let size = self.context.parameters().switching_key_bytes();
-        let mut bytes = wire::begin(&self.context, kind, size);
-        bytes.extend(self.seed);
-        for [body, mask] in &self.digits {
-            body.pack(&mut bytes);
-            if kind == Kind::ReencryptionKey {
-                mask.pack(&mut bytes);
-            }
-        }
-        bytes
+    fn begin(&self, kind: Kind) -> Vec<u8> {
+        wire::begin(&self.context, kind, self.context.parameters().switching_key_bytes())
     }
 
-    fn read(context: &Context, kind: Kind, reader: &mut Reader<'_>) -> Result<Self> {
+    /// `mask` gives the second part of a digit, from the rest of the bytes or from the seed.
+    fn read_with(
+        context: &Context,
+        reader: &mut Reader<'_>,
+        mask: impl Fn(&mut Reader<'_>, &Seed, u64) -> Result<Poly<Ntt>>,
+    ) -> Result<Self> {
         let (basis, seed) = (context.key_basis(), reader.array()?);
-        let digits = (0..context.parameters().digits().len() as u64).map(|digit| {
-            let body = reader.poly(basis)?;
-            Ok(match kind {
-                Kind::ReencryptionKey => [body, reader.poly(basis)?],
-                _ => [body, Poly::uniform(basis, &seed, digit)],
-            })
-        });
+        let digits = (0..context.parameters().digits().len() as u64)
+            .map(|digit| Ok([reader.poly(basis)?, mask(reader, &seed, digit)?]));
         Ok(Self { context: context.clone(), seed, digits: digits.collect::<Result<_>>()? })
     }
 }

@@ -7,9 +7,10 @@ use crate::{Context, Error, Result};
 pub(crate) const VERSION: u8 = 1;
 
 /// The start of a hash of the parameters. It catches mistakes, not forgeries.
-pub(crate) type Fingerprint = [u8; 8];
+pub type Fingerprint = [u8; 8];
 
-pub(crate) const HEADER: usize = 2 + size_of::<Fingerprint>();
+/// The length of what [`header`] writes.
+pub const HEADER: usize = 2 + size_of::<Fingerprint>();
 /// A ciphertext goes on with its modulus index and its numbers of parts and of primes.
 pub(crate) const CIPHERTEXT_HEADER: usize = HEADER + 3;
 /// A key that is not secret goes on with a seed.
@@ -28,14 +29,19 @@ pub(crate) enum Kind {
 
 /// Starts an encoding, with room for `capacity` bytes in all.
 pub(crate) fn begin(context: &Context, kind: Kind, capacity: usize) -> Vec<u8> {
+    header(context.fingerprint(), kind as u8, capacity)
+}
+
+/// As `begin`, for any scheme. This crate keeps the kinds under 32 for itself.
+pub fn header(fingerprint: Fingerprint, kind: u8, capacity: usize) -> Vec<u8> {
     let mut bytes = Vec::with_capacity(capacity);
-    bytes.extend([VERSION, kind as u8]);
-    bytes.extend(context.fingerprint());
+    bytes.extend([VERSION, kind]);
+    bytes.extend(fingerprint);
     bytes
 }
 
 /// The unread rest of an encoding.
-pub(crate) struct Reader<'a>(&'a [u8]);
+pub struct Reader<'a>(&'a [u8]);
 
 const TOO_SHORT: Error = Error::Malformed("it ends too soon");
 
@@ -47,30 +53,44 @@ impl<'a> Reader<'a> {
         bytes: &'a [u8],
         read: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
+        let mut reader = Self::open(context.fingerprint(), kind as u8, bytes)?;
+        let value = read(&mut reader)?;
+        reader.finish().map(|()| value)
+    }
+
+    /// Checks what [`header`] wrote.
+    pub fn open(fingerprint: Fingerprint, kind: u8, bytes: &'a [u8]) -> Result<Self> {
         let mut reader = Self(bytes);
         let [version, found] = reader.array()?;
         if version != VERSION {
             return Err(Error::UnsupportedVersion(version));
         }
-        if found != kind as u8 {
+        if found != kind {
             return Err(Error::Malformed("it is another kind of object"));
         }
-        if reader.array()? != context.fingerprint() {
+        if reader.array()? != fingerprint {
             return Err(Error::ParameterMismatch);
         }
-        let value = read(&mut reader)?;
-        if reader.0.is_empty() { Ok(value) } else { Err(Error::Malformed("it has trailing bytes")) }
+        Ok(reader)
     }
 
-    pub(crate) fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
+    /// Checks that nothing is left.
+    pub fn finish(self) -> Result<()> {
+        if self.0.is_empty() { Ok(()) } else { Err(Error::Malformed("it has trailing bytes")) }
+    }
+
+    /// The next `N` bytes.
+    pub fn array<const N: usize>(&mut self) -> Result<[u8; N]> {
         self.take(N)?.try_into().map_err(|_| TOO_SHORT)
     }
 
-    pub(crate) fn take(&mut self, length: usize) -> Result<&'a [u8]> {
+    /// The next `length` bytes.
+    pub fn take(&mut self, length: usize) -> Result<&'a [u8]> {
         self.0.split_off(..length).ok_or(TOO_SHORT)
     }
 
-    pub(crate) fn poly<F>(&mut self, basis: &Basis) -> Result<Poly<F>> {
+    /// The next polynomial.
+    pub fn poly<F>(&mut self, basis: &Basis) -> Result<Poly<F>> {
         Poly::unpack(basis, self.take(basis.packed_bytes())?)
             .map_err(|_| Error::Malformed("a residue is not below its modulus"))
     }
