@@ -1,0 +1,212 @@
+//! The product of Kim, Kwak, Lee, Seo and Song, in time linear in the parties.
+//!
+//! The operands become c and c" modulo QR, as in single-key BFV. Their product has a term
+//! t·c_i·c"_j·s_i·s_j / R for each two parties, and these are never formed. Instead, let h be the
+//! residues modulo each prime of QR and g the gadget that joins them. Then <h(a) ⊙ h(b), g> = a·b, so
+//! the sums over i and over j can be taken apart. With a common a and a secret r_i, party i publishes
+//!
+//! ```text
+//! b_i = -s_i·a + e     d_i = -r_i·a + s_i·round(P·t·g / R) + e     a switching key from -r_i to s_i
+//! ```
+//!
+//! Adding <h(c"_j), Σ h(c_i) ⊙ d_i> / P to part j gives the terms, and a multiple of each r_i besides.
+//! Switching w_i = <h(c_i), Σ h(c"_j) ⊙ b_j> / P cancels that.
+
+use hushmath_bfv::shared::{Level, SwitchingKey};
+use hushmath_ring::{Basis, Coefficients, Ntt, Poly, Seed, Small};
+use num_bigint::BigUint;
+use rand::CryptoRng;
+
+use crate::context::DigitLifts;
+use crate::label::{Kind, Label, owned, read_polys};
+use crate::prf::Prf;
+use crate::{Ciphertext, Context, Result, SecretKey};
+
+/// Lets anyone multiply ciphertexts that involve one party.
+#[derive(Clone, Debug)]
+pub struct RelinearizationKey {
+    label: Label,
+    b: Vec<Poly<Ntt>>,
+    pub(crate) d: Vec<Poly<Ntt>>,
+    cancel: SwitchingKey,
+}
+
+impl SecretKey {
+    /// The key for products. Each call gives the same one, since several over one reference string
+    /// would let their errors be averaged away.
+    pub fn relinearization_key(&self) -> Result<RelinearizationKey> {
+        let rng = &mut self.derive("relinearization", &[]);
+        RelinearizationKey::new(self, &self.label, &reference_seed(&self.label), rng)
+    }
+}
+
+impl Ciphertext {
+    /// The product with `other`, slot by slot, relinearized.
+    pub fn multiply(&self, other: &Self, keys: &[RelinearizationKey]) -> Result<Self> {
+        let label = self.label.union(&other.label)?;
+        let (context, level) = (&label.context, label.context.level()?);
+        let (left_keys, right_keys) = (self.label.select(keys)?, other.label.select(keys)?);
+        let left = self.parts().iter().map(|part| Ok(level.left_factor(part)?));
+        let right = other.parts().iter().map(|part| Ok(level.right_factor(part)?));
+        let (left, right) = (left.collect::<Result<Vec<_>>>()?, right.collect::<Result<Vec<_>>>()?);
+
+        let sides = [
+            Side { factors: &left[1..], keys: left_keys.iter().map(|key| &key.d[..]).collect() },
+            Side { factors: &right[1..], keys: right_keys.iter().map(|key| &key.b[..]).collect() },
+        ];
+        let [to_cancel, crossed] = cross(context, &sides)?;
+
+        let mut parts = with_bodies(&label, level, (&self.label, left), (&other.label, right))?;
+        for (party, term) in other.parties().zip(crossed) {
+            parts[1 + label.position(party)].add_assign(&term)?;
+        }
+        for ((party, key), term) in self.parties().zip(left_keys).zip(to_cancel) {
+            let [body, own] = key.cancel.switch(context.bfv(), &term)?;
+            parts[0].add_assign(&body)?;
+            parts[1 + label.position(party)].add_assign(&own)?;
+        }
+        Ok(Self::new(label, parts))
+    }
+}
+
+impl RelinearizationKey {
+    /// An encoding of [`relinearization_key_bytes`](crate::Parameters::relinearization_key_bytes)
+    /// bytes.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let size = self.label.context.parameters().relinearization_key_bytes();
+        let mut bytes = self.label.begin(Kind::RelinearizationKey, size);
+        self.b.iter().chain(&self.d).for_each(|poly| poly.pack(&mut bytes));
+        self.cancel.write(&mut bytes);
+        bytes
+    }
+
+    /// Reads what [`Self::to_bytes`] wrote under the same context.
+    pub fn from_bytes(context: &Context, bytes: &[u8]) -> Result<Self> {
+        Label::read(context, Kind::RelinearizationKey, bytes, |label, reader| {
+            let (basis, digits) =
+                (&context.level()?.extended, context.parameters().product_digits());
+            let (b, d) = (read_polys(reader, basis, digits)?, read_polys(reader, basis, digits)?);
+            Ok(Self { label, b, d, cancel: SwitchingKey::read(context.bfv(), reader)? })
+        })
+    }
+
+    /// r_i is the first thing that `rng` gives. Two keys that share it and `reference` give s_i away.
+    pub(crate) fn new(
+        secret: &SecretKey,
+        label: &Label,
+        reference: &Seed,
+        rng: &mut impl CryptoRng,
+    ) -> Result<Self> {
+        let basis = &label.context.level()?.extended;
+        let minus_r = Poly::from_small(basis, &Small::ternary(basis, rng))?.into_ntt();
+        let (mut b, mut d) = (Vec::new(), Vec::new());
+        for (digit, factor) in (0..).zip(gadget(label)?) {
+            let [body, a] = secret.bfv.encrypt_zero(basis, reference, digit, rng)?;
+            let mut hidden = secret.bfv.poly().clone();
+            hidden.scale(|q| q.reduce(&factor));
+            hidden.add_assign(&a.product(&minus_r)?)?;
+            hidden.add_assign(&Poly::from_small(basis, &Small::error(basis, rng))?.into_ntt())?;
+            b.push(body);
+            d.push(hidden);
+        }
+        b.iter_mut().chain(&mut d).for_each(Poly::declassify);
+        Ok(Self { label: label.clone(), b, d, cancel: secret.bfv.key_from(&minus_r, rng)? })
+    }
+}
+
+owned!(RelinearizationKey, "relinearization key");
+
+/// What a is expanded from. Each plaintext prime has its own.
+pub(crate) fn reference_seed(label: &Label) -> Seed {
+    let t = label.plaintext_modulus().to_le_bytes();
+    *Prf::new("reference string", [&label.context.digest()[..], &t]).seed()
+}
+
+/// round(P·t·g / R), where g is 1 modulo one prime of QR and 0 modulo the others.
+pub(crate) fn gadget(label: &Label) -> Result<Vec<BigUint>> {
+    let level = label.context.level()?;
+    let (q, qr) = (level.basis.product(), level.doubled.product());
+    let (r, scale) = (&qr / &q, level.extended.product() / &q * label.plaintext_modulus());
+    let entries = level.doubled.moduli().map(|prime| {
+        let others = &qr / prime.value();
+        (&scale * prime.invert(prime.reduce(&others)) * others + (&r >> 1u8)) / &r
+    });
+    Ok(entries.collect())
+}
+
+/// An operand's parts modulo QR, and for each its party's d or b.
+struct Side<'a> {
+    factors: &'a [Poly<Coefficients>],
+    keys: Vec<&'a [Poly<Ntt>]>,
+}
+
+/// For each part z of either side, <h(z), Σ h(factor) ⊙ key> / P, summed over the other side.
+///
+/// It goes one prime of QP and one digit at a time. Each digit is then transformed once, and used
+/// while it is in the cache.
+fn cross(context: &Context, sides: &[Side<'_>; 2]) -> Result<[Vec<Poly<Coefficients>>; 2]> {
+    let limbs = context.digit_lifts().iter().map(|lifts| cross_limb(lifts, sides));
+    let (limbs, level) = (limbs.collect::<Result<Vec<_>>>()?, context.level()?);
+    let finish = |side: usize| -> Result<Vec<_>> {
+        let part = |part: usize| {
+            let joined = join(&level.extended, limbs.iter().map(|sums| &sums[side][part]))?;
+            Ok(level.divide_by_special.apply(&joined.into_coefficients())?)
+        };
+        (0..sides[side].factors.len()).map(part).collect()
+    };
+    Ok([finish(0)?, finish(1)?])
+}
+
+fn cross_limb(prime: &DigitLifts, sides: &[Side<'_>; 2]) -> Result<[Vec<Poly<Ntt>>; 2]> {
+    let mut sums = sides.each_ref().map(|side| vec![Poly::zero(&prime.basis); side.factors.len()]);
+    for (digit, lift) in prime.lifts.iter().enumerate() {
+        let weigh = |side: &Side<'_>| -> Result<_> {
+            let digits = side.factors.iter().map(|factor| Ok(lift.apply(factor)?.into_ntt()));
+            let digits = digits.collect::<Result<Vec<_>>>()?;
+            let pairs: Vec<_> =
+                digits.iter().zip(side.keys.iter().map(|key| &key[digit])).collect();
+            let total = Poly::sum_of_products(&prime.basis, &pairs)?;
+            Ok((digits, total))
+        };
+        let ((left, x), (right, y)) = (weigh(&sides[0])?, weigh(&sides[1])?);
+        for (sums, (digits, total)) in sums.iter_mut().zip([(left, y), (right, x)]) {
+            for (sum, mut term) in sums.iter_mut().zip(digits) {
+                term.mul_assign(&total)?;
+                sum.add_assign(&term)?;
+            }
+        }
+    }
+    Ok(sums)
+}
+
+/// One public polynomial from one for each prime of `basis`.
+fn join<'a>(basis: &Basis, polys: impl Iterator<Item = &'a Poly<Ntt>>) -> Result<Poly<Ntt>> {
+    let mut limbs = polys.flat_map(Poly::limbs);
+    let mut joined = Poly::from_limbs(basis, |_, limb| {
+        limbs.next().into_iter().for_each(|source| limb.copy_from_slice(source));
+    })?;
+    joined.declassify();
+    Ok(joined)
+}
+
+/// The terms of the product that have a body as a factor: c_0·c"_0, and c_i·c"_0 + c_0·c"_i for each
+/// party of `label`, all scaled by t/R.
+fn with_bodies(
+    label: &Label,
+    level: &Level,
+    left: (&Label, Vec<Poly<Coefficients>>),
+    right: (&Label, Vec<Poly<Coefficients>>),
+) -> Result<Vec<Poly<Coefficients>>> {
+    let [(left_label, left), (right_label, right)] = [left, right]
+        .map(|(label, parts)| (label, parts.into_iter().map(Poly::into_ntt).collect::<Vec<_>>()));
+    let mut terms = vec![Vec::new(); 1 + label.count()];
+    terms[0].push((&left[0], &right[0]));
+    for (own, parts, body) in [(left_label, &left, &right[0]), (right_label, &right, &left[0])] {
+        for (party, part) in own.parties().zip(&parts[1..]) {
+            terms[1 + label.position(party)].push((part, body));
+        }
+    }
+    let scale = &level.plaintext[label.modulus_index].scale_product;
+    let sums = terms.iter().map(|pairs| Poly::sum_of_products(&level.doubled, pairs));
+    sums.map(|sum| Ok(scale.apply(&sum?.into_coefficients())?)).collect()
+}

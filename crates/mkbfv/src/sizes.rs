@@ -1,0 +1,134 @@
+//! How large each object is. `involved` counts the parties that a ciphertext has a part for.
+
+use hushmath_bfv::shared::total_width;
+use hushmath_ring::{Seed, packed_bytes};
+
+use crate::Parameters;
+use crate::delegation::Tag;
+use crate::label::LABEL;
+use crate::prepared::Digest;
+
+const SEED: usize = size_of::<Seed>();
+
+/// Exact lengths of encodings.
+impl Parameters {
+    /// Of a [`SecretKey`](crate::SecretKey).
+    pub fn secret_key_bytes(&self) -> usize {
+        LABEL + SEED
+    }
+
+    /// Of a [`PublicKey`](crate::PublicKey).
+    pub fn public_key_bytes(&self) -> usize {
+        LABEL + SEED + self.full_poly()
+    }
+
+    /// Of a [`RelinearizationKey`](crate::RelinearizationKey).
+    pub fn relinearization_key_bytes(&self) -> usize {
+        let poly = packed_bytes(self.bfv().degree(), self.bfv().total_modulus_bits());
+        LABEL + 2 * self.product_digits() * poly + self.bfv().seeded_key_bytes()
+    }
+
+    /// Of a [`RotationKey`](crate::RotationKey).
+    pub fn rotation_key_bytes(&self) -> usize {
+        LABEL + self.bfv().seeded_key_bytes() + size_of::<u16>()
+    }
+
+    /// Of what [`encrypt_to_bytes`](crate::SecretKey::encrypt_to_bytes) gives.
+    pub fn fresh_bytes(&self) -> usize {
+        LABEL + SEED + self.full_poly()
+    }
+
+    /// Of a [`Ciphertext`](crate::Ciphertext) that involves so many parties.
+    pub fn ciphertext_bytes(&self, involved: usize) -> usize {
+        LABEL + (self.at_most(involved) + 1) * self.full_poly()
+    }
+
+    /// Of a [`MaskingKey`](crate::MaskingKey).
+    pub fn masking_key_bytes(&self) -> usize {
+        LABEL + size_of::<Tag>() + self.prepared_poly()
+    }
+
+    /// Of a [`ProxyKey`](crate::ProxyKey), for any proxy.
+    pub fn proxy_key_bytes(&self) -> usize {
+        LABEL + 1 + size_of::<Tag>() + self.held_pieces() * SEED
+    }
+
+    /// Of a [`Prepared`](crate::Prepared) ciphertext that involves so many parties.
+    pub fn prepared_bytes(&self, involved: usize) -> usize {
+        self.request_bytes(involved) + self.prepared_poly()
+    }
+
+    /// Of a [`Request`](crate::Request) that involves so many parties.
+    pub fn request_bytes(&self, involved: usize) -> usize {
+        LABEL + self.at_most(involved) * self.prepared_poly()
+    }
+
+    /// Of an [`Answer`](crate::Answer), from any proxy.
+    pub fn answer_bytes(&self) -> usize {
+        let polys = self.held_pieces() * self.prepared_poly();
+        LABEL + 1 + size_of::<Tag>() + size_of::<Digest>() + polys
+    }
+
+    /// Of a [`Reencrypted`](crate::Reencrypted) ciphertext that involves so many parties.
+    pub fn reencrypted_bytes(&self, involved: usize) -> usize {
+        self.prepared_bytes(involved) + size_of::<Tag>()
+    }
+
+    /// Of a [`PartialDecryption`](crate::PartialDecryption).
+    pub fn partial_decryption_bytes(&self) -> usize {
+        LABEL + size_of::<Digest>() + self.prepared_poly()
+    }
+}
+
+/// Bytes of memory that residues take. All else is small.
+impl Parameters {
+    /// In a [`Ciphertext`](crate::Ciphertext) that involves so many parties.
+    pub fn ciphertext_memory(&self, involved: usize) -> usize {
+        self.limbs((self.at_most(involved) + 1) * self.bfv().ciphertext_moduli().len())
+    }
+
+    /// In the temporaries of one product, at most.
+    pub fn product_memory(&self) -> usize {
+        self.limbs((self.parties() + 2) * (2 * self.product_digits() + 3 * self.key_primes() + 4))
+    }
+
+    /// In a [`RelinearizationKey`](crate::RelinearizationKey).
+    pub fn relinearization_key_memory(&self) -> usize {
+        self.limbs(2 * self.product_digits() * self.key_primes()) + self.rotation_key_memory()
+    }
+
+    /// In a [`RotationKey`](crate::RotationKey).
+    pub fn rotation_key_memory(&self) -> usize {
+        let (ciphertext, special) = (self.bfv().ciphertext_moduli(), self.bfv().special_moduli());
+        self.limbs(2 * ciphertext.len().div_ceil(special.len()) * self.key_primes())
+    }
+
+    /// In a [`ProxyKey`](crate::ProxyKey) that has been used.
+    pub fn proxy_key_memory(&self) -> usize {
+        self.limbs(self.held_pieces() * self.prepared_primes().len())
+    }
+
+    fn at_most(&self, involved: usize) -> usize {
+        involved.min(self.parties())
+    }
+
+    fn held_pieces(&self) -> usize {
+        self.members.pieces_of(0).count()
+    }
+
+    fn key_primes(&self) -> usize {
+        self.bfv().ciphertext_moduli().len() + self.bfv().special_moduli().len()
+    }
+
+    fn limbs(&self, count: usize) -> usize {
+        count * self.bfv().degree() * size_of::<u64>()
+    }
+
+    fn full_poly(&self) -> usize {
+        packed_bytes(self.bfv().degree(), self.bfv().ciphertext_modulus_bits())
+    }
+
+    fn prepared_poly(&self) -> usize {
+        packed_bytes(self.bfv().degree(), total_width(self.prepared_primes()))
+    }
+}
