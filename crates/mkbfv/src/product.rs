@@ -13,7 +13,7 @@
 //! Switching w_i = <h(c_i), Σ h(c"_j) ⊙ b_j> / P cancels that.
 
 use hushmath_bfv::shared::{Level, SwitchingKey};
-use hushmath_ring::{Basis, Coefficients, Ntt, Poly, Seed, Small};
+use hushmath_ring::{Basis, Coefficients, Converter, Ntt, Poly, Seed, Small};
 use num_bigint::BigUint;
 use rand::CryptoRng;
 
@@ -21,6 +21,9 @@ use crate::context::DigitLifts;
 use crate::label::{Kind, Label, owned, read_polys};
 use crate::prf::Prf;
 use crate::{Ciphertext, Context, Result, SecretKey};
+
+/// More make fewer passes over the sums, until the digits outgrow the cache.
+pub(crate) const DIGITS_AT_ONCE: usize = 3;
 
 /// Lets anyone multiply ciphertexts that involve one party.
 #[derive(Clone, Debug)]
@@ -140,10 +143,25 @@ struct Side<'a> {
     keys: Vec<&'a [Poly<Ntt>]>,
 }
 
+/// One digit of each part of a side, modulo one prime, and the sum of their products with the keys.
+struct Weighed {
+    digits: Vec<Poly<Ntt>>,
+    total: Poly<Ntt>,
+}
+
+impl Side<'_> {
+    fn weigh(&self, basis: &Basis, digit: usize, lift: &Converter) -> Result<Weighed> {
+        let digits = self.factors.iter().map(|factor| Ok(lift.apply(factor)?.into_ntt()));
+        let digits = digits.collect::<Result<Vec<_>>>()?;
+        let pairs: Vec<_> = digits.iter().zip(self.keys.iter().map(|key| &key[digit])).collect();
+        Ok(Weighed { total: Poly::sum_of_products(basis, &pairs)?, digits })
+    }
+}
+
 /// For each part z of either side, <h(z), Σ h(factor) ⊙ key> / P, summed over the other side.
 ///
-/// It goes one prime of QP and one digit at a time. Each digit is then transformed once, and used
-/// while it is in the cache.
+/// It goes one prime of QP and a few digits at a time. Each digit is then transformed once, and
+/// used while it is in the cache.
 fn cross(context: &Context, sides: &[Side<'_>; 2]) -> Result<[Vec<Poly<Coefficients>>; 2]> {
     let limbs = context.digit_lifts().iter().map(|lifts| cross_limb(lifts, sides));
     let (limbs, level) = (limbs.collect::<Result<Vec<_>>>()?, context.level()?);
@@ -158,21 +176,18 @@ fn cross(context: &Context, sides: &[Side<'_>; 2]) -> Result<[Vec<Poly<Coefficie
 }
 
 fn cross_limb(prime: &DigitLifts, sides: &[Side<'_>; 2]) -> Result<[Vec<Poly<Ntt>>; 2]> {
-    let mut sums = sides.each_ref().map(|side| vec![Poly::zero(&prime.basis); side.factors.len()]);
-    for (digit, lift) in prime.lifts.iter().enumerate() {
-        let weigh = |side: &Side<'_>| -> Result<_> {
-            let digits = side.factors.iter().map(|factor| Ok(lift.apply(factor)?.into_ntt()));
-            let digits = digits.collect::<Result<Vec<_>>>()?;
-            let pairs: Vec<_> =
-                digits.iter().zip(side.keys.iter().map(|key| &key[digit])).collect();
-            let total = Poly::sum_of_products(&prime.basis, &pairs)?;
-            Ok((digits, total))
+    let basis = &prime.basis;
+    let mut sums = sides.each_ref().map(|side| vec![Poly::zero(basis); side.factors.len()]);
+    for (first, lifts) in (0..).step_by(DIGITS_AT_ONCE).zip(prime.lifts.chunks(DIGITS_AT_ONCE)) {
+        let weigh = |side: &Side<'_>| -> Result<Vec<_>> {
+            (first..).zip(lifts).map(|(digit, lift)| side.weigh(basis, digit, lift)).collect()
         };
-        let ((left, x), (right, y)) = (weigh(&sides[0])?, weigh(&sides[1])?);
-        for (sums, (digits, total)) in sums.iter_mut().zip([(left, y), (right, x)]) {
-            for (sum, mut term) in sums.iter_mut().zip(digits) {
-                term.mul_assign(&total)?;
-                sum.add_assign(&term)?;
+        let (left, right) = (weigh(&sides[0])?, weigh(&sides[1])?);
+        for (sums, (own, other)) in sums.iter_mut().zip([(&left, &right), (&right, &left)]) {
+            for (part, sum) in sums.iter_mut().enumerate() {
+                let pairs =
+                    own.iter().zip(other).map(|(own, other)| (&own.digits[part], &other.total));
+                sum.add_assign(&Poly::sum_of_products(basis, &pairs.collect::<Vec<_>>())?)?;
             }
         }
     }

@@ -7,6 +7,7 @@ use crate::Parameters;
 use crate::delegation::Tag;
 use crate::label::LABEL;
 use crate::prepared::Digest;
+use crate::product::DIGITS_AT_ONCE;
 
 const SEED: usize = size_of::<Seed>();
 
@@ -89,7 +90,8 @@ impl Parameters {
 
     /// In the temporaries of one product, at most.
     pub fn product_memory(&self) -> usize {
-        self.limbs((self.parties() + 2) * (2 * self.product_digits() + 3 * self.key_primes() + 4))
+        let each_side = self.product_digits() + 2 * self.key_primes() + DIGITS_AT_ONCE;
+        self.limbs(2 * (self.parties() + 2) * each_side)
     }
 
     /// In a [`RelinearizationKey`](crate::RelinearizationKey).
