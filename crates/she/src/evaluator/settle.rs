@@ -1,0 +1,175 @@
+//! Does the work that waits, in as few batches as its dependencies allow.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::{Arc, Weak};
+
+use rayon::prelude::*;
+
+use super::combine::{Source, at, combine};
+use super::polynomial::{Column, Monomial, Polynomial, Work};
+use super::{Evaluator, Session};
+use crate::arithmetic::{Element, Modulus};
+use crate::error::{Error, Result};
+use crate::exchange::{MAX_TASKS, Split, Task, exchange};
+use crate::keys::ElGamal;
+
+/// A column yet to be computed. It is dropped undone if nothing holds it any more.
+pub(super) struct Pending {
+    pub column: Weak<Column>,
+    pub polynomial: Polynomial,
+    /// Set if the column is the polynomial's sum over this many rows.
+    pub summed_rows: Option<usize>,
+}
+
+/// The rows of every monomial that has been through an exchange, while all its columns live.
+#[derive(Default)]
+pub(super) struct Switched(HashMap<Vec<(u64, u32)>, Entry>);
+
+struct Entry {
+    columns: Vec<Weak<Column>>,
+    rows: Vec<Split>,
+}
+
+impl Evaluator<'_> {
+    pub(super) fn settle(&mut self) -> Result<()> {
+        // Last first, since dropping one may free those before it.
+        let mut wanted = Vec::new();
+        while let Some(pending) = self.pending.pop() {
+            wanted.extend((pending.column.strong_count() > 0).then_some(pending));
+        }
+        self.pending.extend(wanted.into_iter().rev());
+
+        while !self.pending.is_empty() {
+            if !self.compute_ready()? {
+                self.exchange_ready()?;
+            }
+        }
+        let lives = |column: &Weak<Column>| column.strong_count() > 0;
+        self.switched.0.retain(|_, entry| entry.columns.iter().all(lives));
+        self.backlog = 0;
+        Ok(())
+    }
+
+    /// Computes the columns that need nothing more from the proxies. Says whether there were any.
+    fn compute_ready(&mut self) -> Result<bool> {
+        let switched = &self.switched;
+        let is_ready = |pending: &mut Pending| {
+            pending.polynomial.0.keys().all(|monomial| switched.source(monomial).is_some())
+        };
+        let ready: Vec<Pending> = self.pending.extract_if(.., is_ready).collect();
+        let monomials = ready.iter().flat_map(|pending| pending.polynomial.0.keys());
+        let linear = monomials.filter(|monomial| monomial.work() == Work::Linear);
+        self.read_as_paillier.extend(linear.flat_map(inputs));
+
+        let modulus = self.session.as_ref().map(|session| session.share.key.modulus());
+        let compute = |pending: &Pending| {
+            let Some(column) = pending.column.upgrade() else { return Ok(()) };
+            let terms = pending.polynomial.0.iter();
+            let terms = terms.filter_map(|(term, weight)| Some((switched.source(term)?, weight)));
+            let terms: Vec<_> = terms.collect();
+            let rows = modulus.map_or(Ok(Vec::new()), |modulus| {
+                let span = |row| pending.summed_rows.map_or(row..row + 1, |rows| 0..rows);
+                let rows = (0..column.rows).into_par_iter();
+                rows.map(|row| combine(modulus, &terms, span(row))).collect::<Result<_>>()
+            })?;
+            column.paillier.get_or_init(|| rows);
+            Ok::<_, Error>(())
+        };
+        ready.par_iter().try_for_each(compute)?;
+        Ok(!ready.is_empty())
+    }
+
+    /// Sends the proxies one batch, of every monomial that waits for them alone.
+    fn exchange_ready(&mut self) -> Result<()> {
+        let is_due = |monomial: &&Monomial| {
+            self.switched.source(monomial).is_none()
+                && monomial.paillier_factors().all(|column| column.paillier.get().is_some())
+        };
+        let monomials = self.pending.iter().flat_map(|pending| pending.polynomial.0.keys());
+        let due: BTreeSet<&Monomial> = monomials.filter(is_due).collect();
+        if due.is_empty() {
+            return Err(Error::Misuse("an earlier failure left a value undone"));
+        }
+        let session = self.session.as_mut();
+        let mut splits = session.map_or(Ok(Vec::new()), |session| session.run(&due))?.into_iter();
+        self.counts.batches += 1;
+        for monomial in due {
+            let count = match monomial.work() {
+                Work::Product => &mut self.counts.interactive_products,
+                Work::Mixed => &mut self.counts.mixed_products,
+                _ => &mut self.counts.switches,
+            };
+            *count = count.saturating_add(monomial.rows() as u64);
+            self.read_as_elgamal.extend(inputs(monomial));
+            let columns = monomial.0.keys().map(Arc::downgrade).collect();
+            let rows = splits.by_ref().take(monomial.rows()).collect();
+            self.switched.0.insert(name(monomial), Entry { columns, rows });
+        }
+        Ok(())
+    }
+}
+
+impl Session<'_> {
+    /// All rows of the first monomial, then of the second, and so on.
+    fn run(&mut self, monomials: &BTreeSet<&Monomial>) -> Result<Vec<Split>> {
+        let rows = monomials.iter().flat_map(|&term| (0..term.rows()).map(move |row| (term, row)));
+        let (rows, modulus) = (rows.collect::<Vec<_>>(), self.share.key.modulus());
+        let mut splits = Vec::with_capacity(rows.len());
+        for part in rows.chunks(MAX_TASKS) {
+            let tasks: Vec<_> =
+                part.par_iter().map(|&(term, row)| task(modulus, term, row)).collect();
+            splits.extend(exchange(self.share, &mut *self.link, &tasks, &mut self.rng)?);
+        }
+        Ok(splits)
+    }
+}
+
+impl Switched {
+    /// Where a monomial's Paillier form is, if it is to be had without the proxies.
+    fn source<'a>(&'a self, monomial: &'a Monomial) -> Option<Source<'a>> {
+        let Some(first) = monomial.0.keys().next() else { return Some(Source::One) };
+        match first.paillier.get() {
+            Some(rows) if monomial.work() == Work::Linear => Some(Source::Column(rows)),
+            _ => self.0.get(&name(monomial)).map(|entry| Source::Splits(&entry.rows)),
+        }
+    }
+}
+
+fn task<'a>(modulus: &Modulus, monomial: &'a Monomial, row: usize) -> Task<'a> {
+    let columns = monomial.paillier_factors().filter_map(|column| column.paillier.get());
+    let mut paillier = columns.map(|rows| at(rows, row));
+    match (paillier.next(), paillier.next()) {
+        (Some(left), Some(right)) => Task::Product(left, right),
+        (times, _) => {
+            let product = Box::new(ElGamal {
+                masked: elgamal_part(modulus, monomial, row, |factor| factor.masked),
+                hint: elgamal_part(modulus, monomial, row, |factor| factor.hint),
+                counter: elgamal_part(modulus, monomial, row, |factor| factor.counter),
+            });
+            Task::Switch { product, degree: monomial.elgamal_degree(), times }
+        }
+    }
+}
+
+/// One part of the product of a monomial's ElGamal factors.
+fn elgamal_part<const D: usize>(
+    modulus: &Modulus,
+    monomial: &Monomial,
+    row: usize,
+    part: fn(&ElGamal) -> Element<D>,
+) -> Element<D> {
+    let powers = monomial.0.iter().filter_map(|(column, &power)| {
+        column.elgamal.as_ref().map(|(_, rows)| (part(at(rows, row)), [u64::from(power)]))
+    });
+    modulus.multi_power_vartime(&powers.collect::<Vec<_>>())
+}
+
+/// The indices of a monomial's inputs that have an ElGamal form.
+fn inputs(monomial: &Monomial) -> impl Iterator<Item = usize> {
+    monomial.0.keys().filter_map(|column| column.elgamal.as_ref().map(|&(index, _)| index))
+}
+
+/// Tells monomials apart without keeping their columns alive.
+fn name(monomial: &Monomial) -> Vec<(u64, u32)> {
+    monomial.0.iter().map(|(column, &power)| (column.id, power)).collect()
+}

@@ -1,0 +1,153 @@
+//! The layout of requests and replies.
+//!
+//! | Step | Request | Reply |
+//! |---|---|---|
+//! | `Mask` | hints; chains, right factors | chains, products, masks of the openings |
+//! | `Root` | openings modulo N | their powers |
+//! | `Open` | hints, the others' powers; chains, right factors, openings | chains, products |
+//!
+//! The mixed products are the first of the switches, and their second chains come before the first
+//! chains of all switches. The first proxy gets no first chains, which would all be 1. The openings
+//! are the packed counters, and then the products' left factors.
+
+use rand::CryptoRng;
+use zeroize::Zeroizing;
+
+use crate::arithmetic::{Limbs, Paillier, Residue, ZERO, bits_at, set_bits_at};
+use crate::codec::{Kind, Reader, Writer, require};
+use crate::error::Flaw;
+use crate::keys::PublicKey;
+
+/// The most switches and products in one request.
+pub(crate) const MAX_TASKS: usize = 512;
+/// The most factors in one ElGamal product, so that a masked counter fits a limb.
+pub(crate) const MAX_DEGREE: u32 = 1 << 16;
+pub(crate) const SHAPE_LEN: usize = 9;
+
+/// A counter's masks are this many bits wider than its greatest value.
+const MASK_SLACK: usize = 40;
+/// Room in a slot for the counter and the masks of eight members.
+const CARRY_BITS: usize = 4;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Step {
+    Mask = 0,
+    Root = 1,
+    Open = 2,
+}
+
+/// All that a proxy learns about a batch.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) struct Shape {
+    pub step: Step,
+    pub proxy: usize,
+    /// The width of a masked counter.
+    pub slot_bits: usize,
+    pub switches: usize,
+    /// How many of the switches are mixed products.
+    pub mixed: usize,
+    pub products: usize,
+}
+
+pub(super) struct Message {
+    pub shape: Shape,
+    pub residues: Vec<Residue>,
+    pub ciphertexts: Vec<Paillier>,
+}
+
+impl Shape {
+    pub(super) fn slot_bits(degree: u32) -> usize {
+        (u32::BITS - degree.leading_zeros()) as usize + MASK_SLACK + CARRY_BITS
+    }
+
+    /// How many counters share one opening.
+    pub(super) fn slots(&self, key: &PublicKey) -> usize {
+        (key.parameters().modulus_bits() - 1) / self.slot_bits
+    }
+
+    pub(super) fn packs(&self, key: &PublicKey) -> usize {
+        self.switches.div_ceil(self.slots(key))
+    }
+
+    pub(super) fn openings(&self, key: &PublicKey) -> usize {
+        self.packs(key) + self.products
+    }
+
+    /// The chains in a reply.
+    pub(super) fn chains(&self) -> usize {
+        self.mixed + self.switches
+    }
+
+    /// The chains in a request.
+    pub(super) fn started_chains(&self) -> usize {
+        if self.proxy == 0 { self.mixed } else { self.chains() }
+    }
+
+    /// One member's mask for each opening.
+    pub(super) fn masks(&self, key: &PublicKey, rng: &mut impl CryptoRng) -> Zeroizing<Vec<Limbs>> {
+        let mask = |opening| {
+            if opening >= self.packs(key) {
+                return key.modulus().digits(&key.modulus().uniform(rng))[0];
+            }
+            let mut pack = ZERO;
+            for slot in 0..self.slots(key) {
+                let mask = rng.next_u64() >> (64 - self.slot_bits + CARRY_BITS);
+                set_bits_at(&mut pack, slot * self.slot_bits, mask);
+            }
+            pack
+        };
+        Zeroizing::new((0..self.openings(key)).map(mask).collect())
+    }
+
+    /// A switch's slot, among the masks or the plaintexts of the openings.
+    pub(super) fn slot(&self, key: &PublicKey, openings: &[Limbs], switch: usize) -> u64 {
+        let slots = self.slots(key);
+        bits_at(&openings[switch / slots], switch % slots * self.slot_bits, self.slot_bits)
+    }
+
+    /// How many residues and ciphertexts follow.
+    fn contents(&self, kind: Kind, key: &PublicKey) -> (usize, usize) {
+        let openings = self.openings(key);
+        let only_in = |step| if self.step == step { openings } else { 0 };
+        match (self.step, kind) {
+            (Step::Root, _) => (openings, 0),
+            (_, Kind::Reply) => (0, self.chains() + self.products + only_in(Step::Mask)),
+            _ => (
+                self.switches + only_in(Step::Open),
+                self.started_chains() + self.products + only_in(Step::Open),
+            ),
+        }
+    }
+}
+
+impl Message {
+    pub(super) fn to_bytes(&self, kind: Kind, key: &PublicKey) -> Vec<u8> {
+        let Shape { step, proxy, slot_bits, switches, mixed, products } = self.shape;
+        let mut writer = Writer::new(kind, key.modulus(), 0);
+        writer.bytes.extend([step as u8, proxy as u8, slot_bits as u8]);
+        for count in [switches, mixed, products] {
+            writer.bytes.extend((count as u16).to_le_bytes());
+        }
+        self.residues.iter().for_each(|residue| writer.element(residue));
+        self.ciphertexts.iter().for_each(|ciphertext| writer.element(ciphertext));
+        writer.bytes
+    }
+
+    pub(super) fn from_bytes(kind: Kind, key: &PublicKey, bytes: &[u8]) -> Result<Self, Flaw> {
+        let modulus = key.modulus();
+        let mut reader = Reader::new(kind, bytes)?.under(modulus)?;
+        let [step, proxy, slot_bits] = reader.bytes()?.map(usize::from);
+        let step = *[Step::Mask, Step::Root, Step::Open].get(step).ok_or(Flaw::Malformed)?;
+        let mut count = || reader.bytes().map(|bytes| usize::from(u16::from_le_bytes(bytes)));
+        let (switches, mixed, products) = (count()?, count()?, count()?);
+        require(mixed <= switches && switches + products <= MAX_TASKS)?;
+        require((Shape::slot_bits(1)..=Shape::slot_bits(MAX_DEGREE)).contains(&slot_bits))?;
+        let shape = Shape { step, proxy, slot_bits, switches, mixed, products };
+        let (residues, ciphertexts) = shape.contents(kind, key);
+        let residues = (0..residues).map(|_| reader.unit(modulus)).collect::<Result<_, _>>()?;
+        let ciphertexts =
+            (0..ciphertexts).map(|_| reader.unit(modulus)).collect::<Result<_, _>>()?;
+        reader.end()?;
+        Ok(Self { shape, residues, ciphertexts })
+    }
+}

@@ -1,0 +1,91 @@
+//! Keys, and how the receiver makes them.
+
+mod prime;
+mod public;
+mod secret;
+mod share;
+
+use rand::CryptoRng;
+use rug::Integer;
+use rug::integer::Order;
+
+pub use self::public::PublicKey;
+pub(crate) use self::public::{Audience, ElGamal};
+pub use self::secret::SecretKey;
+pub(crate) use self::share::Share;
+pub use self::share::{ProxyShare, ServerShare};
+use crate::arithmetic::{Modulus, Wiped, ZERO, in_parallel, integer, random_exponent};
+use crate::error::{Error, Result};
+use crate::parameters::{MAX_PROXIES, Parameters};
+
+/// What the receiver makes. It keeps the secret key, and hands out the shares.
+#[derive(Debug)]
+pub struct Keys {
+    /// For the receiver. It also holds the public key.
+    pub secret: SecretKey,
+    /// For the server.
+    pub server: ServerShare,
+    /// One for each proxy, in order.
+    pub proxies: Vec<ProxyShare>,
+}
+
+impl Keys {
+    /// Makes a key for a server and 1 to [`MAX_PROXIES`] proxies, on all cores. The search for two
+    /// safe primes takes a random time: a few CPU-seconds on average.
+    pub fn generate(
+        parameters: Parameters,
+        proxies: usize,
+        rng: &mut impl CryptoRng,
+    ) -> Result<Self> {
+        check_proxies(proxies)?;
+        let short = parameters.short_limbs();
+        let primes = in_parallel(2, rng, |_, rng| prime::safe_prime(short, rng));
+        let (p, q) = (&*primes[0], &*primes[1]);
+        let mut limbs = ZERO;
+        Integer::from(p * q).write_digits(&mut limbs, Order::Lsf);
+        let modulus = Modulus::new(parameters, limbs)?;
+
+        let elgamal: Vec<_> = (0..=proxies).map(|_| random_exponent(short, rng)).collect();
+        let g = modulus.square(&modulus.uniform(rng));
+        let g_to_x = modulus.multi_power(&elgamal.iter().map(|x| (&g, &x[..])).collect::<Vec<_>>());
+        let h = modulus.invert_vartime(&g_to_x)?;
+
+        // Room for the whole sum, so that it never moves.
+        let mut rest = Wiped(Integer::with_capacity(64 * (parameters.root_limbs() + 1)));
+        rest.0 -= &*root_exponent(p, q, modulus.integer());
+        let mut roots = Vec::new();
+        for _ in 0..proxies {
+            let mut root = random_exponent(parameters.root_limbs(), rng);
+            // 127 bits wider than the secret, and large enough to keep the server's share positive.
+            root[parameters.long_limbs()] = 0;
+            root[parameters.long_limbs() - 1] |= 1 << 63;
+            rest.0 += &*Wiped(integer(&root));
+            roots.push(root);
+        }
+
+        let key = PublicKey::new(parameters, modulus, g, h)?;
+        let share = |index, member: usize, root| {
+            let elgamal = elgamal[member].clone();
+            Share { key: key.clone(), proxies, index, elgamal, root }
+        };
+        let proxy = |(index, root)| ProxyShare(share(index, index + 1, root));
+        Ok(Self {
+            server: ServerShare(share(0, 0, rest.to_exponent(parameters.root_limbs()))),
+            proxies: roots.into_iter().enumerate().map(proxy).collect(),
+            secret: SecretKey::new(key.clone(), p)?,
+        })
+    }
+}
+
+pub(crate) fn check_proxies(proxies: usize) -> Result<()> {
+    let allowed = (1..=MAX_PROXIES).contains(&proxies);
+    if allowed { Ok(()) } else { Err(Error::Misuse("there must be 1 to 8 proxies")) }
+}
+
+/// -1/N modulo φ(N), with no secret going through Euclid's algorithm.
+fn root_exponent(p: &Integer, q: &Integer, n: &Integer) -> Wiped {
+    let phi = Wiped::new(&*Wiped::new(p - 1) * &*Wiped::new(q - 1));
+    // If k φ = 1 + e N, then e N is -1 modulo φ.
+    let k = Wiped::new(phi.secure_pow_mod_ref(&Wiped::new(&*phi - 1), n));
+    Wiped::new(&*Wiped::new(&*k * &*phi) / n)
+}

@@ -1,0 +1,106 @@
+//! The receiver's key: the factors of N.
+
+use std::fmt;
+
+use num_bigint::{BigInt, BigUint};
+use rug::Integer;
+use rug::integer::Order;
+use zeroize::Zeroizing;
+
+use super::PublicKey;
+use crate::arithmetic::{Wiped, integer};
+use crate::codec::{Kind, require};
+use crate::error::{Flaw, Result};
+use crate::parameters::Parameters;
+use crate::release::Ciphertext;
+
+/// What the receiver decrypts with.
+pub struct SecretKey {
+    public: PublicKey,
+    factors: [Factor; 2],
+}
+
+/// Decryption modulo one prime p, with q the other.
+struct Factor {
+    prime: Wiped,
+    square: Wiped,
+    order: Wiped,
+    /// -1/q modulo p and zero modulo q.
+    weight: Wiped,
+}
+
+impl SecretKey {
+    /// The key that goes with this one.
+    pub fn public_key(&self) -> &PublicKey {
+        &self.public
+    }
+
+    /// The plaintext, between -N/2 and N/2.
+    pub fn decrypt(&self, ciphertext: &Ciphertext) -> Result<BigInt> {
+        if ciphertext.key != self.public {
+            return Err(Flaw::WrongKey.into());
+        }
+        let n = self.public.modulus().integer();
+        let ciphertext = self.public.modulus().to_integer(&ciphertext.value);
+        let [p, q] = &self.factors;
+        let (left, right) = rayon::join(|| p.decrypt(&ciphertext), || q.decrypt(&ciphertext));
+        let mut sum = Wiped::new(&*left + &*right);
+        sum.0 %= n;
+        let unsigned = |value: &Integer| {
+            BigInt::from(BigUint::from_bytes_le(&Zeroizing::new(value.to_digits(Order::Lsf))))
+        };
+        let negated = Wiped::new(n - &*sum);
+        Ok(if *negated < *sum { -unsigned(&negated) } else { unsigned(&sum) })
+    }
+
+    /// Encodes the key in [`Parameters::secret_key_len`] bytes.
+    pub fn to_bytes(&self) -> Zeroizing<Vec<u8>> {
+        let parameters = self.public.parameters();
+        let mut writer = self.public.write(Kind::SecretKey, parameters.secret_key_len());
+        writer.limbs(&self.factors[0].prime.to_exponent(parameters.short_limbs()));
+        Zeroizing::new(writer.bytes)
+    }
+
+    /// Decodes a key of this width.
+    pub fn from_bytes(parameters: Parameters, bytes: &[u8]) -> Result<Self> {
+        let (public, mut reader) = PublicKey::read(Kind::SecretKey, parameters, bytes)?;
+        let p = Wiped(integer(&reader.exponent(parameters.short_limbs())?));
+        reader.end()?;
+        Self::new(public, &p)
+    }
+
+    pub(super) fn new(public: PublicKey, p: &Integer) -> Result<Self> {
+        let n = public.modulus().integer();
+        require(*p > 1 && p < n && n.is_divisible(p))?;
+        let q = Wiped::new(n / p);
+        Ok(Self { factors: [Factor::new(p, &q), Factor::new(&q, p)], public })
+    }
+}
+
+impl Factor {
+    /// `p` is odd and at least 3.
+    fn new(p: &Integer, q: &Integer) -> Self {
+        let inverse = Wiped::new(q.secure_pow_mod_ref(&Wiped::new(p - 2), p));
+        // q (1/q)² is 1/q modulo p, and p - 1 is -1.
+        let order = Wiped::new(p - 1);
+        let square = Wiped::new(inverse.square_ref());
+        let mut negated = Wiped::new(&*square * &*order);
+        negated.0 %= p;
+        let weight = Wiped::new(&*negated * q);
+        Self { prime: Wiped::new(p), square: Wiped::new(p.square_ref()), order, weight }
+    }
+
+    /// A number that is the plaintext m modulo p, and zero modulo q.
+    fn decrypt(&self, ciphertext: &Integer) -> Wiped {
+        // 1 - m q p modulo p².
+        let mut power = Wiped::new(ciphertext.secure_pow_mod_ref(&self.order, &self.square));
+        power.0 /= &*self.prime;
+        Wiped::new(&*power * &*self.weight)
+    }
+}
+
+impl fmt::Debug for SecretKey {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("SecretKey").finish_non_exhaustive()
+    }
+}

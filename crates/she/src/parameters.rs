@@ -1,0 +1,96 @@
+//! The width of the modulus, and every size that follows from it.
+
+use crate::codec::HEADER_LEN;
+use crate::exchange::{MAX_TASKS, SHAPE_LEN};
+use crate::upload::Forms;
+
+/// The most proxies that can share a key with the server.
+pub const MAX_PROXIES: usize = 8;
+
+/// The width of the modulus. Lengths are in bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Parameters {
+    limbs: usize,
+}
+
+impl Parameters {
+    /// A modulus of 3072 bits, for 128-bit security.
+    pub const STANDARD: Self = Self { limbs: 48 };
+
+    /// A modulus of 1024 bits, for tests and for comparison with published figures.
+    pub const fn insecure_1024() -> Self {
+        Self { limbs: 16 }
+    }
+
+    /// The width of N.
+    pub const fn modulus_bits(self) -> usize {
+        64 * self.limbs
+    }
+
+    /// Inputs and results are exact if their magnitudes have at most this many bits. The values
+    /// between them may be of any size.
+    pub const fn value_bits(self) -> u64 {
+        if self.limbs == Self::STANDARD.limbs { 2000 } else { 1000 }
+    }
+
+    /// The length of an encoded [`PublicKey`](crate::PublicKey).
+    pub const fn public_key_len(self) -> usize {
+        HEADER_LEN + 3 * self.digit_len()
+    }
+
+    /// The length of an encoded [`SecretKey`](crate::SecretKey).
+    pub const fn secret_key_len(self) -> usize {
+        self.public_key_len() + 8 * self.short_limbs()
+    }
+
+    /// The length of an encoded [`ServerShare`](crate::ServerShare) or
+    /// [`ProxyShare`](crate::ProxyShare).
+    pub const fn share_len(self) -> usize {
+        self.public_key_len() + 2 + 8 * (self.short_limbs() + self.root_limbs())
+    }
+
+    /// The length of one uploaded value.
+    pub const fn record_len(self, forms: Forms) -> usize {
+        let digits = match forms {
+            Forms::Paillier => 2,
+            Forms::ElGamal => 4,
+            Forms::Both => 6,
+        };
+        HEADER_LEN + digits * self.digit_len()
+    }
+
+    /// The length of an encoded [`Ciphertext`](crate::Ciphertext).
+    pub const fn ciphertext_len(self) -> usize {
+        HEADER_LEN + 2 * self.digit_len()
+    }
+
+    /// No request to a proxy, and no reply, is longer.
+    pub const fn max_message_len(self) -> usize {
+        // A task takes at most five digits, and a sixteenth of the three that open its counter.
+        HEADER_LEN + SHAPE_LEN + 6 * MAX_TASKS * self.digit_len()
+    }
+
+    pub(crate) const fn limbs(self) -> usize {
+        self.limbs
+    }
+
+    /// The length of a number below N.
+    pub(crate) const fn digit_len(self) -> usize {
+        8 * self.limbs
+    }
+
+    /// An exponent whose power looks uniform to anyone who cannot factor N.
+    pub(crate) const fn short_limbs(self) -> usize {
+        self.limbs / 2
+    }
+
+    /// An exponent whose power is uniform to within 2^-128.
+    pub(crate) const fn long_limbs(self) -> usize {
+        self.limbs + 2
+    }
+
+    /// Room for a sum of long exponents.
+    pub(crate) const fn root_limbs(self) -> usize {
+        self.long_limbs() + 1
+    }
+}

@@ -1,0 +1,112 @@
+//! From the server's results to what the receiver may see.
+
+use std::fmt;
+
+use rand::CryptoRng;
+use rayon::prelude::*;
+
+use crate::arithmetic::{FixedBase, Paillier, in_parallel};
+use crate::codec::{Kind, Reader, Writer};
+use crate::error::{Flaw, Result};
+use crate::keys::{Audience, PublicKey};
+
+/// One row of a result, still at the server. Its randomness would tell the receiver how it was
+/// computed, so it has no encoding: a [`Release`] turns it into a [`Ciphertext`].
+#[derive(Clone)]
+pub struct Output(pub(crate) Ciphertext);
+
+/// A number for the receiver.
+#[derive(Clone)]
+pub struct Ciphertext {
+    pub(crate) key: PublicKey,
+    pub(crate) value: Paillier,
+}
+
+/// Hands outputs to the receiver, on the condition that some *guards* are all zero.
+///
+/// The server does not learn whether they are. If one is not, everything that this release makes
+/// decrypts to independent uniform numbers.
+pub struct Release {
+    key: PublicKey,
+    /// Powers of a random combination of the guards, if there are any.
+    guard: Option<FixedBase<2>>,
+}
+
+impl Release {
+    /// With no guards, the release has no condition.
+    pub fn new(key: &PublicKey, guards: &[Output], rng: &mut impl CryptoRng) -> Result<Self> {
+        check_key(key, guards)?;
+        let modulus = key.modulus();
+        let weigh = |index: usize, rng: &mut _| {
+            modulus.power(&guards[index].0.value, &modulus.exponent(&modulus.uniform(rng)))
+        };
+        let weighted = in_parallel(guards.len(), rng, weigh);
+        let sum = weighted.into_par_iter().reduce_with(|a, b| modulus.multiply(&a, &b));
+        let guard = sum.map(|sum| FixedBase::new(modulus, sum, key.parameters().limbs()));
+        Ok(Self { key: key.clone(), guard })
+    }
+
+    /// An encryption of zero if all guards are zero.
+    pub fn verdict(&self, rng: &mut impl CryptoRng) -> Ciphertext {
+        self.blind(self.key.modulus().one(), rng)
+    }
+
+    /// Fresh encryptions of the outputs, if all guards are zero. Runs on all cores.
+    pub fn seal(&self, outputs: &[Output], rng: &mut impl CryptoRng) -> Result<Vec<Ciphertext>> {
+        check_key(&self.key, outputs)?;
+        Ok(in_parallel(outputs.len(), rng, |index, rng| self.blind(outputs[index].0.value, rng)))
+    }
+
+    fn blind(&self, mut value: Paillier, rng: &mut impl CryptoRng) -> Ciphertext {
+        let modulus = self.key.modulus();
+        if let Some(guard) = &self.guard {
+            let noise = guard.power(modulus, &modulus.exponent(&modulus.uniform(rng)));
+            value = modulus.multiply(&value, &noise);
+        }
+        Ciphertext {
+            key: self.key.clone(),
+            value: self.key.randomize(&value, Audience::Anyone, rng),
+        }
+    }
+}
+
+impl Ciphertext {
+    /// Encodes it in [`Parameters::ciphertext_len`](crate::Parameters::ciphertext_len) bytes.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let len = self.key.parameters().ciphertext_len();
+        let mut writer = Writer::new(Kind::Ciphertext, self.key.modulus(), len);
+        writer.element(&self.value);
+        writer.bytes
+    }
+
+    /// Decodes a ciphertext under `key`.
+    pub fn from_bytes(key: &PublicKey, bytes: &[u8]) -> Result<Self> {
+        let mut reader = Reader::new(Kind::Ciphertext, bytes)?.under(key.modulus())?;
+        let value = reader.unit(key.modulus())?;
+        reader.end()?;
+        Ok(Self { key: key.clone(), value })
+    }
+}
+
+pub(crate) fn check_key(key: &PublicKey, outputs: &[Output]) -> Result<()> {
+    let matches = outputs.iter().all(|output| output.0.key == *key);
+    if matches { Ok(()) } else { Err(Flaw::WrongKey.into()) }
+}
+
+impl fmt::Debug for Output {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Output").finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Ciphertext {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Ciphertext").finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Release {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.debug_struct("Release").finish_non_exhaustive()
+    }
+}
