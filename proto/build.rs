@@ -2,7 +2,9 @@
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed=hushmath");
-    let files = ["hushmath/v1/jobs.proto", "hushmath/v1/prefhe.proto", "hushmath/v1/spdz.proto"];
+    let files = std::fs::read_dir("./hushmath/v1")?.map(|entry| entry.map(|entry| entry.path()));
+    let mut files = files.collect::<Result<Vec<_>, _>>()?;
+    files.sort();
     tonic_prost_build::configure()
         .build_transport(false)
         .bytes(".hushmath.v1.Chunk")

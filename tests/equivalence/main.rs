@@ -26,7 +26,14 @@ const IN_THE_CLEAR: &[(Protocol, u64)] =
     &[(Protocol::Prefhe, 1000), (Protocol::PrefheAes, 700), (Protocol::Spdz, 300)];
 
 /// Each protocol, and how many jobs to run through its daemons.
-const ENCRYPTED: &[(Protocol, u64)] = &[(Protocol::Prefhe, 24), (Protocol::Spdz, 4)];
+const ENCRYPTED: &[(Protocol, u64)] = &[
+    (Protocol::Prefhe, 24),
+    (Protocol::PrefheLite, 12),
+    (Protocol::Mkbfv, 8),
+    #[cfg(feature = "she")]
+    (Protocol::She, 3),
+    (Protocol::Spdz, 4),
+];
 
 #[test]
 fn every_protocol_gives_the_direct_answer() {

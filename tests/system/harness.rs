@@ -247,6 +247,7 @@ pub(crate) fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 fn program_of(daemon: &str) -> &'static str {
     match daemon {
         "server" => env!("CARGO_BIN_EXE_hushmath-server"),
+        _ if daemon.starts_with("proxy") => env!("CARGO_BIN_EXE_hushmath-proxy"),
         _ if daemon.starts_with("player") => env!("CARGO_BIN_EXE_hushmath-player"),
         _ => env!("CARGO_BIN_EXE_hushmath-dealer"),
     }

@@ -7,5 +7,9 @@ mod commands;
 mod examples;
 mod harness;
 mod life_cycle;
+mod lite;
+mod mkbfv;
 mod refusals;
+#[cfg(feature = "she")]
+mod she;
 mod spdz;

@@ -94,9 +94,30 @@ pub(crate) enum Command {
     },
     /// End a job for everybody, before any result is released
     Cancel(Seat),
+    /// List or delete the datasets that a party keeps at the server
+    #[command(subcommand)]
+    Dataset(Dataset),
     /// One of the daemons of `run`
     #[command(hide = true)]
     ChildDaemon { deployment: PathBuf, name: String },
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Dataset {
+    /// Show each dataset, and what a job over it must declare
+    List {
+        /// The party's home
+        #[arg(long)]
+        home: PathBuf,
+    },
+    /// Delete a dataset for good
+    Delete {
+        /// Its name in job files
+        name: String,
+        /// The party's home
+        #[arg(long)]
+        home: PathBuf,
+    },
 }
 
 #[derive(Args)]

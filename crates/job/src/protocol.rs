@@ -33,6 +33,8 @@ pub(crate) struct Capacity {
     /// other values on the way need not fit.
     pub bits: u64,
     pub parties: usize,
+    pub receivers: usize,
+    pub keeps_datasets: bool,
     /// Whether receivers count as parties.
     pub receivers_compute: bool,
     /// Whether a ciphertext has slots, which small computations should share.
@@ -69,6 +71,8 @@ impl Protocol {
             compares: false,
             bits: 512,
             parties: crate::MAX_PARTIES,
+            receivers: crate::MAX_PARTIES,
+            keeps_datasets: false,
             receivers_compute: false,
             has_slots: true,
         };
@@ -82,8 +86,11 @@ impl Protocol {
                 parties: 16,
                 receivers_compute: true,
                 has_slots: false,
+                ..bfv
             },
-            Self::She => Capacity { bits: 2000, has_slots: false, ..bfv },
+            Self::She => {
+                Capacity { bits: 2000, receivers: 1, keeps_datasets: true, has_slots: false, ..bfv }
+            }
         }
     }
 

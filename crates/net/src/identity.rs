@@ -20,7 +20,7 @@ const MAC_KEY_TAG: &[u8] = b"hushmath mac key v1";
 
 /// A member's private key. Clones share one copy, which is wiped when the last is dropped.
 #[derive(Clone)]
-pub struct Identity(Arc<SigningKey>);
+pub struct Identity(pub(crate) Arc<SigningKey>);
 
 impl Identity {
     /// A fresh key from the operating system's generator.
@@ -162,7 +162,7 @@ impl fmt::Debug for PublicKey {
 }
 
 /// Hashes first, so that parts of many megabytes are never copied.
-fn signed_message(context: &str, parts: &[&[u8]]) -> Vec<u8> {
+pub(crate) fn signed_message(context: &str, parts: &[&[u8]]) -> Vec<u8> {
     let mut hash = digest::Context::new(&digest::SHA512);
     encode(context, parts, |bytes| hash.update(bytes));
     [SIGNATURE_TAG, hash.finish().as_ref()].concat()

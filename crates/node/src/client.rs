@@ -16,7 +16,7 @@ use zeroize::Zeroizing;
 
 use crate::error::listed;
 use crate::roster::{Roster, fingerprint, hash};
-use crate::scheme::Own;
+use crate::scheme::{Awaits, Own};
 use crate::stored::{decode, object_made_once};
 use crate::transfer::{self, Incoming, LONGEST_MESSAGE, answer, blocking};
 use crate::{Error, ErrorKind, Home, Prepared, Result, Stage, Status};
@@ -144,14 +144,22 @@ impl Client {
     /// Returns once the input is durable. Other values than those accepted before are refused.
     pub async fn submit(&self, table: Arc<Table>) -> Result<Submitted> {
         let (party, plan) = (self.party()?, self.job.plan());
+        let dataset = plan.job().parties()[party].dataset();
         // A plain hash of a small input could be guessed.
-        let input_tag =
-            self.home.identity.mac("input tag 1", &[&self.roster.id, &table.digest()]).to_vec();
+        let input_tag = match dataset {
+            Some(name) => {
+                self.home.identity.mac("dataset tag 1", &[name.as_bytes(), &table.digest()])
+            }
+            None => self.home.identity.mac("input tag 1", &[&self.roster.id, &table.digest()]),
+        };
         let status = self.enrol().await?;
         if status.input_tag == input_tag {
             return Ok(Submitted::AlreadyAccepted);
         } else if !status.input_tag.is_empty() {
-            return Err(Error::changed_input(&self.name));
+            return Err(Error::changed_input(&plan.job().parties()[party]));
+        }
+        if self.job.scheme()?.awaits() == Awaits::ReceiverKey {
+            self.follow(status, |told| !told.keyed.is_empty()).await?;
         }
 
         let key =
@@ -161,7 +169,7 @@ impl Client {
         let header = UploadHeader {
             job_id: self.roster.id.into(),
             key_fingerprint: fingerprint(&key),
-            input_tag,
+            input_tag: input_tag.into(),
             rows,
             owner: String::new(),
         };
@@ -219,13 +227,7 @@ impl Client {
         if header.key_fingerprint != fingerprint(&keys.read(1)?) {
             return Err(Error::changed_key(&self.name));
         }
-        let possible = |(rows, most): (&u64, u64)| *rows <= most;
-        if header.rows.len() != plan.job().parties().len()
-            || !header.rows.iter().zip(plan.most_rows()).all(possible)
-            || plan
-                .check_row_counts(&header.rows.iter().copied().map(Some).collect::<Vec<_>>())
-                .is_err()
-        {
+        if !plan.allows_row_counts(&header.rows) {
             return Err(Error::malformed(
                 self.server.name(),
                 "row counts that the job does not allow",
@@ -355,7 +357,7 @@ impl Client {
     }
 
     fn own(&self) -> Own<'_> {
-        Own { roster: &self.roster, identity: &self.home.identity }
+        Own { roster: &self.roster, home: &self.home }
     }
 
     fn is_receiver(&self) -> bool {

@@ -1,5 +1,6 @@
 //! What can go wrong, sorted by what the user should do about it.
 
+use hushmath_job::Party;
 use tonic::{Code, Status};
 
 /// A failure, with its cause, its place and its remedy in the message.
@@ -52,11 +53,21 @@ impl Error {
         )
     }
 
+    /// What no input should cause.
+    pub(crate) fn bug(what: impl std::fmt::Display) -> Self {
+        Error::temporary(format!("{what}; please report this as a bug"))
+    }
+
     /// A peer sent what no honest peer of this version does.
     pub(crate) fn malformed(peer: &str, what: impl std::fmt::Display) -> Self {
         Error::invalid(format!(
             "{peer} sent malformed data ({what}); check that it runs the same version of Hushmath"
         ))
+    }
+
+    /// The planner refuses such a job first, with its place.
+    pub(crate) fn cannot_compare() -> Self {
+        Error::invalid("the protocol cannot compare values of different parties; use protocol spdz")
     }
 
     pub(crate) fn not_a_party(name: &str) -> Self {
@@ -72,7 +83,13 @@ impl Error {
         ))
     }
 
-    pub(crate) fn changed_input(party: &str) -> Self {
+    pub(crate) fn changed_input(party: &Party) -> Self {
+        let (party, dataset) = (party.name(), party.dataset());
+        if let Some(dataset) = dataset {
+            return Error::invalid(format!(
+                "`{party}` has stored different values as the dataset `{dataset}`, and a dataset never changes; `join` to use it as it is, or name a new `dataset`"
+            ));
+        }
         Error::invalid(format!(
             "`{party}` has already submitted different values to this job. An input is accepted once, because two answers \
              that differ in one row give that row away; to compute again, change the job's `name`"
@@ -167,9 +184,13 @@ impl From<hushmath_keyholder::Error> for Error {
 /// Objects from peers are checked as they arrive, so this is about a member's own.
 impl From<hushmath_bfv::Error> for Error {
     fn from(error: hushmath_bfv::Error) -> Self {
-        Error::temporary(format!(
-            "an encrypted operation failed: {error}; please report this as a bug"
-        ))
+        Error::bug(format_args!("an encrypted operation failed: {error}"))
+    }
+}
+
+impl From<hushmath_mkbfv::Error> for Error {
+    fn from(error: hushmath_mkbfv::Error) -> Self {
+        Error::bug(format_args!("an encrypted operation failed: {error}"))
     }
 }
 

@@ -37,13 +37,18 @@
 
 mod client;
 mod daemon;
+mod datasets;
 mod error;
 mod front;
 mod home;
+mod mkbfv;
 mod prefhe;
 mod prepared;
+mod proxy;
 mod roster;
 mod scheme;
+#[cfg(feature = "she")]
+mod she;
 mod slots;
 mod spdz;
 mod status;
@@ -53,6 +58,7 @@ mod trial;
 
 pub use client::{Client, Progress, Submitted};
 pub use daemon::{Daemon, Options};
+pub use datasets::Dataset;
 pub use error::{Error, ErrorKind};
 pub use home::Home;
 pub use prepared::Prepared;

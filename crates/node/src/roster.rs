@@ -214,7 +214,12 @@ pub(crate) fn fingerprint(key: &[u8]) -> Vec<u8> {
 
 /// A player goes by its owner. Other daemons go by their usual names, or else, if the network has
 /// just as many in their role as the job needs, by the order of their names.
-fn daemon<'a>(network: &'a Network, seat: &Seat, seats: &[Seat], file: &str) -> Result<&'a Member> {
+pub(crate) fn daemon<'a>(
+    network: &'a Network,
+    seat: &Seat,
+    seats: &[Seat],
+    file: &str,
+) -> Result<&'a Member> {
     let Seat { name, role, owner } = seat;
     let alike: Vec<&String> = seats
         .iter()

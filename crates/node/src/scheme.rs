@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use hushmath_job::circuit::Output;
 use hushmath_job::{Outputs, Plan, Protocol};
-use hushmath_net::{Identity, Role};
+use hushmath_net::Role;
 use hushmath_table::Table;
 use num_bigint::BigInt;
 use tonic::service::Routes;
@@ -16,7 +16,7 @@ use zeroize::Zeroizing;
 use crate::daemon::{Registry, Session};
 use crate::roster::Roster;
 use crate::transfer::{Incoming, Sink};
-use crate::{Error, Result, front, prefhe, spdz};
+use crate::{Error, Home, Result, front, mkbfv, prefhe, proxy, spdz};
 
 /// Gives `None` for a protocol that this build does not have.
 pub(crate) fn prepare(plan: &Arc<Plan>) -> Option<Result<Arc<dyn Scheme>>> {
@@ -27,11 +27,24 @@ pub(crate) fn is_built(protocol: Protocol) -> bool {
     builder(protocol).is_some()
 }
 
+/// The cargo feature that brings a protocol.
+pub(crate) fn feature(protocol: Protocol) -> Option<&'static str> {
+    match protocol {
+        Protocol::She => Some("she"),
+        _ => None,
+    }
+}
+
 type Builder = fn(Arc<Plan>) -> Result<Arc<dyn Scheme>>;
 
 fn builder(protocol: Protocol) -> Option<Builder> {
     match protocol {
-        Protocol::Prefhe => Some(|plan| Ok(Arc::new(prefhe::Prefhe::new(plan)?))),
+        Protocol::Prefhe | Protocol::PrefheLite => {
+            Some(|plan| Ok(Arc::new(prefhe::Prefhe::new(plan)?)))
+        }
+        Protocol::Mkbfv => Some(|plan| Ok(Arc::new(mkbfv::Mkbfv::new(plan)?))),
+        #[cfg(feature = "she")]
+        Protocol::She => Some(|plan| Ok(Arc::new(crate::she::She::new(plan)?))),
         Protocol::Spdz => Some(|plan| Ok(Arc::new(spdz::Spdz::new(plan)?))),
         _ => None,
     }
@@ -44,6 +57,7 @@ pub(crate) fn services(role: Role) -> &'static [AddService] {
     match role {
         Role::Server => &[front::add_service],
         Role::Dealer => &[prefhe::dealer::add_service, spdz::dealer::add_service],
+        Role::Proxy => &[proxy::add_service],
         Role::Player => &[front::add_service, spdz::peers::add_service],
         _ => &[],
     }
@@ -111,16 +125,29 @@ pub(crate) trait Scheme: Participant + Front + std::any::Any + Send + Sync {
     fn longest_record(&self) -> usize;
     /// How many records a party uploads.
     fn upload_records(&self, party: usize, rows: u64) -> u64;
-    /// Whether the joint step waits for every participant to join, and not just for the inputs.
-    fn needs_everyone(&self) -> bool {
-        false
+    fn awaits(&self) -> Awaits {
+        Awaits::Inputs
     }
+    /// A proxy's answer to the server's question about the result of a receiver, by its index.
+    fn answer(&self, _: &Session, _receiver: usize, _question: Incoming) -> Result<Vec<Vec<u8>>> {
+        Err(Error::invalid("the job's protocol has no proxies"))
+    }
+}
+
+/// What a job needs before its joint step.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Awaits {
+    Inputs,
+    /// The receiver's key too, which even the inputs wait for.
+    ReceiverKey,
+    /// That every participant has joined, too.
+    Everyone,
 }
 
 /// A participant, as it takes part in one job.
 pub(crate) struct Own<'a> {
     pub roster: &'a Roster,
-    pub identity: &'a Identity,
+    pub home: &'a Home,
 }
 
 /// The steps of parties and receivers.

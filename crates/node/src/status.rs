@@ -5,6 +5,7 @@ use hushmath_proto::ending::Kind;
 use hushmath_table::printable;
 
 use crate::error::listed;
+use crate::scheme::Awaits;
 use crate::{Error, ErrorKind, Prepared};
 
 /// How far a job has come, as the caller's server or player tells.
@@ -48,7 +49,7 @@ pub enum Stage {
 impl Status {
     /// Keeps only names that the job has, so that nothing from the server is shown unchecked.
     pub(crate) fn new(job: &Prepared, told: &JobStatus) -> Status {
-        let needs_everyone = job.scheme().is_ok_and(|scheme| scheme.needs_everyone());
+        let awaits = job.scheme().map_or(Awaits::Inputs, |scheme| scheme.awaits());
         let job = job.plan().job();
         let parties = || job.parties().iter().map(|party| party.name());
         let receivers = || job.receivers().iter().map(String::as_str);
@@ -60,14 +61,14 @@ impl Status {
             names.filter(|name| among.contains(name) == wanted).map(str::to_owned).collect()
         };
         let waiting_for_input = pick(&mut parties(), &told.submitted, false);
-        let waiting_for_join = match needs_everyone {
+        let waiting_for_join = match awaits == Awaits::Everyone {
             true => {
                 pick(&mut receivers().filter(|name| job.party(name).is_none()), &told.joined, false)
             }
             false => pick(&mut receivers(), &told.keyed, false),
         };
-        let can_compute =
-            waiting_for_input.is_empty() && (waiting_for_join.is_empty() || !needs_everyone);
+        let can_compute = waiting_for_input.is_empty()
+            && (waiting_for_join.is_empty() || awaits == Awaits::Inputs);
         let stage = match &told.ending {
             Some(ending) if ending.kind() == Kind::Done => Stage::Done,
             Some(ending) => Stage::Ended(printable(&ending.cause).into_owned()),

@@ -36,6 +36,32 @@ pub(crate) fn wait<F: Future>(future: F) -> F::Output {
     Handle::current().block_on(future)
 }
 
+/// Does some work that waits for peers, a thread to an item, from inside [`blocking`].
+pub(crate) fn side_by_side<T: Send, U: Send>(
+    items: Vec<T>,
+    work: impl Fn(T) -> Result<U> + Sync,
+) -> Vec<Result<U>> {
+    let runtime = Handle::current();
+    let work = &|item| {
+        let _inside = runtime.enter();
+        work(item)
+    };
+    std::thread::scope(|scope| {
+        let threads: Vec<_> =
+            items.into_iter().map(|item| scope.spawn(move || work(item))).collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|_| Err(Error::bug("a thread failed"))))
+            .collect()
+    })
+}
+
+/// Runs of indices, each enough to keep every thread busy.
+pub(crate) fn batches(count: u64) -> impl Iterator<Item = std::ops::Range<u64>> {
+    let step = 4 * rayon::current_num_threads();
+    (0..count).step_by(step).map(move |start| start..count.min(start + step as u64))
+}
+
 /// Records from a peer. Its methods block.
 pub(crate) struct Incoming {
     reader: RecordReader<Streamed<Bytes>>,

@@ -101,6 +101,9 @@ pub(super) async fn child(deployment: &Path, name: &str) -> Result<()> {
 
 async fn take_part(job: &Arc<Prepared>, dir: &Path, tables: Vec<Table>) -> Result<Outcome> {
     let (mut tables, receiver) = (tables.into_iter(), &job.plan().job().receivers()[0]);
+    // First, since under some protocols the receiver makes the key that parties encrypt under.
+    let client = Client::new(Home::open(dir.join(receiver))?, Arc::clone(job))?.waiting();
+    client.join().await?;
     let (mut running, mut finished) = (JoinSet::new(), Vec::new());
     for (index, name) in job.plan().job().participants().enumerate() {
         if running.len() == PARTICIPANTS_AT_ONCE {
@@ -119,10 +122,7 @@ async fn take_part(job: &Arc<Prepared>, dir: &Path, tables: Vec<Table>) -> Resul
     let mut participants: Vec<Usage> = finished.into_iter().map(|(_, usage)| usage).collect();
 
     let bar = Bar::new(receiver);
-    let client = Client::new(Home::open(dir.join(receiver))?, Arc::clone(job))?
-        .waiting()
-        .on_progress(bar.client());
-    let outputs = client.result().await?;
+    let outputs = client.clone().on_progress(bar.client()).result().await?;
     for usage in participants.iter_mut().filter(|usage| usage.name == *receiver) {
         *usage = std::mem::take(usage).plus(&traffic_of(&client));
     }

@@ -1,5 +1,6 @@
 //! The commands of `hushmath`.
 
+mod dataset;
 mod demo;
 mod deployment;
 mod local;
@@ -28,6 +29,7 @@ pub(crate) async fn dispatch(command: Command) -> Result<()> {
             member::result(&seat, wait, timeout, format).await
         }
         Command::Cancel(seat) => member::cancel(&seat).await,
+        Command::Dataset(command) => dataset::dataset(command).await,
         Command::ChildDaemon { deployment, name } => deployment::child(&deployment, &name).await,
     }
 }

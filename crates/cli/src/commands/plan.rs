@@ -69,7 +69,7 @@ fn text(out: &mut dyn Write, prepared: &Prepared) -> io::Result<()> {
         section(out, "Parameters and cost", costs(plan, &cost))?;
     }
     let names = |wanted: bool| alternatives(prepared, wanted).join(", ");
-    let others = [("", names(true)), ("not in this release: ", names(false))];
+    let others = [("", names(true)), ("not in this build: ", names(false))];
     let others: Vec<String> = others
         .into_iter()
         .filter(|(_, names)| !names.is_empty())
@@ -104,11 +104,17 @@ fn contribution(plan: &Plan, party: usize) -> String {
     } else {
         "is hidden, but for what the outputs show"
     };
+    let kept = plan.job().parties()[party].dataset().map(|name| {
+        format!(
+            " The server keeps them encrypted as the dataset {name}, until the party deletes it."
+        )
+    });
     format!(
-        "{}: {least}{} of {}. Its row count {seen}.",
+        "{}: {least}{} of {}.{} Its row count {seen}.",
         name(plan, party),
         counted(schema.max_rows, "row"),
-        columns.join(", ")
+        columns.join(", "),
+        kept.unwrap_or_default()
     )
 }
 
@@ -205,7 +211,7 @@ fn as_json(prepared: &Prepared) -> Value {
         "reply_bytes": cost.as_ref().map(|cost| cost.reply_bytes),
         "daemon_bytes": cost.as_ref().map(|cost| cost.daemon_bytes),
         "other_protocols": alternatives(prepared, true),
-        "other_protocols_not_in_this_release": alternatives(prepared, false),
+        "other_protocols_not_in_this_build": alternatives(prepared, false),
     })
 }
 

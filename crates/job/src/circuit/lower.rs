@@ -7,7 +7,7 @@ use num_traits::{One, Zero};
 
 use super::{Circuit, Gate, Input, Output, Shape, Wire};
 use crate::compile::Pairing;
-use crate::graph::{Id, Node, Op, Owner};
+use crate::graph::{Bounds, Id, Node, Op, Owner};
 
 /// Which nodes become a circuit's inputs.
 #[derive(Clone, Copy)]
@@ -49,6 +49,14 @@ impl<'a> Lowering<'a> {
         let mut lowering = Lowering::new(nodes, pairing, Leaves::Sources);
         roots.for_each(|root| lowering.output(vec![root], false));
         lowering.finish()
+    }
+
+    /// Makes a source an input with these bounds, whether or not an output needs it.
+    pub(crate) fn input(&mut self, source: Id, bounds: &Bounds) {
+        let wire = self.lower(vec![source]);
+        if let Gate::Input(index) = self.circuit.wires[wire].gate {
+            self.circuit.inputs[index].range = bounds.least.clone()..=bounds.most.clone();
+        }
     }
 
     pub(crate) fn output(&mut self, pack: Vec<Id>, is_guard: bool) {
@@ -147,7 +155,11 @@ impl<'a> Lowering<'a> {
                     lanes: pack.len(),
                     rows: node.rows.map(|party| self.pairing.leader(party)),
                 };
+                let lanes = pack.iter().map(|id| &self.nodes[id.index()].bounds);
+                let Bounds { least, most } =
+                    lanes.fold(node.bounds.clone(), |all, lane| all.either(lane));
                 self.circuit.inputs.push(Input {
+                    range: least..=most,
                     party: party.unwrap_or_default(),
                     shape,
                     nodes: pack.to_vec(),

@@ -8,6 +8,8 @@ mod pack;
 mod schedule;
 mod walk;
 
+use std::ops::RangeInclusive;
+
 use num_bigint::BigInt;
 
 pub(crate) use self::lower::{Leaves, Lowering};
@@ -47,6 +49,8 @@ pub struct Input {
     pub party: usize,
     /// How many values it has.
     pub shape: Shape,
+    /// No value is outside this.
+    pub range: RangeInclusive<BigInt>,
     /// One for each lane.
     pub(crate) nodes: Vec<Id>,
 }

@@ -5,6 +5,7 @@ mod align;
 mod blank;
 mod category;
 mod cell;
+mod dataset;
 mod extreme;
 mod functions;
 mod matrix;
@@ -15,7 +16,7 @@ mod reveal;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use hushmath_table::Kind;
+use hushmath_table::{Column, Kind};
 
 use self::cell::{Category, Cell, Secret};
 pub(crate) use self::pairing::Pairing;
@@ -40,6 +41,8 @@ pub(crate) struct Program {
     pub outputs: Vec<CompiledOutput>,
     /// Differences between digests of keys. All are zero if the keys match.
     pub guards: Vec<Id>,
+    /// What the parties with a dataset upload.
+    pub stored: Vec<(Id, Bounds)>,
     pub pairing: Pairing,
     /// The parties behind each `all.column`.
     pub concatenations: BTreeMap<String, Vec<usize>>,
@@ -70,6 +73,7 @@ pub(crate) fn compile(job: &Job) -> Checked<Program> {
         notes: BTreeSet::new(),
         concatenations: BTreeMap::new(),
     };
+    let stored = compiler.stored();
     used.into_iter().try_for_each(|index| compiler.define(index))?;
     let outputs = job
         .outputs
@@ -89,9 +93,19 @@ pub(crate) fn compile(job: &Job) -> Checked<Program> {
         finish,
         outputs,
         guards,
+        stored,
         pairing,
         concatenations,
     })
+}
+
+/// A missing cell reads as zero.
+fn column_bounds(column: &Column) -> Bounds {
+    let bounds = match &column.kind {
+        Kind::Number { min, max, .. } => Bounds::new(*min, *max),
+        Kind::Category { labels } => Bounds::new(0, labels.len() - 1),
+    };
+    if column.optional { bounds.either(&Bounds::new(0, 0)) } else { bounds }
 }
 
 struct Compiler<'a> {
@@ -239,16 +253,11 @@ impl Compiler<'_> {
 
     fn cell(&mut self, party: usize, index: usize) -> Cell {
         let column = &self.job.parties[party].schema.columns[index];
-        let mut bounds = match &column.kind {
-            Kind::Number { min, max, .. } => Bounds::new(*min, *max),
-            Kind::Category { labels } => Bounds::new(0, labels.len() - 1),
-        };
         let mut present = Id::ONE;
         if column.optional {
-            bounds = bounds.either(&Bounds::new(0, 0));
             present = self.graph.source(party, Source::Present(index), Bounds::new(0, 1));
         }
-        let value = self.graph.source(party, Source::Column(index), bounds);
+        let value = self.graph.source(party, Source::Column(index), column_bounds(column));
         match column.kind {
             Kind::Number { decimals, .. } => {
                 Cell::Secret(Secret { value, scale: decimals, present })

@@ -2,7 +2,7 @@
 //!
 //! Job ids are hashes of this text. Changing how any job is written here gives it a new id.
 
-use hushmath_table::{Column, Kind};
+use hushmath_table::{Column, Kind, Schema};
 
 use super::{Definition, Job};
 use crate::decimal::Decimal;
@@ -22,15 +22,9 @@ pub(super) fn write(job: &Job) -> String {
         lines.push(format!("parties.{name}.min_rows = {}", schema.min_rows));
         lines.push(format!("parties.{name}.max_rows = {}", schema.max_rows));
         lines.extend(
-            (!schema.key.is_empty()).then(|| format!("parties.{name}.key = {}", list(&schema.key))),
+            party.dataset().map(|dataset| format!("parties.{name}.dataset = {}", quoted(dataset))),
         );
-        for column in &schema.columns {
-            lines.push(format!(
-                "parties.{name}.columns.{} = {{ {} }}",
-                key(&column.name),
-                declaration(column)
-            ));
-        }
+        lines.extend(declarations(schema).iter().map(|line| format!("parties.{name}.{line}")));
     }
     let line = |section: &str, definition: &Definition| {
         format!("{section}.{} = {}", key(&definition.name), quoted(&definition.canonical))
@@ -38,6 +32,18 @@ pub(super) fn write(job: &Job) -> String {
     lines.extend(job.lets.iter().map(|definition| line("let", definition)));
     lines.extend(job.outputs.iter().map(|definition| line("outputs", definition)));
     lines.join("\n") + "\n"
+}
+
+pub(super) fn declarations(schema: &Schema) -> Vec<String> {
+    let columns = schema
+        .columns
+        .iter()
+        .map(|column| format!("columns.{} = {{ {} }}", key(&column.name), declaration(column)));
+    (!schema.key.is_empty())
+        .then(|| format!("key = {}", list(&schema.key)))
+        .into_iter()
+        .chain(columns)
+        .collect()
 }
 
 pub(crate) fn declaration(column: &Column) -> String {

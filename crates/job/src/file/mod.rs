@@ -19,6 +19,8 @@ pub(crate) const LONGEST_NAME: usize = 64;
 /// With this many digits, decimals included, a value fits 128 bits.
 pub(crate) const MAX_BOUND_DIGITS: u32 = 36;
 
+const MKBFV_PROXIES: u64 = 2;
+
 /// A job file that is well formed. [`Plan::new`](crate::Plan::new) checks what its expressions mean.
 #[derive(Debug)]
 pub struct Job {
@@ -28,6 +30,7 @@ pub struct Job {
     /// Sorted, like `lets`, `outputs` and each party's columns: their order in the file must not
     /// change the plan.
     receivers: Vec<String>,
+    pub(crate) receivers_span: Span,
     pub(crate) by_position: bool,
     pub(crate) parties: Vec<Party>,
     pub(crate) lets: Vec<Definition>,
@@ -40,6 +43,7 @@ pub struct Job {
 #[derive(Debug)]
 pub struct Party {
     name: String,
+    dataset: Option<(String, Span)>,
     pub(crate) schema: Schema,
     pub(crate) span: Span,
 }
@@ -99,6 +103,17 @@ impl Job {
         self.parties.iter().map(Party::name).chain(others.map(String::as_str))
     }
 
+    /// How many proxies the job has, under a protocol that has any.
+    pub fn proxies(&self) -> usize {
+        let default = if self.protocol == Protocol::Mkbfv { MKBFV_PROXIES } else { 1 };
+        self.proxies.map_or(default, |(count, _)| count) as usize
+    }
+
+    /// How many of the proxies must answer, under `mkbfv`.
+    pub fn threshold(&self) -> usize {
+        self.threshold.map_or(self.proxies(), |(count, _)| count as usize)
+    }
+
     /// The job without its comments, spacing and headers. Two files are the same job exactly if
     /// this text is the same.
     pub fn canonical(&self) -> String {
@@ -154,6 +169,20 @@ impl Party {
     pub fn name(&self) -> &str {
         &self.name
     }
+
+    /// The name under which its columns are kept for later jobs, if they are.
+    pub fn dataset(&self) -> Option<&str> {
+        self.dataset.as_ref().map(|(name, _)| name.as_str())
+    }
+
+    /// Its key and its columns in canonical form, a line each.
+    pub fn declarations(&self) -> Vec<String> {
+        canonical::declarations(&self.schema)
+    }
+
+    pub(crate) fn dataset_span(&self) -> Option<Span> {
+        self.dataset.as_ref().map(|(_, span)| *span)
+    }
 }
 
 fn read(text: &Arc<Text>) -> Checked<Job> {
@@ -205,13 +234,15 @@ fn read(text: &Arc<Text>) -> Checked<Job> {
         field.map(|field| Ok((field.whole(1, most)?, field.key_span))).transpose()
     };
     let proxies = option("proxies", MAX_PROXIES)?;
+    let listed = top.require("receivers", r#"receivers = ["acme"]"#)?;
     Ok(Job {
         text: Arc::clone(text),
         name: name.text()?.to_owned(),
         protocol,
-        receivers: receivers(top.require("receivers", r#"receivers = ["acme"]"#)?)?,
+        receivers: receivers(listed)?,
+        receivers_span: listed.span(),
         by_position: top.get("align").map_or(Ok(false), |field| alignment(field, &parties))?,
-        threshold: option("threshold", proxies.map_or(2, |(count, _)| count))?,
+        threshold: option("threshold", proxies.map_or(MKBFV_PROXIES, |(count, _)| count))?,
         proxies,
         parties,
         lets,
@@ -299,7 +330,7 @@ fn definitions(
     Ok(definitions)
 }
 
-/// The name of a job or an output, which is only ever shown.
+/// The name of a job, an output or a dataset, which no expression uses.
 pub(crate) fn check_title(title: &str, span: Span) -> Checked<()> {
     if title.trim().is_empty() || title.len() > 200 || printable(title) != title {
         return Err(span.fault(

@@ -6,7 +6,7 @@ use hushmath_table::{Column, Kind, MAX_CELLS, Schema, fold};
 use num_traits::ToPrimitive;
 
 use super::fields::{Field, Section};
-use super::{MAX_BOUND_DIGITS, Party, check_identifier, check_member_name};
+use super::{MAX_BOUND_DIGITS, Party, check_identifier, check_member_name, check_title};
 use crate::decimal::power_of_ten;
 use crate::error::{Checked, shorten};
 
@@ -14,7 +14,7 @@ const MAX_DECIMALS: u64 = 18;
 
 pub(super) fn read(field: Field<'_>) -> Checked<Party> {
     check_member_name(field.key, field.key_span)?;
-    let section = field.section(&["min_rows", "max_rows", "key", "columns"])?;
+    let section = field.section(&["min_rows", "max_rows", "key", "columns", "dataset"])?;
     let declared = section.require("columns", "columns.age = { min = 0, max = 120 }")?;
     let mut columns = declared.entries()?.into_iter().map(column).collect::<Checked<Vec<_>>>()?;
     if columns.is_empty() {
@@ -38,7 +38,16 @@ pub(super) fn read(field: Field<'_>) -> Checked<Party> {
     let min_rows = section.get("min_rows").map_or(Ok(1), |least| least.whole(0, max_rows))?;
     let key = section.get("key").map_or(Ok(Vec::new()), distinct_texts)?;
     let schema = Schema { columns, key, min_rows, max_rows };
-    Ok(Party { name: field.key.to_owned(), schema, span: field.key_span })
+    let dataset = section.get("dataset").map(|field| {
+        check_title(field.text()?, field.span())?;
+        Ok((field.text()?.to_owned(), field.key_span))
+    });
+    Ok(Party {
+        name: field.key.to_owned(),
+        dataset: dataset.transpose()?,
+        schema,
+        span: field.key_span,
+    })
 }
 
 fn column(field: Field<'_>) -> Checked<Column> {

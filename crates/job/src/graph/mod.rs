@@ -177,6 +177,15 @@ impl Graph {
         self.intern(Op::Source(party, source), bounds)
     }
 
+    /// A source that a dataset holds. Its party has no local step, so all that uses it is joint.
+    pub(crate) fn stored(&mut self, party: usize, source: Source, bounds: Bounds) -> Id {
+        let (id, op) = (Id(self.nodes.len() as u32), Op::Source(party, source));
+        let rows = matches!(source, Source::Column(_) | Source::Present(_)).then_some(party);
+        self.known.insert(op.clone(), id);
+        self.nodes.push(Node { op, bounds, owner: Owner::Joint, rows, origin: self.origin });
+        id
+    }
+
     pub(crate) fn row_count(&mut self, party: usize) -> Id {
         self.source(party, Source::RowCount, self.row_counts[party].clone())
     }

@@ -2,8 +2,8 @@
 
 use crate::compile::Program;
 use crate::error::{Checked, Span};
-use crate::graph::{Op, Owner};
-use crate::{Job, Protocol};
+use crate::graph::{Op, Owner, Source};
+use crate::{Job, Party, Protocol};
 
 pub(super) fn check(job: &Job, program: &Program) -> Checked<()> {
     let demands = Demands::of(job, program);
@@ -22,6 +22,8 @@ pub(super) fn check(job: &Job, program: &Program) -> Checked<()> {
 pub(super) struct Demands<'a> {
     job: &'a Job,
     comparison: Option<Span>,
+    /// What would take a local step on a dataset.
+    beyond_dataset: Option<Span>,
     /// In bits.
     widest_result: (u64, Span),
     /// Of the results and of what is compared.
@@ -40,13 +42,27 @@ impl<'a> Demands<'a> {
                 (program.nodes[opening.node.index()].bounds.bits(), opening.origin),
             );
         }
-        let mut demands =
-            Demands { job, comparison: None, widest_result, widest_value: widest_result };
+        let mut demands = Demands {
+            job,
+            comparison: None,
+            beyond_dataset: None,
+            widest_result,
+            widest_value: widest_result,
+        };
         for (index, node) in program.nodes.iter().enumerate().rev() {
-            if !needed[index] || node.owner != Owner::Joint {
+            if let Op::Source(party, Source::RowNumber) = node.op
+                && needed[index]
+                && job.parties[party].dataset().is_some()
+            {
+                demands.beyond_dataset = Some(node.origin);
+            }
+            if !needed[index] {
                 continue;
             }
             node.op.operands().iter().for_each(|operand| needed[operand.index()] = true);
+            if node.owner != Owner::Joint {
+                continue;
+            }
             if let Op::Test(_, operand) | Op::Max(operand, _) = node.op {
                 let bits = program.nodes[operand.index()].bounds.bits()
                     + u64::from(matches!(node.op, Op::Max(..)));
@@ -68,6 +84,27 @@ impl<'a> Demands<'a> {
     /// The place, the cause, and what would help short of another protocol.
     fn shortfall(&self, protocol: Protocol) -> Option<(Span, String, &'static str)> {
         let capacity = protocol.capacity();
+        if let Some(span) = self.job.parties.iter().find_map(Party::dataset_span) {
+            if !capacity.keeps_datasets {
+                return Some((
+                    span,
+                    format!("protocol {protocol} keeps no datasets"),
+                    "drop `dataset`",
+                ));
+            }
+            if let Some(span) = self.comparison.or(self.beyond_dataset) {
+                let cause = "this compares values or picks rows, and a job can do only arithmetic and sums on a dataset or between parties";
+                return Some((
+                    span,
+                    cause.to_owned(),
+                    "drop `dataset`, or store the condition as a column of 0 and 1",
+                ));
+            }
+        }
+        if self.job.receivers().len() > capacity.receivers {
+            let cause = format!("protocol {protocol} has one receiver, who makes the keys");
+            return Some((self.job.receivers_span, cause, "list one receiver"));
+        }
         if let Some(span) = self.comparison.filter(|_| !capacity.compares) {
             let cause = format!(
                 "this compares values of different parties, which protocol {protocol} cannot do"

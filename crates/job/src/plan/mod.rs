@@ -106,6 +106,7 @@ impl Plan {
 
 fn joint_circuit(program: &Program, roots: &[Id], packs: &[Vec<usize>]) -> Circuit {
     let mut lowering = Lowering::new(&program.nodes, &program.pairing, Leaves::Local);
+    program.stored.iter().for_each(|(source, bounds)| lowering.input(*source, bounds));
     packs
         .iter()
         .for_each(|pack| lowering.output(pack.iter().map(|&index| roots[index]).collect(), false));

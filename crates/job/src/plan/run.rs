@@ -85,6 +85,18 @@ impl Plan {
         Ok(())
     }
 
+    /// Whether a job that ends with a result can have these public row counts, one for each party.
+    pub fn allows_row_counts(&self, row_counts: &[u64]) -> bool {
+        row_counts.len() == self.job.parties.len()
+            && row_counts
+                .iter()
+                .enumerate()
+                .all(|(party, rows)| self.public_row_counts(party).contains(rows))
+            && self
+                .check_row_counts(&row_counts.iter().copied().map(Some).collect::<Vec<_>>())
+                .is_ok()
+    }
+
     /// What a guard that is not zero means.
     pub fn keys_differ(&self) -> Unpaired {
         Unpaired("the parties' sets of keys differ; agree on the set of keys, and on how they are spelled".to_owned())

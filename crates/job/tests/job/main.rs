@@ -5,6 +5,7 @@
 
 mod answers;
 mod circuits;
+mod datasets;
 mod disclosure;
 mod draft;
 mod identity;

@@ -63,3 +63,24 @@ fn weak_keys_are_refused() {
         assert!(PublicKey::from_bytes(bytes).is_err());
     }
 }
+
+#[test]
+fn a_parcel_opens_only_for_its_reader_from_its_sender_and_for_its_use() {
+    let [sender, reader, carrier] = [(); 3].map(|()| Identity::generate());
+    let parcel = sender.seal(&reader.public_key(), "use", &[b"job"], b"the secret").unwrap();
+    assert_eq!(parcel.len(), 10 + hushmath_net::SEALING_BYTES);
+    let open = |who: &Identity, from: &Identity, context, job: &[u8], parcel: &[u8]| {
+        who.unseal(&from.public_key(), context, &[job], parcel).ok()
+    };
+    assert_eq!(*open(&reader, &sender, "use", b"job", &parcel).unwrap(), b"the secret");
+    assert_eq!(open(&carrier, &sender, "use", b"job", &parcel), None);
+    assert_eq!(open(&reader, &carrier, "use", b"job", &parcel), None);
+    assert_eq!(open(&reader, &sender, "other", b"job", &parcel), None);
+    assert_eq!(open(&reader, &sender, "use", b"other", &parcel), None);
+    for place in 0..parcel.len() {
+        let mut altered = parcel.clone();
+        altered[place] ^= 1;
+        assert_eq!(open(&reader, &sender, "use", b"job", &altered), None);
+        assert_eq!(open(&reader, &sender, "use", b"job", &parcel[..place]), None);
+    }
+}

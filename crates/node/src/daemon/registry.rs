@@ -71,6 +71,10 @@ impl Registry {
         Ok(registry)
     }
 
+    pub(crate) fn home(&self) -> &Home {
+        &self.home
+    }
+
     pub(super) fn admits(&self, key: &PublicKey) -> bool {
         self.home.network.by_key(key).is_some()
             || self.held.read().values().any(|held| held.members.contains(key))

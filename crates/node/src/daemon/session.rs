@@ -142,6 +142,12 @@ impl Session {
         outcome
     }
 
+    /// Ends the job for a cause that no retry would mend, and gives the error to stop with.
+    pub(crate) fn abort(&self, cause: String) -> Error {
+        let ended = self.change(|transition| transition.end(Kind::Aborted, cause));
+        ended.map_or_else(|error| error, |ending| Error::ended(ending.cause))
+    }
+
     pub(crate) fn changes(&self) -> watch::Receiver<()> {
         self.changes.subscribe()
     }

@@ -7,7 +7,8 @@ use hushmath_net::{Member, PublicKey, Role, caller};
 use hushmath_proto::ending::Kind;
 use hushmath_proto::jobs_server::{Jobs, JobsServer};
 use hushmath_proto::{
-    AcceptedInput, Chunk, Definition, JobRef, JobStatus, StatusRequest, Upload, UploadHeader,
+    AcceptedInput, Chunk, DatasetList, DatasetsRequest, Definition, JobRef, JobStatus,
+    StatusRequest, Upload, UploadHeader,
 };
 use prost::Message;
 use tonic::service::Routes;
@@ -15,7 +16,8 @@ use tonic::{Request, Response, Status, Streaming};
 
 use super::driver::{DRIVER, end_if_unpaired};
 use super::{
-    INPUT, JOINED, MILESTONE, RECEIVER, RELEASING, REPLY, accepted, advance, owners, status,
+    INPUT, JOINED, MILESTONE, RECEIVER, RELEASING, REPLY, accepted, advance, datasets, owners,
+    status,
 };
 use crate::daemon::{Registry, Session};
 use crate::roster::fingerprint;
@@ -111,6 +113,18 @@ impl Jobs for Service {
         })))
     }
 
+    async fn datasets(&self, request: Request<DatasetsRequest>) -> Answer<DatasetList> {
+        let (owner, store) = (caller(&request)?, self.0.home().store.clone());
+        let listed = blocking(move || {
+            request
+                .into_inner()
+                .delete
+                .map_or(Ok(()), |name| datasets::delete(&store, &owner, &name))?;
+            datasets::list(&store, &owner)
+        });
+        Ok(Response::new(DatasetList { datasets: listed.await? }))
+    }
+
     async fn cancel(&self, request: Request<JobRef>) -> Answer<JobStatus> {
         let key = caller(&request)?;
         act(self.find(request.into_inner().job_id, key).await?, key, cancel).await
@@ -143,11 +157,17 @@ async fn act(
 }
 
 fn join(session: &Session, member: &Member) -> Result<()> {
-    if session.is_live()? && session.fact(JOINED, &member.name)?.is_none() {
-        session.scheme()?.open(session)?;
-        session.change(|transition| transition.record(JOINED, &member.name, &[]))?;
+    if !session.is_live()? {
+        return Ok(());
     }
-    Ok(())
+    if session.fact(JOINED, &member.name)?.is_none() {
+        session.scheme()?.open(session)?;
+    }
+    session.change(|transition| {
+        party(session, member)
+            .map_or(Ok(()), |party| datasets::attach(session, transition, party))?;
+        transition.record(JOINED, &member.name, &[]).map(drop)
+    })
 }
 
 fn publish_key(session: &Session, member: &Member, records: Incoming) -> Result<()> {
@@ -173,8 +193,9 @@ fn submit(
     records: Incoming,
 ) -> Result<()> {
     let (party, name, scheme) = (party(session, member)?, &member.name, session.scheme()?);
+    let declared = &session.job.plan().job().parties()[party];
     let already_accepted = || match accepted(session, name)? {
-        Some(input) if input.input_tag != header.input_tag => Err(Error::changed_input(name)),
+        Some(input) if input.input_tag != header.input_tag => Err(Error::changed_input(declared)),
         standing => Ok(standing.is_some()),
     };
     if already_accepted()? {
@@ -191,7 +212,8 @@ fn submit(
     }
 
     let attempt = format!("{name}-{}", hex::encode(rand::random::<[u8; 8]>()));
-    let mut upload = session.home.store.create(&session.roster.id, INPUT, &attempt)?;
+    let mut upload =
+        session.home.store.create(&datasets::shelf(session, party), INPUT, &attempt)?;
     let mut records = records.limit(scheme.longest_record());
     for index in 0..scheme.upload_records(party, header.rows) {
         let record = records.next()?;
@@ -202,14 +224,26 @@ fn submit(
     }
     records.finish()?;
 
-    let input = AcceptedInput { input_tag: header.input_tag.clone(), rows: header.rows, attempt };
+    let (input_tag, key_fingerprint) = (header.input_tag.clone(), header.key_fingerprint.clone());
+    let input = AcceptedInput { input_tag, rows: header.rows, attempt, key_fingerprint };
     session.change(|transition| {
-        if !already_accepted()? {
-            transition.commit(upload)?;
-            transition.record(INPUT, name, &input.encode_to_vec())?;
-            tracing::info!("job {}: accepted the input of {name}", session.label());
-            end_if_unpaired(session, transition)?;
+        if already_accepted()? {
+            return Ok(());
         }
+        transition.commit(upload)?;
+        match declared.dataset() {
+            Some(dataset) => {
+                datasets::create(session, party, dataset, input)?;
+                datasets::attach(session, transition, party)?;
+                // Another job's upload may have come first.
+                already_accepted()?;
+            }
+            None => {
+                transition.record(INPUT, name, &input.encode_to_vec())?;
+                end_if_unpaired(session, transition)?;
+            }
+        }
+        tracing::info!("job {}: accepted the input of {name}", session.label());
         Ok(())
     })
 }

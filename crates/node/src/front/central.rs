@@ -10,7 +10,7 @@ use super::driver::{deliver, end_if_unpaired, inputs};
 use super::{EVALUATED, MILESTONE, RECEIVER, REPLY, Uploads, owners};
 use crate::Result;
 use crate::daemon::Session;
-use crate::scheme::{Running, Scheme};
+use crate::scheme::{Awaits, Running, Scheme};
 use crate::transfer::blocking;
 
 /// Each computation uses every core, so more at once would only take more memory. A second one
@@ -46,7 +46,9 @@ pub(crate) fn run_central<S: Central>(session: Arc<Session>) -> Running {
 fn has_all_inputs(session: &Session) -> Result<bool> {
     // Again, in case of a crash between accepting an input and looking at its rows.
     session.change(|transition| end_if_unpaired(session, transition))?;
-    Ok(session.ending()?.is_none() && inputs(session)?.iter().all(Option::is_some))
+    let is_keyed =
+        session.scheme()?.awaits() == Awaits::Inputs || !owners(session, RECEIVER)?.is_empty();
+    Ok(is_keyed && session.ending()?.is_none() && inputs(session)?.iter().all(Option::is_some))
 }
 
 fn compute(session: &Session, scheme: &impl Central) -> Result<()> {

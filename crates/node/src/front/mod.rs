@@ -6,6 +6,7 @@
 
 mod calls;
 mod central;
+mod datasets;
 mod driver;
 mod uploads;
 

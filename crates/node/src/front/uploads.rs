@@ -7,7 +7,7 @@ use hushmath_proto::AcceptedInput;
 use hushmath_store::Reader;
 use parking_lot::Mutex;
 
-use super::INPUT;
+use super::{INPUT, datasets};
 use crate::Result;
 use crate::daemon::Session;
 
@@ -18,6 +18,8 @@ pub(crate) struct Uploads<'a> {
     session: &'a Session,
     /// By party.
     inputs: Vec<Option<AcceptedInput>>,
+    /// Of the objects to read, if not the uploads themselves.
+    derived: Option<&'static str>,
     open: Mutex<HashMap<usize, Arc<Reader>>>,
 }
 
@@ -28,7 +30,12 @@ impl<'a> Uploads<'a> {
     }
 
     pub(super) fn new(session: &'a Session, inputs: Vec<Option<AcceptedInput>>) -> Self {
-        Uploads { session, inputs, open: Mutex::default() }
+        Uploads { session, inputs, derived: None, open: Mutex::default() }
+    }
+
+    /// The objects of this kind, which are owned by the parties' indices, in place of the uploads.
+    pub(crate) fn derived(&self, kind: &'static str) -> Self {
+        Uploads { derived: Some(kind), ..Uploads::new(self.session, self.inputs.clone()) }
     }
 
     /// One record of a party's upload.
@@ -44,9 +51,20 @@ impl<'a> Uploads<'a> {
         if open.len() == MOST_OPEN {
             open.clear();
         }
-        let attempt = self.inputs[party].as_ref().map_or("", |input| &input.attempt);
-        let reader = Arc::new(self.session.object(INPUT, attempt)?);
+        let reader = Arc::new(self.open(party)?);
         open.insert(party, Arc::clone(&reader));
         Ok(reader)
+    }
+
+    fn open(&self, party: usize) -> Result<Reader> {
+        let (session, store) = (self.session, &self.session.home.store);
+        let attempt = self.inputs[party].as_ref().map_or("", |input| &input.attempt);
+        match (self.derived, session.job.plan().job().parties()[party].dataset()) {
+            (Some(kind), _) => session.object(kind, &party.to_string()),
+            (None, None) => session.object(INPUT, attempt),
+            (None, Some(name)) => store
+                .object(&datasets::shelf(session, party), INPUT, attempt)?
+                .ok_or_else(|| session.abort(format!("the dataset `{name}` was deleted"))),
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use hushmath_keyholder::{KeyHolder, Terms};
+use hushmath_keyholder::{KeyHolder, Purpose, Terms};
 use hushmath_net::{PublicKey, Role, caller};
 use hushmath_proto::ending::Kind;
 use hushmath_proto::key_holder_server::{self, KeyHolderServer};
@@ -13,10 +13,11 @@ use tonic::{Request, Response, Status, Streaming};
 use zeroize::Zeroizing;
 
 use super::Prefhe;
+use super::lite::PARCEL_BYTES;
 use crate::daemon::{Registry, Session};
 use crate::roster::fingerprint;
 use crate::scheme::Scheme;
-use crate::transfer::{self, Incoming, LONGEST_MESSAGE, Streamed, blocking};
+use crate::transfer::{self, Incoming, LONGEST_MESSAGE, Sink, Streamed, blocking};
 use crate::{Error, ErrorKind, Result};
 
 /// One object: the common secret, the signed public key, and then the evaluation keys.
@@ -37,6 +38,7 @@ struct Service(Arc<Registry>);
 #[tonic::async_trait]
 impl key_holder_server::KeyHolder for Service {
     type OpenStream = Streamed<Chunk>;
+    type KeystreamStream = Streamed<Chunk>;
     type ReencryptionStream = Streamed<Chunk>;
 
     async fn open(
@@ -59,12 +61,22 @@ impl key_holder_server::KeyHolder for Service {
     ) -> Result<Response<Streamed<Chunk>>, Status> {
         let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
         let (header, records) = Incoming::upload(request.into_inner()).await?;
-        let key = blocking(move || match registry.find(&header.job_id, &caller, Role::Server) {
-            Err(error) if error.kind() == ErrorKind::NotReady => Err(lost_key()),
-            session => reencryption_key(&*session?, &caller, &header, records),
+        let key = blocking(move || {
+            reencryption_key(&*find(&registry, &header, &caller)?, &caller, &header, records)
         });
         let key = key.await?;
         Ok(Response::new(transfer::reply(|sink| sink(key))))
+    }
+
+    async fn keystream(
+        &self,
+        request: Request<Streaming<Upload>>,
+    ) -> Result<Response<Streamed<Chunk>>, Status> {
+        let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
+        let (header, records) = Incoming::upload(request.into_inner()).await?;
+        Ok(Response::new(transfer::reply(move |sink| {
+            keystream(&*find(&registry, &header, &caller)?, &header, records, sink)
+        })))
     }
 
     async fn close(&self, request: Request<JobRef>) -> Result<Response<Ending>, Status> {
@@ -99,10 +111,7 @@ fn reencryption_key(
 ) -> Result<Vec<u8>> {
     let (prefhe, receiver) = (live_scheme(session)?, session.roster.named(&header.owner)?);
     let signed = records.limit(prefhe.longest_record()).only()?;
-    let keys = session.object(KEYS, "common")?;
-    if fingerprint(&keys.read(PUBLIC)?) != header.key_fingerprint {
-        return Err(lost_key());
-    }
+    let keys = keys_named(session, header)?;
     let holder = KeyHolder::restore(
         terms(session)?,
         prefhe.context()?,
@@ -112,6 +121,54 @@ fn reencryption_key(
     let standing = session
         .change(|transition| transition.record(RECEIVER, &receiver.name, &fingerprint(&signed)))?;
     if standing == fingerprint(&signed) { Ok(key) } else { Err(Error::changed_key(&receiver.name)) }
+}
+
+fn keystream(
+    session: &Session,
+    header: &UploadHeader,
+    records: Incoming,
+    sink: &mut Sink<'_>,
+) -> Result<()> {
+    let (prefhe, plan, identity) =
+        (live_scheme(session)?, session.job.plan(), &session.home.identity);
+    let party = plan
+        .job()
+        .party(&header.owner)
+        .filter(|&party| prefhe.lite && plan.public_row_counts(party).contains(&header.rows));
+    let party = party
+        .ok_or_else(|| Error::malformed("the caller", "an input that the job does not have"))?;
+    let (parcel, signed) =
+        (records.limit(PARCEL_BYTES).only()?, keys_named(session, header)?.read(PUBLIC)?);
+    let common = Purpose::Common.verify(
+        &identity.public_key(),
+        &session.roster.id,
+        prefhe.context()?,
+        &signed,
+    )?;
+    prefhe.encrypt_keystream(
+        (identity, &session.roster),
+        &common,
+        (party, header.rows),
+        &parcel,
+        sink,
+    )
+}
+
+/// A job that the server has opened here before.
+fn find(registry: &Registry, header: &UploadHeader, caller: &PublicKey) -> Result<Arc<Session>> {
+    registry
+        .find(&header.job_id, caller, Role::Server)
+        .map_err(|error| if error.kind() == ErrorKind::NotReady { lost_key() } else { error })
+}
+
+/// The job's keys, if they are those that the server has.
+fn keys_named(session: &Session, header: &UploadHeader) -> Result<Reader> {
+    let keys = session.object(KEYS, "common")?;
+    if fingerprint(&keys.read(PUBLIC)?) == header.key_fingerprint {
+        Ok(keys)
+    } else {
+        Err(lost_key())
+    }
 }
 
 /// A job that is over gets no keys, ever again.

@@ -2,6 +2,7 @@
 //! result is re-encrypted to each receiver.
 
 pub(crate) mod dealer;
+mod lite;
 mod participant;
 mod server;
 #[cfg(test)]
@@ -9,14 +10,14 @@ mod tests;
 
 use std::sync::{Arc, OnceLock};
 
-use hushmath_bfv::Context;
-use hushmath_job::Plan;
+use hushmath_bfv::{Context, Parameters};
+use hushmath_job::{Plan, Protocol};
 use hushmath_keyholder::SIGNATURE_BYTES;
 use hushmath_net::Role;
 
 use crate::Result;
 use crate::scheme::{Cost, Needs, Scheme, Seat, Trust};
-use crate::slots::{Collector, Sizing};
+use crate::slots::{self, Sizing};
 
 /// Room in a record for what describes its ciphertext or key.
 const RECORD_OVERHEAD: usize = 64 + SIGNATURE_BYTES;
@@ -24,13 +25,27 @@ const RECORD_OVERHEAD: usize = 64 + SIGNATURE_BYTES;
 pub(crate) struct Prefhe {
     plan: Arc<Plan>,
     sizing: Sizing,
+    /// Whether the protocol is `prefhe-lite`.
+    lite: bool,
     /// Its tables take time and memory that `plan` and `status` can do without.
     context: OnceLock<Result<Context>>,
 }
 
 impl Prefhe {
     pub(crate) fn new(plan: Arc<Plan>) -> Result<Self> {
-        Ok(Prefhe { sizing: Sizing::new(&plan)?, plan, context: OnceLock::new() })
+        let parameters = match Parameters::choose(slots::value_bits(&plan), |model| {
+            slots::noise(&plan, model)
+        }) {
+            Err(hushmath_bfv::Error::TooDeep) => return Err(slots::too_deep(&plan)),
+            chosen => chosen?,
+        };
+        let model = parameters.noise_model();
+        Ok(Prefhe {
+            lite: plan.job().protocol() == Protocol::PrefheLite,
+            sizing: Sizing::new(&plan, parameters, &model)?,
+            plan,
+            context: OnceLock::new(),
+        })
     }
 
     fn context(&self) -> Result<&Context> {
@@ -40,15 +55,22 @@ impl Prefhe {
             .map_err(Clone::clone)
     }
 
-    /// The output whose release tells a receiver whether the keys matched.
-    fn verdict(&self) -> Option<usize> {
-        self.plan.circuit().outputs().iter().position(|output| output.is_guard)
+    /// Of the ciphertexts of a party's input, when it brings its most rows.
+    fn input_bytes(&self, party: usize) -> u64 {
+        self.sizing.layout.records(party, self.plan.schema(party).max_rows)
+            * self.sizing.parameters.ciphertext_bytes() as u64
+    }
+
+    /// Of all ciphertexts that the dealer makes.
+    fn keystream_bytes(&self) -> u64 {
+        (0..self.plan.job().parties().len())
+            .filter(|_| self.lite)
+            .map(|party| self.input_bytes(party))
+            .sum()
     }
 
     fn most_reply_records(&self) -> u64 {
-        let rows = self.plan.most_rows();
-        Collector::new(self.plan.circuit(), &self.sizing, &rows).pieces()
-            + u64::from(self.verdict().is_some())
+        self.sizing.all_pieces(&self.plan, &self.plan.most_rows())
     }
 }
 
@@ -68,11 +90,25 @@ impl Scheme for Prefhe {
             daemons: vec![
                 (
                     "server",
-                    "the job, who calls when, any public row counts, and ciphertexts that it has no key for",
+                    match self.lite {
+                        false => {
+                            "the job, who calls when, any public row counts, and ciphertexts that it has no key for"
+                        }
+                        true => {
+                            "the job, who calls when, any public row counts, and masked values and ciphertexts that it has no key for"
+                        }
+                    },
                 ),
                 (
                     "dealer",
-                    "the job and the receivers' public keys; it holds the job's secret key, and never sees a ciphertext",
+                    match self.lite {
+                        false => {
+                            "the job and the receivers' public keys; it holds the job's secret key, and never sees a ciphertext"
+                        }
+                        true => {
+                            "the job, any public row counts and the receivers' public keys; it holds the keys of the job and of the masks, and never sees an upload"
+                        }
+                    },
                 ),
             ],
         }
@@ -80,24 +116,18 @@ impl Scheme for Prefhe {
 
     fn cost(&self) -> Cost {
         let parameters = &self.sizing.parameters;
-        let upload = |party| {
-            self.upload_records(party, self.plan.schema(party).max_rows)
-                * parameters.ciphertext_bytes() as u64
+        let upload = |party| match self.lite {
+            true => self.masked_bytes(party, self.plan.schema(party).max_rows),
+            false => self.input_bytes(party),
         };
         Cost {
             security_bits: 128,
-            parameters: vec![
-                ("ring_degree", parameters.degree() as u64),
-                ("modulus_bits", parameters.total_modulus_bits().into()),
-                ("modulus_bits_allowed", parameters.security_limit_bits().into()),
-                ("plaintext_primes", parameters.plaintext_moduli().len() as u64),
-                ("product_depth", self.plan.circuit().depth().into()),
-                ("rotation_keys", self.sizing.keys.rotations.len() as u64),
-            ],
+            parameters: self.sizing.figures(&self.plan),
             upload_bytes: (0..self.plan.job().parties().len()).map(upload).collect(),
             reply_bytes: self.most_reply_records() * parameters.released_bytes() as u64,
-            daemon_bytes: (self.sizing.keys.count() + self.plan.job().receivers().len()) as u64
-                * parameters.switching_key_bytes() as u64,
+            daemon_bytes: self.keystream_bytes()
+                + (self.sizing.keys.count() + self.plan.job().receivers().len()) as u64
+                    * parameters.switching_key_bytes() as u64,
         }
     }
 
@@ -116,6 +146,7 @@ impl Scheme for Prefhe {
         let at_once = self.sizing.outputs.len().min(rayon::current_num_threads()) as u64;
         Needs {
             disk: keys
+                + self.keystream_bytes()
                 + cost.upload_bytes.iter().sum::<u64>()
                 + self.most_reply_records() * ciphertext
                 + receivers * (2 * key + cost.reply_bytes),
@@ -133,6 +164,6 @@ impl Scheme for Prefhe {
     }
 
     fn upload_records(&self, party: usize, rows: u64) -> u64 {
-        self.sizing.layout.records(party, rows)
+        u64::from(self.lite) + self.sizing.layout.records(party, rows)
     }
 }

@@ -1,18 +1,18 @@
 //! A party encrypts under the common key; a receiver decrypts under its own.
 
 use hushmath_bfv::{Ciphertext, PublicKey, SecretKey};
-use hushmath_job::{Integers, Outputs};
+use hushmath_job::Outputs;
 use hushmath_keyholder::Purpose;
 use hushmath_net::Role;
 use hushmath_proto::Piece;
 use hushmath_table::Table;
 use prost::Message;
-use rayon::prelude::*;
+
 use zeroize::Zeroizing;
 
 use super::Prefhe;
 use crate::scheme::{Own, Participant};
-use crate::slots::{Collector, interleave};
+
 use crate::transfer::{Incoming, Sink};
 use crate::{Error, Result};
 
@@ -22,7 +22,7 @@ impl Participant for Prefhe {
         Ok((
             secret.to_bytes(),
             Purpose::Receiver.sign(
-                own.identity,
+                &own.home.identity,
                 &own.roster.id,
                 &secret.public_key(&mut rand::rng())?,
             ),
@@ -37,6 +37,9 @@ impl Participant for Prefhe {
         table: &Table,
         sink: &mut Sink<'_>,
     ) -> Result<()> {
+        if self.lite {
+            return self.mask(own, party, table, sink);
+        }
         let dealer = own.roster.with_role(Role::Dealer)?;
         let key = Purpose::Common.verify(&dealer.key, &own.roster.id, self.context()?, key).map_err(|_| {
             Error::invalid(format!("the server passed on a key that `{}` did not sign for this job; nothing was sent", dealer.name))
@@ -67,34 +70,11 @@ impl Prefhe {
         table: &Table,
         sink: &mut Sink<'_>,
     ) -> Result<()> {
-        let (context, inputs) = (self.context()?, self.plan.circuit().inputs());
-        let (degree, moduli) =
-            (context.parameters().degree(), context.parameters().plaintext_moduli());
-        let mut flush = |queue: &mut Vec<(usize, Vec<Integers>)>| {
-            let each_prime = queue.iter().flat_map(|entry| {
-                (0..self.sizing.layout.primes(entry.0)).map(move |prime| (entry, prime))
-            });
-            let encrypt = |((input, lanes), prime): (&(usize, Vec<Integers>), usize)| {
-                let slots = Zeroizing::new(interleave(
-                    lanes,
-                    inputs[*input].shape.rows.is_some(),
-                    moduli[prime],
-                    degree,
-                ));
-                Ok(key.encrypt(&context.encode(prime, &slots)?, &mut rand::rng())?.to_bytes())
-            };
-            let records: Result<Vec<_>> =
-                each_prime.collect::<Vec<_>>().into_par_iter().map(encrypt).collect();
-            queue.clear();
-            records?.into_iter().try_for_each(&mut *sink)
+        let context = self.context()?;
+        let encrypt = |prime, slots: &[u64]| {
+            Ok(key.encrypt(&context.encode(prime, slots)?, &mut rand::rng())?.to_bytes())
         };
-        let (mut queue, batch) =
-            (Vec::new(), (4 * rayon::current_num_threads()).div_ceil(moduli.len()));
-        self.plan.run_local(party, table, degree, |input, lanes| {
-            queue.push((input, lanes));
-            if queue.len() < batch { Ok(()) } else { flush(&mut queue) }
-        })?;
-        flush(&mut queue)
+        self.sizing.encrypt(&self.plan, (party, table), encrypt, sink)
     }
 
     pub(super) fn decrypt(
@@ -105,24 +85,11 @@ impl Prefhe {
         next: &mut dyn FnMut() -> Result<Piece>,
     ) -> Result<Outputs> {
         let context = self.context()?;
-        let mut open = || {
+        self.sizing.open(&self.plan, row_counts, sender, || {
             let piece = next()?;
             let ciphertext = Ciphertext::from_bytes(context, &piece.ciphertext)
                 .map_err(|error| Error::malformed(sender, error))?;
-            let slots = context.decode(&secret.decrypt(&ciphertext)?)?;
-            Ok::<_, Error>((piece, ciphertext.modulus_index(), slots))
-        };
-        if self.verdict().is_some() && open()?.2.iter().any(|&slot| slot != 0) {
-            return Err(Error::ended(self.plan.keys_differ()));
-        }
-        let mut collector = Collector::new(self.plan.circuit(), &self.sizing, row_counts);
-        for _ in 0..collector.pieces() {
-            let (piece, prime, slots) = open()?;
-            let taken = collector.push(piece.output as usize, prime, piece.unsummed, &slots);
-            taken.ok_or_else(|| {
-                Error::malformed(sender, "a ciphertext that the plan has no place for")
-            })?;
-        }
-        Ok(self.plan.finish(&collector.finish()?, row_counts))
+            Ok((piece, ciphertext.modulus_index(), context.decode(&secret.decrypt(&ciphertext)?)?))
+        })
     }
 }

@@ -7,21 +7,25 @@ use hushmath_bfv::{Ciphertext, PublicKey, ReencryptionKey, RelinearizationKey, R
 use hushmath_keyholder::Purpose;
 use hushmath_net::{Peer, Role};
 use hushmath_proto::key_holder_client::KeyHolderClient;
-use hushmath_proto::{JobRef, Piece, UploadHeader};
+use hushmath_proto::{Chunk, JobRef, Piece, Upload, UploadHeader};
 use hushmath_store::{Reader, Writer};
 use prost::Message;
 use rayon::prelude::*;
 use tonic::transport::Channel;
 
 use super::Prefhe;
+
 use crate::daemon::Session;
 use crate::front::{Central, Uploads, run_central};
 use crate::roster::fingerprint;
 use crate::scheme::{Front, Running, Scheme};
-use crate::slots::{self, Blinding, Keys, mask};
+use crate::slots::{self, Concealer};
 use crate::stored::decode;
-use crate::transfer::{self, Incoming, answer, wait};
+use crate::transfer::{self, Incoming, answer, batches, wait};
 use crate::{Error, ErrorKind, Result};
+use bytes::Bytes;
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::{Response, Status, Streaming};
 
 /// One object: the signed common public key, and then the evaluation keys.
 const KEYS: &str = "keys";
@@ -29,6 +33,10 @@ const KEYS: &str = "keys";
 const REENCRYPTION: &str = "reencryption";
 /// An object for each plaintext prime: [`Piece`]s under the common key, guards first.
 const RESULT: &str = "result";
+/// Under `prefhe-lite`, an object for each party: the ciphertexts of its input.
+const UNMASKED: &str = "unmasked";
+
+type Keys = slots::Keys<RelinearizationKey, RotationKey>;
 
 impl Front for Prefhe {
     fn open(&self, session: &Session) -> Result<()> {
@@ -36,30 +44,18 @@ impl Front for Prefhe {
     }
 
     fn input_key(&self, session: &Session) -> Result<Vec<u8>> {
-        Ok(self.stored_keys(session)?.read(0)?)
+        if self.lite { Ok(Vec::new()) } else { self.common_key(session) }
     }
 
     fn accept_key(&self, session: &Session, receiver: &str, key: &[u8]) -> Result<()> {
         self.receiver_key(session, receiver, key)?;
         let stored = session.object_made_once(REENCRYPTION, receiver, |stored| {
-            let dealer = session.dial(session.roster.with_role(Role::Dealer)?)?;
-            let header = UploadHeader {
-                job_id: session.roster.id.into(),
-                key_fingerprint: fingerprint(&self.input_key(session)?),
-                owner: receiver.to_owned(),
-                ..UploadHeader::default()
+            let call = |mut calls: KeyHolderClient<Channel>, records| async move {
+                calls.reencryption(records).await
             };
-            let (record, call) = (key.to_vec(), |records| async {
-                answer(&dealer, calls(&dealer).reencryption(records).await)
-            });
-            let issued = Incoming::reply(
-                &dealer,
-                wait(transfer::upload(header, |sink| sink(record), call))?,
-                self.longest_record(),
-            )
-            .only()?;
+            let issued = self.ask_dealer(session, (receiver, 0), key.to_vec(), call)?.only()?;
             ReencryptionKey::from_bytes(self.context()?, &issued)
-                .map_err(|error| Error::malformed(dealer.name(), error))?;
+                .map_err(|error| Error::malformed("the dealer", error))?;
             stored.append(key)?;
             Ok(stored.append(&issued)?)
         })?;
@@ -69,11 +65,15 @@ impl Front for Prefhe {
     fn check_record(
         &self,
         _: &Session,
-        (party, _): (usize, u64),
+        upload: (usize, u64),
         index: u64,
         record: &[u8],
     ) -> Result<()> {
-        self.check_fresh(party, index, record)
+        if self.lite {
+            self.check_masked(upload, index, record)
+        } else {
+            self.check_fresh(upload, index, record)
+        }
     }
 
     fn run(&self, session: Arc<Session>) -> Running {
@@ -81,7 +81,7 @@ impl Front for Prefhe {
     }
 
     fn close(&self, session: &Session) -> Result<()> {
-        session.delete_objects(&[REENCRYPTION, RESULT, KEYS])?;
+        session.delete_objects(&[REENCRYPTION, RESULT, UNMASKED, KEYS])?;
         let dealer = session.dial(session.roster.with_role(Role::Dealer)?)?;
         match answer(
             &dealer,
@@ -98,16 +98,16 @@ impl Central for Prefhe {
     fn evaluate(&self, session: &Session, row_counts: &[u64], uploads: &Uploads<'_>) -> Result<()> {
         let stored = self.stored_keys(session)?;
         let keys = self.evaluation_keys((1..stored.len()).map(|index| Ok(stored.read(index)?)))?;
-        let total = row_counts
-            .iter()
-            .enumerate()
-            .map(|(party, &rows)| self.upload_records(party, rows))
-            .sum();
-        let loaded = AtomicU64::new(0);
-        let record = |party, index| {
-            session.computed(loaded.fetch_add(1, Ordering::Relaxed), total)?;
-            uploads.read(party, index)
+        let records = self.sizing.layout.all_records(row_counts);
+        let done = AtomicU64::new(0);
+        let progress = || {
+            session.computed(done.fetch_add(1, Ordering::Relaxed), records << u8::from(self.lite))
         };
+        for upload in row_counts.iter().copied().enumerate().filter(|_| self.lite) {
+            self.unmask_all(session, upload, uploads, progress)?;
+        }
+        let uploads = if self.lite { &uploads.derived(UNMASKED) } else { uploads };
+        let record = |party, index| progress().and_then(|()| uploads.read(party, index));
         (0..self.sizing.outputs.len()).into_par_iter().try_for_each(|prime| {
             let write = |result: &mut Writer| {
                 self.compute(&keys, prime, row_counts, &record, &mut |piece| {
@@ -143,11 +143,16 @@ impl Central for Prefhe {
 }
 
 impl Prefhe {
-    pub(super) fn check_fresh(&self, party: usize, index: u64, record: &[u8]) -> Result<()> {
+    pub(super) fn check_fresh(
+        &self,
+        upload: (usize, u64),
+        index: u64,
+        record: &[u8],
+    ) -> Result<()> {
         let ciphertext = Ciphertext::from_bytes(self.context()?, record).map_err(Error::invalid)?;
         let fresh = record.len() == self.sizing.parameters.ciphertext_bytes()
             && !ciphertext.needs_relinearization()
-            && Some(ciphertext.modulus_index()) == self.sizing.layout.prime_of(party, index);
+            && ciphertext.modulus_index() == self.sizing.layout.describe(upload, index)?.prime;
         if fresh {
             Ok(())
         } else {
@@ -164,13 +169,13 @@ impl Prefhe {
         record: &(dyn Fn(usize, u64) -> Result<Vec<u8>> + Sync),
         sink: &mut dyn FnMut(Piece) -> Result<()>,
     ) -> Result<()> {
-        let circuit = self.plan.circuit();
+        let (circuit, context) = (self.plan.circuit(), self.context()?);
         let load = |input: usize, chunk| {
             let bytes = record(
                 circuit.inputs()[input].party,
                 self.sizing.layout.record(input, prime, chunk),
             )?;
-            Ok(Ciphertext::from_bytes(&keys.context, &bytes)?)
+            Ok(Ciphertext::from_bytes(context, &bytes)?)
         };
         let mut store = |output: usize, ciphertext: &Ciphertext, unsummed| {
             sink(Piece {
@@ -183,14 +188,13 @@ impl Prefhe {
             circuit,
             (prime, &self.sizing.outputs[prime]),
             row_counts,
-            keys,
+            (context, keys),
             &load,
             &mut store,
         )
     }
 
-    /// Masks, blinds, re-encrypts and floods the result under one plaintext prime. Under the first
-    /// prime, a blinded guard goes ahead as the verdict on the parties' keys.
+    /// Masks, blinds, re-encrypts and floods the result under one plaintext prime.
     pub(super) fn reencrypt(
         &self,
         (receiver, key): &(PublicKey, ReencryptionKey),
@@ -198,56 +202,20 @@ impl Prefhe {
         pieces: impl Iterator<Item = Result<Piece>>,
         sink: &mut dyn FnMut(Piece) -> Result<()>,
     ) -> Result<()> {
-        let (context, outputs) = (self.context()?, self.plan.circuit().outputs());
-        let (mut blinding, mut queue) = (Blinding::default(), Vec::new());
-        let mut chunks = vec![0; outputs.len()];
-        let mut pieces = pieces.peekable();
-        while let Some(piece) = pieces.next().transpose()? {
-            let (index, ciphertext) =
-                (piece.output as usize, Ciphertext::from_bytes(context, &piece.ciphertext)?);
-            if outputs[index].is_guard {
-                blinding.0.push(ciphertext.clone());
-            }
-            if !outputs[index].is_guard
-                || (Some(index) == self.verdict() && ciphertext.modulus_index() == 0)
-            {
-                queue.push((piece, ciphertext, chunks[index]));
-                chunks[index] += 1;
-            }
-            let guards_are_in = !outputs[index].is_guard;
-            if pieces.peek().is_some()
-                && !(guards_are_in && queue.len() >= 4 * rayon::current_num_threads())
-            {
-                continue;
-            }
-            let release = |(piece, mut ciphertext, chunk): (Piece, Ciphertext, u64)| {
-                let (output, rng) = (&outputs[piece.output as usize], &mut rand::rng());
-                blinding.apply(context, &mut ciphertext, rng)?;
-                if !output.is_guard {
-                    mask(
-                        context,
-                        &mut ciphertext,
-                        (output.shape, piece.unsummed),
-                        (row_counts, chunk),
-                        rng,
-                    )?;
-                }
-                Ok(Piece {
-                    ciphertext: ciphertext
-                        .release(key, receiver, self.sizing.noise, rng)?
-                        .to_bytes()
-                        .into(),
-                    ..piece
-                })
-            };
-            queue
-                .par_drain(..)
-                .map(release)
-                .collect::<Result<Vec<_>>>()?
-                .into_iter()
-                .try_for_each(&mut *sink)?;
+        let context = self.context()?;
+        let release = |ciphertext: Ciphertext| {
+            Ok(ciphertext.release(key, receiver, self.sizing.noise, &mut rand::rng())?.to_bytes())
+        };
+        let mut concealer = Concealer::new((&self.plan, context), row_counts, &release, sink);
+        for piece in pieces {
+            let Piece { output, unsummed, ciphertext } = piece?;
+            concealer.push(
+                output as usize,
+                Ciphertext::from_bytes(context, &ciphertext)?,
+                unsummed,
+            )?;
         }
-        Ok(())
+        concealer.flush()
     }
 
     /// `records` has the relinearization key if the plan needs one, and then the rotation keys.
@@ -263,7 +231,61 @@ impl Prefhe {
         let rotations = records
             .map(|key| Ok(RotationKey::from_bytes(context, &key?)?))
             .collect::<Result<_>>()?;
-        Ok(Keys { context: context.clone(), relinearization, rotations })
+        Ok(Keys { relinearization: relinearization.into_iter().collect(), rotations })
+    }
+
+    /// Has the dealer encrypt a party's keystream, and stores the input's ciphertexts.
+    fn unmask_all(
+        &self,
+        session: &Session,
+        (party, rows): (usize, u64),
+        uploads: &Uploads<'_>,
+        progress: impl Fn() -> Result<()>,
+    ) -> Result<Reader> {
+        session.object_made_once(UNMASKED, &party.to_string(), |stored| {
+            let (name, parcel) = (&session.roster.members[party].name, uploads.read(party, 0)?);
+            let mut keystream =
+                self.ask_dealer(session, (name, rows), parcel, |mut calls, records| async move {
+                    calls.keystream(records).await
+                })?;
+            for batch in batches(self.sizing.layout.records(party, rows)) {
+                let batch: Vec<_> =
+                    batch.map(|index| Ok((index, keystream.next()?))).collect::<Result<_>>()?;
+                let unmask = |(index, keystream): (u64, Bytes)| {
+                    self.unmask((party, rows), index, &uploads.read(party, 1 + index)?, &keystream)
+                };
+                for ciphertext in batch.into_par_iter().map(unmask).collect::<Result<Vec<_>>>()? {
+                    progress()?;
+                    stored.append(&ciphertext)?;
+                }
+            }
+            keystream.finish()
+        })
+    }
+
+    /// Passes a member's record on to the dealer.
+    fn ask_dealer<F: Future<Output = Result<Response<Streaming<Chunk>>, Status>>>(
+        &self,
+        session: &Session,
+        (owner, rows): (&str, u64),
+        record: Vec<u8>,
+        call: impl FnOnce(KeyHolderClient<Channel>, ReceiverStream<Upload>) -> F,
+    ) -> Result<Incoming> {
+        let dealer = session.dial(session.roster.with_role(Role::Dealer)?)?;
+        let header = UploadHeader {
+            job_id: session.roster.id.into(),
+            key_fingerprint: fingerprint(&self.common_key(session)?),
+            owner: owner.to_owned(),
+            rows,
+            ..UploadHeader::default()
+        };
+        let call = |records| async { answer(&dealer, call(calls(&dealer), records).await) };
+        let chunks = wait(transfer::upload(header, |sink| sink(record), call))?;
+        Ok(Incoming::reply(&dealer, chunks, self.longest_record()))
+    }
+
+    fn common_key(&self, session: &Session) -> Result<Vec<u8>> {
+        Ok(self.stored_keys(session)?.read(0)?)
     }
 
     /// Fetched from the dealer the first time.

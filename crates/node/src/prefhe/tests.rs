@@ -57,9 +57,9 @@ impl Run {
         let upload = |(party, table): (usize, &Table)| {
             let records = gathered(|sink| prefhe.encrypt(&public, party, table, sink));
             assert_eq!(records.len() as u64, prefhe.upload_records(party, table.rows()));
-            (0..)
-                .zip(&records)
-                .for_each(|(index, record)| prefhe.check_fresh(party, index, record).unwrap());
+            (0..).zip(&records).for_each(|(index, record)| {
+                prefhe.check_fresh((party, table.rows()), index, record).unwrap()
+            });
             records
         };
         let uploads: Vec<Vec<Vec<u8>>> = tables.iter().enumerate().map(upload).collect();

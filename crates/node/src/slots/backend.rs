@@ -207,17 +207,12 @@ impl<S: Slots> Backend for Slotted<'_, S> {
     }
 
     fn test(&mut self, _: &[(Test, &Self::Value, u64)]) -> Result<Vec<Self::Value>> {
-        Err(cannot_compare())
+        Err(Error::cannot_compare())
     }
 
     fn gather(&mut self, _: &Self::Value, _: Range<u64>) -> Result<Self::Value> {
-        Err(cannot_compare())
+        Err(Error::cannot_compare())
     }
-}
-
-/// The planner refuses such a job first, with its place.
-fn cannot_compare() -> Error {
-    Error::invalid("BFV cannot compare values of different parties; use protocol spdz")
 }
 
 fn cached<C>(cell: &OnceCell<Rc<C>>, make: impl FnOnce() -> Result<Rc<C>>) -> Result<Rc<C>> {

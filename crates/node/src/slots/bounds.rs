@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use hushmath_bfv::{Noise, NoiseModel, Rotation};
+use hushmath_bfv::{Noise, Rotation};
 use hushmath_job::Plan;
 use hushmath_job::circuit::{Block, Order};
 use hushmath_keyholder::EvaluationKeys;
@@ -10,8 +10,8 @@ use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
 use super::backend::{Slots, Slotted};
-use super::chunks;
 use super::encrypted::MOST_CHUNKS_AT_ONCE;
+use super::{Model, chunks};
 use crate::Result;
 
 pub(super) struct Survey {
@@ -21,28 +21,33 @@ pub(super) struct Survey {
 }
 
 /// Assumes the most rows that the job allows, so that the bound says nothing about the data.
-pub(super) fn survey(plan: &Plan, model: &NoiseModel) -> Survey {
+pub(super) fn survey(plan: &Plan, outputs: &[usize], model: &dyn Model) -> Survey {
     let circuit = plan.circuit();
     let survey = Survey { noise: Noise::ZERO, keys: EvaluationKeys::default(), held: 0 };
     let mut backend = Slotted {
         circuit,
         slots: Bounds { model, survey, singles: Rc::default(), blocks: Rc::default() },
     };
-    let outputs: Vec<usize> = (0..circuit.outputs().len()).collect();
+
     // Only a comparison fails here, and a plan for BFV has none.
-    let _ = circuit.walk(&outputs, &plan.most_rows(), Order::DepthFirst, &mut backend);
+    let _ = circuit.walk(outputs, &plan.most_rows(), Order::DepthFirst, &mut backend);
 
     let mut survey = backend.slots.survey;
     let guards = circuit.outputs().iter().filter(|output| output.is_guard).count() as u64;
     if guards > 0 {
-        let guard = model.add(model.fresh(), model.fresh());
+        let guard = model.add(input(model), input(model));
         survey.noise = model.add(survey.noise, model.sum_of(model.multiply_plain(guard), guards));
     }
     Survey { noise: model.add_plain(survey.noise), held: survey.held + guards, ..survey }
 }
 
+/// Of an input's ciphertext, which the server may have unmasked.
+fn input(model: &dyn Model) -> Noise {
+    model.add_plain(model.fresh())
+}
+
 struct Bounds<'a> {
-    model: &'a NoiseModel,
+    model: &'a dyn Model,
     survey: Survey,
     /// Each live bound holds a reference to one of these, which so counts them.
     singles: Rc<()>,
@@ -81,7 +86,7 @@ impl Slots for Bounds<'_> {
     }
 
     fn load(&mut self, _: usize, block: Option<Block>) -> Result<Bound> {
-        self.bound(self.model.fresh(), chunks(block.map_or(0, |block| block.rows), self.degree()))
+        self.bound(input(self.model), chunks(block.map_or(0, |block| block.rows), self.degree()))
     }
 
     fn store(&mut self, _: usize, bound: &Bound, _: bool) -> Result<()> {

@@ -1,45 +1,56 @@
-//! Where each ciphertext is in a party's upload.
+//! Where each ciphertext is in a party's upload, and each value in a ciphertext.
 //!
 //! First come the inputs that are single values, and then, for each N rows, the inputs over rows.
 //! An input has one ciphertext for each plaintext prime that an output needs it under.
 
+use hushmath_job::circuit::{Input, Shape};
 use hushmath_job::{Integers, Plan};
+use zeroize::Zeroizing;
 
-use super::{chunks, width};
+use super::{chunks, rows_in, width};
+use crate::{Error, Result};
 
 pub(crate) struct Layout {
     degree: usize,
     /// By input.
     places: Vec<Place>,
-    /// By party: the prime of each record among its single values, and within each N rows.
-    primes: Vec<[Vec<usize>; 2]>,
+    /// By party: the input and the prime of each record among its single values, and within each N rows.
+    sections: Vec<[Vec<(usize, usize)>; 2]>,
+}
+
+/// What one ciphertext of an upload holds.
+#[derive(Clone, Copy)]
+pub(crate) struct Record {
+    pub input: usize,
+    pub prime: usize,
+    /// Its rows times its lanes.
+    pub values: usize,
 }
 
 struct Place {
     party: usize,
-    over_rows: bool,
+    shape: Shape,
     offset: u64,
     primes: usize,
 }
 
 impl Layout {
-    /// `outputs` has those of each prime, which are among those of the primes before it.
-    pub(super) fn new(plan: &Plan, outputs: &[Vec<usize>], degree: usize) -> Self {
+    /// For the circuit's inputs, each under its count of `primes`, with `degree` rows to a record.
+    pub(crate) fn new(plan: &Plan, primes: Vec<usize>, degree: usize) -> Self {
         let inputs = plan.circuit().inputs();
-        let mut counts = vec![0; inputs.len()];
-        outputs
-            .iter()
-            .flat_map(|outputs| plan.circuit().inputs_of(outputs))
-            .for_each(|input| counts[input] += 1);
-        let mut primes = vec![[Vec::new(), Vec::new()]; plan.job().parties().len()];
-        let place = |(input, count): (&hushmath_job::circuit::Input, usize)| {
-            let over_rows = input.shape.rows.is_some();
-            let section: &mut Vec<usize> = &mut primes[input.party][usize::from(over_rows)];
+        let mut sections = vec![[Vec::new(), Vec::new()]; plan.job().parties().len()];
+        let place = |(index, (input, primes)): (usize, (&Input, usize))| {
+            let section: &mut Vec<_> =
+                &mut sections[input.party][usize::from(input.shape.rows.is_some())];
             let offset = section.len() as u64;
-            section.extend(0..count);
-            Place { party: input.party, over_rows, offset, primes: count }
+            section.extend((0..primes).map(|prime| (index, prime)));
+            Place { party: input.party, shape: input.shape, offset, primes }
         };
-        Layout { degree, places: inputs.iter().zip(counts).map(place).collect(), primes }
+        Layout {
+            degree,
+            places: inputs.iter().zip(primes).enumerate().map(place).collect(),
+            sections,
+        }
     }
 
     /// How many plaintext primes an input is encrypted under.
@@ -47,43 +58,66 @@ impl Layout {
         self.places[input].primes
     }
 
+    /// How many plaintext primes a party has any input under.
+    pub(crate) fn primes_of(&self, party: usize) -> usize {
+        self.sections[party].iter().flatten().map(|(_, prime)| prime + 1).max().unwrap_or(0)
+    }
+
+    pub(crate) fn all_records(&self, row_counts: &[u64]) -> u64 {
+        row_counts.iter().enumerate().map(|(party, &rows)| self.records(party, rows)).sum()
+    }
+
     pub(crate) fn records(&self, party: usize, rows: u64) -> u64 {
-        let [singles, columns] = &self.primes[party];
+        let [singles, columns] = &self.sections[party];
         singles.len() as u64 + columns.len() as u64 * chunks(rows, self.degree)
     }
 
     /// The index of a ciphertext in its party's upload.
     pub(crate) fn record(&self, input: usize, prime: usize, chunk: u64) -> u64 {
         let place = &self.places[input];
-        let [singles, columns] = &self.primes[place.party];
+        let [singles, columns] = &self.sections[place.party];
         let section =
-            if place.over_rows { singles.len() as u64 + columns.len() as u64 * chunk } else { 0 };
+            place.shape.rows.map_or(0, |_| singles.len() as u64 + columns.len() as u64 * chunk);
         section + place.offset + prime as u64
     }
 
-    /// The plaintext prime of a record in a party's upload.
-    pub(crate) fn prime_of(&self, party: usize, record: u64) -> Option<usize> {
-        let [singles, columns] = &self.primes[party];
-        match (record as usize).checked_sub(singles.len()) {
-            None => Some(singles[record as usize]),
-            Some(index) => Some(columns[index.checked_rem(columns.len())?]),
-        }
+    /// The ciphertext at an index of a party's upload of some rows.
+    pub(crate) fn describe(&self, (party, rows): (usize, u64), index: u64) -> Result<Record> {
+        let [singles, columns] = &self.sections[party];
+        let ((input, prime), rows) = match (index as usize).checked_sub(singles.len()) {
+            None => (singles[index as usize], 1),
+            Some(_) if index >= self.records(party, rows) => {
+                return Err(Error::invalid("more records than the plan has"));
+            }
+            Some(index) => (
+                columns[index % columns.len()],
+                rows_in(rows, (index / columns.len()) as u64, self.degree),
+            ),
+        };
+        Ok(Record { input, prime, values: rows * self.places[input].shape.lanes })
+    }
+
+    /// The slots of one ciphertext of an input, from its [`residues`]. A single value goes into every row.
+    pub(crate) fn slots(&self, input: usize, values: &[u64]) -> Zeroizing<Vec<u64>> {
+        let (Shape { lanes, rows, .. }, mut slots) =
+            (self.places[input].shape, Zeroizing::new(vec![0; self.degree]));
+        let count = rows.map_or(self.degree, |_| values.len() / lanes);
+        let rows = slots.chunks_mut(width(lanes)).zip(values.chunks(lanes).cycle().take(count));
+        rows.for_each(|(slots, values)| {
+            slots.iter_mut().zip(values).for_each(|(slot, value)| *slot = *value)
+        });
+        slots
     }
 }
 
-/// The slots of one ciphertext of an input. A single value goes into every row.
-pub(crate) fn interleave(
-    lanes: &[Integers],
-    over_rows: bool,
-    modulus: u64,
-    degree: usize,
-) -> Vec<u64> {
-    let mut slots = vec![0; degree];
-    for (lane, values) in lanes.iter().enumerate() {
-        let (residues, places) =
-            (values.residues(modulus), slots[lane..].iter_mut().step_by(width(lanes.len())));
-        let values = residues.iter().cycle().take(if over_rows { residues.len() } else { degree });
-        places.zip(values).for_each(|(slot, value)| *slot = *value);
+/// Row by row, and lane by lane within a row.
+pub(crate) fn residues(lanes: &[Integers], modulus: u64) -> Zeroizing<Vec<u64>> {
+    let mut lanes: Vec<_> =
+        lanes.iter().map(|lane| Zeroizing::new(lane.residues(modulus))).collect();
+    match lanes.len() {
+        1 => lanes.remove(0),
+        count => Zeroizing::new(
+            (0..count * lanes[0].len()).map(|index| lanes[index % count][index / count]).collect(),
+        ),
     }
-    slots
 }

@@ -1,12 +1,12 @@
 //! What makes a decrypted result show its outputs and nothing else, and reading it back.
 
-use hushmath_bfv::{Ciphertext, Context, Parameters};
+use hushmath_bfv::{Context, Parameters};
 use hushmath_job::Integers;
 use hushmath_job::circuit::{Circuit, Shape};
 use rand::CryptoRng;
 use rand::distr::{Distribution, Uniform};
 
-use super::{Sizing, chunks, width};
+use super::{Cipher, Sizing, chunks, rows_in, width};
 use crate::scheme::in_range;
 use crate::{Error, Result};
 
@@ -14,9 +14,9 @@ use crate::{Error, Result};
 /// residues that total zero in each lane, so that only their sums show.
 ///
 /// `chunk` is the ciphertext's index among those of its output.
-pub(crate) fn mask(
+pub(super) fn mask(
     context: &Context,
-    ciphertext: &mut Ciphertext,
+    ciphertext: &mut impl Cipher,
     (shape, unsummed): (Shape, bool),
     (row_counts, chunk): (&[u64], u64),
     rng: &mut impl CryptoRng,
@@ -24,27 +24,26 @@ pub(crate) fn mask(
     let prime = ciphertext.modulus_index();
     let modulus = context.parameters().plaintext_moduli()[prime];
     let mut masks = uniform(context, prime, rng)?;
-    let shown = rows_in(shape, row_counts, chunk, masks.len());
+    let shown = rows_shown(shape, row_counts, chunk, masks.len());
     for lane in 0..shape.lanes {
         masks[lane..].iter_mut().step_by(width(shape.lanes)).take(shown).for_each(|mask| *mask = 0);
         if unsummed {
             masks[lane] = (modulus - lane_sum(&masks, shape, lane, modulus)) % modulus;
         }
     }
-    Ok(ciphertext.add_plain(&context.encode(prime, &masks)?)?)
+    ciphertext.add_plain(&context.encode(prime, &masks)?)
 }
 
 /// The guards of a result under one plaintext prime.
-#[derive(Default)]
-pub(crate) struct Blinding(pub Vec<Ciphertext>);
+pub(super) struct Blinding<C>(pub Vec<C>);
 
-impl Blinding {
+impl<C: Cipher> Blinding<C> {
     /// Adds each guard times fresh uniform residues. That changes nothing if all guards are zero,
     /// and else makes every slot uniform, since a guard has its value in every slot.
     pub(crate) fn apply(
         &self,
         context: &Context,
-        ciphertext: &mut Ciphertext,
+        ciphertext: &mut C,
         rng: &mut impl CryptoRng,
     ) -> Result<()> {
         for guard in &self.0 {
@@ -91,15 +90,6 @@ impl<'a> Collector<'a> {
         Collector { circuit, parameters: &sizing.parameters, row_counts, parts }
     }
 
-    /// How many ciphertexts the outputs take.
-    pub(crate) fn pieces(&self) -> u64 {
-        self.parts
-            .iter()
-            .enumerate()
-            .map(|(output, parts)| parts.len() as u64 * self.chunks_of(output))
-            .sum()
-    }
-
     /// Takes the next ciphertext of an output. Gives `None` if the output has no more.
     pub(crate) fn push(
         &mut self,
@@ -119,7 +109,7 @@ impl<'a> Collector<'a> {
             part.residues
                 .extend((0..shape.lanes).map(|lane| lane_sum(slots, shape, lane, modulus)));
         } else {
-            let rows = slots.chunks(width(shape.lanes)).take(rows_in(
+            let rows = slots.chunks(width(shape.lanes)).take(rows_shown(
                 shape,
                 self.row_counts,
                 done,
@@ -131,7 +121,7 @@ impl<'a> Collector<'a> {
         Some(())
     }
 
-    /// The lanes of each output, once [`Collector::pieces`] have been pushed.
+    /// The lanes of each output, once all their ciphertexts have been pushed.
     pub(crate) fn finish(self) -> Result<Vec<Vec<Integers>>> {
         let combine = |(parts, output): (Vec<Part>, &hushmath_job::circuit::Output)| {
             let mut lanes = vec![Integers::default(); output.shape.lanes];
@@ -153,10 +143,8 @@ impl<'a> Collector<'a> {
 }
 
 /// How many rows of outputs one ciphertext has.
-fn rows_in(shape: Shape, row_counts: &[u64], chunk: u64, degree: usize) -> usize {
-    shape.rows.map_or(1, |party| {
-        row_counts[party].saturating_sub(chunk * degree as u64).min(degree as u64) as usize
-    })
+fn rows_shown(shape: Shape, row_counts: &[u64], chunk: u64, degree: usize) -> usize {
+    shape.rows.map_or(1, |party| rows_in(row_counts[party], chunk, degree))
 }
 
 fn lane_sum(slots: &[u64], shape: Shape, lane: usize, modulus: u64) -> u64 {

@@ -9,20 +9,22 @@
 
 mod backend;
 mod bounds;
+mod cipher;
 mod encrypted;
 mod layout;
 mod masks;
-
-use std::collections::BTreeSet;
+mod release;
+mod upload;
 
 use hushmath_bfv::{Noise, Parameters};
-use hushmath_job::Plan;
+use hushmath_job::{Plan, Protocol};
 use hushmath_keyholder::EvaluationKeys;
 
-pub(crate) use self::encrypted::{Keys, evaluate};
-pub(crate) use self::layout::{Layout, interleave};
-pub(crate) use self::masks::{Blinding, Collector, mask};
-use crate::Result;
+pub(crate) use self::cipher::{Cipher, Keys, Model};
+pub(crate) use self::encrypted::evaluate;
+pub(crate) use self::layout::{Layout, Record, residues};
+pub(crate) use self::release::Concealer;
+use crate::{Error, Result};
 
 /// The parameters of a plan, and what follows from them.
 pub(crate) struct Sizing {
@@ -38,33 +40,10 @@ pub(crate) struct Sizing {
 }
 
 impl Sizing {
-    pub(crate) fn new(plan: &Plan) -> Result<Self> {
+    /// For parameters that were chosen for [`value_bits`] and [`noise`].
+    pub(crate) fn new(plan: &Plan, parameters: Parameters, model: &impl Model) -> Result<Self> {
         let all = plan.circuit().outputs();
-        let bits = all
-            .iter()
-            .filter(|output| !output.is_guard)
-            .map(|output| output.bits as u32)
-            .max()
-            .unwrap_or(0);
-        let parameters = match Parameters::choose(bits, |model| bounds::survey(plan, model).noise) {
-            Err(hushmath_bfv::Error::TooDeep) => {
-                let others: BTreeSet<&str> =
-                    plan.protocols().into_iter().map(|protocol| protocol.name()).collect();
-                let deep: Vec<&str> =
-                    ["spdz", "she"].into_iter().filter(|name| others.contains(name)).collect();
-                let instead = if deep.is_empty() {
-                    String::new()
-                } else {
-                    format!("use protocol {}; or ", deep.join(" or "))
-                };
-                return Err(plan
-                    .too_deep(&format!("{instead}lower the exponents, or split the job"))
-                    .into());
-            }
-            chosen => chosen?,
-        };
-        let bounds::Survey { noise, keys, held } = bounds::survey(plan, &parameters.noise_model());
-
+        let bounds::Survey { noise, keys, held } = bounds::survey(plan, &every_output(plan), model);
         let mut outputs = vec![Vec::new(); parameters.plaintext_moduli().len()];
         let (guards, values): (Vec<usize>, Vec<usize>) =
             (0..all.len()).partition(|&index| all[index].is_guard);
@@ -73,14 +52,72 @@ impl Sizing {
             let primes = parameters.moduli_for(all[index].bits as u32)?;
             outputs[..primes].iter_mut().for_each(|outputs| outputs.push(index));
         }
-        let layout = Layout::new(plan, &outputs, parameters.degree());
+        let mut primes = vec![0; plan.circuit().inputs().len()];
+        outputs
+            .iter()
+            .flat_map(|outputs| plan.circuit().inputs_of(outputs))
+            .for_each(|input| primes[input] += 1);
+        let layout = Layout::new(plan, primes, parameters.degree());
         Ok(Sizing { parameters, noise, keys, held, outputs, layout })
     }
+
+    /// For a job's cost.
+    pub(crate) fn figures(&self, plan: &Plan) -> Vec<(&'static str, u64)> {
+        let parameters = &self.parameters;
+        vec![
+            ("ring_degree", parameters.degree() as u64),
+            ("modulus_bits", parameters.total_modulus_bits().into()),
+            ("modulus_bits_allowed", parameters.security_limit_bits().into()),
+            ("plaintext_primes", parameters.plaintext_moduli().len() as u64),
+            ("product_depth", plan.circuit().depth().into()),
+            ("rotation_keys", self.keys.rotations.len() as u64),
+        ]
+    }
+}
+
+/// The width of the widest output.
+pub(crate) fn value_bits(plan: &Plan) -> u32 {
+    let outputs = plan.circuit().outputs().iter().filter(|output| !output.is_guard);
+    outputs.map(|output| output.bits as u32).max().unwrap_or(0)
+}
+
+/// Of any output, just before it is released.
+pub(crate) fn noise(plan: &Plan, model: &impl Model) -> Noise {
+    bounds::survey(plan, &every_output(plan), model).noise
+}
+
+/// Those that some outputs need.
+pub(crate) fn keys(plan: &Plan, outputs: &[usize], model: &impl Model) -> EvaluationKeys {
+    bounds::survey(plan, outputs, model).keys
+}
+
+/// Refuses a plan that no secure parameters hold.
+pub(crate) fn too_deep(plan: &Plan) -> Error {
+    let deep = plan
+        .protocols()
+        .into_iter()
+        .filter(|protocol| matches!(protocol, Protocol::Spdz | Protocol::She));
+    let deep: Vec<&str> = deep.map(Protocol::name).collect();
+    let instead = if deep.is_empty() {
+        String::new()
+    } else {
+        format!("use protocol {}; or ", deep.join(" or "))
+    };
+    plan.too_deep(&format!("{instead}lower the exponents, or split the job")).into()
+}
+
+fn every_output(plan: &Plan) -> Vec<usize> {
+    (0..plan.circuit().outputs().len()).collect()
 }
 
 /// The slots that a row of `lanes` takes.
 fn width(lanes: usize) -> usize {
     lanes.next_power_of_two()
+}
+
+/// How many of `count` rows or slots are in one of the ciphertexts that they take.
+fn rows_in(count: u64, chunk: u64, degree: usize) -> usize {
+    count.saturating_sub(chunk * degree as u64).min(degree as u64) as usize
 }
 
 /// How many ciphertexts `rows` take. Even no rows take one. The planner gives several lanes only to

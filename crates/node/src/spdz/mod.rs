@@ -17,7 +17,7 @@ use hushmath_spdz::{Parameters, Share};
 use parking_lot::Mutex;
 
 use self::values::{RECORD_VALUES, VALUE_BYTES};
-use crate::scheme::{Cost, Needs, Scheme, Seat, Trust};
+use crate::scheme::{Awaits, Cost, Needs, Scheme, Seat, Trust};
 use crate::{Error, Result};
 
 /// Covers how values are laid out in records, and the players' rounds outside the SPDZ crate.
@@ -127,7 +127,7 @@ impl Scheme for Spdz {
         self.input_values(party, rows).div_ceil(RECORD_VALUES as u64)
     }
 
-    fn needs_everyone(&self) -> bool {
-        true
+    fn awaits(&self) -> Awaits {
+        Awaits::Everyone
     }
 }

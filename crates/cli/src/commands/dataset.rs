@@ -1,0 +1,30 @@
+//! `hushmath dataset`: what a party keeps at the server.
+
+use hushmath_node::Home;
+
+use super::member::counted;
+use crate::Result;
+use crate::arguments::Dataset;
+use crate::terminal::{emit, tell};
+
+pub(super) async fn dataset(command: Dataset) -> Result<()> {
+    match command {
+        Dataset::List { home } => {
+            let datasets = Home::open(home)?.datasets().await?;
+            if datasets.is_empty() {
+                tell("The server holds no dataset of this member.");
+            }
+            emit(|out| {
+                datasets.iter().try_for_each(|dataset| {
+                    writeln!(out, "{}: {}", dataset.name, counted(dataset.rows, "row"))?;
+                    dataset.terms.iter().try_for_each(|line| writeln!(out, "  {line}"))
+                })
+            })
+        }
+        Dataset::Delete { name, home } => {
+            Home::open(home)?.delete_dataset(&name).await?;
+            tell("The server has deleted the dataset.");
+            Ok(())
+        }
+    }
+}

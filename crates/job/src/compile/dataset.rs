@@ -1,0 +1,33 @@
+//! What a dataset holds: all that can be read off its table, whichever job first uploads it.
+
+use hushmath_table::MAX_CELLS;
+
+use super::{Compiler, KEY_DIGEST_LIMBS};
+use crate::graph::{Bounds, Id, Source};
+
+impl Compiler<'_> {
+    /// Each party's with a dataset, in an order and with bounds that follow from its declarations alone.
+    pub(super) fn stored(&mut self) -> Vec<(Id, Bounds)> {
+        let mut stored = Vec::new();
+        for (party, declared) in
+            self.job.parties.iter().enumerate().filter(|(_, party)| party.dataset().is_some())
+        {
+            let mut sources = vec![(Source::RowCount, Bounds::new(0, MAX_CELLS))];
+            if !declared.schema.key.is_empty() {
+                sources.extend(
+                    (0..KEY_DIGEST_LIMBS)
+                        .map(|limb| (Source::KeyDigest(limb), Bounds::new(0, u16::MAX))),
+                );
+            }
+            for (index, column) in declared.schema.columns.iter().enumerate() {
+                sources.push((Source::Column(index), super::column_bounds(column)));
+                sources
+                    .extend(column.optional.then(|| (Source::Present(index), Bounds::new(0, 1))));
+            }
+            stored.extend(sources.into_iter().map(|(source, bounds)| {
+                (self.graph.stored(party, source, bounds.clone()), bounds)
+            }));
+        }
+        stored
+    }
+}

@@ -1,0 +1,50 @@
+//! A party's stored datasets, as it sees them.
+
+use hushmath_net::{Peer, Role, Traffic};
+use hushmath_proto::DatasetsRequest;
+use hushmath_proto::jobs_client::JobsClient;
+
+use crate::error::quoted;
+use crate::scheme::Seat;
+use crate::transfer::answer;
+use crate::{Home, Result, roster};
+
+/// An upload that the server keeps for later jobs.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Dataset {
+    /// What job files call it.
+    pub name: String,
+    /// How many rows it has.
+    pub rows: u64,
+    /// What a job over it must have alike: its declarations, its receiver and its proxies.
+    pub terms: Vec<String>,
+}
+
+impl Home {
+    /// The datasets that this member has at the server of its network.
+    pub async fn datasets(&self) -> Result<Vec<Dataset>> {
+        self.ask_about_datasets(None).await
+    }
+
+    /// Deletes one of them for good. A job that has yet to compute on it ends without a result.
+    pub async fn delete_dataset(&self, name: &str) -> Result<()> {
+        self.ask_about_datasets(Some(name.to_owned())).await.map(drop)
+    }
+
+    async fn ask_about_datasets(&self, delete: Option<String>) -> Result<Vec<Dataset>> {
+        let seats = [Seat::sole(Role::Server)];
+        let server = roster::daemon(&self.network, &seats[0], &seats, &self.network_file())?;
+        let server = Peer::new(&self.identity, server, &Traffic::default())?;
+        let told = answer(
+            &server,
+            JobsClient::new(server.channel()).datasets(DatasetsRequest { delete }).await,
+        )?;
+        let dataset = |told: hushmath_proto::Dataset| Dataset {
+            name: quoted(&told.name),
+            rows: told.input.unwrap_or_default().rows,
+            terms: told.terms.iter().map(|line| quoted(line)).collect(),
+        };
+        Ok(told.datasets.into_iter().map(dataset).collect())
+    }
+}

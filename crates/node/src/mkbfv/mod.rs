@@ -1,0 +1,190 @@
+//! Multi-key BFV: each party encrypts under keys that it made alone, and splits them between each
+//! receiver and the proxies. A server computes, and any `threshold` of the proxies re-encrypt the result.
+
+mod participant;
+mod parts;
+mod proxy;
+mod server;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use hushmath_job::Plan;
+use hushmath_mkbfv::{Context, Parameters};
+use hushmath_net::Role;
+use parking_lot::Mutex;
+
+use self::parts::Part;
+use crate::Result;
+use crate::daemon::Session;
+use crate::roster::Roster;
+use crate::scheme::{Cost, Needs, Scheme, Seat, Trust};
+use crate::slots::{self, Sizing};
+use crate::transfer::Incoming;
+
+/// Covers the order of an upload's records, and of a reply's.
+const VERSION: u8 = 1;
+/// Room in a record for what describes its ciphertext.
+const RECORD_OVERHEAD: usize = 64;
+
+pub(crate) struct Mkbfv {
+    plan: Arc<Plan>,
+    parameters: Parameters,
+    sizing: Sizing,
+    /// By plaintext prime: the keys that each party with an input under it uploads.
+    parts: Vec<Vec<Part>>,
+    /// With the id of the job that its reference strings come from.
+    context: Mutex<Option<([u8; 32], Context)>>,
+}
+
+impl Mkbfv {
+    pub(crate) fn new(plan: Arc<Plan>) -> Result<Self> {
+        let job = plan.job();
+        let chosen = Parameters::choose(
+            slots::value_bits(&plan),
+            job.parties().len(),
+            job.proxies(),
+            job.threshold(),
+            |model| slots::noise(&plan, model),
+        );
+        let parameters = match chosen {
+            Err(hushmath_mkbfv::Error::Bfv(hushmath_bfv::Error::TooDeep)) => {
+                return Err(slots::too_deep(&plan));
+            }
+            chosen => chosen?,
+        };
+        let model = parameters.noise_model();
+        let sizing = Sizing::new(&plan, parameters.bfv().clone(), &model)?;
+        let parts = sizing
+            .outputs
+            .iter()
+            .map(|outputs| Part::list(job, &slots::keys(&plan, outputs, &model)))
+            .collect();
+        Ok(Mkbfv { plan, parameters, sizing, parts, context: Mutex::default() })
+    }
+
+    fn context(&self, roster: &Roster) -> Result<Context> {
+        let mut cached = self.context.lock();
+        let context = match cached.take().filter(|(id, _)| *id == roster.id) {
+            Some((_, context)) => context,
+            None => Context::new(&self.parameters, &roster.id)?,
+        };
+        Ok(cached.insert((roster.id, context)).1.clone())
+    }
+
+    fn most_pieces(&self) -> u64 {
+        self.sizing.all_pieces(&self.plan, &self.plan.most_rows())
+    }
+
+    fn key_bytes(&self, party: usize, wanted: impl Fn(&Part) -> bool) -> u64 {
+        self.parts_of(party)
+            .filter(|(_, part)| wanted(part))
+            .map(|(_, part)| part.bytes(&self.parameters) as u64)
+            .sum()
+    }
+}
+
+impl Scheme for Mkbfv {
+    fn daemons(&self) -> Vec<Seat> {
+        crate::proxy::seats(self.parameters.proxies())
+    }
+
+    fn parameters(&self) -> Vec<u8> {
+        [vec![VERSION], self.parameters.to_bytes()].concat()
+    }
+
+    fn trust(&self) -> Trust {
+        Trust {
+            private_unless: "a receiver colludes with the server, or with as many proxies as the threshold",
+            assumes: "The daemons are trusted to follow the protocol, and the parties to be truthful.",
+            daemons: vec![
+                (
+                    "server",
+                    "the job, who calls when, any public row counts, and ciphertexts and sealed keys that it cannot open",
+                ),
+                (
+                    "each proxy",
+                    "the job, any public row counts, its shares of the parties' keys, and random-looking parts of the encrypted result",
+                ),
+            ],
+        }
+    }
+
+    fn cost(&self) -> Cost {
+        let (parameters, parties) = (&self.parameters, self.parameters.parties());
+        let upload = |party| {
+            self.key_bytes(party, |_| true)
+                + self.sizing.layout.records(party, self.plan.schema(party).max_rows)
+                    * parameters.fresh_bytes() as u64
+        };
+        let masks: u64 = (0..parties)
+            .map(|party| self.key_bytes(party, |part| *part == Part::Mask { receiver: 0 }))
+            .sum();
+        let members = [
+            ("proxies", parameters.proxies() as u64),
+            ("threshold", parameters.threshold() as u64),
+        ];
+        let asked = parameters
+            .answer_bytes()
+            .max(parameters.threshold() * parameters.request_bytes(parties));
+        Cost {
+            security_bits: 128,
+            parameters: [self.sizing.figures(&self.plan), members.into()].concat(),
+            upload_bytes: (0..parties).map(upload).collect(),
+            reply_bytes: masks + self.most_pieces() * parameters.reencrypted_bytes(parties) as u64,
+            daemon_bytes: self.most_pieces() * (self.plan.job().receivers().len() * asked) as u64,
+        }
+    }
+
+    fn needs(&self, role: Role) -> Needs {
+        let (parameters, parties, threads) =
+            (&self.parameters, self.parameters.parties(), rayon::current_num_threads());
+        // Each is held packed and unpacked.
+        let question = 4
+            * proxy::BATCH
+            * (parameters.request_bytes(parties)
+                + parameters.threshold() * parameters.answer_bytes());
+        if role != Role::Server {
+            return Needs {
+                disk: 0,
+                memory: (question + parties * parameters.proxy_key_memory()) as u64,
+            };
+        }
+        let (cost, keys) = (self.cost(), &self.sizing.keys);
+        let keys = usize::from(keys.relinearization) * parameters.relinearization_key_memory()
+            + keys.rotations.len() * parameters.rotation_key_memory();
+        let each_prime = (parties * keys) as u64
+            + self.sizing.held * parameters.ciphertext_memory(parties) as u64;
+        Needs {
+            disk: cost.upload_bytes.iter().sum::<u64>()
+                + (1 + self.plan.job().receivers().len() as u64) * cost.reply_bytes,
+            memory: self.parts.len().min(threads) as u64 * each_prime
+                + (threads * parameters.product_memory() + question) as u64,
+        }
+    }
+
+    fn longest_record(&self) -> usize {
+        let parameters = &self.parameters;
+        let keys = self.parts.iter().flatten().map(|part| part.bytes(parameters));
+        let others = [
+            parameters.fresh_bytes(),
+            parameters.answer_bytes(),
+            parameters.reencrypted_bytes(parameters.parties()),
+        ];
+        keys.chain(others).max().unwrap_or(0) + RECORD_OVERHEAD
+    }
+
+    fn upload_records(&self, party: usize, rows: u64) -> u64 {
+        self.key_records(party) + self.sizing.layout.records(party, rows)
+    }
+
+    fn answer(
+        &self,
+        session: &Session,
+        receiver: usize,
+        question: Incoming,
+    ) -> Result<Vec<Vec<u8>>> {
+        self.reencrypt(session, receiver, question)
+    }
+}

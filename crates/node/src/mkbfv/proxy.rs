@@ -1,0 +1,86 @@
+//! A proxy re-encrypts one result for each receiver.
+//!
+//! One crafted question would give a receiver a party's key. So a proxy notes durably what it was asked
+//! before it answers, and from then on answers that alone, with the same bytes.
+
+use hushmath_mkbfv::{ProxyKey, Request};
+use hushmath_proto::Question;
+use prost::Message;
+use rayon::prelude::*;
+
+use super::Mkbfv;
+use super::parts::{PARCEL, purpose};
+use crate::daemon::Session;
+use crate::roster::hash;
+use crate::transfer::Incoming;
+use crate::{Error, Result};
+
+/// The most ciphertexts in one question.
+pub(super) const BATCH: usize = 8;
+/// Facts: for each receiver and prime a hash of the row counts and keys, and one of each ciphertext.
+const ASKED: &str = "asked";
+
+impl Mkbfv {
+    pub(super) fn reencrypt(
+        &self,
+        session: &Session,
+        receiver: usize,
+        mut records: Incoming,
+    ) -> Result<Vec<Vec<u8>>> {
+        let malformed = |error: &dyn std::fmt::Display| Error::malformed("the server", error);
+        let Question { prime, first, count, rows } =
+            Question::decode(records.next()?).map_err(|error| malformed(&error))?;
+        let (prime, context) = (prime as usize, self.context(&session.roster)?);
+        let fits = self.plan.allows_row_counts(&rows)
+            && prime < self.parts.len()
+            && count as usize <= BATCH
+            && first.saturating_add(count.into()) <= self.sizing.pieces(&self.plan, prime, &rows);
+        if !fits {
+            return Err(malformed(&"a question about more than the job's result"));
+        }
+
+        let (mut keys, mut terms) = (
+            Vec::new(),
+            vec![rows.iter().flat_map(|rows| rows.to_le_bytes()).collect::<Vec<u8>>()],
+        );
+        for party in self.involved(prime) {
+            let (parcel, sender) = (records.next()?, &session.roster.members[party].key);
+            let key = session
+                .home
+                .identity
+                .unseal(sender, PARCEL, &[&purpose(&session.roster, prime, receiver)], &parcel)
+                .map_err(|error| malformed(&error))?;
+            keys.push(ProxyKey::from_bytes(&context, &key).map_err(|error| malformed(&error))?);
+            terms.push(parcel.into());
+        }
+        let mut notes = vec![(
+            format!("{receiver} {prime}"),
+            hash("mkbfv terms 1", terms.iter().map(Vec::as_slice)),
+        )];
+        let mut answers = Vec::new();
+        for index in first..first + u64::from(count) {
+            let bytes = records.next()?;
+            notes.push((
+                format!("{receiver} {prime} {index}"),
+                hash("mkbfv request 1", [&bytes[..]]),
+            ));
+            answers.push(bytes);
+        }
+        records.finish()?;
+        let answer = |bytes: bytes::Bytes| {
+            Ok(Request::from_bytes(&context, &bytes)?.answer(&keys)?.to_bytes())
+        };
+        let answers: Result<Vec<_>, hushmath_mkbfv::Error> =
+            answers.into_par_iter().map(answer).collect();
+        let answers = answers.map_err(|error| malformed(&error))?;
+
+        session.change(|transition| {
+            for (what, digest) in notes {
+                if transition.record(ASKED, &what, &digest)? != digest {
+                    return Err(Error::invalid("it has re-encrypted another result of this job, and a second one could give a party's key away; cancel the job"));
+                }
+            }
+            Ok(answers)
+        })
+    }
+}

@@ -1,0 +1,267 @@
+//! The server computes on ciphertexts under many keys, and has the proxies re-encrypt the result.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use hushmath_mkbfv::{
+    Answer, Ciphertext, Context, Prepared, PublicKey, RelinearizationKey, RotationKey,
+};
+use hushmath_net::{Member, Role};
+use hushmath_proto::{Piece, Question};
+use hushmath_store::Writer;
+use prost::Message;
+use rayon::prelude::*;
+
+use super::Mkbfv;
+use super::parts::Part;
+use super::proxy::BATCH;
+use crate::daemon::Session;
+use crate::front::{Central, Uploads, run_central};
+use crate::proxy::ProxyLink;
+use crate::scheme::{Front, Running};
+use crate::slots::{self, Concealer, Keys};
+use crate::stored::decode;
+use crate::transfer::side_by_side;
+use crate::{Error, Result};
+
+/// An object for each plaintext prime: [`Piece`]s that are masked and ready for the proxies. All
+/// receivers get the same, and a proxy would refuse any other.
+const RESULT: &str = "result";
+
+impl Front for Mkbfv {
+    fn check_record(
+        &self,
+        session: &Session,
+        (party, rows): (usize, u64),
+        index: u64,
+        record: &[u8],
+    ) -> Result<()> {
+        let context = self.context(&session.roster)?;
+        let (prime, part) = match index.checked_sub(self.key_records(party)) {
+            Some(index) => (self.sizing.layout.describe((party, rows), index)?.prime, None),
+            None => self
+                .parts_of(party)
+                .nth(index as usize)
+                .map_or((0, None), |(prime, part)| (prime, Some(part))),
+        };
+        let place = (party, prime);
+        let fits = record.len()
+            == part.map_or(self.parameters.fresh_bytes(), |part| part.bytes(&self.parameters))
+            && match part {
+                None => Ciphertext::from_bytes(&context, record).is_ok_and(|found| {
+                    found.modulus_index() == prime && found.parties().eq([party])
+                }),
+                Some(Part::Public) => PublicKey::from_bytes(&context, record)
+                    .is_ok_and(|key| (key.party(), key.modulus_index()) == place),
+                Some(Part::Relinearization) => RelinearizationKey::from_bytes(&context, record)
+                    .is_ok_and(|key| (key.party(), key.modulus_index()) == place),
+                Some(Part::Rotation(rotation)) => RotationKey::from_bytes(&context, record)
+                    .is_ok_and(|key| {
+                        (key.party(), key.modulus_index()) == place && key.rotation() == rotation
+                    }),
+                Some(Part::Mask { .. } | Part::Share { .. }) => true,
+            };
+        if fits {
+            Ok(())
+        } else {
+            Err(Error::invalid("another key or ciphertext than the plan has there"))
+        }
+    }
+
+    fn run(&self, session: Arc<Session>) -> Running {
+        run_central::<Self>(session)
+    }
+
+    fn close(&self, session: &Session) -> Result<()> {
+        session.delete_objects(&[RESULT])
+    }
+}
+
+impl Central for Mkbfv {
+    fn evaluate(&self, session: &Session, row_counts: &[u64], uploads: &Uploads<'_>) -> Result<()> {
+        let (context, circuit, layout) =
+            (self.context(&session.roster)?, self.plan.circuit(), &self.sizing.layout);
+        let (done, total) = (AtomicU64::new(0), layout.all_records(row_counts));
+        let compute = |prime: usize, result: &mut Writer| {
+            let (public, keys) = self.keys(&context, uploads, prime)?;
+            let load = |input: usize, chunk| {
+                session.computed(done.fetch_add(1, Ordering::Relaxed), total)?;
+                let party = circuit.inputs()[input].party;
+                Ok(Ciphertext::from_bytes(
+                    &context,
+                    &uploads.read(
+                        party,
+                        self.key_records(party) + layout.record(input, prime, chunk),
+                    )?,
+                )?)
+            };
+            let prepare = |ciphertext: Ciphertext| {
+                Ok(ciphertext.prepare(&public, self.sizing.noise, &mut rand::rng())?.to_bytes())
+            };
+            let mut store = |piece: Piece| Ok(result.append(&piece.encode_to_vec())?);
+            let mut concealer =
+                Concealer::new((&self.plan, context.bfv()), row_counts, &prepare, &mut store);
+            let mut push = |output, ciphertext: &Ciphertext, unsummed| {
+                concealer.push(output, ciphertext.clone(), unsummed)
+            };
+            slots::evaluate(
+                circuit,
+                (prime, &self.sizing.outputs[prime]),
+                row_counts,
+                (context.bfv(), &keys),
+                &load,
+                &mut push,
+            )?;
+            concealer.flush()
+        };
+        (0..self.parts.len()).into_par_iter().try_for_each(|prime| {
+            session
+                .object_made_once(RESULT, &prime.to_string(), |result| compute(prime, result))
+                .map(drop)
+        })
+    }
+
+    fn release(
+        &self,
+        session: &Session,
+        name: &str,
+        row_counts: &[u64],
+        uploads: &Uploads<'_>,
+        reply: &mut Writer,
+    ) -> Result<()> {
+        let (context, primes) = (self.context(&session.roster)?, 0..self.parts.len());
+        let receiver =
+            self.plan.job().receivers().iter().position(|each| each == name).unwrap_or_default();
+        for mask in
+            primes.clone().flat_map(|prime| self.read(uploads, prime, Part::Mask { receiver }))
+        {
+            reply.append(&mask?)?;
+        }
+        let mut quorum = Quorum {
+            session,
+            untried: session.roster.all(Role::Proxy).enumerate().collect(),
+            live: Vec::new(),
+            failures: Vec::new(),
+        };
+        for prime in primes {
+            let result = session.object(RESULT, &prime.to_string())?;
+            for first in (0..result.len()).step_by(BATCH) {
+                let pieces: Vec<Piece> = (first..result.len().min(first + BATCH))
+                    .map(|index| decode(&result.read(index)?))
+                    .collect::<Result<_>>()?;
+                let prepared: Vec<Prepared> = pieces
+                    .iter()
+                    .map(|piece| Prepared::from_bytes(&context, &piece.ciphertext))
+                    .collect::<Result<_, _>>()?;
+                let header = Question {
+                    prime: prime as u32,
+                    first: first as u64,
+                    count: pieces.len() as u32,
+                    rows: row_counts.to_vec(),
+                };
+                let ask = |proxy: usize, link: &ProxyLink<'_>| {
+                    let shares = self.read(uploads, prime, Part::Share { receiver, proxy });
+                    let question = [Ok(header.encode_to_vec())]
+                        .into_iter()
+                        .chain(shares)
+                        .chain(prepared.iter().map(|each| Ok(each.request().to_bytes())));
+                    let mut records = link.ask(name, question.collect::<Result<_>>()?)?;
+                    let mut next = || {
+                        Answer::from_bytes(&context, &records.next()?)
+                            .map_err(|error| Error::malformed(records.sender(), error))
+                    };
+                    let answers: Vec<Answer> =
+                        prepared.iter().map(|_| next()).collect::<Result<_>>()?;
+                    records.finish().map(|()| answers.into_iter())
+                };
+                let mut answers = quorum.ask(self.parameters.threshold(), ask)?;
+                for (piece, prepared) in pieces.into_iter().zip(&prepared) {
+                    let answers: Vec<Answer> =
+                        answers.iter_mut().filter_map(Iterator::next).collect();
+                    let combined = prepared
+                        .combine(&answers)
+                        .map_err(|error| Error::malformed("a proxy", error))?;
+                    reply.append(
+                        &Piece { ciphertext: combined.to_bytes().into(), ..piece }.encode_to_vec(),
+                    )?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+impl Mkbfv {
+    fn keys(
+        &self,
+        context: &Context,
+        uploads: &Uploads<'_>,
+        prime: usize,
+    ) -> Result<(Vec<PublicKey>, Keys<RelinearizationKey, RotationKey>)> {
+        let (mut public, mut keys) =
+            (Vec::new(), Keys { relinearization: Vec::new(), rotations: Vec::new() });
+        for &part in self.parts[prime].iter().take_while(|part| !matches!(part, Part::Mask { .. }))
+        {
+            for bytes in self.read(uploads, prime, part) {
+                match part {
+                    Part::Public => public.push(PublicKey::from_bytes(context, &bytes?)?),
+                    Part::Relinearization => {
+                        keys.relinearization.push(RelinearizationKey::from_bytes(context, &bytes?)?)
+                    }
+                    _ => keys.rotations.push(RotationKey::from_bytes(context, &bytes?)?),
+                }
+            }
+        }
+        Ok((public, keys))
+    }
+}
+
+/// The proxies of one release, by their indices. One that fails is not asked again.
+struct Quorum<'a> {
+    session: &'a Session,
+    untried: Vec<(usize, &'a Member)>,
+    live: Vec<(usize, ProxyLink<'a>)>,
+    failures: Vec<String>,
+}
+
+impl Quorum<'_> {
+    /// The answers of `threshold` proxies. No more are asked than must be.
+    fn ask<T: Send>(
+        &mut self,
+        threshold: usize,
+        ask: impl Fn(usize, &ProxyLink<'_>) -> Result<T> + Sync,
+    ) -> Result<Vec<T>> {
+        let (session, mut answers, mut asking) =
+            (self.session, Vec::new(), std::mem::take(&mut self.live));
+        while answers.len() < threshold {
+            let lacking = threshold - answers.len() - asking.len();
+            if lacking > 0 && self.untried.is_empty() {
+                return Err(Error::temporary(format!(
+                    "{threshold} of the proxies must answer, and too many do not: {}",
+                    self.failures.join("; ")
+                )));
+            }
+            let more: Vec<_> = self.untried.drain(..lacking.min(self.untried.len())).collect();
+            for opened in
+                side_by_side(more, |(proxy, member)| Ok((proxy, ProxyLink::open(session, member)?)))
+            {
+                asking.extend(opened.map_err(|error| self.failures.push(error.to_string())));
+            }
+            if answers.len() + asking.len() < threshold {
+                continue;
+            }
+            for outcome in side_by_side(std::mem::take(&mut asking), |(proxy, link)| {
+                Ok((ask(proxy, &link)?, (proxy, link)))
+            }) {
+                match outcome {
+                    Ok((answer, link)) => {
+                        answers.push(answer);
+                        self.live.push(link);
+                    }
+                    Err(error) => self.failures.push(error.to_string()),
+                }
+            }
+        }
+        Ok(answers)
+    }
+}

@@ -1,0 +1,221 @@
+//! `prefhe-lite`: uploads of a few bytes a value.
+//!
+//! A party sends the server its values plus a keystream, and seals the keystream's key to the dealer.
+//! The dealer encrypts the keystream's negative under the common key, and the server adds what it was
+//! sent. That gives the ciphertexts that the party would have uploaded under `prefhe`.
+//!
+//! An upload is the sealed key, and then a record for each of those ciphertexts: its values row by
+//! row, each in as many bits as the plaintext prime has.
+
+use aes::Aes256;
+use aes::cipher::{KeyIvInit, StreamCipher};
+use hushmath_bfv::{Ciphertext, Plaintext, PublicKey};
+use hushmath_net::{Identity, Role, SEALING_BYTES};
+use hushmath_table::Table;
+use rayon::prelude::*;
+use zeroize::Zeroizing;
+
+use super::Prefhe;
+use crate::roster::Roster;
+use crate::scheme::Own;
+use crate::slots::{Record, residues};
+use crate::transfer::{Sink, batches};
+use crate::{Error, Result};
+
+const CONTEXT: &str = "prefhe-lite keystream key 1";
+pub(super) const PARCEL_BYTES: usize = size_of::<Key>() + SEALING_BYTES;
+
+type Key = [u8; 32];
+
+impl Prefhe {
+    /// The party's step. Each call draws a new key.
+    pub(super) fn mask(
+        &self,
+        own: &Own<'_>,
+        party: usize,
+        table: &Table,
+        sink: &mut Sink<'_>,
+    ) -> Result<()> {
+        let (key, dealer) =
+            (Zeroizing::new(rand::random::<Key>()), own.roster.with_role(Role::Dealer)?);
+        sink(own.home.identity.seal(&dealer.key, CONTEXT, &[&own.roster.id], &*key)?)?;
+        let (parameters, mut index) = (&self.sizing.parameters, 0);
+        self.plan.run_local(party, table, parameters.degree(), |input, lanes| {
+            for &modulus in &parameters.plaintext_moduli()[..self.sizing.layout.primes(input)] {
+                let values = residues(&lanes, modulus);
+                let stream = keystream(&key, index, modulus, values.len());
+                sink(pack(
+                    values.iter().zip(stream.iter()).map(|(value, mask)| (value + mask) % modulus),
+                    modulus,
+                ))?;
+                index += 1;
+            }
+            Ok(())
+        })
+    }
+
+    /// The dealer's step, on the first record of an upload.
+    pub(super) fn encrypt_keystream(
+        &self,
+        (dealer, roster): (&Identity, &Roster),
+        common: &PublicKey,
+        (party, rows): (usize, u64),
+        parcel: &[u8],
+        sink: &mut Sink<'_>,
+    ) -> Result<()> {
+        let key = dealer.unseal(&roster.members[party].key, CONTEXT, &[&roster.id], parcel)?;
+        let key: &Key = key[..].try_into().map_err(|_| {
+            Error::malformed(&roster.members[party].name, "a key of the wrong length")
+        })?;
+        let encrypt = |index| {
+            let (record, modulus) = self.record((party, rows), index)?;
+            let mut stream = keystream(key, index, modulus, record.values);
+            stream.iter_mut().for_each(|mask| *mask = (modulus - *mask) % modulus);
+            Ok(common.encrypt(&self.encode(&record, &stream)?, &mut rand::rng())?.to_bytes())
+        };
+        for batch in batches(self.sizing.layout.records(party, rows)) {
+            batch
+                .into_par_iter()
+                .map(encrypt)
+                .collect::<Result<Vec<_>>>()?
+                .into_iter()
+                .try_for_each(&mut *sink)?;
+        }
+        Ok(())
+    }
+
+    /// The server's step, for one ciphertext.
+    pub(super) fn unmask(
+        &self,
+        upload: (usize, u64),
+        index: u64,
+        masked: &[u8],
+        keystream: &[u8],
+    ) -> Result<Vec<u8>> {
+        self.check_fresh(upload, index, keystream)
+            .map_err(|error| Error::malformed("the dealer", error))?;
+        let (record, modulus) = self.record(upload, index)?;
+        let mut ciphertext = Ciphertext::from_bytes(self.context()?, keystream)?;
+        ciphertext.add_plain(&self.encode(&record, &unpack(masked, modulus, record.values)?)?)?;
+        Ok(ciphertext.to_bytes())
+    }
+
+    pub(super) fn check_masked(
+        &self,
+        upload: (usize, u64),
+        index: u64,
+        bytes: &[u8],
+    ) -> Result<()> {
+        let Some(index) = index.checked_sub(1) else {
+            return if bytes.len() == PARCEL_BYTES {
+                Ok(())
+            } else {
+                Err(Error::invalid("a sealed key of the wrong length"))
+            };
+        };
+        let (record, modulus) = self.record(upload, index)?;
+        unpack(bytes, modulus, record.values).map(drop)
+    }
+
+    pub(super) fn masked_bytes(&self, party: usize, rows: u64) -> u64 {
+        let record = |index| {
+            self.record((party, rows), index)
+                .map_or(0, |(record, modulus)| (record.values * bits(modulus)).div_ceil(8))
+        };
+        (PARCEL_BYTES + (0..self.sizing.layout.records(party, rows)).map(record).sum::<usize>())
+            as u64
+    }
+
+    fn record(&self, upload: (usize, u64), index: u64) -> Result<(Record, u64)> {
+        let record = self.sizing.layout.describe(upload, index)?;
+        Ok((record, self.sizing.parameters.plaintext_moduli()[record.prime]))
+    }
+
+    fn encode(&self, record: &Record, values: &[u64]) -> Result<Plaintext> {
+        Ok(self.context()?.encode(record.prime, &self.sizing.layout.slots(record.input, values))?)
+    }
+}
+
+/// Uniform residues, by rejection from AES-256-CTR. The record's index is the counter's upper half.
+fn keystream(key: &Key, record: u64, modulus: u64, count: usize) -> Zeroizing<Vec<u64>> {
+    let mut cipher =
+        ctr::Ctr64BE::<Aes256>::new(key.into(), &(u128::from(record) << 64).to_be_bytes().into());
+    let (mut stream, mut bytes) =
+        (Zeroizing::new(Vec::with_capacity(count)), Zeroizing::new([0; 1024]));
+    // Over whole multiples of the modulus, so that next to nothing is rejected.
+    let limit = u64::MAX - u64::MAX % modulus;
+    while stream.len() < count {
+        bytes.fill(0);
+        cipher.apply_keystream(&mut *bytes);
+        let words = bytes.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word));
+        let missing = count - stream.len();
+        stream.extend(words.filter(|&word| word < limit).map(|word| word % modulus).take(missing));
+    }
+    stream
+}
+
+fn bits(modulus: u64) -> usize {
+    modulus.ilog2() as usize + 1
+}
+
+/// Lowest bit first.
+fn pack(values: impl Iterator<Item = u64>, modulus: u64) -> Vec<u8> {
+    let (mut bytes, mut word, mut held) = (Vec::new(), 0, 0);
+    for value in values {
+        (word, held) = (word | value << held, held + bits(modulus));
+        bytes.extend_from_slice(&word.to_le_bytes()[..held / 8]);
+        (word, held) = (word >> (held / 8 * 8), held % 8);
+    }
+    bytes.extend((held > 0).then_some(word as u8));
+    bytes
+}
+
+fn unpack(bytes: &[u8], modulus: u64, count: usize) -> Result<Vec<u64>> {
+    let (bits, padded) = (bits(modulus), [bytes, &[0; 8]].concat());
+    let value = |start: usize| {
+        let word = u64::from_le_bytes(*padded.get(start / 8..)?.first_chunk()?);
+        Some(word >> (start % 8) & ((1 << bits) - 1))
+    };
+    let values = (0..count)
+        .map(|index| value(index * bits).filter(|&value| value < modulus))
+        .collect::<Option<Vec<u64>>>();
+    let is_whole = bytes.len() == (count * bits).div_ceil(8) && value(count * bits) == Some(0);
+    values
+        .filter(|_| is_whole)
+        .ok_or_else(|| Error::invalid("other values than the plan has there"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn packed_values_have_one_encoding() {
+        for (modulus, count) in [(65537, 0), (65537, 3), (40961, 8), ((1 << 49) - 81, 101)] {
+            let values: Vec<u64> = [modulus - 1, 0]
+                .into_iter()
+                .chain(keystream(&[1; 32], 0, modulus, count).to_vec())
+                .take(count)
+                .collect();
+            let bytes = pack(values.iter().copied(), modulus);
+            assert_eq!(unpack(&bytes, modulus, count).unwrap(), values);
+            assert!(unpack(&[&bytes[..], &[0]].concat(), modulus, count).is_err());
+            assert!(unpack(&bytes, modulus, count + 1).is_err());
+        }
+        assert!(unpack(&pack([65537].into_iter(), 65537), 65537, 1).is_err());
+        assert!(unpack(&[0, 0, 2], 65537, 1).is_err());
+    }
+
+    #[test]
+    fn the_keystream_is_uniform_and_differs_by_key_and_record() {
+        let stream = keystream(&[1; 32], 0, 40961, 40_000);
+        for quarter in 0..4 {
+            let count = stream.iter().filter(|&&mask| mask * 4 / 40961 == quarter).count();
+            assert!(count.abs_diff(10_000) < 500, "{count}");
+        }
+        for other in [keystream(&[2; 32], 0, 40961, 40_000), keystream(&[1; 32], 1, 40961, 40_000)]
+        {
+            assert!(!stream.windows(4).any(|window| window == &other[..4]));
+        }
+    }
+}

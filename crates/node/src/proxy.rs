@@ -1,0 +1,87 @@
+//! A proxy's service, and the server's calls to it. What is asked is up to the protocol.
+
+use std::sync::Arc;
+
+use hushmath_net::{Member, Peer, Role, caller};
+use hushmath_proto::proxy_client::ProxyClient;
+use hushmath_proto::proxy_server::{Proxy, ProxyServer};
+use hushmath_proto::{Chunk, Definition, JobRef, Upload, UploadHeader};
+use tonic::service::Routes;
+use tonic::{Request, Response, Status, Streaming};
+
+use crate::daemon::{Registry, Session};
+use crate::scheme::Seat;
+use crate::transfer::{self, Incoming, LONGEST_MESSAGE, Streamed, answer, blocking, wait};
+use crate::{Error, Result};
+
+pub(crate) fn add_service(routes: Routes, registry: Arc<Registry>) -> Routes {
+    routes
+        .add_service(ProxyServer::new(Service(registry)).max_decoding_message_size(LONGEST_MESSAGE))
+}
+
+/// A server, and so many proxies.
+pub(crate) fn seats(proxies: usize) -> Vec<Seat> {
+    let proxy = |number| Seat { name: format!("proxy{number}"), ..Seat::sole(Role::Proxy) };
+    [Seat::sole(Role::Server)].into_iter().chain((1..=proxies).map(proxy)).collect()
+}
+
+/// A proxy at which a job is open. Its methods block.
+pub(crate) struct ProxyLink<'a> {
+    session: &'a Session,
+    peer: Peer,
+}
+
+impl<'a> ProxyLink<'a> {
+    pub(crate) fn open(session: &'a Session, proxy: &Member) -> Result<Self> {
+        let peer = session.dial(proxy)?;
+        answer(&peer, wait(ProxyClient::new(peer.channel()).open(session.definition())))?;
+        Ok(ProxyLink { session, peer })
+    }
+
+    pub(crate) fn ask(&self, receiver: &str, question: Vec<Vec<u8>>) -> Result<Incoming> {
+        let header = UploadHeader {
+            job_id: self.session.roster.id.into(),
+            owner: receiver.to_owned(),
+            ..UploadHeader::default()
+        };
+        let call = |records| async {
+            answer(&self.peer, ProxyClient::new(self.peer.channel()).ask(records).await)
+        };
+        let chunks =
+            wait(transfer::upload(header, |sink| question.into_iter().try_for_each(sink), call))?;
+        Ok(Incoming::reply(&self.peer, chunks, self.session.scheme()?.longest_record()))
+    }
+}
+
+struct Service(Arc<Registry>);
+
+#[tonic::async_trait]
+impl Proxy for Service {
+    type AskStream = Streamed<Chunk>;
+
+    async fn open(&self, request: Request<Definition>) -> Result<Response<JobRef>, Status> {
+        let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
+        let session =
+            blocking(move || registry.open(request.get_ref(), &caller, Role::Server)).await?;
+        Ok(Response::new(JobRef { job_id: session.roster.id.into() }))
+    }
+
+    async fn ask(
+        &self,
+        request: Request<Streaming<Upload>>,
+    ) -> Result<Response<Streamed<Chunk>>, Status> {
+        let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
+        let (header, question) = Incoming::upload(request.into_inner()).await?;
+        let records = blocking(move || {
+            let session = registry.find(&header.job_id, &caller, Role::Server)?;
+            let (receivers, scheme) = (session.job.plan().job().receivers(), session.scheme()?);
+            let receiver = receivers.iter().position(|name| *name == header.owner);
+            let receiver = receiver.ok_or_else(|| {
+                Error::not_a_receiver(&crate::error::quoted(&header.owner), receivers)
+            })?;
+            scheme.answer(&session, receiver, question.limit(scheme.longest_record()))
+        });
+        let records = records.await?;
+        Ok(Response::new(transfer::reply(|sink| records.into_iter().try_for_each(sink))))
+    }
+}
