@@ -20,6 +20,14 @@ fn the_result_arrives_with_any_one_of_three_proxies_dead() {
 }
 
 #[test]
+fn a_proxy_that_must_refuse_a_job_does_so_at_the_first_join() {
+    let mut site = Site::serving(&JOB.replace("prefhe", "mkbfv"));
+    site.kill("proxy2");
+    site.start("proxy2", "--expire-after 1h");
+    site.submit("depot").exits(2).says(&["proxy2", "--expire-after"]);
+}
+
+#[test]
 fn too_few_proxies_are_named_and_the_result_arrives_once_one_is_back() {
     let mut site = with_proxies(3, 2);
     site.kill("proxy1");

@@ -72,6 +72,37 @@ fn a_player_killed_in_the_online_phase_aborts_the_job_everywhere() {
 }
 
 #[test]
+fn three_players_meet_after_one_is_restarted_while_another_could_not_reach_it() {
+    let mut site = Site::serving(&JOB.replace("prefhe", "spdz"));
+    // The dealer stays down, so that the players show by asking for it that they have met.
+    site.kill("dealer");
+    let network = site.read("player-depot/network.toml");
+    let entry =
+        network.split("\n[").find(|entry| entry.starts_with("members.player-auditor]")).unwrap();
+    let address = entry.lines().find(|line| line.starts_with("address")).unwrap();
+    let silent = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    site.kill("player-depot");
+    site.write(
+        "player-depot/network.toml",
+        network.replace(address, &format!("address = \"{}\"", silent.local_addr().unwrap())),
+    );
+    site.start("player-depot", "");
+    site.submit("shop").exits(0);
+    site.submit("depot").exits(0);
+    site.run("join job.toml --home auditor").exits(0);
+    eventually("all have joined", || site.status("shop")["joined"].as_array().unwrap().len() == 3);
+
+    site.kill("player-depot");
+    site.write("player-depot/network.toml", &network);
+    site.start("player-depot", "");
+    eventually("they meet", || {
+        ["player-shop", "player-depot", "player-auditor"]
+            .iter()
+            .all(|player| site.logged(player, "gets no key") > 0)
+    });
+}
+
+#[test]
 fn a_dealer_that_is_down_is_named_and_a_cancellation_reaches_every_player() {
     let mut site = two_players();
     site.kill("dealer");

@@ -10,9 +10,13 @@ use tonic::service::Routes;
 use tonic::{Request, Response, Status, Streaming};
 
 use crate::daemon::{Registry, Session};
+use crate::error::quoted;
+use crate::front::{JOINED, owners};
 use crate::scheme::Seat;
-use crate::transfer::{self, Incoming, LONGEST_MESSAGE, Streamed, answer, blocking, wait};
-use crate::{Error, Result};
+use crate::transfer::{
+    self, Incoming, LONGEST_MESSAGE, Streamed, answer, blocking, side_by_side, wait,
+};
+use crate::{Error, ErrorKind, Result};
 
 pub(crate) fn add_service(routes: Routes, registry: Arc<Registry>) -> Routes {
     routes
@@ -23,6 +27,21 @@ pub(crate) fn add_service(routes: Routes, registry: Arc<Registry>) -> Routes {
 pub(crate) fn seats(proxies: usize) -> Vec<Seat> {
     let proxy = |number| Seat { name: format!("proxy{number}"), ..Seat::sole(Role::Proxy) };
     [Seat::sole(Role::Server)].into_iter().chain((1..=proxies).map(proxy)).collect()
+}
+
+/// Has the proxies that are up look at a new job, so that one that must refuse it does so at the first join.
+pub(crate) fn announce(session: &Session) -> Result<()> {
+    if !owners(session, JOINED)?.is_empty() {
+        return Ok(());
+    }
+    let opened = side_by_side(session.roster.all(Role::Proxy).collect(), |proxy| {
+        ProxyLink::open(session, proxy).map(drop)
+    });
+    opened
+        .into_iter()
+        .filter_map(Result::err)
+        .find(|error| error.kind() == ErrorKind::Invalid)
+        .map_or(Ok(()), Err)
 }
 
 /// A proxy at which a job is open. Its methods block.
@@ -76,9 +95,8 @@ impl Proxy for Service {
             let session = registry.find(&header.job_id, &caller, Role::Server)?;
             let (receivers, scheme) = (session.job.plan().job().receivers(), session.scheme()?);
             let receiver = receivers.iter().position(|name| *name == header.owner);
-            let receiver = receiver.ok_or_else(|| {
-                Error::not_a_receiver(&crate::error::quoted(&header.owner), receivers)
-            })?;
+            let receiver =
+                receiver.ok_or_else(|| Error::not_a_receiver(&quoted(&header.owner), receivers))?;
             scheme.answer(&session, receiver, question.limit(scheme.longest_record()))
         });
         let records = records.await?;

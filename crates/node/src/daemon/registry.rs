@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, Weak};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use bytesize::ByteSize;
 use hushmath_job::Job;
@@ -21,6 +21,9 @@ use crate::{Error, ErrorKind, Home, Prepared, Result, now};
 
 const EXPIRED: &str = "the job expired, and its data was deleted";
 
+/// How long a session that nobody uses stays in memory.
+const LINGER: Duration = Duration::from_secs(30);
+
 pub(crate) struct Registry {
     home: Home,
     role: Role,
@@ -30,8 +33,8 @@ pub(crate) struct Registry {
     held: RwLock<HashMap<JobId, Held>>,
     /// Those that are in use. There is never a second session of one job.
     sessions: Mutex<HashMap<JobId, Weak<Session>>>,
-    /// Those used since the last housekeeping, so that a series of calls plans a job once.
-    recent: Mutex<HashMap<JobId, Arc<Session>>>,
+    /// Those used lately, and when, so that a series of calls plans a job once.
+    recent: Mutex<HashMap<JobId, (Arc<Session>, Instant)>>,
 }
 
 struct Held {
@@ -152,11 +155,14 @@ impl Registry {
         }
         let mut recent = self.recent.lock();
         // In this order: only a session that is in use can come into trouble.
-        recent.retain(|_, session| Arc::strong_count(session) > 1 || session.trouble().is_some());
+        recent.retain(|_, (session, used)| {
+            used.elapsed() < LINGER || Arc::strong_count(session) > 1 || session.trouble().is_some()
+        });
         let is_stalled = |session: &&Arc<Session>| {
             session.driver.try_lock().is_ok() && session.trouble().is_some()
         };
-        let stalled: Vec<_> = recent.values().filter(is_stalled).cloned().collect();
+        let stalled: Vec<_> =
+            recent.values().map(|(session, _)| session).filter(is_stalled).cloned().collect();
         drop(recent);
         let resume = |id: JobId| {
             self.session(&id)
@@ -278,7 +284,7 @@ impl Registry {
     fn session(&self, id: &JobId) -> Result<Arc<Session>> {
         let in_use = self.sessions.lock().get(id).and_then(Weak::upgrade);
         if let Some(session) = in_use {
-            self.recent.lock().insert(*id, Arc::clone(&session));
+            self.recent.lock().insert(*id, (Arc::clone(&session), Instant::now()));
             return Ok(session);
         }
         let stored =
@@ -301,7 +307,7 @@ impl Registry {
         });
         sessions.insert(id, Arc::downgrade(&session));
         drop(sessions);
-        self.recent.lock().insert(id, Arc::clone(&session));
+        self.recent.lock().insert(id, (Arc::clone(&session), Instant::now()));
         session
     }
 

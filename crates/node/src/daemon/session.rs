@@ -67,11 +67,12 @@ impl Session {
 
     /// The caller, if it is a member of the job in this role.
     pub(crate) fn caller(&self, key: &PublicKey, role: Role) -> Result<&Member> {
-        check_front(&self.roster, &self.home, key)?;
-        self.roster
+        let member = self
+            .roster
             .by_key(key)
             .filter(|member| member.role == role)
-            .ok_or_else(|| not_allowed(role))
+            .ok_or_else(|| not_allowed(role))?;
+        check_front(&self.roster, &self.home, key).map(|()| member)
     }
 
     pub(crate) fn scheme(&self) -> Result<&dyn Scheme> {

@@ -17,7 +17,7 @@ use super::parts::Part;
 use super::proxy::BATCH;
 use crate::daemon::Session;
 use crate::front::{Central, Uploads, run_central};
-use crate::proxy::ProxyLink;
+use crate::proxy::{self, ProxyLink};
 use crate::scheme::{Front, Running};
 use crate::slots::{self, Concealer, Keys};
 use crate::stored::decode;
@@ -29,6 +29,10 @@ use crate::{Error, Result};
 const RESULT: &str = "result";
 
 impl Front for Mkbfv {
+    fn open(&self, session: &Session) -> Result<()> {
+        proxy::announce(session)
+    }
+
     fn check_record(
         &self,
         session: &Session,

@@ -14,7 +14,7 @@ use super::keys::Published;
 use super::{BLOCK_ROWS, PARAMETERS, She};
 use crate::daemon::Session;
 use crate::front::{Central, Uploads, accepted, run_central};
-use crate::proxy::ProxyLink;
+use crate::proxy::{self, ProxyLink};
 use crate::roster::fingerprint;
 use crate::scheme::{Front, Running};
 use crate::{Error, ErrorKind, Result};
@@ -25,6 +25,10 @@ const KEYS: &str = "keys";
 const RESULT: &str = "result";
 
 impl Front for She {
+    fn open(&self, session: &Session) -> Result<()> {
+        proxy::announce(session)
+    }
+
     fn input_key(&self, session: &Session) -> Result<Vec<u8>> {
         let receiver = &self.receiver(&session.roster)?.name;
         let stored = session.home.store.object(&session.roster.id, KEYS, "")?;

@@ -138,8 +138,17 @@ impl Links {
         Ok(echoes.iter().all(|echo| echo[..] == digest).then_some((messages, digest)))
     }
 
-    /// Waits until a link breaks, and says which.
-    pub(super) async fn failure(&self) -> Error {
+    /// Runs `work`, unless any link breaks first. This is not for the last rounds, since a peer that is
+    /// done closes its link with messages still to be read.
+    pub(super) async fn unless_broken<T>(&self, work: impl Future<Output = T>) -> Result<T> {
+        tokio::select! {
+            biased;
+            done = work => Ok(done),
+            error = self.failure() => Err(error),
+        }
+    }
+
+    async fn failure(&self) -> Error {
         loop {
             let mut links = self.0.iter().flatten();
             if let Some(link) = links.clone().find(|link| !link.inbox.is_whole()) {

@@ -31,9 +31,13 @@ use crate::{Error, Result};
 
 /// The milestone after which the job cannot begin again.
 const ONLINE: &str = "online";
-/// Each attempt gives a cheater another chance, however small, to get past the proofs.
-const MOST_ATTEMPTS: usize = 20;
-/// Long enough for every peer to have dropped the links of a failed attempt.
+/// A fact for each attempt whose MAC key has passed its proof.
+const KEY_PROVEN: &str = "key-proven";
+/// A cheater can cut its link when it sees a challenge that it cannot answer. A bad MAC key survives
+/// one in 2^42, and any other bad ciphertext one in 2^48, so these keep it under 2^-40 for a job.
+const MOST_UNPROVEN_KEYS: usize = 4;
+const MOST_ATTEMPTS: usize = 100;
+/// Long enough for every peer to drop the links of a failed attempt, or to tell why it has ended.
 const PAUSE: Duration = Duration::from_millis(500);
 const DEALING: &str = "dealing";
 
@@ -43,6 +47,7 @@ pub(super) enum Failure {
     Interrupted(Error),
     Protocol(hushmath_spdz::Error),
     Cheated(String),
+    InterruptedTooOften,
     Unpaired(Unpaired),
 }
 
@@ -80,7 +85,15 @@ async fn play(session: &Arc<Session>) -> Result<()> {
                 tokio::time::sleep(PAUSE).await;
                 continue;
             }
-            Failure::Interrupted(error) => (Kind::Aborted, aborted(error)),
+            Failure::Interrupted(error) => {
+                tokio::time::sleep(PAUSE).await;
+                (Kind::Aborted, aborted(error))
+            }
+            Failure::InterruptedTooOften => (
+                Kind::Aborted,
+                "the job was aborted, because it was interrupted too often to start afresh safely"
+                    .to_owned(),
+            ),
             Failure::Unpaired(unpaired) => (Kind::Unpaired, unpaired.to_string()),
             Failure::Cheated(how) => (Kind::Aborted, broken(how)),
             Failure::Protocol(error) => (Kind::Aborted, broken(error)),
@@ -92,11 +105,13 @@ async fn play(session: &Arc<Session>) -> Result<()> {
 async fn attempt(session: &Arc<Session>, me: usize) -> Result<(), Failure> {
     let mut pumps = JoinSet::new();
     let links = Links::gather(session, me, &mut pumps).await?;
-    let (id, package) = begin(session, &links).await?;
+    // A player that waited here for one peer would not redial another, which that peer may wait for.
+    let (id, package) = links.unless_broken(begin(session, &links)).await??;
 
     let channel = links.clone();
-    let mut player = compute(session, move |_, spdz| {
+    let mut player = compute(session, move |session, spdz| {
         let mut player = Player::start(&spdz.parameters, me, id, &package, channel)?;
+        session.change(|transition| transition.record(KEY_PROVEN, &hex::encode(id), &[]))?;
         // What the job needs whatever the parties bring.
         let fewest: Vec<u64> = (0..spdz.plan.job().parties().len())
             .map(|party| spdz.plan.schema(party).min_rows)
@@ -148,14 +163,13 @@ async fn begin(
     session.note_trouble(DEALING, trouble.as_ref());
     let package = trouble.map_or(package, Err)?;
 
-    let attempts = session.off_thread(move |session| {
+    let is_allowed = session.off_thread(move |session| {
         session.change(|transition| transition.record(ATTEMPT, &hex::encode(id), &[]))?;
-        Ok(owners(session, ATTEMPT)?.len())
+        let (attempts, proven) =
+            (owners(session, ATTEMPT)?.len(), owners(session, KEY_PROVEN)?.len());
+        Ok(attempts <= MOST_ATTEMPTS && attempts <= proven + MOST_UNPROVEN_KEYS)
     });
-    if attempts.await? > MOST_ATTEMPTS {
-        return Err(Failure::Cheated(format!("it was interrupted {MOST_ATTEMPTS} times")));
-    }
-    Ok((id, package))
+    if is_allowed.await? { Ok((id, package)) } else { Err(Failure::InterruptedTooOften) }
 }
 
 /// Waits for every party's input, and gives the row counts that are public.
@@ -165,10 +179,7 @@ async fn row_counts(session: &Arc<Session>, me: usize, links: &Links) -> Result<
         Some(party) => Ok(accepted(session, party.name())?.map(|input| input.rows)),
         None => Ok(Some(0)),
     });
-    let own = tokio::select! {
-        own = own => own?,
-        error = links.failure() => return Err(error.into()),
-    };
+    let own = links.unless_broken(own).await??;
     let told = links.agree(own.to_le_bytes().to_vec()).await?;
     let (told, _) = told
         .ok_or_else(|| Failure::Cheated("the players were told different row counts".to_owned()))?;
@@ -234,9 +245,15 @@ fn is_online(session: &Session) -> Result<bool> {
 }
 
 async fn end(session: &Arc<Session>, kind: Kind, cause: String) -> Result<()> {
-    tracing::warn!("job {}: {cause}", session.label());
     session
         .off_thread(move |session| {
+            let may_be_out = session.fact(MILESTONE, RELEASING)?.is_some();
+            let cause = if may_be_out {
+                format!("{cause}; a receiver may have its result even so")
+            } else {
+                cause
+            };
+            tracing::warn!("job {}: {cause}", session.label());
             session.change(|transition| transition.end(kind, cause).map(drop))
         })
         .await
