@@ -6,6 +6,8 @@
 mod limbs;
 mod modulus;
 mod power;
+#[cfg(test)]
+mod tests;
 
 use rand::rngs::StdRng;
 use rand::{CryptoRng, SeedableRng};

@@ -1,9 +1,11 @@
 //! Powers: of one base, of several at once, and of a base known in advance.
 
+use rug::integer::Order;
 use subtle::ConstantTimeEq;
 
 use super::limbs::{ZERO, bits_at, mask};
-use super::modulus::{Element, Modulus};
+use super::modulus::{Element, Modulus, Paillier, Residue};
+use super::{Wiped, integer};
 
 /// A comb reads this many bits of the exponent for each product.
 const TEETH: usize = 6;
@@ -50,8 +52,17 @@ impl<const D: usize> FixedBase<D> {
 }
 
 impl Modulus {
-    pub(crate) fn power<const D: usize>(&self, base: &Element<D>, exponent: &[u64]) -> Element<D> {
+    pub(crate) fn power(&self, base: &Paillier, exponent: &[u64]) -> Paillier {
         self.multi_power(&[(base, exponent)])
+    }
+
+    /// Modulo N, GMP's constant-time power is the faster one. `exponent` must not be zero.
+    pub(crate) fn residue_power(&self, base: &Residue, exponent: &[u64]) -> Residue {
+        let (base, exponent) = (Wiped(integer(&self.digits(base)[0])), Wiped(integer(exponent)));
+        let mut limbs = ZERO;
+        Wiped::new(base.secure_pow_mod_ref(&exponent, self.integer()))
+            .write_digits(&mut limbs, Order::Lsf);
+        self.element([limbs])
     }
 
     /// The product of the powers, with one run of squarings for all (Straus's method).

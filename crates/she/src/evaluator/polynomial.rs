@@ -57,8 +57,8 @@ impl Monomial {
         self.0.iter().filter(|(column, _)| column.elgamal.is_some()).map(|(_, power)| power).sum()
     }
 
-    /// Takes for granted that an input has a Paillier form if it needs one. That keeps the choices
-    /// of a dry run, which then asks for that form, the same as those of the real one.
+    /// Takes for granted that an input has a Paillier form if it needs one. A dry run then asks
+    /// for that form, and the real one falls back on a switch without it.
     pub(super) fn work(&self) -> Work {
         match (self.paillier_factors().count(), self.elgamal_degree()) {
             (0, 0 | 1) | (1, 0) => Work::Linear,

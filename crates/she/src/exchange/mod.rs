@@ -20,6 +20,8 @@
 mod message;
 mod proxy;
 mod server;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use self::message::{MAX_DEGREE, MAX_TASKS, SHAPE_LEN};
 pub(crate) use self::server::{Split, Task, exchange};

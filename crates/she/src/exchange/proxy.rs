@@ -41,7 +41,7 @@ impl ProxyShare {
     }
 
     fn root(&self, opening: &Residue) -> Residue {
-        self.0.key.modulus().power(opening, &self.0.root)
+        self.0.key.modulus().residue_power(opening, &self.0.root)
     }
 
     /// The plaintexts of the openings.
@@ -71,7 +71,7 @@ impl ProxyShare {
         let factor = |(switch, hint)| {
             let count = shape.slot(key, numbers, switch);
             let chi = if opened { key.chi_power(count) } else { key.chi_inverse_power(count) };
-            modulus.multiply(&chi, &modulus.power(hint, &self.0.elgamal))
+            modulus.multiply(&chi, &modulus.residue_power(hint, &self.0.elgamal))
         };
         let hints = request.residues[..shape.switches].par_iter();
         let factors = Zeroizing::new(hints.enumerate().map(factor).collect::<Vec<_>>());

@@ -73,7 +73,7 @@ pub(crate) fn exchange(
         add_to(&mut openings, &reply.ciphertexts[chains + shape.products..]);
     }
     let reduced: Vec<Residue> = openings.iter().map(Paillier::resize).collect();
-    let own_root = |base| Ok(modulus.power(&modulus.invert_vartime(base)?, &share.root));
+    let own_root = |base| Ok(modulus.residue_power(&modulus.invert_vartime(base)?, &share.root));
     let mut roots = reduced.par_iter().map(own_root).collect::<Result<Vec<_>>>()?;
     for proxy in 0..last {
         let reply = ask(Step::Root, proxy, reduced.clone(), Vec::new())?;
@@ -96,7 +96,7 @@ pub(crate) fn exchange(
             ]
         } else {
             let ElGamal { masked, hint, .. } = &switches[position];
-            let stripped = modulus.multiply(masked, &modulus.power(hint, &share.elgamal));
+            let stripped = modulus.multiply(masked, &modulus.residue_power(hint, &share.elgamal));
             let unmask = key.chi_inverse_power(shape.slot(key, &masks, position));
             let (first, weight) =
                 (chain[shape.mixed + position], modulus.multiply(&stripped, &unmask));

@@ -92,6 +92,7 @@ impl Share {
         let elgamal = reader.exponent(parameters.short_limbs())?;
         let root = reader.exponent(parameters.root_limbs())?;
         reader.end()?;
+        require([&elgamal, &root].iter().all(|share| share.iter().any(|&limb| limb != 0)))?;
         Ok(Self { key, proxies, index, elgamal, root })
     }
 }
