@@ -61,7 +61,7 @@ pub(super) fn reduce_once(value: &mut Limbs, top: &mut u64, n: &Limbs, len: usiz
     take & 1
 }
 
-/// Montgomery's reduction of T = Σ a b + `low` + `high` R, column by column.
+/// Montgomery's reduction of T = Σ a b + `low` + `high` R, two columns at a time. L is even.
 ///
 /// Returns `(t, top, m)` such that T + m n = (t + top R) R, with m < R. `inverse` is -1/n modulo
 /// 2^64.
@@ -74,26 +74,50 @@ pub(super) fn montgomery<const L: usize, const PAIRS: usize>(
     inverse: u64,
 ) -> (Limbs, u64, Limbs) {
     let (mut t, mut m, mut column) = (ZERO, ZERO, Column::default());
-    for k in 0..L {
+    for k in (0..L / 2).map(|half| 2 * half) {
+        let mut next = Column { low: low[k + 1].into(), high: 0 };
         column.add(low[k], 1);
-        for i in 0..k {
-            pairs.iter().for_each(|(a, b)| column.add(a[i], b[k - i]));
-            column.add(m[i], n[k - i]);
+        for (a, b) in pairs {
+            add_diagonals(&mut column, &mut next, a, b, 0..k + 1, k);
+            next.add(a[k + 1], b[0]);
         }
-        pairs.iter().for_each(|(a, b)| column.add(a[k], b[0]));
-        m[k] = (column.low as u64).wrapping_mul(inverse);
-        column.add(m[k], n[0]);
-        column.shift();
+        add_diagonals(&mut column, &mut next, &m, n, 0..k, k);
+        m[k] = column.cancel(n[0], inverse);
+        next.add(m[k], n[1]);
+        column.merge(next);
+        m[k + 1] = column.cancel(n[0], inverse);
     }
     column.add(high, 1);
-    for k in 0..L {
-        for i in k + 1..L {
-            pairs.iter().for_each(|(a, b)| column.add(a[i], b[L + k - i]));
-            column.add(m[i], n[L + k - i]);
+    for k in (0..L / 2).map(|half| 2 * half) {
+        let mut next = Column::default();
+        for (a, b) in pairs {
+            column.add(a[k + 1], b[L - 1]);
+            add_diagonals(&mut column, &mut next, a, b, k + 2..L, L + k);
         }
+        column.add(m[k + 1], n[L - 1]);
+        add_diagonals(&mut column, &mut next, &m, n, k + 2..L, L + k);
         t[k] = column.shift();
+        column.merge(next);
+        t[k + 1] = column.shift();
     }
     (t, column.shift(), m)
+}
+
+/// Adds what these limbs of `a` bring to columns `k` and `k + 1` of a b. The two chains of carries
+/// are independent, and so run side by side.
+#[inline(always)]
+fn add_diagonals(
+    column: &mut Column,
+    next: &mut Column,
+    a: &Limbs,
+    b: &Limbs,
+    limbs: std::ops::Range<usize>,
+    k: usize,
+) {
+    for i in limbs {
+        column.add(a[i], b[k - i]);
+        next.add(a[i], b[k + 1 - i]);
+    }
 }
 
 /// A sum of fewer than 2^64 products of limbs.
@@ -108,6 +132,21 @@ impl Column {
     fn add(&mut self, a: u64, b: u64) {
         let (low, carry) = self.low.overflowing_add(u128::from(a) * u128::from(b));
         (self.low, self.high) = (low, self.high.wrapping_add(u64::from(carry)));
+    }
+
+    #[inline(always)]
+    fn merge(&mut self, other: Self) {
+        let (low, carry) = self.low.overflowing_add(other.low);
+        (self.low, self.high) = (low, self.high.carrying_add(other.high, carry).0);
+    }
+
+    /// Adds the multiple of `n` that clears the lowest limb, shifts, and returns the multiplier.
+    #[inline(always)]
+    fn cancel(&mut self, n: u64, inverse: u64) -> u64 {
+        let multiplier = (self.low as u64).wrapping_mul(inverse);
+        self.add(multiplier, n);
+        self.shift();
+        multiplier
     }
 
     #[inline(always)]

@@ -71,7 +71,7 @@ impl Modulus {
         powers: &[(&Element<D>, &[u64])],
     ) -> Element<D> {
         let bits = powers.iter().map(|(_, exponent)| 64 * exponent.len()).max().unwrap_or(0);
-        let window = if bits > 1024 { 5 } else { 4 };
+        let window = if bits >= 1024 { 5 } else { 4 };
         let table = |&(base, _): &(&Element<D>, _)| {
             let next = |power: &Element<D>| Some(self.multiply(power, base));
             std::iter::successors(Some(self.one()), next).take(1 << window).collect()
