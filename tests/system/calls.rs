@@ -81,7 +81,7 @@ async fn the_server_refuses_uploads_that_do_not_fit_and_they_spoil_nothing() {
     let (job, jobs) = (job(&site), |caller| JobsClient::new(dial(&site, caller, "server")));
     let key = bytes(jobs("depot").fetch_key(job.clone()).await).await.split_off(8);
     let (job_id, key_fingerprint, input_tag) =
-        (job.job_id.into(), Sha256::digest(&key).to_vec().into(), vec![1; 32].into());
+        (job.job_id, Sha256::digest(&key).to_vec(), vec![1; 32]);
     let header = UploadHeader { job_id, key_fingerprint, input_tag, rows: 3, owner: String::new() };
 
     assert_refused(
@@ -125,8 +125,7 @@ async fn the_dealer_serves_only_the_server_and_only_for_a_key_that_a_receiver_si
     let key = bytes(JobsClient::new(dial(&site, "shop", "server")).fetch_key(job.clone()).await)
         .await
         .split_off(8);
-    let (job_id, key_fingerprint) =
-        (job.job_id.clone().into(), Sha256::digest(&key).to_vec().into());
+    let (job_id, key_fingerprint) = (job.job_id.clone(), Sha256::digest(&key).to_vec());
     let header = UploadHeader {
         job_id,
         key_fingerprint,

@@ -24,11 +24,10 @@ pub(crate) fn outputs(
     })
 }
 
+type Visit<'a> = dyn FnMut(&str, &str, Option<&str>) -> io::Result<()> + 'a;
+
 /// Calls `visit` with the row, the column and the number of every cell of an output.
-pub(crate) fn each_cell(
-    value: &Value,
-    visit: &mut dyn FnMut(&str, &str, Option<&str>) -> io::Result<()>,
-) -> io::Result<()> {
+pub(crate) fn each_cell(value: &Value, visit: &mut Visit<'_>) -> io::Result<()> {
     let mut row = |name: &str, cells: &[Value]| {
         (1u64..)
             .zip(cells)

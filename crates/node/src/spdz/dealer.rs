@@ -89,10 +89,10 @@ fn take(session: &Arc<Session>, caller: &PublicKey, attempt: Vec<u8>) -> Result<
 /// Keeps the session, and with it the packages, in memory for a while.
 async fn forget(session: Arc<Session>, attempt: Vec<u8>) -> Result<()> {
     tokio::time::sleep(KEPT).await;
-    blocking(move || {
-        Ok(drop(
-            session.scheme_as::<Spdz>()?.dealt.lock().take_if(|dealt| dealt.attempt == attempt),
-        ))
-    })
-    .await
+    session
+        .off_thread(move |session| {
+            session.scheme_as::<Spdz>()?.dealt.lock().take_if(|dealt| dealt.attempt == attempt);
+            Ok(())
+        })
+        .await
 }
