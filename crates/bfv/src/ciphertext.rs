@@ -170,10 +170,23 @@ impl Ciphertext {
         rng: &mut impl CryptoRng,
     ) -> Result<Self> {
         self.context.check_same(&receiver.context)?;
-        let (parameters, model) = (self.context.parameters(), self.context.noise_model());
         if key.0.seed != receiver.seed {
             return Err(Error::WrongReceiver);
         }
+        let mut moved = self.clone();
+        moved.reencrypt(key)?;
+        moved.release_to_owner(receiver, bound, rng)
+    }
+
+    /// As [`Self::release`], for a ciphertext that is under the receiver's key already.
+    pub fn release_to_owner(
+        mut self,
+        receiver: &PublicKey,
+        bound: Noise,
+        rng: &mut impl CryptoRng,
+    ) -> Result<Self> {
+        self.context.check_same(&receiver.context)?;
+        let (parameters, model) = (self.context.parameters(), self.context.noise_model());
         if self.primes() < parameters.ciphertext_moduli().len() {
             return Err(Error::ModulusMismatch);
         }
@@ -185,14 +198,12 @@ impl Ciphertext {
         let mut cover = receiver.encrypt_zero(basis, rng)?;
         cover[0].add_assign(&Poly::wide_uniform(basis, bits, rng))?;
 
-        let mut released = self.clone();
-        released.reencrypt(key)?;
-        for (part, cover) in released.parts.iter_mut().zip(&cover) {
+        for (part, cover) in self.parts.iter_mut().zip(&cover) {
             part.add_assign(cover)?;
             part.declassify();
         }
-        released.switch_down(parameters.released_primes())?;
-        Ok(released)
+        self.switch_down(parameters.released_primes())?;
+        Ok(self)
     }
 
     /// An encoding whose size is fixed by the numbers of parts and of primes.

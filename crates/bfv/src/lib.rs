@@ -41,6 +41,7 @@
 
 mod choose;
 mod ciphertext;
+mod coefficients;
 mod context;
 mod error;
 mod keys;
@@ -59,6 +60,7 @@ pub use model::NoiseModel;
 pub use noise::Noise;
 pub use parameters::Parameters;
 pub use plaintext::Plaintext;
+pub use switching::rerandomized::RerandomizedKey;
 pub use switching::{ReencryptionKey, RelinearizationKey, Rotation, RotationKey};
 
 /// What `hushmath-mkbfv` builds on, together with the methods that are hidden from these pages.

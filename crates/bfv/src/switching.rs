@@ -4,6 +4,8 @@
 //! digit's primes and zero in the others. The sum of a polynomial's digits times these encrypts P
 //! times its product with s', and dividing by P removes most of the noise.
 
+pub(crate) mod rerandomized;
+
 use hushmath_ring::{Coefficients, Ntt, Poly, Seed};
 use num_bigint::BigUint;
 use rand::{CryptoRng, Rng};

@@ -25,6 +25,7 @@ pub(crate) enum Kind {
     RotationKey = 5,
     ReencryptionKey = 6,
     Ciphertext = 7,
+    RerandomizedKey = 8,
 }
 
 /// Starts an encoding, with room for `capacity` bytes in all.
