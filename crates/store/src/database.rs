@@ -11,7 +11,15 @@ use crate::files::write_private;
 
 pub(crate) const PAGE_BYTES: u32 = 1024;
 
-/// Entry `n` takes the schema from version `n` to `n + 1`. Add to the list; never edit an entry.
+/// The layout of one SQLite file.
+pub(crate) struct Schema {
+    pub(crate) page_bytes: u32,
+    /// Entry `n` takes the schema from version `n` to `n + 1`. Add to the list; never edit an entry.
+    pub(crate) migrations: &'static [&'static str],
+}
+
+pub(crate) const STATE: Schema = Schema { page_bytes: PAGE_BYTES, migrations: MIGRATIONS };
+
 const MIGRATIONS: &[&str] = &["
     CREATE TABLE jobs (
         sequence INTEGER PRIMARY KEY,
@@ -34,7 +42,6 @@ const MIGRATIONS: &[&str] = &["
         UNIQUE (job, kind, owner)
     ) STRICT;
 "];
-const VERSION: u32 = MIGRATIONS.len() as u32;
 
 /// A write-ahead log would keep deleted secrets until a checkpoint; this journal goes at each
 /// commit, and `EXTRA` syncs its removal, which is the moment of commit.
@@ -61,10 +68,10 @@ pub(crate) struct Transaction<'a> {
 }
 
 impl Database {
-    pub(crate) fn open(path: PathBuf) -> Result<Self> {
+    pub(crate) fn open(path: PathBuf, schema: &Schema) -> Result<Self> {
         if !path.try_exists().at(&path)? {
             // The file is born with its schema, so an empty one is damage and not a fresh start.
-            match write_private(&path, &fresh_image().at(&path)?) {
+            match write_private(&path, &schema.fresh_image().at(&path)?) {
                 Ok(()) | Err(Error::Exists { .. }) => {}
                 Err(error) => return Err(error),
             }
@@ -73,12 +80,14 @@ impl Database {
         let connection = Connection::open_with_flags(&path, flags).at(&path)?;
         connection.busy_timeout(BUSY_TIMEOUT).at(&path)?;
         // Before any setting is applied, so that a newer version's file is left as it is.
-        let found = version(&connection, &path)?;
+        let found = schema.version(&connection, &path)?;
         connection.execute_batch(SETTINGS).at(&path)?;
 
         let database = Self { path, connection: Mutex::new(connection) };
-        if found < VERSION {
-            database.write(|tx| migrate(&tx.inner, version(&tx.inner, tx.path)?).at(tx.path))?;
+        if found < schema.latest() {
+            database.write(|tx| {
+                schema.migrate(&tx.inner, schema.version(&tx.inner, tx.path)?).at(tx.path)
+            })?;
         }
         Ok(database)
     }
@@ -123,24 +132,30 @@ impl Transaction<'_> {
     }
 }
 
-fn fresh_image() -> rusqlite::Result<Vec<u8>> {
-    let connection = Connection::open_in_memory()?;
-    connection.pragma_update(None, "page_size", PAGE_BYTES)?;
-    migrate(&connection, 0)?;
-    Ok(connection.serialize(MAIN_DB)?.to_vec())
-}
-
-fn migrate(connection: &Connection, from: u32) -> rusqlite::Result<()> {
-    for migration in MIGRATIONS.iter().skip(from as usize) {
-        connection.execute_batch(migration)?;
+impl Schema {
+    fn latest(&self) -> u32 {
+        self.migrations.len() as u32
     }
-    connection.pragma_update(None, "user_version", VERSION)
-}
 
-fn version(connection: &Connection, path: &Path) -> Result<u32> {
-    match connection.pragma_query_value(None, "user_version", |row| row.get(0)).at(path)? {
-        0 => Err(Error::corrupt(path, "it holds no Hushmath state")),
-        found @ ..=VERSION => Ok(found),
-        found => Err(Error::Newer { path: path.to_owned(), found, supported: VERSION }),
+    fn fresh_image(&self) -> rusqlite::Result<Vec<u8>> {
+        let connection = Connection::open_in_memory()?;
+        connection.pragma_update(None, "page_size", self.page_bytes)?;
+        self.migrate(&connection, 0)?;
+        Ok(connection.serialize(MAIN_DB)?.to_vec())
+    }
+
+    fn migrate(&self, connection: &Connection, from: u32) -> rusqlite::Result<()> {
+        for migration in self.migrations.iter().skip(from as usize) {
+            connection.execute_batch(migration)?;
+        }
+        connection.pragma_update(None, "user_version", self.latest())
+    }
+
+    fn version(&self, connection: &Connection, path: &Path) -> Result<u32> {
+        match connection.pragma_query_value(None, "user_version", |row| row.get(0)).at(path)? {
+            0 => Err(Error::corrupt(path, "it holds no Hushmath state")),
+            found if found <= self.latest() => Ok(found),
+            found => Err(Error::Newer { path: path.to_owned(), found, supported: self.latest() }),
+        }
     }
 }

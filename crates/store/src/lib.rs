@@ -31,6 +31,7 @@ mod facts;
 mod files;
 mod jobs;
 mod objects;
+mod pools;
 mod records;
 
 use std::fs::{File, TryLockError};
@@ -44,6 +45,7 @@ pub use error::{Error, Result};
 pub use files::write_private;
 pub use jobs::{Job, JobId, NewJob, Opened};
 pub use objects::Writer;
+pub use pools::{Batch, Committed, Listing, Pools, RecordId};
 pub use records::Reader;
 
 /// The state kept in one folder. Clones share a database connection.
@@ -66,7 +68,7 @@ impl Store {
         let dir = std::path::absolute(&dir).at(dir.as_ref())?;
         files::create_dir(&dir)?;
         files::restrict_dir(&dir);
-        let database = Arc::new(Database::open(dir.join("state.db"))?);
+        let database = Arc::new(Database::open(dir.join("state.db"), &database::STATE)?);
         let store = Self { dir, database };
         files::create_dir(&store.drafts_dir())?;
         files::create_dir(&store.objects_dir())?;

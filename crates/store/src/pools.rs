@@ -1,0 +1,257 @@
+//! Pools: named sets of records, with nothing on who added a record, when, or with which others.
+//!
+//! They have a database of their own, so that a large addition never holds up a job.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom, Write};
+use std::path::PathBuf;
+
+use rusqlite::params;
+
+use crate::checksum::{Checksum, checksum};
+use crate::database::{Database, Schema, Transaction};
+use crate::error::At;
+use crate::{Error, Result, Store};
+
+/// A row's `slot` is a hash of its id, where SQLite would number rows in their order of arrival.
+const POOLS: Schema = Schema {
+    page_bytes: 16384,
+    migrations: &["
+        CREATE TABLE pools (name TEXT PRIMARY KEY, shape BLOB NOT NULL) STRICT, WITHOUT ROWID;
+        CREATE TABLE records (
+            slot INTEGER PRIMARY KEY,
+            pool TEXT NOT NULL,
+            id BLOB NOT NULL,
+            checksum BLOB NOT NULL,
+            record BLOB NOT NULL,
+            UNIQUE (pool, id)
+        ) STRICT;
+    "],
+};
+
+/// What a record is known by. Its contributor chooses it, at random.
+pub type RecordId = [u8; 32];
+
+/// A connection to a store's pools. A pool exists while it has records.
+#[derive(Debug)]
+pub struct Pools {
+    database: Database,
+    drafts: PathBuf,
+}
+
+/// What a pool holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Listing {
+    /// What all its records have in common, as its first addition gave it.
+    pub shape: Vec<u8>,
+    /// Its records, in the order of their ids.
+    pub ids: Vec<RecordId>,
+}
+
+/// Records on their way into a pool. Dropped, it leaves nothing.
+#[derive(Debug)]
+pub struct Batch<'a> {
+    pools: &'a Pools,
+    /// A file without a name, of the records end to end.
+    spool: File,
+    lengths: Vec<(RecordId, usize)>,
+}
+
+/// What became of a [`Batch`]. Only in the first case has anything changed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use]
+pub enum Committed {
+    /// All its records are durable.
+    Added,
+    /// The pool has this other shape.
+    OtherShape(Vec<u8>),
+    /// The pool would pass its limit.
+    Full,
+}
+
+impl Store {
+    /// Opens the pools, creating their file if need be.
+    pub fn pools(&self) -> Result<Pools> {
+        let database = Database::open(self.dir.join("pools.db"), &POOLS)?;
+        Ok(Pools { database, drafts: self.drafts_dir() })
+    }
+}
+
+impl Pools {
+    /// What a pool holds now, if anything.
+    pub fn list(&self, pool: &str) -> Result<Option<Listing>> {
+        self.database.read(|tx| {
+            let ids = ids(tx, pool)?;
+            Ok(shape(tx, pool)?.map(|shape| Listing { shape, ids }))
+        })
+    }
+
+    /// A record of a pool of this shape, unless it has been removed.
+    pub fn record(&self, pool: &str, shape: &[u8], id: &RecordId) -> Result<Option<Vec<u8>>> {
+        let sql = "SELECT checksum, record FROM records WHERE pool = ? AND id = ?";
+        let (mut rows, path): (Vec<(Checksum, Vec<u8>)>, _) = self.database.read(|tx| {
+            let rows = tx.rows(sql, params![pool, id], |row| Ok((row.get(0)?, row.get(1)?)))?;
+            Ok((rows, tx.path.to_owned()))
+        })?;
+        // Outside the transaction, so that threads can check records side by side.
+        match rows.pop() {
+            Some((stored, record)) if stored != record_checksum(pool, shape, id, &record) => Err(
+                Error::corrupt(&path, format!("a record of the pool {pool:?} fails its checksum")),
+            ),
+            row => Ok(row.map(|(_, record)| record)),
+        }
+    }
+
+    /// Starts an addition.
+    pub fn batch(&self) -> Result<Batch<'_>> {
+        let spool = tempfile::tempfile_in(&self.drafts).at(&self.drafts)?;
+        Ok(Batch { pools: self, spool, lengths: Vec::new() })
+    }
+
+    /// Removes all these records, or else none, and then gives the position of one that is missing.
+    pub fn remove(&self, pool: &str, records: &[RecordId]) -> Result<Option<usize>> {
+        self.database.write(|tx| {
+            let present = ids(tx, pool)?;
+            let missing = records.iter().position(|id| present.binary_search(id).is_err());
+            if missing.is_none() {
+                for id in records {
+                    tx.execute("DELETE FROM records WHERE pool = ? AND id = ?", params![pool, id])?;
+                }
+                tx.execute(
+                    "DELETE FROM pools WHERE name = ?1
+                     AND NOT EXISTS (SELECT 1 FROM records WHERE pool = ?1)",
+                    [pool],
+                )?;
+            }
+            Ok(missing)
+        })
+    }
+}
+
+impl Batch<'_> {
+    /// Sets a record aside.
+    pub fn push(&mut self, id: RecordId, record: &[u8]) -> Result<()> {
+        // After a failed write, the next one must not start behind half a record.
+        let end = self.spool.stream_position().at(&self.pools.drafts)?;
+        if let Err(error) = self.spool.write_all(record).at(&self.pools.drafts) {
+            self.spool.seek(SeekFrom::Start(end)).at(&self.pools.drafts)?;
+            return Err(error);
+        }
+        self.lengths.push((id, record.len()));
+        Ok(())
+    }
+
+    /// Adds all records or none, to a pool of this shape and of at most `limit` records. One whose
+    /// id is there already is left as it is, so an addition can be repeated.
+    pub fn commit(
+        mut self,
+        pool: &str,
+        shape_of_records: &[u8],
+        limit: usize,
+    ) -> Result<Committed> {
+        let drafts = &self.pools.drafts;
+        self.spool.rewind().at(drafts)?;
+        self.pools.database.write(|tx| {
+            if let Some(other) = shape(tx, pool)?.filter(|shape| shape != shape_of_records) {
+                return Ok(Committed::OtherShape(other));
+            }
+            let present = ids(tx, pool)?;
+            let new = self.lengths.iter().filter(|(id, _)| present.binary_search(id).is_err());
+            if present.len() + new.count() > limit {
+                return Ok(Committed::Full);
+            }
+            let mut record = Vec::new();
+            for (id, length) in &self.lengths {
+                record.resize(*length, 0);
+                self.spool.read_exact(&mut record).at(drafts)?;
+                let hash = checksum("pool slot", &[pool.as_bytes(), id]);
+                let slot = i64::from_le_bytes(std::array::from_fn(|index| hash[index]));
+                let checksum = record_checksum(pool, shape_of_records, id, &record);
+                tx.execute(
+                    "INSERT INTO pools VALUES (?, ?) ON CONFLICT DO NOTHING",
+                    params![pool, shape_of_records],
+                )?;
+                tx.execute(
+                    "INSERT INTO records VALUES (?, ?, ?, ?, ?) ON CONFLICT (pool, id) DO NOTHING",
+                    params![slot, pool, id, checksum, record],
+                )?;
+            }
+            Ok(Committed::Added)
+        })
+    }
+}
+
+fn shape(tx: &Transaction, pool: &str) -> Result<Option<Vec<u8>>> {
+    Ok(tx.rows("SELECT shape FROM pools WHERE name = ?", [pool], |row| row.get(0))?.pop())
+}
+
+fn ids(tx: &Transaction, pool: &str) -> Result<Vec<RecordId>> {
+    tx.rows("SELECT id FROM records WHERE pool = ? ORDER BY id", [pool], |row| row.get(0))
+}
+
+fn record_checksum(pool: &str, shape: &[u8], id: &RecordId, record: &[u8]) -> Checksum {
+    checksum("pool record", &[pool.as_bytes(), shape, id, record])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn add(pools: &Pools, shape: &[u8], ids: &[u8]) -> Committed {
+        let mut batch = pools.batch().unwrap();
+        ids.iter().for_each(|&id| batch.push([id; 32], &[id; 40_000]).unwrap());
+        batch.commit("doors", shape, 3).unwrap()
+    }
+
+    fn listed(pools: &Pools) -> Vec<u8> {
+        pools.list("doors").unwrap().iter().flat_map(|all| &all.ids).map(|id| id[0]).collect()
+    }
+
+    #[test]
+    fn additions_and_removals_are_whole_and_repeatable() {
+        let home = tempfile::tempdir().unwrap();
+        let pools = Store::open(home.path()).unwrap().pools().unwrap();
+        assert_eq!(add(&pools, b"wide", &[9, 4]), Committed::Added);
+        assert_eq!(add(&pools, b"wide", &[9, 4]), Committed::Added);
+        assert_eq!(add(&pools, b"narrow", &[5]), Committed::OtherShape(b"wide".to_vec()));
+        assert_eq!(add(&pools, b"wide", &[5, 6]), Committed::Full);
+        pools.batch().unwrap().push([7; 32], b"never committed").unwrap();
+        assert_eq!(pools.remove("doors", &[[4; 32], [5; 32]]).unwrap(), Some(1));
+        assert_eq!(pools.remove("cases", &[[4; 32]]).unwrap(), Some(0));
+
+        let pools = Store::open(home.path()).unwrap().pools().unwrap();
+        assert_eq!(listed(&pools), [4, 9]);
+        assert_eq!(pools.record("doors", b"wide", &[9; 32]).unwrap(), Some(vec![9; 40_000]));
+        assert_eq!(pools.remove("doors", &[[4; 32], [9; 32]]).unwrap(), None);
+        assert_eq!(pools.record("doors", b"wide", &[9; 32]).unwrap(), None);
+        assert_eq!(pools.list("doors").unwrap(), None);
+        let file = std::fs::read(home.path().join("pools.db")).unwrap();
+        assert!(!file.windows(64).any(|run| run == [9; 64]), "a removed record is left on disk");
+        assert_eq!(add(&pools, b"narrow", &[5]), Committed::Added);
+    }
+
+    #[test]
+    fn rows_do_not_tell_their_order_of_arrival() {
+        let rows = |batches: [&[u8]; 2]| {
+            let home = tempfile::tempdir().unwrap();
+            let pools = Store::open(home.path()).unwrap().pools().unwrap();
+            batches.iter().for_each(|ids| assert_eq!(add(&pools, b"", ids), Committed::Added));
+            let row = |row: &rusqlite::Row| {
+                (0..row.as_ref().column_count()).map(|index| row.get(index)).collect()
+            };
+            let rows = pools.database.read(|tx| tx.rows("SELECT rowid, * FROM records", [], row));
+            let rows: Vec<Vec<rusqlite::types::Value>> = rows.unwrap();
+            rows
+        };
+        assert!(rows([&[1, 2], &[3]]) == rows([&[3], &[2, 1]]));
+    }
+
+    #[test]
+    fn a_changed_record_is_reported() {
+        let home = tempfile::tempdir().unwrap();
+        let pools = Store::open(home.path()).unwrap().pools().unwrap();
+        assert_eq!(add(&pools, b"", &[1]), Committed::Added);
+        pools.database.write(|tx| tx.execute("UPDATE records SET record = x'00'", [])).unwrap();
+        assert!(matches!(pools.record("doors", b"", &[1; 32]), Err(Error::Corrupt { .. })));
+    }
+}
