@@ -160,7 +160,7 @@ impl Site {
         Ran::of(self.command(program_of(name), flags).stdout(Stdio::piped()).spawn().unwrap())
     }
 
-    fn try_start(&mut self, name: &str, flags: &str) -> bool {
+    pub(crate) fn try_start(&mut self, name: &str, flags: &str) -> bool {
         let mut daemon =
             self.command(program_of(name), &format!("--home {name} {flags}")).spawn().unwrap();
         let mut log = BufReader::new(daemon.stderr.take().unwrap()).lines().map_while(Result::ok);

@@ -9,6 +9,7 @@ mod harness;
 mod life_cycle;
 mod lite;
 mod mkbfv;
+mod pool;
 mod refusals;
 #[cfg(feature = "she")]
 mod she;

@@ -97,6 +97,9 @@ pub(crate) enum Command {
     /// List or delete the datasets that a party keeps at the server
     #[command(subcommand)]
     Dataset(Dataset),
+    /// Keep records for many requesters on one server, which cannot tell whose each is
+    #[command(subcommand)]
+    Pool(crate::commands::pool::Command),
     /// One of the daemons of `run`
     #[command(hide = true)]
     ChildDaemon { deployment: PathBuf, name: String },

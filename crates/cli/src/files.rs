@@ -107,7 +107,15 @@ impl Reading {
     }
 
     pub(crate) fn source(&self, party: &str, parties: &[&str], path: &Path) -> Result<Source> {
-        let mut source = Source::new(path);
+        self.configure(Source::new(path), party, parties)
+    }
+
+    pub(crate) fn configure(
+        &self,
+        mut source: Source,
+        party: &str,
+        parties: &[&str],
+    ) -> Result<Source> {
         if let Some(sheet) = setting(&self.sheet, party, parties) {
             source = source.sheet(sheet);
         }

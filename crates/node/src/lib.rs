@@ -42,6 +42,7 @@ mod error;
 mod front;
 mod home;
 mod mkbfv;
+pub mod pool;
 mod prefhe;
 mod prepared;
 mod proxy;

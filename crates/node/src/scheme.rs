@@ -55,7 +55,7 @@ type AddService = fn(Routes, Arc<Registry>) -> Routes;
 /// The gRPC services of a daemon. There are none for a role that this build has no daemon for.
 pub(crate) fn services(role: Role) -> &'static [AddService] {
     match role {
-        Role::Server => &[front::add_service],
+        Role::Server => &[front::add_service, crate::pool::add_service],
         Role::Dealer => &[prefhe::dealer::add_service, spdz::dealer::add_service],
         Role::Proxy => &[proxy::add_service],
         Role::Player => &[front::add_service, spdz::peers::add_service],

@@ -21,7 +21,16 @@ pub fn create_trial_homes(
     dir: &Path,
     addresses: &[(String, Address)],
 ) -> Result<Vec<Member>> {
-    let daemons = job.scheme()?.daemons();
+    let participants: Vec<&str> = job.plan().job().participants().collect();
+    create_homes(&participants, job.scheme()?.daemons(), dir, addresses)
+}
+
+pub(crate) fn create_homes(
+    participants: &[&str],
+    daemons: Vec<Seat>,
+    dir: &Path,
+    addresses: &[(String, Address)],
+) -> Result<Vec<Member>> {
     for (index, (name, _)) in addresses.iter().enumerate() {
         if !daemons.iter().any(|daemon| daemon.name == *name) {
             let names = listed(&daemons.iter().map(|daemon| &daemon.name).collect::<Vec<_>>());
@@ -37,7 +46,7 @@ pub fn create_trial_homes(
 
     // Each port is held until all are chosen, so that no two daemons get the same.
     let (mut members, mut held) = (Vec::new(), Vec::new());
-    let participants = job.plan().job().participants().map(|name| Seat {
+    let participants = participants.iter().map(|&name| Seat {
         name: name.to_owned(),
         role: Role::Party,
         owner: None,

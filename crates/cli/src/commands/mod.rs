@@ -6,6 +6,7 @@ mod deployment;
 mod local;
 mod member;
 mod plan;
+pub(crate) mod pool;
 mod setup;
 
 use crate::Result;
@@ -30,6 +31,7 @@ pub(crate) async fn dispatch(command: Command) -> Result<()> {
         }
         Command::Cancel(seat) => member::cancel(&seat).await,
         Command::Dataset(command) => dataset::dataset(command).await,
+        Command::Pool(command) => pool::dispatch(command).await,
         Command::ChildDaemon { deployment, name } => deployment::child(&deployment, &name).await,
     }
 }

@@ -1,0 +1,113 @@
+//! The mode `compact`. A query is an evaluation key, made for it alone, and then the query proper.
+
+use bytes::Bytes;
+use hushmath_tfhe::pool::{
+    self as tfhe, Bit, EnrolmentKey, EvaluationKey, Evaluator, Query, Record, SecretKey, Tally,
+    Totals,
+};
+use rand::rng;
+
+use super::engine::{Encrypt, Engine, Scan, Secret, bits};
+use super::{Content, MAX_BITS, MAX_COLUMNS, MAX_RECORDS, Matches};
+use crate::transfer::Sink;
+use crate::{Error, Result};
+
+const _: () = assert!(
+    tfhe::MAX_BITS == MAX_BITS as usize
+        && tfhe::MAX_COLUMNS == MAX_COLUMNS
+        && tfhe::MAX_RECORDS as usize == MAX_RECORDS
+);
+
+pub(super) fn engine(content: Content) -> Result<Box<dyn Engine>> {
+    Ok(Box::new(Compact(content)))
+}
+
+struct Compact(Content);
+
+impl Engine for Compact {
+    fn generate(&self) -> Result<[Secret; 2]> {
+        let secret = SecretKey::generate(&mut rng());
+        Ok([secret.to_bytes(), secret.enrolment_key(&mut rng()).to_bytes()])
+    }
+
+    fn encryptor(&self, enrolment_key: &[u8]) -> Result<Encrypt> {
+        let (key, content) = (EnrolmentKey::from_bytes(enrolment_key)?, self.0);
+        Ok(Box::new(move |values| {
+            let record = match content {
+                Content::Bits(_) => key.encrypt_template(&bits(values), &mut rng()),
+                Content::Max(max) => key.encrypt_row(values, max, &mut rng()),
+            };
+            Ok(record?.to_bytes())
+        }))
+    }
+
+    fn match_query(&self, secret: &[u8], probe: &[u32], within: u32) -> Result<Vec<u8>> {
+        let secret = SecretKey::from_bytes(secret)?;
+        Ok(with_evaluation_key(&secret, &secret.match_query(&bits(probe), within, &mut rng())?))
+    }
+
+    fn sum_query(&self, secret: &[u8]) -> Result<Vec<u8>> {
+        let secret = SecretKey::from_bytes(secret)?;
+        Ok(with_evaluation_key(&secret, &secret.sum_query(&mut rng())))
+    }
+
+    fn read_matches(
+        &self,
+        secret: &[u8],
+        _: u32,
+        replies: &mut dyn Iterator<Item = Result<Bytes>>,
+    ) -> Result<Matches> {
+        let reply = Bit::from_bytes(&replies.next().transpose()?.unwrap_or_default())?;
+        Ok(Matches {
+            matched: SecretKey::from_bytes(secret)?.decrypt_bit(&reply)?,
+            distances: None,
+        })
+    }
+
+    fn read_totals(&self, secret: &[u8], reply: &[u8]) -> Result<Vec<u64>> {
+        Ok(SecretKey::from_bytes(secret)?.decrypt_totals(&Totals::from_bytes(reply)?)?)
+    }
+
+    fn check_record(&self, record: &[u8]) -> Result<()> {
+        Ok(Record::from_bytes(record).map(drop)?)
+    }
+
+    fn replies_to_each(&self) -> bool {
+        false
+    }
+
+    fn answer(&self, mut bytes: Bytes, scan: &Scan<'_>, sink: &mut Sink<'_>) -> Result<()> {
+        let key =
+            EvaluationKey::from_bytes(&bytes.split_to(bytes.len().min(EvaluationKey::BYTES)))?;
+        let query = Query::from_bytes(&bytes)?;
+        drop(bytes);
+        let evaluator = Evaluator::new(key);
+        let batches = scan.batches(|record| Ok(Record::from_bytes(record)?));
+        match self.0 {
+            Content::Bits(_) => {
+                let mut found = Bit::trivial(false);
+                for batch in batches {
+                    found = evaluator.any(&[found, evaluator.any_match(&query, &batch?)]);
+                }
+                sink(found.to_bytes())
+            }
+            Content::Max(max) => {
+                let mut tally = Tally::new(scan.columns, max)?;
+                for batch in batches {
+                    evaluator.add_rows(&query, &mut tally, &batch?)?;
+                }
+                sink(evaluator.totals(tally).to_bytes())
+            }
+        }
+    }
+}
+
+fn with_evaluation_key(secret: &SecretKey, query: &Query) -> Vec<u8> {
+    [secret.evaluation_key(&mut rng()).to_bytes(), query.to_bytes()].concat()
+}
+
+impl From<tfhe::Error> for Error {
+    fn from(error: tfhe::Error) -> Self {
+        Error::malformed("a member of the pool", error)
+    }
+}

@@ -1,0 +1,227 @@
+//! The server's side. It checks that a caller is a member, and then forgets who: nothing here
+//! stores or logs a name.
+
+use std::sync::Arc;
+
+use bytesize::ByteSize;
+use hushmath_net::{Role, caller};
+use hushmath_proto::pools_server::{Pools, PoolsServer};
+use hushmath_proto::{Chunk, PoolAnswer, PoolChanged, PoolRemoval, PoolRequest, Upload};
+use hushmath_store::{Committed, Listing, Store};
+use prost::Message;
+use rand::seq::SliceRandom;
+use tokio::sync::Semaphore;
+use tokio_stream::StreamExt;
+use tonic::service::Routes;
+use tonic::{Request, Response, Status, Streaming};
+
+use super::client::check_count;
+use super::engine::Scan;
+use super::{Content, MAX_RECORDS, Receipt, Shape, check_pool_name};
+use crate::daemon::Registry;
+use crate::stored::decode;
+use crate::transfer::{self, Incoming, Sink, Streamed, blocking};
+use crate::{Error, Result};
+
+/// The longest are those of `stored-key`.
+const LONGEST_RECORD: usize = 1 << 20;
+/// The longest are those of `compact`, which take about 150 MB once they are expanded.
+const LONGEST_QUERY: usize = 30 << 20;
+/// Further queries wait, unread.
+const QUERIES_AT_ONCE: usize = 4;
+
+pub(crate) fn add_service(routes: Routes, registry: Arc<Registry>) -> Routes {
+    let queries = Arc::new(Semaphore::new(QUERIES_AT_ONCE));
+    routes.add_service(PoolsServer::new(Service { registry, queries }))
+}
+
+struct Service {
+    registry: Arc<Registry>,
+    queries: Arc<Semaphore>,
+}
+
+type Answer<T> = Result<Response<T>, Status>;
+
+#[tonic::async_trait]
+impl Pools for Service {
+    type AskStream = Streamed<Chunk>;
+
+    async fn add(&self, request: Request<Streaming<Upload>>) -> Answer<PoolChanged> {
+        let store = self.admit(&request)?;
+        let (_, incoming) = Incoming::upload(request.into_inner()).await?;
+        blocking(move || add(&store, incoming.limit(LONGEST_RECORD))).await?;
+        Ok(Response::new(PoolChanged {}))
+    }
+
+    async fn remove(&self, request: Request<PoolRemoval>) -> Answer<PoolChanged> {
+        let store = self.admit(&request)?;
+        blocking(move || remove(&store, request.get_ref())).await?;
+        Ok(Response::new(PoolChanged {}))
+    }
+
+    async fn ask(&self, request: Request<Streaming<Upload>>) -> Answer<Self::AskStream> {
+        let store = self.admit(&request)?;
+        let place = Arc::clone(&self.queries).acquire_owned().await.map_err(Error::temporary)?;
+        let (_, incoming) = Incoming::upload(request.into_inner()).await?;
+        // The stream owns `wanted`, so the work can tell when its caller has gone.
+        let wanted = Arc::new(());
+        let watch = Arc::downgrade(&wanted);
+        let replies = transfer::reply(move |sink| {
+            let _place = place;
+            ask(&store, incoming, &|| watch.strong_count() > 0, sink)
+        });
+        Ok(Response::new(Box::pin(replies.map(move |chunk| {
+            let _held = &wanted;
+            chunk
+        }))))
+    }
+}
+
+impl Service {
+    /// A key that only an open job keeps admitted has no part in the pools.
+    fn admit<T>(&self, request: &Request<T>) -> Result<Store> {
+        let home = self.registry.home();
+        match home.network.by_key(&caller(request)?) {
+            Some(member) if member.role == Role::Party => Ok(home.store.clone()),
+            _ => Err(Error::invalid(
+                "only the parties in the server's network.toml may use its pools",
+            )),
+        }
+    }
+}
+
+/// A checked [`PoolRequest`].
+struct Call {
+    pool: String,
+    shape: Shape,
+    columns: usize,
+    records: usize,
+}
+
+impl Call {
+    fn read(incoming: &mut Incoming) -> Result<Call> {
+        let request = PoolRequest::decode(incoming.next()?);
+        let PoolRequest { pool, shape, records } =
+            request.map_err(|error| Error::malformed("the caller", error))?;
+        check_pool_name(&pool)?;
+        let (shape, columns) = Shape::from_message(shape)?;
+        Ok(Call { pool, shape, columns, records: records as usize })
+    }
+
+    fn refusal(&self, standing: &[u8]) -> Error {
+        let (pool, own) = (&self.pool, self.shape);
+        match decode(standing).and_then(|message| Shape::from_message(Some(message))) {
+            Ok((shape, columns)) if shape == own => Error::invalid(format!(
+                "the rows of the pool `{pool}` have {columns} columns, and these have {}; give as many, or use another pool",
+                self.columns
+            )),
+            Ok((shape, _)) => Error::invalid(format!(
+                "the pool `{pool}` holds {shape}, and this key is for {own}; use another pool for it"
+            )),
+            Err(error) => error,
+        }
+    }
+}
+
+fn add(store: &Store, mut incoming: Incoming) -> Result<()> {
+    let call = Call::read(&mut incoming)?;
+    check_count(call.records)?;
+    if matches!(call.shape.content(), Content::Max(_)) && call.columns == 0 {
+        return Err(Error::malformed("the caller", "rows without columns"));
+    }
+    let (engine, pools) = (call.shape.engine()?, store.pools()?);
+    let shape = call.shape.to_message(call.columns).encode_to_vec();
+    // The commit checks this too, but only after the whole upload.
+    if let Some(listing) = pools.list(&call.pool)?.filter(|listing| listing.shape != shape) {
+        return Err(call.refusal(&listing.shape));
+    }
+    let mut batch = pools.batch()?;
+    for index in 0..call.records {
+        let id = incoming.next()?[..].try_into();
+        let id = id.map_err(|_| {
+            Error::malformed("the caller", "a record's id that is not 32 bytes long")
+        })?;
+        let record = incoming.next()?;
+        engine.check_record(&record)?;
+        if index == 0 {
+            // Once in the batch and once in the pool.
+            check_disk(store, 2 * record.len() as u64 * call.records as u64)?;
+        }
+        batch.push(id, &record)?;
+    }
+    incoming.finish()?;
+    match batch.commit(&call.pool, &shape, MAX_RECORDS)? {
+        Committed::Added => Ok(()),
+        Committed::OtherShape(standing) => Err(call.refusal(&standing)),
+        Committed::Full => Err(Error::invalid(format!(
+            "the pool `{}` would pass the limit of {MAX_RECORDS} records; remove some, or use another pool",
+            call.pool
+        ))),
+    }
+}
+
+fn check_disk(store: &Store, needed: u64) -> Result<()> {
+    let free = store.available_bytes()?;
+    if needed <= free {
+        return Ok(());
+    }
+    let [needed, free] = [needed, free].map(|bytes| ByteSize(bytes).display().si().to_string());
+    Err(Error::temporary(format!(
+        "adding these records takes {needed} of the server's disk, which has {free} free; add fewer, or have space freed"
+    )))
+}
+
+fn remove(store: &Store, PoolRemoval { pool, receipts }: &PoolRemoval) -> Result<()> {
+    check_pool_name(pool)?;
+    let receipts = receipts.iter().map(|receipt| receipt[..].try_into().map(Receipt));
+    let receipts: Vec<Receipt> = receipts
+        .collect::<Result<_, _>>()
+        .map_err(|_| Error::malformed("the caller", "a receipt that is not 16 bytes long"))?;
+    let ids: Vec<_> = receipts.iter().map(Receipt::record_id).collect();
+    store.pools()?.remove(pool, &ids)?.map_or(Ok(()), |missing| {
+        Err(Error::invalid(format!(
+            "the pool `{pool}` has no record with the receipt {}, so nothing was removed; check it, or leave it out if \
+             its record is gone already",
+            receipts[missing]
+        )))
+    })
+}
+
+fn ask(
+    store: &Store,
+    incoming: Incoming,
+    is_wanted: &(dyn Fn() -> bool + Sync),
+    sink: &mut Sink<'_>,
+) -> Result<()> {
+    let mut incoming = incoming.limit(LONGEST_QUERY);
+    let call = Call::read(&mut incoming)?;
+    let (engine, query, pools) = (call.shape.engine()?, incoming.only()?, store.pools()?);
+    let empty = || Listing { shape: call.shape.to_message(0).encode_to_vec(), ids: Vec::new() };
+    let Listing { shape: stored, mut ids } = pools.list(&call.pool)?.unwrap_or_else(empty);
+    let (shape, columns) = Shape::from_message(Some(decode(&stored)?))?;
+    if shape != call.shape {
+        return Err(call.refusal(&stored));
+    }
+    // In a fixed order, a requester could follow one record from query to query.
+    ids.shuffle(&mut rand::rng());
+    let read = |index: usize| {
+        if !is_wanted() {
+            return Err(Error::temporary("the caller has gone"));
+        }
+        match pools.record(&call.pool, &stored, &ids[index])? {
+            // Totals over a part of what was removed at once would be those of no state of the pool.
+            None if columns > 0 => {
+                Err(Error::temporary("rows were removed while they were added up; try again"))
+            }
+            record => Ok(record),
+        }
+    };
+
+    let mut replies = if engine.replies_to_each() { ids.len() } else { 1 };
+    sink(PoolAnswer { columns: columns as u32, replies: replies as u32 }.encode_to_vec())?;
+    engine.answer(query, &Scan { records: ids.len(), columns, read: &read }, &mut |reply| {
+        replies -= 1;
+        sink(reply)
+    })?;
+    (0..replies).try_for_each(|_| sink(Vec::new()))
+}

@@ -1,0 +1,88 @@
+//! Right answers from a pool of records that are encrypted under many keys, on BFV.
+//!
+//! These are scenarios 0 to 2 of Checri, Bultel, Sirdey and Boudguiga (SECRYPT 2023). A requester
+//! gives its [`EnrolmentKey`] to contributors, who encrypt [`Record`]s under it. A server, which
+//! cannot tell whose a record is, runs each [`Query`] on all of them. Every record holds its
+//! requester's secret *tag*, and a [`Reply`] counts only if the tag comes back intact.
+//!
+//! ```
+//! use hushmath_pool::{Mode, SecretKey};
+//!
+//! let rng = &mut rand::rng();
+//! let door = SecretKey::generate(Mode::SentKey, rng)?;
+//! let other_door = SecretKey::generate(Mode::SentKey, rng)?;
+//! let template = [true, false, true, true];
+//! let own = door.enrolment_key(rng)?.encrypt_template(&template, rng)?;
+//! let foreign = other_door.enrolment_key(rng)?.encrypt_template(&template, rng)?;
+//!
+//! let query = door.match_query(&[true, true, true, true], rng)?;
+//! assert_eq!(door.distance(&query.compare(&own, rng)?)?, Some(1));
+//! assert_eq!(door.distance(&query.compare(&foreign, rng)?)?, None);
+//! # Ok::<(), hushmath_pool::Error>(())
+//! ```
+//!
+//! # Security
+//!
+//! All parties must follow the protocol, and the server must get neither a secret key nor an
+//! enrolment key. A foreign record passes for the requester's with probability under 2^-128. The
+//! server should send replies in a random order. Exact distances add up: about as many queries as
+//! a template has bits give it away to its requester.
+//!
+//! Every operation runs on the calling thread.
+
+mod enrolment;
+mod mode;
+mod requester;
+mod server;
+#[cfg(test)]
+mod tests;
+mod wire;
+
+pub use enrolment::{EnrolmentKey, Record};
+pub use mode::Mode;
+pub use requester::SecretKey;
+pub use server::{Query, Reply, Tally};
+
+/// The longest template, in bits.
+pub const MAX_BITS: usize = 1024;
+
+/// The most values in a row.
+pub const MAX_COLUMNS: usize = 64;
+
+/// The most rows in a sum. Totals of this many cannot wrap around.
+pub const MAX_RECORDS: u32 = 1 << 16;
+
+/// Why an operation was refused.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The mode has no such operation, or two operands differ in mode.
+    #[error("the key, record or query is for another mode")]
+    Mode,
+    /// A template, a row or a sum is past its limit.
+    #[error("there are more than {most} {what}")]
+    TooMany {
+        /// What was counted.
+        what: &'static str,
+        /// The limit.
+        most: usize,
+    },
+    /// A sum took in a record under another key.
+    #[error("a record under another key spoiled the totals")]
+    Spoiled,
+    /// An encoding is of another format version.
+    #[error("format version {0} is not supported")]
+    UnsupportedVersion(u8),
+    /// An encoding is not valid.
+    #[error("the encoding is malformed: {0}")]
+    Malformed(&'static str),
+    /// The encryption scheme refused a part of the input.
+    #[error(transparent)]
+    Bfv(#[from] hushmath_bfv::Error),
+}
+
+type Result<T> = std::result::Result<T, Error>;
+
+fn at_most(count: usize, most: usize, what: &'static str) -> Result<()> {
+    if count <= most { Ok(()) } else { Err(Error::TooMany { what, most }) }
+}

@@ -1,0 +1,99 @@
+//! What all encodings share: a format version, a kind, a mode, and fields led by their lengths.
+
+use hushmath_bfv::Ciphertext;
+use zeroize::Zeroizing;
+
+use crate::mode::{TAG_LENGTH, Tag};
+use crate::{Error, Mode, Result};
+
+const VERSION: u8 = 1;
+const TOO_SHORT: Error = Error::Malformed("it ends too soon");
+
+#[derive(Clone, Copy)]
+pub(crate) enum Kind {
+    SecretKey = 1,
+    EnrolmentKey = 2,
+    Record = 3,
+    Query = 4,
+    Reply = 5,
+}
+
+/// Allocates once, so that a secret field leaves no stray copy.
+pub(crate) fn write(kind: Kind, mode: Mode, fields: &[&[u8]]) -> Vec<u8> {
+    let size = 3 + fields.iter().map(|field| 4 + field.len()).sum::<usize>();
+    let mut bytes = Vec::with_capacity(size);
+    bytes.extend([VERSION, kind as u8, mode as u8]);
+    for field in fields {
+        bytes.extend((field.len() as u32).to_le_bytes());
+        bytes.extend_from_slice(field);
+    }
+    bytes
+}
+
+pub(crate) fn read<const FIELDS: usize>(
+    kind: Kind,
+    bytes: &[u8],
+) -> Result<(Mode, [&[u8]; FIELDS])> {
+    let (&[version, found, mode], mut rest) = bytes.split_first_chunk().ok_or(TOO_SHORT)?;
+    if version != VERSION {
+        return Err(Error::UnsupportedVersion(version));
+    }
+    if found != kind as u8 {
+        return Err(Error::Malformed("it is another kind of object"));
+    }
+    let mode = *Mode::ALL.get(usize::from(mode)).ok_or(Error::Malformed("its mode is unknown"))?;
+    let mut fields = [&[][..]; FIELDS];
+    for field in &mut fields {
+        let (&length, after) = rest.split_first_chunk().ok_or(TOO_SHORT)?;
+        let length = u32::from_le_bytes(length) as usize;
+        (*field, rest) = after.split_at_checked(length).ok_or(TOO_SHORT)?;
+    }
+    if rest.is_empty() {
+        Ok((mode, fields))
+    } else {
+        Err(Error::Malformed("it has trailing bytes"))
+    }
+}
+
+/// Reads a field that only some modes have, and that is empty in the others.
+pub(crate) fn optional<T, E>(
+    present: bool,
+    field: &[u8],
+    read: impl FnOnce(&[u8]) -> std::result::Result<T, E>,
+) -> Result<Option<T>>
+where
+    Error: From<E>,
+{
+    match (present, field) {
+        (true, _) => Ok(Some(read(field)?)),
+        (false, []) => Ok(None),
+        (false, _) => Err(Error::Malformed("it has a part that its mode lacks")),
+    }
+}
+
+pub(crate) fn write_tag(tag: &Tag) -> Zeroizing<[[u8; 8]; TAG_LENGTH]> {
+    tag.map(u64::to_le_bytes).into()
+}
+
+pub(crate) fn read_tag(mode: Mode, field: &[u8]) -> Result<Tag> {
+    let (words, rest) = field.as_chunks();
+    if words.len() != TAG_LENGTH || !rest.is_empty() {
+        return Err(Error::Malformed("its tag has the wrong length"));
+    }
+    let tag = Tag::new(std::array::from_fn(|index| u64::from_le_bytes(words[index])));
+    let t = mode.plaintext_modulus()?;
+    let reduced = tag.iter().fold(true, |all, &residue| all & (residue < t));
+    if reduced { Ok(tag) } else { Err(Error::Malformed("its tag is not reduced")) }
+}
+
+/// Reads a ciphertext as encryption leaves it, which is the one shape that every operation takes.
+pub(crate) fn read_fresh(mode: Mode, field: &[u8]) -> Result<Ciphertext> {
+    let context = mode.context()?;
+    let ciphertext = Ciphertext::from_bytes(context, field)?;
+    let whole = ciphertext.primes() == context.parameters().ciphertext_moduli().len();
+    if whole && !ciphertext.needs_relinearization() {
+        Ok(ciphertext)
+    } else {
+        Err(Error::Malformed("its ciphertext is not a fresh one"))
+    }
+}

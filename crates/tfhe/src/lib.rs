@@ -1,0 +1,3 @@
+//! The protocols that run on TFHE, through the `tfhe` library.
+
+pub mod pool;

@@ -1,0 +1,261 @@
+//! The operators on real parameters, and their noise against the library's formulas.
+
+use std::sync::LazyLock;
+
+use rand::rngs::StdRng;
+use rand::{Rng, SeedableRng};
+use rayon::prelude::*;
+use tfhe::core_crypto::commons::noise_formulas::lwe_programmable_bootstrap::pbs_variance_132_bits_security_tuniform_fft_mul;
+use tfhe::core_crypto::commons::noise_formulas::secure_noise::minimal_lwe_bound_for_132_bits_security_tuniform;
+use tfhe::core_crypto::prelude::{DynamicDistribution, LweDimension};
+
+use super::ciphertext::{Glwe, Lwe};
+use super::parameters::{DEGREE, FINE_STEP, SET, STEP, TAG};
+use super::*;
+
+const TORUS: f64 = (1u128 << 64) as f64;
+
+struct World {
+    secret: SecretKey,
+    own: EnrolmentKey,
+    foreign: EnrolmentKey,
+    server: Evaluator,
+}
+
+static WORLD: LazyLock<World> = LazyLock::new(|| {
+    let rng = &mut StdRng::seed_from_u64(1);
+    let secret = SecretKey::generate(rng);
+    let (own, foreign) = (secret.enrolment_key(rng), SecretKey::generate(rng).enrolment_key(rng));
+    let key = secret.evaluation_key(rng).to_bytes();
+    assert_eq!(key.len(), EvaluationKey::BYTES);
+    World { secret, own, foreign, server: Evaluator::new(EvaluationKey::from_bytes(&key).unwrap()) }
+});
+
+fn setup() -> (&'static World, StdRng) {
+    (&WORLD, StdRng::seed_from_u64(2))
+}
+
+/// `probe` with `distance` bits flipped.
+fn away(probe: &[bool], distance: usize) -> Vec<bool> {
+    probe.iter().enumerate().map(|(index, bit)| bit ^ (index * 7 % MAX_BITS < distance)).collect()
+}
+
+/// The deviation of ciphertexts from the nearest multiples of `step`.
+fn deviation<'a>(ciphertexts: impl Iterator<Item = &'a Lwe>, step: u64) -> f64 {
+    let error = |phase: u64| (phase.wrapping_add(step / 2) % step) as f64 - (step / 2) as f64;
+    let squares: Vec<f64> = ciphertexts.map(|c| error(WORLD.secret.phase(c)).powi(2)).collect();
+    (squares.iter().sum::<f64>() / squares.len() as f64).sqrt()
+}
+
+fn bootstrap_deviation() -> f64 {
+    let variance = pbs_variance_132_bits_security_tuniform_fft_mul(
+        SET.lwe_dimension,
+        SET.glwe_dimension,
+        SET.polynomial_size,
+        SET.pbs_base_log,
+        SET.pbs_level,
+        f64::MANTISSA_DIGITS.into(),
+        TORUS,
+    );
+    variance.0.sqrt() * TORUS
+}
+
+#[test]
+fn the_parameters_are_as_documented() {
+    let keys = [
+        (SET.lwe_dimension, SET.lwe_noise_distribution),
+        (LweDimension(DEGREE), SET.glwe_noise_distribution),
+    ];
+    for (dimension, noise) in keys {
+        let least = minimal_lwe_bound_for_132_bits_security_tuniform(dimension, TORUS);
+        assert!(matches!(noise, DynamicDistribution::TUniform(own) if own.bound_log2() >= least));
+    }
+    assert_eq!((SET.log2_p_fail, SET.max_noise_level.get()), (-129.581, 5));
+    assert_eq!(SET.message_modulus.0 * SET.carry_modulus.0, (1 << 63) / STEP);
+}
+
+#[test]
+fn the_conditional_key_switch_keeps_own_bits_and_randomises_foreign_ones() {
+    let (World { secret, own, foreign, server }, mut rng) = setup();
+    let mut switch = |key: &EnrolmentKey, value: bool, count: usize| -> Vec<Bit> {
+        let bits: Vec<Bit> = (0..count).map(|_| key.encrypt_bit(value, &mut rng)).collect();
+        bits.par_iter().map(|bit| server.conditional_key_switch(bit)).collect()
+    };
+    for value in [false, true] {
+        assert!(switch(own, value, 10).iter().all(|bit| secret.decrypt_bit(bit) == Ok(value)));
+        let switched = switch(foreign, value, 100);
+        let ones = switched.iter().filter(|bit| secret.decrypt_bit(bit).unwrap()).count();
+        assert!((35..=65).contains(&ones), "{ones} of 100");
+        let noise = deviation(switched.iter().map(|bit| &bit.0), STEP) / bootstrap_deviation();
+        assert!((0.5..1.25).contains(&noise), "{noise} times the formula");
+    }
+    let raw = (0..64).map(|_| secret.decrypt_bit(&foreign.encrypt_bit(true, &mut rng)));
+    assert!(raw.filter(Result::is_err).count() > 50);
+}
+
+#[test]
+fn selection_and_any_follow_their_truth_tables() {
+    let (World { secret, own, server, .. }, mut rng) = setup();
+    for row in 0..8 {
+        let [condition, value, default] = [4, 2, 1].map(|place| row & place != 0);
+        let [c, v, d] = [condition, value, default].map(|bit| own.encrypt_bit(bit, &mut rng));
+        let expected = if condition { value } else { default };
+        assert_eq!(secret.decrypt_bit(&server.select(&c, &v, &d)), Ok(expected));
+    }
+    for (count, ones) in [(0, 0..0), (1, 0..1), (16, 0..16), (31, 30..31), (31, 0..0)] {
+        let bit = |index| own.encrypt_bit(ones.contains(&index), &mut rng);
+        let any = server.any(&(0..count).map(bit).collect::<Vec<_>>());
+        assert_eq!(secret.decrypt_bit(&any), Ok(!ones.is_empty()));
+    }
+}
+
+#[test]
+fn distances_are_exact_and_quiet_enough_to_be_multiplied() {
+    let (World { secret, own, .. }, mut rng) = setup();
+    let random = (0..MAX_BITS).map(|_| rng.random()).collect();
+    // Equal bits are the worst case: the key's mean then adds up over the whole probe.
+    for probe in [random, vec![false; MAX_BITS], vec![true; MAX_BITS]] {
+        let query = secret.match_query(&probe, 0, &mut rng).unwrap();
+        let measure = |expected: usize| {
+            let record = own.encrypt_template(&away(&probe, expected), &mut rng).unwrap();
+            let distance = query.distance(&record);
+            assert_eq!(secret.decrypt_distance(&distance), Ok(expected as u32));
+            distance.0
+        };
+        let distances: Vec<Lwe> = (0..=MAX_BITS).step_by(16).map(measure).collect();
+        // The threshold multiplies it by 128, and a bootstrap allows for 5 deviations.
+        let noise = deviation(distances.iter(), FINE_STEP) * 128.0;
+        assert!(noise < 2.5 * bootstrap_deviation(), "2^{}", noise.log2());
+    }
+}
+
+#[test]
+fn the_threshold_is_exact() {
+    let (World { secret, own, server, .. }, mut rng) = setup();
+    let probe: Vec<bool> = (0..MAX_BITS).map(|_| rng.random()).collect();
+    let cases: [(u32, &[usize]); 5] = [
+        (100, &[0, 85, 99, 100, 101, 102, 116, 117, 228, 229, 1024]),
+        (0, &[0, 1, 1024]),
+        (1023, &[0, 1023, 1024]),
+        (1024, &[0, 1024]),
+        (u32::MAX, &[1024]),
+    ];
+    for (within, distances) in cases {
+        let query = secret.match_query(&probe, within, &mut rng).unwrap();
+        for &distance in distances {
+            let record = own.encrypt_template(&away(&probe, distance), &mut rng).unwrap();
+            let near = secret.decrypt_bit(&server.within(&query, &query.distance(&record)));
+            assert_eq!(near, Ok(distance as u32 <= within), "{distance} within {within}");
+        }
+    }
+}
+
+#[test]
+fn the_threshold_holds_where_its_looks_hand_over() {
+    let (World { secret, server, .. }, mut rng) = setup();
+    let query = secret.match_query(&[], 512, &mut rng).unwrap();
+    let gaps = [3, 7, 8, 9, 15, 16, 17, 31, 32, 48, 63, 64, 65, 127, 128, 240, 256, 272, 384, 511];
+    gaps.into_par_iter().for_each(|gap: u64| {
+        for (distance, near) in [(512 - gap, true), (513 + gap, false)] {
+            let found = server.within(&query, &Distance(Lwe::constant(distance * FINE_STEP)));
+            assert_eq!(secret.decrypt_bit(&found), Ok(near), "{distance}");
+        }
+    });
+}
+
+#[test]
+fn the_tag_test_needs_the_key_and_every_point() {
+    let (World { secret, own, foreign, server }, mut rng) = setup();
+    let query = secret.sum_query(&mut rng);
+    let passes = |record: &Record| secret.decrypt_bit(&server.test_tag(&query, record)).unwrap();
+    let record = own.encrypt_template(&[], &mut rng).unwrap();
+    assert!(passes(&record));
+    assert!(!passes(&foreign.encrypt_template(&[], &mut rng).unwrap()));
+    let same_tag = EnrolmentKey { tag: secret.tag.clone(), zero: foreign.zero.clone() };
+    assert!(!passes(&same_tag.encrypt_template(&[], &mut rng).unwrap()));
+
+    let moved = |points: std::ops::Range<usize>, by: u64| {
+        let mut record = record.clone();
+        let words = &mut record.0.0[DEGREE..][TAG][points];
+        words.iter_mut().for_each(|word| *word = word.wrapping_add(by));
+        record
+    };
+    for (point, by) in [(0, STEP), (6, STEP.wrapping_neg()), (7, 16 * STEP), (12, STEP)] {
+        assert!(!passes(&moved(point..point + 1, by)), "point {point}");
+    }
+    // Votes of -1 must not wrap around to a pass.
+    assert!(!passes(&moved(0..8, 16 * STEP)) && !passes(&moved(0..13, 16 * STEP)));
+}
+
+#[test]
+fn foreign_and_trivial_records_match_nobody() {
+    let (World { secret, own, foreign, server }, mut rng) = setup();
+    let query = secret.match_query(&[], 1024, &mut rng).unwrap();
+    let mut records = vec![Record(Glwe::zero()), foreign.encrypt_template(&[], &mut rng).unwrap()];
+    assert_eq!(secret.decrypt_bit(&server.any_match(&query, &[])), Ok(false));
+    assert_eq!(secret.decrypt_bit(&server.any_match(&query, &records)), Ok(false));
+    records.push(own.encrypt_template(&[true; 9], &mut rng).unwrap());
+    assert_eq!(secret.decrypt_bit(&server.any_match(&query, &records)), Ok(true));
+}
+
+#[test]
+fn totals_carry_and_leave_out_foreign_rows() {
+    let (World { secret, own, foreign, server }, mut rng) = setup();
+    let query = secret.sum_query(&mut rng);
+    let mut tally = Tally::new(2, 15).unwrap();
+    let empty = server.totals(tally.clone());
+    assert_eq!(secret.decrypt_totals(&empty), Ok(vec![0, 0]));
+
+    let mut records: Vec<_> =
+        (0..8).map(|n| own.encrypt_row(&[15, n], 15, &mut rng).unwrap()).collect();
+    records.extend((0..3).map(|_| foreign.encrypt_row(&[15, 15], 15, &mut rng).unwrap()));
+    records.chunks(6).for_each(|batch| server.add_rows(&query, &mut tally, batch).unwrap());
+    let bytes = server.totals(tally).to_bytes();
+    assert_eq!(bytes.len(), empty.to_bytes().len());
+    assert_eq!(secret.decrypt_totals(&Totals::from_bytes(&bytes).unwrap()), Ok(vec![120, 28]));
+}
+
+#[test]
+fn the_largest_values_do_not_wrap() {
+    let (World { secret, own, server, .. }, mut rng) = setup();
+    let (query, mut tally) = (secret.sum_query(&mut rng), Tally::new(1, u32::MAX).unwrap());
+    let record = own.encrypt_row(&[u32::MAX], u32::MAX, &mut rng).unwrap();
+    server.add_rows(&query, &mut tally, &[record.clone(), record]).unwrap();
+    let totals = server.totals(tally);
+    assert_eq!(secret.decrypt_totals(&totals), Ok(vec![2 * u64::from(u32::MAX)]));
+    assert!(4u64.pow(totals.0[0].len() as u32) > u64::from(u32::MAX) * u64::from(MAX_RECORDS));
+}
+
+#[test]
+fn encodings_return_and_bad_input_is_refused() {
+    fn check<T>(bytes: &[u8], read: fn(&[u8]) -> Result<T>) -> T {
+        for length in [0, 2, bytes.len() - 8, bytes.len() - 1] {
+            assert!(read(&bytes[..length]).is_err());
+        }
+        assert!(
+            read(&[bytes, &[0]].concat()).is_err() && read(&[bytes, &[0; 8]].concat()).is_err()
+        );
+        assert_eq!(read(&[&[9], &bytes[1..]].concat()).err(), Some(Error::UnsupportedVersion(9)));
+        assert!(read(&[&[1, 0], &bytes[2..]].concat()).is_err());
+        read(bytes).unwrap()
+    }
+    let (world, mut rng) = setup();
+    let secret = check(&world.secret.to_bytes(), SecretKey::from_bytes);
+    let own = check(&world.own.to_bytes(), EnrolmentKey::from_bytes);
+    let record = own.encrypt_template(&[true, true], &mut rng).unwrap();
+    let record = check(&record.to_bytes(), Record::from_bytes);
+    let query =
+        check(&secret.match_query(&[true], 0, &mut rng).unwrap().to_bytes(), Query::from_bytes);
+    assert_eq!(secret.decrypt_distance(&query.distance(&record)), Ok(1));
+    let bit = check(&own.encrypt_bit(true, &mut rng).to_bytes(), Bit::from_bytes);
+    assert_eq!(secret.decrypt_bit(&bit), Ok(true));
+    check(&world.server.totals(Tally::new(2, 9).unwrap()).to_bytes(), Totals::from_bytes);
+
+    let mut ternary = secret.to_bytes();
+    *ternary.last_mut().unwrap() = 1;
+    assert!(SecretKey::from_bytes(&ternary).is_err());
+    assert_eq!(own.encrypt_row(&[10], 9, &mut rng).err(), Some(Error::AboveMaximum(9)));
+    assert!(own.encrypt_row(&[0; MAX_COLUMNS + 1], 9, &mut rng).is_err());
+    assert!(own.encrypt_template(&[true; MAX_BITS + 1], &mut rng).is_err());
+    assert!(secret.match_query(&[true; MAX_BITS + 1], 0, &mut rng).is_err());
+}
