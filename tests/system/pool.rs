@@ -8,7 +8,7 @@ use hushmath_proto::{PoolRemoval, PoolRequest, PoolShape, UploadHeader, pool_sha
 use prost::Message;
 use serde_json::{Value, json};
 
-use crate::calls::{assert_refused, dial, upload};
+use crate::calls::{assert_refused, bytes, dial, upload};
 use crate::harness::{JOB, Ran, Site, entries};
 
 const REQUESTERS: [&str; 3] = ["ash", "birch", "cedar"];
@@ -146,6 +146,9 @@ fn a_bad_row_is_refused_by_its_line_and_nothing_is_stored() {
         ("1,2\n3,51\n", "line 2, column 2"),
         ("1,2\n3.5,1\n", "line 2, column 1"),
         ("1,2\n3\n", "line 2: this row has 1"),
+        ("\"1,23\"\n", "line 1, column 1"),
+        ("1,20;3\n", "line 1, column 1"),
+        ("1O,5\n1,2\n", "line 1, column 1"),
         ("1,2,3\n", "have 2 columns, and these have 3"),
         (&["1"; 65].join(","), "64 columns at most"),
     ] {
@@ -233,6 +236,10 @@ fn an_addition_whose_receipts_were_lost_is_not_counted_twice() {
     command.args(line.split(' ')).current_dir(site.path("")).stderr(Stdio::piped());
     let full_disk = std::fs::File::options().write(true).open("/dev/full").unwrap();
     Ran::of(command.stdout(full_disk).spawn().unwrap()).exits(1).says(&["cannot write the output"]);
+    let (_, closed_pipe) = std::io::pipe().unwrap();
+    Ran::of(command.stdout(closed_pipe).spawn().unwrap())
+        .exits(1)
+        .says(&["cannot write the output"]);
     assert_eq!(sum(&site, "ash").json(), json!({"totals": [5]}));
 
     let receipt = add(&site, "ash", "5").exits(0).out;
@@ -240,6 +247,51 @@ fn an_addition_whose_receipts_were_lost_is_not_counted_twice() {
     // Once the receipts are out, the same file is a new addition.
     assert_ne!(add(&site, "ash", "5").exits(0).out, receipt);
     assert_eq!(sum(&site, "ash").json(), json!({"totals": [10]}));
+    for together in [(); 4].map(|()| site.spawn(&line)) {
+        Ran::of(together).exits(0);
+    }
+    assert_eq!(sum(&site, "ash").json(), json!({"totals": [30]}));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn replies_come_in_a_new_order_each_time() {
+    let (site, rng, header) =
+        (serving("--mode sent-key --bits 16"), &mut rand::rng(), UploadHeader::default());
+    let secret = hushmath_pool::SecretKey::generate(hushmath_pool::Mode::SentKey, rng).unwrap();
+    let shape = PoolShape {
+        mode: "sent-key".into(),
+        content: Some(pool_shape::Content::Bits(16)),
+        columns: 0,
+    };
+    let request = |records| {
+        PoolRequest { pool: "p".into(), shape: Some(shape.clone()), records }.encode_to_vec()
+    };
+    let (key, mut records) = (secret.enrolment_key(rng).unwrap(), vec![request(16)]);
+    for ones in 0..16 {
+        let template: Vec<bool> = (0..16).map(|bit| bit < ones).collect();
+        records.extend([vec![ones; 32], key.encrypt_template(&template, rng).unwrap().to_bytes()]);
+    }
+    let mut server = PoolsClient::new(dial(&site, CONTRIBUTOR, "server"));
+    server
+        .add(upload(&header, &records.iter().map(Vec::as_slice).collect::<Vec<_>>()))
+        .await
+        .unwrap();
+
+    let (query, mut orders) =
+        (secret.match_query(&[false; 16], rng).unwrap().to_bytes(), Vec::new());
+    for _ in 0..2 {
+        let answer = bytes(server.ask(upload(&header, &[&request(0), &query])).await).await;
+        let mut replies = hushmath_net::RecordReader::new(tokio_stream::once(Ok(answer.into())));
+        replies.next(usize::MAX).await.unwrap();
+        let mut distances = Vec::new();
+        while let Ok(reply) = replies.next(usize::MAX).await {
+            distances.extend(
+                secret.distance(&hushmath_pool::Reply::from_bytes(&reply).unwrap()).unwrap(),
+            );
+        }
+        orders.push(distances);
+    }
+    assert!(orders[0].len() == 16 && orders[0] != orders[1], "{orders:?}");
 }
 
 #[tokio::test(flavor = "multi_thread")]

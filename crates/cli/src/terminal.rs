@@ -9,13 +9,14 @@ use crate::{Error, Result};
 
 /// Writes to standard output. A reader that has gone, as `head` does, is no error.
 pub(crate) fn emit(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let mut out = BufWriter::new(io::stdout().lock());
-    match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
-            Err(Error::temporary(format!("cannot write the output: {error}")))
-        }
-        _ => Ok(()),
-    }
+    flushed(write).or_else(|error| {
+        if error.kind() == io::ErrorKind::BrokenPipe { Ok(()) } else { Err(unwritten(error)) }
+    })
+}
+
+/// Like [`emit`], for what is lost unless somebody reads it.
+pub(crate) fn emit_or_fail(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    flushed(write).map_err(unwritten)
 }
 
 pub(crate) fn emit_json(json: &serde_json::Value) -> Result<()> {
@@ -49,4 +50,13 @@ pub(crate) fn timestamp(seconds: u64) -> String {
 
 pub(crate) fn shown(path: &Path) -> String {
     hushmath_table::printable(&path.to_string_lossy()).into_owned()
+}
+
+fn flushed(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    write(&mut out).and_then(|()| out.flush())
+}
+
+fn unwritten(error: io::Error) -> Error {
+    Error::temporary(format!("cannot write the output: {error}"))
 }

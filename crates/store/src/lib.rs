@@ -55,7 +55,7 @@ pub struct Store {
     database: Arc<Database>,
 }
 
-/// A daemon's exclusive hold on a store. It ends on drop, or when the process dies.
+/// An exclusive hold on a store. It ends on drop, or when the process dies.
 #[derive(Debug)]
 #[must_use = "the store is unlocked when this is dropped"]
 pub struct Lock {
@@ -77,8 +77,7 @@ impl Store {
 
     /// Claims the store for this daemon, and clears away what a crash left unfinished.
     pub fn lock(&self) -> Result<Lock> {
-        let path = self.dir.join("daemon.lock");
-        let file = File::options().append(true).create(true).mode(0o600).open(&path).at(&path)?;
+        let (file, path) = self.lock_file("daemon.lock")?;
         match file.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => return Err(Error::InUse { path: self.dir.clone() }),
@@ -89,9 +88,21 @@ impl Store {
         Ok(Lock { _file: file })
     }
 
+    /// Waits until no other caller, in any process, has its turn. A daemon's [`Store::lock`] is apart from this.
+    pub fn take_turn(&self) -> Result<Lock> {
+        let (file, path) = self.lock_file("turn.lock")?;
+        file.lock().at(&path)?;
+        Ok(Lock { _file: file })
+    }
+
     /// How many more bytes this user may write to the store's disk.
     pub fn available_bytes(&self) -> Result<u64> {
         fs4::available_space(&self.dir).at(&self.dir)
+    }
+
+    fn lock_file(&self, name: &str) -> Result<(File, PathBuf)> {
+        let path = self.dir.join(name);
+        Ok((File::options().append(true).create(true).mode(0o600).open(&path).at(&path)?, path))
     }
 
     fn drafts_dir(&self) -> PathBuf {

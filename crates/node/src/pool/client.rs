@@ -95,6 +95,9 @@ impl Pool {
         let request = self.request(key.shape, self.check_records(&key, &records)?, records.len());
         let (encrypt, server) = (key.shape.engine()?.encryptor(&key.key)?, self.server()?);
 
+        // Else an equal addition that runs beside this one would pass for a retry of it.
+        let store = self.home.store.clone();
+        let _turn = blocking(move || Ok(store.take_turn()?)).await?;
         // The key's secret tag keeps this digest from being guessed.
         let mut digest = Sha256::new().chain_update(key.to_bytes()).chain_update(&request);
         records.iter().flatten().for_each(|value| digest.update(value.to_le_bytes()));

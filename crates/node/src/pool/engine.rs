@@ -51,9 +51,10 @@ impl Scan<'_> {
         work: impl Fn(&[u8]) -> Result<T> + Sync,
     ) -> impl Iterator<Item = Result<Vec<T>>> {
         (0..self.records).step_by(batch_size()).map(move |first| {
-            let batch = (first..self.records.min(first + batch_size())).into_par_iter();
-            let one = |index| (self.read)(index)?.map(|record| work(&record)).transpose();
-            batch.filter_map(|index| one(index).transpose()).collect()
+            // Reading can wait for a long addition, which rayon's threads must not.
+            let read = (first..self.records.min(first + batch_size()))
+                .filter_map(|index| (self.read)(index).transpose());
+            read.collect::<Result<Vec<_>>>()?.par_iter().map(|record| work(record)).collect()
         })
     }
 }

@@ -259,3 +259,20 @@ fn encodings_return_and_bad_input_is_refused() {
     assert!(own.encrypt_template(&[true; MAX_BITS + 1], &mut rng).is_err());
     assert!(secret.match_query(&[true; MAX_BITS + 1], 0, &mut rng).is_err());
 }
+
+#[test]
+fn nothing_repeats_between_records_queries_or_evaluation_keys() {
+    let (world, mut rng) = setup();
+    let mut objects = || {
+        [
+            world.own.encrypt_template(&[true], &mut rng).unwrap().to_bytes(),
+            world.secret.match_query(&[true], 0, &mut rng).unwrap().to_bytes(),
+            world.secret.evaluation_key(&mut rng).to_bytes(),
+        ]
+    };
+    for (a, b) in objects().iter().zip(objects()) {
+        // Their headers agree, and no run of bytes as long as a seed.
+        let same: Vec<bool> = a.iter().zip(&b).map(|(a, b)| a == b).collect();
+        assert!(same.split(|&same| !same).all(|run| run.len() < 16));
+    }
+}

@@ -12,7 +12,8 @@ use crate::{Error, Result};
 
 /// Room for a full pool of the longest templates, in UTF-16.
 const MAX_FILE_BYTES: u64 = 136 << 20;
-const SEPARATORS: [char; 4] = [',', ';', '\t', '|'];
+/// The comma comes last, since it may stand inside a number.
+const SEPARATORS: [char; 4] = [';', '\t', '|', ','];
 
 /// Lines of `bits` characters `0` and `1`.
 pub(super) fn templates(path: &Path, bits: u32) -> Result<Vec<Vec<u32>>> {
@@ -40,7 +41,7 @@ pub(super) fn rows(
     reading: &Reading,
 ) -> Result<Vec<Vec<u32>>> {
     let bytes = read(path)?;
-    if headers.is_empty() && starts_with_numbers(&text(&bytes)) {
+    if headers.is_empty() && opens_with_a_number(&text(&bytes)) {
         return bare_rows(path, &text(&bytes), max);
     }
     let source = reading.configure(Source::from_bytes(name(path), bytes), "", &[])?;
@@ -80,14 +81,17 @@ fn about_the_pool(error: hushmath_table::Error) -> Error {
     Error::new(error.kind(), message.replace("the job ", "the pool "))
 }
 
-/// Taking such a line for a header would silently drop a row.
-fn starts_with_numbers(text: &str) -> bool {
-    let first = text.lines().find(|line| !line.trim().is_empty());
-    first.is_none_or(|line| cells(line).next().is_some_and(|cell| cell.parse::<f64>().is_ok()))
+/// Taking a line with any number in it for a header could silently drop a row.
+fn opens_with_a_number(text: &str) -> bool {
+    let is_number = |cell: &str| cell.trim().trim_matches('"').parse::<f64>().is_ok();
+    text.lines()
+        .find(|line| !line.trim().is_empty())
+        .is_none_or(|line| line.split(SEPARATORS).any(is_number))
 }
 
 fn bare_rows(path: &Path, text: &str, max: u32) -> Result<Vec<Vec<u32>>> {
-    let mut width = None;
+    let (mut width, separator) =
+        (None, SEPARATORS.into_iter().find(|&each| text.contains(each)).unwrap_or(','));
     each_line(path, text, "row", |line| {
         let value = |(index, cell): (usize, &str)| {
             let value = cell.parse().ok().filter(|&value| value <= max);
@@ -95,7 +99,12 @@ fn bare_rows(path: &Path, text: &str, max: u32) -> Result<Vec<Vec<u32>>> {
                 format!(", column {}: give a whole number from 0 to {max}", index + 1)
             })
         };
-        let row = cells(line).enumerate().map(value).collect::<Result<Vec<u32>, _>>()?;
+        let row = line
+            .split(separator)
+            .map(unquoted)
+            .enumerate()
+            .map(value)
+            .collect::<Result<Vec<u32>, _>>()?;
         match *width.get_or_insert(row.len()) {
             width if width > MAX_COLUMNS => Err(too_wide()),
             width if width == row.len() => Ok(row),
@@ -104,8 +113,9 @@ fn bare_rows(path: &Path, text: &str, max: u32) -> Result<Vec<Vec<u32>>> {
     })
 }
 
-fn cells(line: &str) -> impl Iterator<Item = &str> {
-    line.split(SEPARATORS).map(|cell| cell.trim().trim_matches('"'))
+/// A lone quote stays, so that a number with a separator inside its quotes is refused.
+fn unquoted(cell: &str) -> &str {
+    cell.trim().strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell.trim())
 }
 
 fn too_wide() -> String {

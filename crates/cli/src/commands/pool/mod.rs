@@ -13,7 +13,7 @@ use serde_json::json;
 
 use super::member::counted;
 use crate::arguments::{Reading, Report};
-use crate::terminal::{emit, emit_json, shown, tell};
+use crate::terminal::{emit, emit_json, emit_or_fail, shown, tell};
 use crate::{Error, Result};
 
 #[derive(Subcommand)]
@@ -155,7 +155,7 @@ async fn add(place: &Place, key: &Path, input: &Path, reading: &Reading) -> Resu
     };
     let added = counted(records.len() as u64, noun);
     let print = |receipts: &[Receipt]| {
-        emit(|out| receipts.iter().try_for_each(|receipt| writeln!(out, "{receipt}")))
+        emit_or_fail(|out| receipts.iter().try_for_each(|receipt| writeln!(out, "{receipt}")))
     };
     pool.add(key, records, print).await?;
     tell(format_args!(
