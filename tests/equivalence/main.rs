@@ -16,7 +16,8 @@ mod joint;
 mod parties;
 
 use hushmath_job::circuit::Order;
-use hushmath_job::{Outputs, Protocol};
+use hushmath_job::{Job, Outputs, Protocol};
+use hushmath_node::Prepared;
 use hushmath_table::Table;
 
 use self::case::{Room, Tally, plan};
@@ -50,6 +51,10 @@ fn the_clear_evaluator_and_the_joint_circuit_give_the_direct_answer() {
     for &(protocol, cases) in IN_THE_CLEAR {
         check(Room { depth: 8, ..room(protocol) }, cases, |job_text, tables| {
             let plan = plan(job_text).unwrap();
+            if protocol == Protocol::PrefheAes {
+                // Too slow to run, but its program must hold every job that the planner accepts.
+                Prepared::new(Job::parse("job.toml", job_text).unwrap()).unwrap();
+            }
             let outputs = plan.run_clear(&tables).unwrap();
             let longest = tables.iter().map(Table::rows).max().unwrap();
             for (order, block_rows) in [(Order::DepthFirst, 2), (Order::ByLevel, 3)] {

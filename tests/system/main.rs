@@ -2,6 +2,8 @@
 
 #![allow(clippy::panic, clippy::unwrap_used)]
 
+#[cfg(feature = "tfhe")]
+mod aes;
 mod calls;
 mod commands;
 mod examples;

@@ -18,6 +18,24 @@ pub struct Terms {
     pub receivers: Vec<PublicKey>,
 }
 
+impl Terms {
+    /// The encoded key in `signed`, if `caller` may have a re-encryption key to it.
+    pub fn receivers_key<'a>(
+        &self,
+        caller: &PublicKey,
+        receiver: &PublicKey,
+        signed: &'a [u8],
+    ) -> Result<&'a [u8], Error> {
+        if *caller != self.server {
+            return Err(Error::NotTheServer);
+        }
+        if !self.receivers.contains(receiver) {
+            return Err(Error::NotAReceiver);
+        }
+        Purpose::Receiver.verify_bytes(receiver, &self.job, signed)
+    }
+}
+
 /// The keys that a job's joint step needs.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct EvaluationKeys {
@@ -104,13 +122,8 @@ impl KeyHolder {
         signed: &[u8],
         rng: &mut impl CryptoRng,
     ) -> Result<Vec<u8>, Error> {
-        if *caller != self.terms.server {
-            return Err(Error::NotTheServer);
-        }
-        if !self.terms.receivers.contains(receiver) {
-            return Err(Error::NotAReceiver);
-        }
-        let key = Purpose::Receiver.verify(receiver, &self.terms.job, &self.context, signed)?;
+        let key = self.terms.receivers_key(caller, receiver, signed)?;
+        let key = hushmath_bfv::PublicKey::from_bytes(&self.context, key)?;
         Ok(self.secret.reencryption_key(&key, rng)?.to_bytes())
     }
 }

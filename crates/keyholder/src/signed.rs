@@ -20,9 +20,13 @@ pub enum Purpose {
 impl Purpose {
     /// The key's bytes, and then its owner's signature of them and the job's id.
     pub fn sign(self, owner: &Identity, job: &[u8; 32], key: &PublicKey) -> Vec<u8> {
-        let mut signed = key.to_bytes();
-        signed.extend(owner.sign(self.context(), &[job, &signed]));
-        signed
+        self.sign_bytes(owner, job, key.to_bytes())
+    }
+
+    /// [`Purpose::sign`] for an encoded key of any scheme.
+    pub fn sign_bytes(self, owner: &Identity, job: &[u8; 32], mut key: Vec<u8>) -> Vec<u8> {
+        key.extend(owner.sign(self.context(), &[job, &key]));
+        key
     }
 
     /// The key in `signed`, if `owner` signed it for this job and purpose.
@@ -33,10 +37,20 @@ impl Purpose {
         context: &Context,
         signed: &[u8],
     ) -> Result<PublicKey, Error> {
+        Ok(PublicKey::from_bytes(context, self.verify_bytes(owner, job, signed)?)?)
+    }
+
+    /// [`Purpose::verify`] for a key of any scheme, which it leaves encoded.
+    pub fn verify_bytes<'a>(
+        self,
+        owner: &hushmath_net::PublicKey,
+        job: &[u8; 32],
+        signed: &'a [u8],
+    ) -> Result<&'a [u8], Error> {
         let (key, signature) =
             signed.split_last_chunk::<SIGNATURE_BYTES>().ok_or(Error::BadSignature)?;
         owner.verify(self.context(), &[job, key], signature).map_err(|_| Error::BadSignature)?;
-        Ok(PublicKey::from_bytes(context, key)?)
+        Ok(key)
     }
 
     fn context(self) -> &'static str {

@@ -44,6 +44,8 @@ mod home;
 mod mkbfv;
 pub mod pool;
 mod prefhe;
+#[cfg(feature = "tfhe")]
+mod prefhe_aes;
 mod prepared;
 mod proxy;
 mod roster;

@@ -1,6 +1,7 @@
 //! A job with its plan and its protocol's parameters.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use hushmath_job::{Job, Plan, Protocol};
 use sha2::{Digest, Sha256};
@@ -35,6 +36,11 @@ impl Prepared {
     /// The parameters, and the sizes that follow from them.
     pub fn cost(&self) -> Result<Cost> {
         Ok(self.scheme()?.cost())
+    }
+
+    /// Under a slow protocol, about how much CPU time the daemons spend at the most rows.
+    pub fn cpu_time(&self) -> Option<Duration> {
+        self.scheme.as_ref()?.cpu_time()
     }
 
     /// The other protocols that could run the job, and whether this build has each.

@@ -4,6 +4,7 @@
 
 use std::pin::Pin;
 use std::sync::Arc;
+use std::time::Duration;
 
 use hushmath_job::circuit::Output;
 use hushmath_job::{Outputs, Plan, Protocol};
@@ -30,6 +31,7 @@ pub(crate) fn is_built(protocol: Protocol) -> bool {
 /// The cargo feature that brings a protocol.
 pub(crate) fn feature(protocol: Protocol) -> Option<&'static str> {
     match protocol {
+        Protocol::PrefheAes => Some("tfhe"),
         Protocol::She => Some("she"),
         _ => None,
     }
@@ -42,6 +44,8 @@ fn builder(protocol: Protocol) -> Option<Builder> {
         Protocol::Prefhe | Protocol::PrefheLite => {
             Some(|plan| Ok(Arc::new(prefhe::Prefhe::new(plan)?)))
         }
+        #[cfg(feature = "tfhe")]
+        Protocol::PrefheAes => Some(|plan| Ok(Arc::new(crate::prefhe_aes::PrefheAes::new(plan)?))),
         Protocol::Mkbfv => Some(|plan| Ok(Arc::new(mkbfv::Mkbfv::new(plan)?))),
         #[cfg(feature = "she")]
         Protocol::She => Some(|plan| Ok(Arc::new(crate::she::She::new(plan)?))),
@@ -120,6 +124,10 @@ pub(crate) trait Scheme: Participant + Front + std::any::Any + Send + Sync {
     fn parameters(&self) -> Vec<u8>;
     fn trust(&self) -> Trust;
     fn cost(&self) -> Cost;
+    /// About what the daemons spend when every party brings its most rows, if that is long.
+    fn cpu_time(&self) -> Option<Duration> {
+        None
+    }
     fn needs(&self, role: Role) -> Needs;
     /// No record that is sent for the job is longer.
     fn longest_record(&self) -> usize;
@@ -127,6 +135,10 @@ pub(crate) trait Scheme: Participant + Front + std::any::Any + Send + Sync {
     fn upload_records(&self, party: usize, rows: u64) -> u64;
     fn awaits(&self) -> Awaits {
         Awaits::Inputs
+    }
+    /// Its keys, if it is a form of PREFHE.
+    fn dealt(&self) -> Option<&dyn prefhe::dealt::Dealt> {
+        None
     }
     /// A proxy's answer to the server's question about the result of a receiver, by its index.
     fn answer(&self, _: &Session, _receiver: usize, _question: Incoming) -> Result<Vec<Vec<u8>>> {

@@ -1,3 +1,5 @@
 //! The protocols that run on TFHE, through the `tfhe` library.
 
+mod aes;
 pub mod pool;
+pub mod prefhe;

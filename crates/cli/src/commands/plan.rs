@@ -66,7 +66,7 @@ fn text(out: &mut dyn Write, prepared: &Prepared) -> io::Result<()> {
     }
     section(out, "Mind", warnings(plan))?;
     if let Ok(cost) = prepared.cost() {
-        section(out, "Parameters and cost", costs(plan, &cost))?;
+        section(out, "Parameters and cost", costs(plan, &cost).into_iter().chain(time(prepared)))?;
     }
     let names = |wanted: bool| alternatives(prepared, wanted).join(", ");
     let others = [("", names(true)), ("not in this build: ", names(false))];
@@ -182,6 +182,17 @@ fn costs(plan: &Plan, cost: &Cost) -> Vec<String> {
     ]
 }
 
+fn time(prepared: &Prepared) -> Option<String> {
+    let seconds = prepared.cpu_time()?.as_secs();
+    let units = [(86_400, "day"), (3600, "hour"), (60, "minute")];
+    let (length, unit) =
+        units.into_iter().find(|(length, _)| seconds >= 2 * length).unwrap_or((1, "second"));
+    let time = counted(seconds.div_ceil(length), unit);
+    Some(format!(
+        "Expected time, at the most rows: about {time} of CPU time, which the server's cores share"
+    ))
+}
+
 fn as_json(prepared: &Prepared) -> Value {
     let (plan, job, trust, cost) =
         (prepared.plan(), prepared.plan().job(), prepared.trust().ok(), prepared.cost().ok());
@@ -210,6 +221,7 @@ fn as_json(prepared: &Prepared) -> Value {
         "parameters": cost.as_ref().map(|cost| object(cost.parameters.iter().copied())),
         "reply_bytes": cost.as_ref().map(|cost| cost.reply_bytes),
         "daemon_bytes": cost.as_ref().map(|cost| cost.daemon_bytes),
+        "cpu_seconds": prepared.cpu_time().map(|time| time.as_secs()),
         "other_protocols": alternatives(prepared, true),
         "other_protocols_not_in_this_build": alternatives(prepared, false),
     })

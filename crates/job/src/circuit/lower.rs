@@ -16,6 +16,8 @@ pub(crate) enum Leaves {
     Sources,
     /// What one party can compute: the circuit is the joint step.
     Local,
+    /// The same, but multiples and shifts of one value share its input, so that few bits are sent.
+    Narrow,
 }
 
 pub(crate) struct Lowering<'a> {
@@ -110,7 +112,9 @@ impl<'a> Lowering<'a> {
     fn provider(&self, id: Id) -> Option<usize> {
         let node = &self.nodes[id.index()];
         match (self.leaves, node.owner, &node.op) {
-            (Leaves::Local, Owner::Party(party), _) | (_, _, &Op::Source(party, _)) => Some(party),
+            (Leaves::Narrow, _, Op::Linear(_, terms)) if terms.len() == 1 => None,
+            (Leaves::Local | Leaves::Narrow, Owner::Party(party), _)
+            | (_, _, &Op::Source(party, _)) => Some(party),
             _ => None,
         }
     }

@@ -40,10 +40,12 @@ impl Plan {
         if job.protocol().capacity().has_slots {
             layouts.push(packs(&program.nodes, &program.pairing, &roots));
         }
+        let leaves =
+            if job.protocol() == Protocol::PrefheAes { Leaves::Narrow } else { Leaves::Local };
         // Packs do not share work with one another, so that packing can lose.
         let circuits = layouts
             .into_iter()
-            .map(|packs: Vec<Vec<usize>>| (joint_circuit(&program, &roots, &packs), packs));
+            .map(|packs: Vec<Vec<usize>>| (joint_circuit(&program, leaves, &roots, &packs), packs));
         let (circuit, packs) =
             circuits.min_by_key(|(circuit, _)| circuit.cost()).unwrap_or_default();
 
@@ -104,8 +106,8 @@ impl Plan {
     }
 }
 
-fn joint_circuit(program: &Program, roots: &[Id], packs: &[Vec<usize>]) -> Circuit {
-    let mut lowering = Lowering::new(&program.nodes, &program.pairing, Leaves::Local);
+fn joint_circuit(program: &Program, leaves: Leaves, roots: &[Id], packs: &[Vec<usize>]) -> Circuit {
+    let mut lowering = Lowering::new(&program.nodes, &program.pairing, leaves);
     program.stored.iter().for_each(|(source, bounds)| lowering.input(*source, bounds));
     packs
         .iter()

@@ -2,21 +2,22 @@
 
 use std::sync::Arc;
 
+use hushmath_bfv::ReencryptionKey;
 use hushmath_keyholder::{KeyHolder, Purpose, Terms};
-use hushmath_net::{PublicKey, Role, caller};
+use hushmath_net::{Identity, PublicKey, Role, caller};
 use hushmath_proto::ending::Kind;
 use hushmath_proto::key_holder_server::{self, KeyHolderServer};
 use hushmath_proto::{Chunk, Definition, Ending, JobRef, Upload, UploadHeader};
-use hushmath_store::Reader;
+use hushmath_store::{Reader, Writer};
 use tonic::service::Routes;
 use tonic::{Request, Response, Status, Streaming};
 use zeroize::Zeroizing;
 
 use super::Prefhe;
+use super::dealt::{self, Dealt};
 use super::lite::PARCEL_BYTES;
 use crate::daemon::{Registry, Session};
 use crate::roster::fingerprint;
-use crate::scheme::Scheme;
 use crate::transfer::{self, Incoming, LONGEST_MESSAGE, Sink, Streamed, blocking};
 use crate::{Error, ErrorKind, Result};
 
@@ -92,14 +93,38 @@ impl key_holder_server::KeyHolder for Service {
     }
 }
 
-fn make_keys(session: &Session) -> Result<Reader> {
-    let prefhe = live_scheme(session)?;
-    session.object_made_once(KEYS, "common", |keys| {
+impl Dealt for Prefhe {
+    fn deal(&self, terms: Terms, signer: &Identity, keys: &mut Writer) -> Result<()> {
         let rng = &mut rand::rng();
-        let holder = KeyHolder::generate(terms(session)?, prefhe.context()?, rng)?;
+        let holder = KeyHolder::generate(terms, self.context()?, rng)?;
         keys.append(&holder.secret())?;
-        keys.append(&holder.public_key(&session.home.identity, rng)?)?;
-        holder.evaluation_keys(&prefhe.sizing.keys, rng).try_for_each(|key| Ok(keys.append(&key?)?))
+        keys.append(&holder.public_key(signer, rng)?)?;
+        holder.evaluation_keys(&self.sizing.keys, rng).try_for_each(|key| Ok(keys.append(&key?)?))
+    }
+
+    fn issue(&self, terms: Terms, secret: &[u8], request: dealt::Request<'_>) -> Result<Vec<u8>> {
+        let dealt::Request { caller, receiver, signed } = request;
+        let holder = KeyHolder::restore(terms, self.context()?, secret)?;
+        Ok(holder.reencryption_key(caller, receiver, signed, &mut rand::rng())?)
+    }
+
+    fn evaluation_records(&self) -> usize {
+        self.sizing.keys.count()
+    }
+
+    fn check_public_key(&self, key: &[u8]) -> Result<()> {
+        hushmath_bfv::PublicKey::from_bytes(self.context()?, key).map(drop).map_err(Error::invalid)
+    }
+
+    fn check_reencryption_key(&self, key: &[u8]) -> Result<()> {
+        ReencryptionKey::from_bytes(self.context()?, key).map(drop).map_err(Error::invalid)
+    }
+}
+
+fn make_keys(session: &Session) -> Result<Reader> {
+    let scheme = live_scheme(session)?;
+    session.object_made_once(KEYS, "common", |keys| {
+        scheme.deal(terms(session)?, &session.home.identity, keys)
     })
 }
 
@@ -109,15 +134,11 @@ fn reencryption_key(
     header: &UploadHeader,
     records: Incoming,
 ) -> Result<Vec<u8>> {
-    let (prefhe, receiver) = (live_scheme(session)?, session.roster.named(&header.owner)?);
-    let signed = records.limit(prefhe.longest_record()).only()?;
-    let keys = keys_named(session, header)?;
-    let holder = KeyHolder::restore(
-        terms(session)?,
-        prefhe.context()?,
-        &Zeroizing::new(keys.read(SECRET)?),
-    )?;
-    let key = holder.reencryption_key(caller, &receiver.key, &signed, &mut rand::rng())?;
+    let (scheme, receiver) = (live_scheme(session)?, session.roster.named(&header.owner)?);
+    let signed = records.limit(scheme.longest_record()).only()?;
+    let secret = Zeroizing::new(keys_named(session, header)?.read(SECRET)?);
+    let request = dealt::Request { caller, receiver: &receiver.key, signed: &signed };
+    let key = scheme.issue(terms(session)?, &secret, request)?;
     let standing = session
         .change(|transition| transition.record(RECEIVER, &receiver.name, &fingerprint(&signed)))?;
     if standing == fingerprint(&signed) { Ok(key) } else { Err(Error::changed_key(&receiver.name)) }
@@ -129,8 +150,9 @@ fn keystream(
     records: Incoming,
     sink: &mut Sink<'_>,
 ) -> Result<()> {
+    live_scheme(session)?;
     let (prefhe, plan, identity) =
-        (live_scheme(session)?, session.job.plan(), &session.home.identity);
+        (session.scheme_as::<Prefhe>()?, session.job.plan(), &session.home.identity);
     let party = plan
         .job()
         .party(&header.owner)
@@ -172,11 +194,11 @@ fn keys_named(session: &Session, header: &UploadHeader) -> Result<Reader> {
 }
 
 /// A job that is over gets no keys, ever again.
-fn live_scheme(session: &Session) -> Result<&Prefhe> {
+fn live_scheme(session: &Session) -> Result<&dyn Dealt> {
     if !session.is_live()? {
         return Err(Error::ended("the job is over, and its keys are deleted"));
     }
-    session.scheme_as()
+    dealt::scheme(session)
 }
 
 fn terms(session: &Session) -> Result<Terms> {

@@ -2,6 +2,7 @@
 //! result is re-encrypted to each receiver.
 
 pub(crate) mod dealer;
+pub(crate) mod dealt;
 mod lite;
 mod participant;
 mod server;
@@ -165,5 +166,9 @@ impl Scheme for Prefhe {
 
     fn upload_records(&self, party: usize, rows: u64) -> u64 {
         u64::from(self.lite) + self.sizing.layout.records(party, rows)
+    }
+
+    fn dealt(&self) -> Option<&dyn dealt::Dealt> {
+        Some(self)
     }
 }

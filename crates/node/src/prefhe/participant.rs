@@ -3,14 +3,13 @@
 use hushmath_bfv::{Ciphertext, PublicKey, SecretKey};
 use hushmath_job::Outputs;
 use hushmath_keyholder::Purpose;
-use hushmath_net::Role;
 use hushmath_proto::Piece;
 use hushmath_table::Table;
 use prost::Message;
 
 use zeroize::Zeroizing;
 
-use super::Prefhe;
+use super::{Prefhe, dealt};
 use crate::scheme::{Own, Participant};
 
 use crate::transfer::{Incoming, Sink};
@@ -40,10 +39,8 @@ impl Participant for Prefhe {
         if self.lite {
             return self.mask(own, party, table, sink);
         }
-        let dealer = own.roster.with_role(Role::Dealer)?;
-        let key = Purpose::Common.verify(&dealer.key, &own.roster.id, self.context()?, key).map_err(|_| {
-            Error::invalid(format!("the server passed on a key that `{}` did not sign for this job; nothing was sent", dealer.name))
-        })?;
+        let key = PublicKey::from_bytes(self.context()?, dealt::verified_common_key(own, key)?)
+            .map_err(|error| Error::malformed("the dealer", error))?;
         self.encrypt(&key, party, table, sink)
     }
 

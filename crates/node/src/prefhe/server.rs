@@ -5,32 +5,22 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use hushmath_bfv::{Ciphertext, PublicKey, ReencryptionKey, RelinearizationKey, RotationKey};
 use hushmath_keyholder::Purpose;
-use hushmath_net::{Peer, Role};
-use hushmath_proto::key_holder_client::KeyHolderClient;
-use hushmath_proto::{Chunk, JobRef, Piece, Upload, UploadHeader};
+use hushmath_proto::Piece;
 use hushmath_store::{Reader, Writer};
 use prost::Message;
 use rayon::prelude::*;
-use tonic::transport::Channel;
 
-use super::Prefhe;
+use super::{Prefhe, dealt};
 
 use crate::daemon::Session;
 use crate::front::{Central, Uploads, run_central};
-use crate::roster::fingerprint;
-use crate::scheme::{Front, Running, Scheme};
+use crate::scheme::{Front, Running};
 use crate::slots::{self, Concealer};
 use crate::stored::decode;
-use crate::transfer::{self, Incoming, answer, batches, wait};
-use crate::{Error, ErrorKind, Result};
+use crate::transfer::batches;
+use crate::{Error, Result};
 use bytes::Bytes;
-use tokio_stream::wrappers::ReceiverStream;
-use tonic::{Response, Status, Streaming};
 
-/// One object: the signed common public key, and then the evaluation keys.
-const KEYS: &str = "keys";
-/// An object for each receiver: its signed public key, and the re-encryption key to it.
-const REENCRYPTION: &str = "reencryption";
 /// An object for each plaintext prime: [`Piece`]s under the common key, guards first.
 const RESULT: &str = "result";
 /// Under `prefhe-lite`, an object for each party: the ciphertexts of its input.
@@ -40,26 +30,15 @@ type Keys = slots::Keys<RelinearizationKey, RotationKey>;
 
 impl Front for Prefhe {
     fn open(&self, session: &Session) -> Result<()> {
-        self.stored_keys(session).map(drop)
+        dealt::stored_keys(session).map(drop)
     }
 
     fn input_key(&self, session: &Session) -> Result<Vec<u8>> {
-        if self.lite { Ok(Vec::new()) } else { self.common_key(session) }
+        if self.lite { Ok(Vec::new()) } else { dealt::common_key(session) }
     }
 
     fn accept_key(&self, session: &Session, receiver: &str, key: &[u8]) -> Result<()> {
-        self.receiver_key(session, receiver, key)?;
-        let stored = session.object_made_once(REENCRYPTION, receiver, |stored| {
-            let call = |mut calls: KeyHolderClient<Channel>, records| async move {
-                calls.reencryption(records).await
-            };
-            let issued = self.ask_dealer(session, (receiver, 0), key.to_vec(), call)?.only()?;
-            ReencryptionKey::from_bytes(self.context()?, &issued)
-                .map_err(|error| Error::malformed("the dealer", error))?;
-            stored.append(key)?;
-            Ok(stored.append(&issued)?)
-        })?;
-        if stored.read(0)? == key { Ok(()) } else { Err(Error::changed_key(receiver)) }
+        dealt::accept_key(session, receiver, key)
     }
 
     fn check_record(
@@ -81,22 +60,14 @@ impl Front for Prefhe {
     }
 
     fn close(&self, session: &Session) -> Result<()> {
-        session.delete_objects(&[REENCRYPTION, RESULT, UNMASKED, KEYS])?;
-        let dealer = session.dial(session.roster.with_role(Role::Dealer)?)?;
-        match answer(
-            &dealer,
-            wait(calls(&dealer).close(JobRef { job_id: session.roster.id.into() })),
-        ) {
-            // It never had the job, or has deleted it by itself.
-            Err(error) if matches!(error.kind(), ErrorKind::NotReady | ErrorKind::Ended) => Ok(()),
-            closed => closed.map(drop),
-        }
+        session.delete_objects(&[RESULT, UNMASKED])?;
+        dealt::close(session)
     }
 }
 
 impl Central for Prefhe {
     fn evaluate(&self, session: &Session, row_counts: &[u64], uploads: &Uploads<'_>) -> Result<()> {
-        let stored = self.stored_keys(session)?;
+        let stored = dealt::stored_keys(session)?;
         let keys = self.evaluation_keys((1..stored.len()).map(|index| Ok(stored.read(index)?)))?;
         let records = self.sizing.layout.all_records(row_counts);
         let done = AtomicU64::new(0);
@@ -126,7 +97,7 @@ impl Central for Prefhe {
         _: &Uploads<'_>,
         reply: &mut Writer,
     ) -> Result<()> {
-        let stored = session.object(REENCRYPTION, receiver)?;
+        let stored = dealt::receivers_keys(session, receiver)?;
         let keys = (
             self.receiver_key(session, receiver, &stored.read(0)?)?,
             ReencryptionKey::from_bytes(self.context()?, &stored.read(1)?)?,
@@ -244,10 +215,12 @@ impl Prefhe {
     ) -> Result<Reader> {
         session.object_made_once(UNMASKED, &party.to_string(), |stored| {
             let (name, parcel) = (&session.roster.members[party].name, uploads.read(party, 0)?);
-            let mut keystream =
-                self.ask_dealer(session, (name, rows), parcel, |mut calls, records| async move {
-                    calls.keystream(records).await
-                })?;
+            let mut keystream = dealt::ask_dealer(
+                session,
+                (name, rows),
+                parcel,
+                |mut calls, records| async move { calls.keystream(records).await },
+            )?;
             for batch in batches(self.sizing.layout.records(party, rows)) {
                 let batch: Vec<_> =
                     batch.map(|index| Ok((index, keystream.next()?))).collect::<Result<_>>()?;
@@ -263,49 +236,6 @@ impl Prefhe {
         })
     }
 
-    /// Passes a member's record on to the dealer.
-    fn ask_dealer<F: Future<Output = Result<Response<Streaming<Chunk>>, Status>>>(
-        &self,
-        session: &Session,
-        (owner, rows): (&str, u64),
-        record: Vec<u8>,
-        call: impl FnOnce(KeyHolderClient<Channel>, ReceiverStream<Upload>) -> F,
-    ) -> Result<Incoming> {
-        let dealer = session.dial(session.roster.with_role(Role::Dealer)?)?;
-        let header = UploadHeader {
-            job_id: session.roster.id.into(),
-            key_fingerprint: fingerprint(&self.common_key(session)?),
-            owner: owner.to_owned(),
-            rows,
-            ..UploadHeader::default()
-        };
-        let call = |records| async { answer(&dealer, call(calls(&dealer), records).await) };
-        let chunks = wait(transfer::upload(header, |sink| sink(record), call))?;
-        Ok(Incoming::reply(&dealer, chunks, self.longest_record()))
-    }
-
-    fn common_key(&self, session: &Session) -> Result<Vec<u8>> {
-        Ok(self.stored_keys(session)?.read(0)?)
-    }
-
-    /// Fetched from the dealer the first time.
-    fn stored_keys(&self, session: &Session) -> Result<Reader> {
-        session.object_made_once(KEYS, "common", |stored| {
-            let dealer = session.dial(session.roster.with_role(Role::Dealer)?)?;
-            let chunks = answer(&dealer, wait(calls(&dealer).open(session.definition())))?;
-            let mut records = Incoming::reply(&dealer, chunks, self.longest_record());
-            let (public, signer) = (records.next()?, session.roster.with_role(Role::Dealer)?.key);
-            Purpose::Common
-                .verify(&signer, &session.roster.id, self.context()?, &public)
-                .map_err(|error| Error::malformed(dealer.name(), error))?;
-            stored.append(&public)?;
-            for _ in 0..self.sizing.keys.count() {
-                stored.append(&records.next()?)?;
-            }
-            records.finish()
-        })
-    }
-
     fn receiver_key(&self, session: &Session, receiver: &str, signed: &[u8]) -> Result<PublicKey> {
         Ok(Purpose::Receiver.verify(
             &session.roster.named(receiver)?.key,
@@ -314,8 +244,4 @@ impl Prefhe {
             signed,
         )?)
     }
-}
-
-fn calls(dealer: &Peer) -> KeyHolderClient<Channel> {
-    KeyHolderClient::new(dealer.channel())
 }

@@ -1,0 +1,128 @@
+//! PREFHE with AES uploads, which the server deciphers under encryption. It runs on TFHE.
+
+mod dealer;
+mod participant;
+mod program;
+mod server;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use hushmath_job::Plan;
+use hushmath_net::Role;
+use hushmath_tfhe::prefhe::{self as tfhe, EvaluationKey, Program, PublicKey, ReencryptionKey};
+
+use crate::prefhe::dealt::Dealt;
+use crate::scheme::{Cost, Needs, Scheme, Seat, Trust};
+use crate::{Error, Result};
+
+/// CPU time, on average, as `benches/aes.rs` measures it on an AMD EPYC core with AVX2.
+const BOOTSTRAP: Duration = Duration::from_millis(32);
+/// To make the job's keys, and to expand them.
+const SETUP: Duration = Duration::from_secs(5);
+
+pub(crate) struct PrefheAes {
+    plan: Arc<Plan>,
+    /// The joint step when every party brings its most rows.
+    largest: Program,
+    /// By party.
+    most_upload_bytes: Vec<u64>,
+}
+
+impl PrefheAes {
+    pub(crate) fn new(plan: Arc<Plan>) -> Result<Self> {
+        let upload = |party| {
+            let layout = program::layout(plan.circuit(), party, plan.schema(party).max_rows)?;
+            Ok(layout.upload_bytes(party))
+        };
+        Ok(PrefheAes {
+            largest: program::record(plan.circuit(), &plan.most_rows())?,
+            most_upload_bytes: (0..plan.job().parties().len())
+                .map(upload)
+                .collect::<Result<_>>()?,
+            plan,
+        })
+    }
+}
+
+impl Scheme for PrefheAes {
+    fn daemons(&self) -> Vec<Seat> {
+        vec![Seat::sole(Role::Server), Seat::sole(Role::Dealer)]
+    }
+
+    fn parameters(&self) -> Vec<u8> {
+        let parameters = tfhe::PARAMETERS.map(|(_, value)| value);
+        parameters
+            .iter()
+            .chain(&self.most_upload_bytes)
+            .flat_map(|value| value.to_le_bytes())
+            .collect()
+    }
+
+    fn trust(&self) -> Trust {
+        Trust {
+            private_unless: "the server colludes with the dealer or with a receiver",
+            assumes: "The daemons are trusted to follow the protocol, and the parties to be truthful. Nothing floods the result's noise, so a receiver may learn more from it than the outputs.",
+            daemons: vec![
+                (
+                    "server",
+                    "the job, who calls when, any public row counts, and AES and TFHE ciphertexts that it has no key for",
+                ),
+                (
+                    "dealer",
+                    "the job and the receivers' public keys; it holds the job's secret key, and never sees a ciphertext",
+                ),
+            ],
+        }
+    }
+
+    fn cost(&self) -> Cost {
+        let work =
+            [("aes_blocks", self.largest.aes_blocks()), ("bootstraps", self.largest.bootstraps())];
+        let reencryption = self.plan.job().receivers().len() * ReencryptionKey::BYTES;
+        Cost {
+            security_bits: 128,
+            parameters: [&tfhe::PARAMETERS[..], &work].concat(),
+            upload_bytes: self.most_upload_bytes.clone(),
+            reply_bytes: self.largest.result_bytes(),
+            daemon_bytes: (PublicKey::BYTES + EvaluationKey::BYTES + reencryption) as u64,
+        }
+    }
+
+    fn cpu_time(&self) -> Option<Duration> {
+        let milliseconds = self.largest.bootstraps().saturating_mul(BOOTSTRAP.as_millis() as u64);
+        Some(SETUP + Duration::from_millis(milliseconds))
+    }
+
+    fn needs(&self, role: Role) -> Needs {
+        let Cost { upload_bytes, reply_bytes, daemon_bytes: keys, .. } = self.cost();
+        if role != Role::Server {
+            return Needs { disk: keys, memory: 3 * keys };
+        }
+        let results = reply_bytes.saturating_mul(1 + self.plan.job().receivers().len() as u64);
+        Needs {
+            disk: upload_bytes.into_iter().chain([results]).fold(keys, u64::saturating_add),
+            memory: self.largest.memory().saturating_add(reply_bytes.saturating_mul(2)),
+        }
+    }
+
+    fn longest_record(&self) -> usize {
+        let upload = self.most_upload_bytes.iter().copied().max().unwrap_or(0);
+        EvaluationKey::BYTES.max(upload as usize)
+    }
+
+    fn upload_records(&self, _: usize, _: u64) -> u64 {
+        1
+    }
+
+    fn dealt(&self) -> Option<&dyn Dealt> {
+        Some(self)
+    }
+}
+
+/// A fault in a peer's object is reported where that is read, so this is about a member's own.
+impl From<tfhe::Error> for Error {
+    fn from(error: tfhe::Error) -> Self {
+        Error::temporary(format!("an encrypted operation failed: {error}"))
+    }
+}

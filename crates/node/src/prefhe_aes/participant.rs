@@ -1,0 +1,75 @@
+//! A party enciphers with AES; a receiver decrypts under its own TFHE key.
+
+use std::collections::BTreeMap;
+
+use hushmath_job::{Integers, Outputs};
+use hushmath_keyholder::Purpose;
+use hushmath_table::Table;
+use hushmath_tfhe::prefhe::{self as tfhe, Ciphertext, PublicKey, SecretKey};
+use num_bigint::BigInt;
+use zeroize::Zeroizing;
+
+use super::{PrefheAes, program};
+use crate::prefhe::dealt;
+use crate::scheme::{Own, Participant, in_range};
+use crate::transfer::{Incoming, Sink};
+use crate::{Error, Result};
+
+const BLOCK_ROWS: usize = 1024;
+
+impl Participant for PrefheAes {
+    fn receiver_keys(&self, own: &Own<'_>) -> Result<(Zeroizing<Vec<u8>>, Vec<u8>)> {
+        let secret = SecretKey::generate(&mut rand::rng());
+        let public = secret.public_key(&mut rand::rng()).to_bytes();
+        Ok((
+            secret.to_bytes(),
+            Purpose::Receiver.sign_bytes(&own.home.identity, &own.roster.id, public),
+        ))
+    }
+
+    fn upload(
+        &self,
+        own: &Own<'_>,
+        key: &[u8],
+        party: usize,
+        table: &Table,
+        sink: &mut Sink<'_>,
+    ) -> Result<()> {
+        let key = PublicKey::from_bytes(dealt::verified_common_key(own, key)?)
+            .map_err(|error| Error::malformed("the dealer", error))?;
+        let mut inputs: BTreeMap<usize, Vec<BigInt>> = BTreeMap::new();
+        self.plan.run_local(party, table, BLOCK_ROWS, |input, lanes| {
+            inputs.entry(input).or_default().extend(lanes.iter().flat_map(Integers::iter));
+            Ok::<_, Error>(())
+        })?;
+        let layout = program::layout(self.plan.circuit(), party, table.rows())?;
+        let inputs: Vec<_> = inputs.into_values().collect();
+        sink(layout.encrypt(party, &inputs, &key, &mut rand::rng())?.to_bytes())
+    }
+
+    fn open_reply(
+        &self,
+        _: &Own<'_>,
+        secret: &[u8],
+        row_counts: &[u64],
+        reply: &mut Incoming,
+    ) -> Result<Outputs> {
+        let (circuit, sender) = (self.plan.circuit(), reply.sender().to_owned());
+        let program = program::record(circuit, row_counts)?;
+        let refusal = |error| match error {
+            tfhe::Error::Withheld => Error::ended(self.plan.keys_differ()),
+            _ => Error::malformed(&sender, error),
+        };
+        let read = |_| Ciphertext::from_bytes(&reply.next()?).map_err(refusal);
+        let results: Vec<_> = (0..program.results()).map(read).collect::<Result<_>>()?;
+        let opened = program.decrypt(&SecretKey::from_bytes(secret)?, &results).map_err(refusal)?;
+        let lanes = |(values, output): (Vec<BigInt>, _)| {
+            Ok(vec![
+                values.into_iter().map(|value| in_range(value, output)).collect::<Result<_>>()?,
+            ])
+        };
+        let opened: Vec<_> =
+            opened.into_iter().zip(circuit.outputs()).map(lanes).collect::<Result<_>>()?;
+        Ok(self.plan.finish(&opened, row_counts))
+    }
+}

@@ -1,0 +1,191 @@
+//! The ring that every key shares, and the two kinds of key that a server is sent.
+//!
+//! Keys travel as seeds and bodies in a fixed layout, so a right length is all that can be checked,
+//! and all that needs to be.
+
+use rand::{CryptoRng, Rng};
+use rayon::prelude::*;
+use tfhe::core_crypto::commons::generators::DeterministicSeeder;
+use tfhe::core_crypto::commons::math::random::Seed;
+use tfhe::core_crypto::prelude::*;
+use tfhe::shortint::ClassicPBSParameters;
+use tfhe::shortint::parameters::v1_8::V1_8_PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128;
+use zeroize::Zeroizing;
+
+/// The library's set for integers: 128-bit security, and 2^-129 failures a bootstrap.
+pub(crate) const INTEGERS: ClassicPBSParameters =
+    V1_8_PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128;
+/// The ring's degree, and so the dimension of an LWE ciphertext between bootstraps.
+pub(crate) const DEGREE: usize = INTEGERS.polynomial_size.0;
+pub(crate) const NOISE: DynamicDistribution<u64> = INTEGERS.glwe_noise_distribution;
+pub(crate) const TORUS: CiphertextModulus<u64> = CiphertextModulus::new_native();
+/// What one stands for in a digit of an integer, below two bits of carry and one of padding.
+pub(crate) const DIGIT_UNIT: u64 = 1 << 59;
+
+pub(super) const RING: PolynomialSize = INTEGERS.polynomial_size;
+/// A mask and a body.
+pub(super) const PAIR: GlweSize = GlweSize(2);
+const SEED_BYTES: usize = 16;
+
+pub(crate) type Lwe = LweCiphertextOwned<u64>;
+/// A binary key, or anything that would give one away.
+pub(crate) type Secret = Zeroizing<Vec<u64>>;
+
+/// How a coefficient is split into digits: its top `bits * levels` bits are kept.
+#[derive(Clone, Copy)]
+pub(crate) struct Gadget {
+    pub bits: usize,
+    pub levels: usize,
+}
+
+/// The parameters of a key switch to a short key, and of the blind rotation that follows.
+#[derive(Clone, Copy)]
+pub(crate) struct Bootstrap {
+    pub dimension: usize,
+    pub noise: DynamicDistribution<u64>,
+    pub switch: Gadget,
+    pub rotation: Gadget,
+}
+
+impl Bootstrap {
+    pub(crate) const fn bytes(self) -> usize {
+        self.switch_bytes() + self.dimension * self.rotation.matrix_bytes()
+    }
+
+    /// Appends the keys from `secret` to `short` and back.
+    pub(crate) fn generate(
+        self,
+        (secret, short): (&[u64], &[u64]),
+        bytes: &mut Vec<u8>,
+        rng: &mut dyn CryptoRng,
+    ) {
+        let seed: u128 = rng.random();
+        let mut switch = self.seeded(seed, vec![0; DEGREE * self.switch.levels]);
+        let [from, to] = [secret, short].map(LweSecretKey::from_container);
+        generate_seeded_lwe_keyswitch_key(&from, &to, &mut switch, self.noise, &mut seeder(rng));
+        bytes.extend(seed.to_le_bytes());
+        put_words(bytes, switch.as_ref());
+
+        let multipliers = |index: usize| {
+            let mut rows = Secret::new(vec![0; 2 * DEGREE]);
+            for (row, &bit) in rows.iter_mut().zip(secret) {
+                *row = bit.wrapping_mul(short[index]).wrapping_neg();
+            }
+            rows[DEGREE] = short[index];
+            rows
+        };
+        self.rotation.encrypt(secret, self.dimension, &multipliers, bytes, rng);
+    }
+
+    /// Expands what [`Bootstrap::generate`] wrote, which has [`Bootstrap::bytes`].
+    pub(crate) fn expand(
+        self,
+        bytes: &[u8],
+    ) -> (LweKeyswitchKeyOwned<u64>, FourierLweBootstrapKeyOwned) {
+        let (switch, rotation) = bytes.split_at(self.switch_bytes());
+        let (seed, bodies) = seed_and_words(switch);
+        let switch = self.seeded(seed, bodies).par_decompress_into_lwe_keyswitch_key();
+        (switch, self.rotation.expand(rotation))
+    }
+
+    const fn switch_bytes(self) -> usize {
+        SEED_BYTES + 8 * DEGREE * self.switch.levels
+    }
+
+    fn seeded(self, seed: u128, bodies: Vec<u64>) -> SeededLweKeyswitchKeyOwned<u64> {
+        let ((bits, levels), size) = (self.switch.typed(), LweSize(self.dimension + 1));
+        SeededLweKeyswitchKey::from_container(bodies, bits, levels, size, Seed(seed).into(), TORUS)
+    }
+}
+
+/// A *matrix* is a GGSW ciphertext whose rows may hold any two polynomials, `u` and `v`. Its
+/// external product with a GLWE ciphertext (`a`, `b`) encrypts `a·u + b·v`.
+impl Gadget {
+    pub(super) const fn matrix_bytes(self) -> usize {
+        SEED_BYTES + 8 * 2 * DEGREE * self.levels
+    }
+
+    pub(crate) fn typed(self) -> (DecompositionBaseLog, DecompositionLevelCount) {
+        (DecompositionBaseLog(self.bits), DecompositionLevelCount(self.levels))
+    }
+
+    /// Of a level, in the order that the library stores them: the lightest first.
+    pub(crate) const fn weight(self, level: usize) -> u64 {
+        1 << (64 - self.bits * (self.levels - level))
+    }
+
+    /// Appends `count` matrices. `multipliers` gives the `u` and `v` of each, end to end.
+    pub(super) fn encrypt(
+        self,
+        secret: &[u64],
+        count: usize,
+        multipliers: &(dyn Fn(usize) -> Secret + Sync),
+        bytes: &mut Vec<u8>,
+        rng: &mut dyn CryptoRng,
+    ) {
+        let key = GlweSecretKey::from_container(secret, RING);
+        let seeds: Vec<(u128, _)> = (0..count).map(|_| (rng.random(), seeder(rng))).collect();
+        let encrypt = |(index, (seed, mut noise)): (usize, (u128, DeterministicSeeder<_>))| {
+            let (rows, length) = (multipliers(index), 2 * DEGREE * self.levels);
+            let weighted =
+                |at: usize| rows[at % rows.len()].wrapping_mul(self.weight(at / rows.len()));
+            let weighted = Secret::new((0..length).map(weighted).collect());
+            let plain = PlaintextList::from_container(weighted.as_slice());
+            let mut matrix = seeded_rows(seed, vec![0; length]);
+            encrypt_seeded_glwe_ciphertext_list(&key, &mut matrix, &plain, NOISE, &mut noise);
+            (seed, matrix)
+        };
+        for (seed, matrix) in seeds.into_par_iter().enumerate().map(encrypt).collect::<Vec<_>>() {
+            bytes.extend(seed.to_le_bytes());
+            put_words(bytes, matrix.as_ref());
+        }
+    }
+
+    /// Expands what [`Gadget::encrypt`] wrote.
+    pub(super) fn expand(self, bytes: &[u8]) -> FourierLweBootstrapKeyOwned {
+        let length = 4 * DEGREE * self.levels;
+        let mut words = vec![0; bytes.len() / self.matrix_bytes() * length];
+        let matrices = words.par_chunks_mut(length).zip(bytes.par_chunks(self.matrix_bytes()));
+        matrices.for_each(|(matrix, bytes)| {
+            let (seed, bodies) = seed_and_words(bytes);
+            let rows = seeded_rows(seed, bodies).decompress_into_glwe_ciphertext_list();
+            matrix.copy_from_slice(rows.as_ref());
+        });
+        self.transform(&words)
+    }
+
+    /// Whole matrices, end to end, in the Fourier domain.
+    pub(super) fn transform(self, words: &[u64]) -> FourierLweBootstrapKeyOwned {
+        let (bits, levels) = self.typed();
+        let matrices = LweBootstrapKey::from_container(words, PAIR, RING, bits, levels, TORUS);
+        let mut fourier =
+            FourierLweBootstrapKey::new(matrices.input_lwe_dimension(), PAIR, RING, bits, levels);
+        convert_standard_lwe_bootstrap_key_to_fourier(&matrices, &mut fourier);
+        fourier
+    }
+}
+
+pub(crate) fn binary_secret(dimension: usize, rng: &mut dyn CryptoRng) -> Secret {
+    Secret::new((0..dimension).map(|_| u64::from(rng.next_u32() & 1)).collect())
+}
+
+/// The library's source of secret seeds.
+pub(crate) fn seeder(rng: &mut dyn CryptoRng) -> DeterministicSeeder<DefaultRandomGenerator> {
+    DeterministicSeeder::new(Seed(rng.random()))
+}
+
+pub(crate) fn put_words(bytes: &mut Vec<u8>, words: &[u64]) {
+    words.iter().for_each(|word| bytes.extend(word.to_le_bytes()));
+}
+
+pub(crate) fn words(bytes: &[u8]) -> Vec<u64> {
+    bytes.as_chunks().0.iter().copied().map(u64::from_le_bytes).collect()
+}
+
+fn seed_and_words(bytes: &[u8]) -> (u128, Vec<u64>) {
+    (u128::from_le_bytes(std::array::from_fn(|index| bytes[index])), words(&bytes[SEED_BYTES..]))
+}
+
+fn seeded_rows(seed: u128, bodies: Vec<u64>) -> SeededGlweCiphertextListOwned<u64> {
+    SeededGlweCiphertextList::from_container(bodies, PAIR, RING, Seed(seed).into(), TORUS)
+}

@@ -1,0 +1,238 @@
+//! The server's work: it deciphers the uploads, and runs a program on the library's integers.
+
+use std::collections::BTreeMap;
+use std::ops::ControlFlow;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use num_bigint::BigInt;
+use num_traits::{One, Signed};
+use rand::CryptoRng;
+use rayon::prelude::*;
+use tfhe::integer::{IntegerCiphertext, IntegerRadixCiphertext, RadixCiphertext, ServerKey, U256};
+use tfhe::shortint::atomic_pattern::{AtomicPatternServerKey, StandardAtomicPatternServerKey};
+use tfhe::shortint::ciphertext::{Degree, MaxDegree, NoiseLevel};
+use tfhe::shortint::server_key::{ModulusSwitchConfiguration, ShortintBootstrappingKey};
+use tfhe::shortint::{self, PBSOrder};
+
+use super::program::{Node, Op};
+use super::wire::{HEADER_BYTES, Kind};
+use super::{Ciphertext, Error, Program, SecretKey, Upload};
+use crate::aes::lattice::{Bootstrap, Gadget, INTEGERS, Lwe, binary_secret};
+use crate::aes::{LookupKey, decipher};
+
+const DIGITS: Bootstrap = Bootstrap {
+    dimension: INTEGERS.lwe_dimension.0,
+    noise: INTEGERS.lwe_noise_distribution,
+    switch: Gadget { bits: INTEGERS.ks_base_log.0, levels: INTEGERS.ks_level.0 },
+    rotation: Gadget { bits: INTEGERS.pbs_base_log.0, levels: INTEGERS.pbs_level.0 },
+};
+
+/// What the server needs to compute under the common key. It decrypts nothing.
+pub struct EvaluationKey {
+    lookup: LookupKey,
+    pub(super) integers: ServerKey,
+}
+
+/// Gives the digits of a party's value, from the bits of its plaintext that hold it.
+type Load<'a> = dyn Fn(usize, std::ops::Range<usize>) -> Vec<shortint::Ciphertext> + Sync + 'a;
+/// Counts bootstraps that are about to run, and fails if they should not.
+type Tick<'a> = dyn Fn(u64) -> Result<(), Error> + Sync + 'a;
+
+impl SecretKey {
+    /// The encoding of a new [`EvaluationKey`]. It has seeds in place of masks.
+    pub fn evaluation_key(&self, rng: &mut dyn CryptoRng) -> Vec<u8> {
+        let mut bytes = Kind::EvaluationKey.header(EvaluationKey::BYTES);
+        LookupKey::generate(self.bits(), &mut bytes, rng);
+        DIGITS.generate((self.bits(), &binary_secret(DIGITS.dimension, rng)), &mut bytes, rng);
+        bytes
+    }
+}
+
+impl EvaluationKey {
+    /// The length of its encoding.
+    pub const BYTES: usize = HEADER_BYTES + LookupKey::BYTES + DIGITS.bytes();
+
+    /// Expands what [`SecretKey::evaluation_key`] gave.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        let (lookup, digits) =
+            Kind::EvaluationKey.open(bytes, Self::BYTES)?.split_at(LookupKey::BYTES);
+        let (switch, rotation) = DIGITS.expand(digits);
+        let rotation = ShortintBootstrappingKey::Classic {
+            bsk: rotation,
+            modulus_switch_noise_reduction_key:
+                ModulusSwitchConfiguration::CenteredMeanNoiseReduction,
+        };
+        let keys = StandardAtomicPatternServerKey::from_raw_parts(
+            switch,
+            rotation,
+            PBSOrder::KeyswitchBootstrap,
+        );
+        let (message, carry) = (INTEGERS.message_modulus, INTEGERS.carry_modulus);
+        let digits = shortint::ServerKey::from_raw_parts(
+            AtomicPatternServerKey::Standard(keys),
+            message,
+            carry,
+            MaxDegree::from_msg_carry_modulus(message, carry),
+            INTEGERS.max_noise_level,
+        );
+        Ok(EvaluationKey {
+            lookup: LookupKey::expand(lookup),
+            integers: ServerKey::new_radix_server_key_from_shortint(digits),
+        })
+    }
+
+    fn digits(&self, bits: &[Lwe]) -> Vec<shortint::Ciphertext> {
+        let digits: Vec<Lwe> =
+            bits.par_chunks(8).flat_map_iter(|bits| self.lookup.digits(bits)).collect();
+        let blank = self.integers.as_ref().create_trivial(0);
+        let label = |(digit, bits): (Lwe, &[Lwe])| {
+            shortint::Ciphertext::new(
+                digit,
+                Degree::new((1 << bits.len()) - 1),
+                NoiseLevel::NOMINAL,
+                blank.message_modulus,
+                blank.carry_modulus,
+                blank.atomic_pattern,
+            )
+        };
+        digits.into_iter().zip(bits.chunks(2)).map(label).collect()
+    }
+}
+
+impl Program {
+    /// The results under the common key, from the upload of each party in turn.
+    ///
+    /// `progress` is told, from any thread, how many of [`Program::bootstraps`] have begun and how
+    /// many there are, and can stop the work.
+    pub fn evaluate(
+        &self,
+        key: &EvaluationKey,
+        uploads: &[Upload],
+        progress: &(dyn Fn(u64, u64) -> ControlFlow<()> + Sync),
+    ) -> Result<Vec<Ciphertext>, Error> {
+        let fits = |&party: &usize| {
+            uploads
+                .get(party)
+                .is_some_and(|upload| upload.data.len() as u64 == self.data_bytes(party))
+        };
+        if !self.fields.keys().all(fits) {
+            return Err(Error::Mismatch("an upload is missing, or was made for another program"));
+        }
+        let (begun, total) = (AtomicU64::new(0), self.bootstraps());
+        let tick = |bootstraps| {
+            let begun = begun.fetch_add(bootstraps, Ordering::Relaxed) + bootstraps;
+            progress(begun.min(total), total).continue_value().ok_or(Error::Stopped)
+        };
+        let mut bits = BTreeMap::new();
+        for &party in self.fields.keys() {
+            let Upload { round_keys, counter, data } = &uploads[party];
+            let plain = decipher(&key.lookup, &round_keys.expand(), *counter, data, &|| tick(8))?;
+            bits.insert(party, plain);
+        }
+        self.compute(&key.integers, &|party, place| key.digits(&bits[&party][place]), &tick)
+    }
+
+    pub(super) fn compute(
+        &self,
+        key: &ServerKey,
+        load: &Load<'_>,
+        tick: &Tick<'_>,
+    ) -> Result<Vec<Ciphertext>, Error> {
+        let mut run = Run { program: self, key, load, columns: Vec::new() };
+        for (index, node) in self.nodes.iter().enumerate() {
+            let (rows, cost) =
+                (if node.digits == 0 { 0 } else { node.count as usize }, self.cost(node));
+            let column =
+                (0..rows).into_par_iter().map(|row| tick(cost).map(|()| run.value(node, row)));
+            let column = column.collect::<Result<_, _>>()?;
+            run.columns.push(column);
+            for operand in node.operands() {
+                if self.nodes[operand].last_use == index {
+                    run.columns[operand] = Vec::new();
+                }
+            }
+        }
+        let mut results = Vec::new();
+        for output in &self.outputs {
+            for row in 0..run.columns[output.node].len() {
+                let digits = run.resized(output.node, row, output.digits).into_blocks();
+                let digits: Vec<Lwe> = digits.into_iter().map(|digit| digit.ct).collect();
+                results.push(Ciphertext::new(&digits));
+            }
+        }
+        Ok(results)
+    }
+}
+
+/// Every value here has its carries propagated, in two's complement.
+struct Run<'a> {
+    program: &'a Program,
+    key: &'a ServerKey,
+    load: &'a Load<'a>,
+    /// Of each node so far; empty once nothing needs it.
+    columns: Vec<Vec<RadixCiphertext>>,
+}
+
+impl Run<'_> {
+    fn value(&self, node: &Node, row: usize) -> RadixCiphertext {
+        let (key, digits) = (self.key, node.digits);
+        let at = |operand: usize, row: usize| self.resized(operand, row, node.operand_digits());
+        match node.op {
+            Op::Input { party, field } => {
+                let field = &self.program.fields(party)[field];
+                let start = (field.start + row as u64 * field.bits) as usize;
+                let mut value =
+                    (self.load)(party, start..start + (field.bits as usize).min(2 * digits));
+                value.resize(digits, key.as_ref().create_trivial(0));
+                value.into()
+            }
+            Op::Add(a, b) => key.add_parallelized(&at(a, row), &at(b, row)),
+            Op::Subtract(a, b) => key.sub_parallelized(&at(a, row), &at(b, row)),
+            Op::Multiply(a, b) => key.mul_parallelized(&at(a, row), &at(b, row)),
+            Op::Scale(a, ref factor) => {
+                // The work grows with the factor's ones, of which a negative one has many.
+                let product =
+                    key.scalar_mul_parallelized(&at(a, row), reduced(&factor.abs(), digits));
+                if factor.is_negative() { key.neg_parallelized(&product) } else { product }
+            }
+            Op::Shift(a, ref constant) => {
+                key.scalar_add_parallelized(&at(a, row), reduced(constant, digits))
+            }
+            Op::Sum(a) => {
+                let rows = (0..self.columns[a].len()).into_par_iter().map(|row| at(a, row));
+                key.unchecked_sum_ciphertexts_vec_parallelized(rows.collect())
+                    .unwrap_or_else(|| key.create_trivial_zero_radix(digits))
+            }
+            Op::Spread(a) => at(a, 0),
+            Op::Gather(a, first) => at(a, first as usize + row),
+            Op::Negative(a, _) => vec![self.sign(&at(a, row), 1)].into(),
+            Op::Zero(a, _) => key.scalar_eq_parallelized(&at(a, row), 0u64).into_radix(1, key),
+        }
+    }
+
+    /// A node with fewer digits than are asked for has all that its range needs.
+    fn resized(&self, node: usize, row: usize, digits: usize) -> RadixCiphertext {
+        let value = &self.columns[node][row];
+        let fill = match value.blocks().len() < digits && self.program.nodes[node].range.is_signed()
+        {
+            true => self.sign(value, 3),
+            false => self.key.as_ref().create_trivial(0),
+        };
+        let padded = value.blocks().iter().cloned().chain(std::iter::repeat(fill));
+        padded.take(digits).collect::<Vec<_>>().into()
+    }
+
+    /// A digit that is `if_negative` or zero.
+    fn sign(&self, value: &RadixCiphertext, if_negative: u64) -> shortint::Ciphertext {
+        let (key, digits) = (self.key.as_ref(), value.blocks());
+        let table = key.generate_lookup_table(|digit| (digit >> 1 & 1) * if_negative);
+        key.apply_lookup_table(&digits[digits.len() - 1], &table)
+    }
+}
+
+/// Modulo 4 to the power of `digits`.
+fn reduced(value: &BigInt, digits: usize) -> U256 {
+    let low: BigInt = value & ((BigInt::one() << (2 * digits)) - 1);
+    let mut words = low.iter_u64_digits();
+    U256::from([(); 4].map(|()| words.next().unwrap_or(0)))
+}

@@ -1,0 +1,82 @@
+//! PREFHE with AES uploads.
+//!
+//! A dealer holds the common [`SecretKey`]. A party sends its values in AES-128-CTR, and its round
+//! keys under the common [`PublicKey`]. The server deciphers them under encryption, runs a
+//! [`Program`] on the library's integers, and switches the results to each receiver's own key.
+//!
+//! Nothing floods a result's noise, so its receiver may learn more from it than the value. A
+//! [`ReencryptionKey`] is the common secret encrypted to a receiver, and must never reach one.
+//!
+//! ```no_run
+//! use std::ops::ControlFlow;
+//!
+//! use hushmath_tfhe::prefhe::{Builder, EvaluationKey, SecretKey};
+//!
+//! let mut builder = Builder::default();
+//! let bids = builder.input(0, 0.into()..=255.into(), 2)?;
+//! let total = builder.sum(bids)?;
+//! builder.output(total, 9)?;
+//! let program = builder.finish()?;
+//!
+//! let rng = &mut rand::rng();
+//! let (common, receiver) = (SecretKey::generate(rng), SecretKey::generate(rng));
+//! let evaluation = EvaluationKey::from_bytes(&common.evaluation_key(rng))?;
+//! let reencryption = common.reencryption_key(&receiver.public_key(rng), rng);
+//!
+//! let upload = program.encrypt(0, &[vec![200.into(), 99.into()]], &common.public_key(rng), rng)?;
+//! let results = program.evaluate(&evaluation, &[upload], &|_, _| ControlFlow::Continue(()))?;
+//! let reply = reencryption.reencrypt(&results, rng);
+//! assert_eq!(program.decrypt(&receiver, &reply)?, [[299.into()]]);
+//! # Ok::<(), hushmath_tfhe::prefhe::Error>(())
+//! ```
+
+mod builder;
+mod evaluate;
+mod keys;
+mod program;
+mod range;
+mod release;
+#[cfg(test)]
+mod tests;
+mod upload;
+mod wire;
+
+pub use self::builder::{Builder, Value};
+pub use self::evaluate::EvaluationKey;
+pub use self::keys::{PublicKey, SecretKey};
+pub use self::program::Program;
+pub use self::release::{Ciphertext, ReencryptionKey};
+pub use self::upload::Upload;
+use crate::aes::{LookupKey, lattice};
+
+/// The parameters by name. They are the same for every program.
+pub const PARAMETERS: [(&str, u64); 4] = [
+    ("ring_degree", lattice::DEGREE as u64),
+    ("modulus_bits", 64),
+    ("lwe_dimension_of_aes", LookupKey::DIMENSION as u64),
+    ("lwe_dimension_of_integers", lattice::INTEGERS.lwe_dimension.0 as u64),
+];
+
+/// Why a step was refused or has no result.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// The bytes are no encoding of the thing named.
+    #[error("not a well-formed {0}")]
+    Malformed(&'static str),
+    /// The encoding is of another release.
+    #[error("format version {0} is not supported; use the same release everywhere")]
+    Version(u8),
+    /// The arguments do not fit the program.
+    #[error("{0}")]
+    Mismatch(&'static str),
+    /// The caller stopped the evaluation.
+    #[error("the evaluation was stopped")]
+    Stopped,
+    /// A guard was not zero, so the outputs are withheld.
+    #[error("a guard is not zero, so the outputs are withheld")]
+    Withheld,
+    /// What was decrypted is noise.
+    #[error("the result is not under this key")]
+    WrongKey,
+}
