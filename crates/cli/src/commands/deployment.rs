@@ -103,7 +103,9 @@ async fn take_part(job: &Arc<Prepared>, dir: &Path, tables: Vec<Table>) -> Resul
     let (mut tables, receiver) = (tables.into_iter(), &job.plan().job().receivers()[0]);
     // First, since under some protocols the receiver makes the key that parties encrypt under.
     let client = Client::new(Home::open(dir.join(receiver))?, Arc::clone(job))?.waiting();
+    let started = Instant::now();
     client.join().await?;
+    let joining = started.elapsed();
     let (mut running, mut finished) = (JoinSet::new(), Vec::new());
     for (index, name) in job.plan().job().participants().enumerate() {
         if running.len() == PARTICIPANTS_AT_ONCE {
@@ -124,7 +126,7 @@ async fn take_part(job: &Arc<Prepared>, dir: &Path, tables: Vec<Table>) -> Resul
     let bar = Bar::new(receiver);
     let outputs = client.clone().on_progress(bar.client()).result().await?;
     for usage in participants.iter_mut().filter(|usage| usage.name == *receiver) {
-        *usage = std::mem::take(usage).plus(&traffic_of(&client));
+        *usage = std::mem::take(usage).plus(&Usage { time: joining, ..traffic_of(&client) });
     }
     Ok(Outcome { job_id: client.job_id(), outputs, participants, daemons: Vec::new() })
 }
