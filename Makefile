@@ -1,15 +1,18 @@
 # Every target uses the release profile, so that running and testing share their builds.
 CARGO ?= cargo
+# An SGX image is built and run only here.
+X86_LINUX := $(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m))
 
-.PHONY: test lint bench install packages
+.PHONY: test lint bench install enclave packages
 
-test: packages
+test: packages $(if $(X86_LINUX),enclave)
 	$(CARGO) test --release --locked --workspace --all-features
 
 lint: packages
 	$(CARGO) fmt --all --check
 	$(CARGO) clippy --release --locked --workspace --all-targets --all-features -- -D warnings
 	$(CARGO) clippy --release --locked -- -D warnings
+	$(if $(X86_LINUX),scripts/enclave lint)
 	RUSTDOCFLAGS="-D warnings" $(CARGO) doc --release --locked --workspace --all-features --no-deps
 
 bench: packages
@@ -18,6 +21,9 @@ bench: packages
 install: packages
 	$(CARGO) install --locked --path . --features full
 
-# GMP, which the feature `she` builds, needs m4.
+enclave:
+	@scripts/enclave
+
+# GMP, which the feature `she` builds, needs m4. The client of AESM, in `sgx`, needs protoc.
 packages:
-	scripts/need m4
+	scripts/need m4 $(if $(X86_LINUX),protoc)

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hushmath_job::{Job, Outputs};
 use hushmath_net::Role;
-use hushmath_node::{Client, Daemon, Home, Options, Prepared, create_trial_homes};
+use hushmath_node::{Client, Daemon, Home, Options, Prepared, Trial, create_trial_homes};
 use hushmath_table::Table;
 
 pub(crate) async fn run(job_text: &str, tables: Vec<Table>) -> Outputs {
@@ -12,7 +12,9 @@ pub(crate) async fn run(job_text: &str, tables: Vec<Table>) -> Outputs {
     let dir = tempfile::tempdir().unwrap();
     let home = |name: &str| Home::open(dir.path().join(name)).unwrap();
     let mut daemons = Vec::new();
-    for member in create_trial_homes(&job, dir.path(), &[]).unwrap() {
+    let mut trial = Trial::default();
+    trial.enclave.simulated = true;
+    for member in create_trial_homes(&job, dir.path(), &trial).unwrap() {
         if member.role != Role::Party {
             daemons.push(Daemon::start(home(&member.name), Options::default()).await.unwrap());
         }

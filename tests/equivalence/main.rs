@@ -30,6 +30,7 @@ const IN_THE_CLEAR: &[(Protocol, u64)] =
 const ENCRYPTED: &[(Protocol, u64)] = &[
     (Protocol::Prefhe, 24),
     (Protocol::PrefheLite, 12),
+    (Protocol::PrefheSgx, 8),
     (Protocol::Mkbfv, 8),
     #[cfg(feature = "she")]
     (Protocol::She, 3),

@@ -60,16 +60,20 @@ impl Site {
 
     /// Also with a home for every member, and the daemons running.
     pub(crate) fn serving(job: &str) -> Site {
+        Site::serving_with(job, "")
+    }
+
+    /// With more flags for `init`.
+    pub(crate) fn serving_with(job: &str, flags: &str) -> Site {
         // Another test can take a free port before the daemon does.
         for _ in 0..5 {
             let mut site = Site::new(job);
-            let hints = site.run("init job.toml --dir .").exits(0).out;
-            let daemons = hints
+            let hints = site.run(&format!("init job.toml --dir . {flags}")).exits(0).out;
+            let mut daemons = hints
                 .lines()
                 .filter(|line| line.starts_with("hushmath-"))
-                .filter_map(|line| line.split("./").nth(1));
-            if daemons.map(|rest| rest.trim_end_matches(" &")).all(|name| site.try_start(name, ""))
-            {
+                .filter_map(|line| line.split_once("./")?.1.strip_suffix('&')?.split_once(' '));
+            if daemons.all(|(name, flags)| site.try_start(name, flags)) {
                 return site;
             }
         }
@@ -247,6 +251,7 @@ pub(crate) fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 fn program_of(daemon: &str) -> &'static str {
     match daemon {
         "server" => env!("CARGO_BIN_EXE_hushmath-server"),
+        "enclave" => env!("CARGO_BIN_EXE_hushmath-enclave"),
         _ if daemon.starts_with("proxy") => env!("CARGO_BIN_EXE_hushmath-proxy"),
         _ if daemon.starts_with("player") => env!("CARGO_BIN_EXE_hushmath-player"),
         _ => env!("CARGO_BIN_EXE_hushmath-dealer"),

@@ -13,6 +13,7 @@ mod lite;
 mod mkbfv;
 mod pool;
 mod refusals;
+mod sgx;
 #[cfg(feature = "she")]
 mod she;
 mod spdz;

@@ -150,6 +150,6 @@ fn homes_are_checked_and_never_replaced() {
     site.run("keygen --home new --name server --role server").exits(2).says(&["address"]);
     site.run("join job.toml --home new").exits(2).says(&["hushmath keygen"]);
     assert!(!site.path("new").exists());
-    site.run_daemon("server", "--home dealer").exits(2).says(&["the home of a server"]);
+    site.run_daemon("server", "--home dealer").exits(2).says(&["a home with the role server"]);
     site.run_daemon("server", "--home server").exits(2).says(&["another daemon is using"]);
 }

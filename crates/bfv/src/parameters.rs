@@ -179,6 +179,26 @@ impl Parameters {
         bytes
     }
 
+    /// Reads what [`Self::to_bytes`] wrote, and refuses all that [`Self::new`] does.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        let malformed = || Error::InvalidParameters("their encoding is malformed");
+        let (&[_, _, log_degree], mut rest) = bytes.split_first_chunk().ok_or_else(malformed)?;
+        let mut primes = || {
+            let count = *rest.split_off_first()?;
+            let (primes, _) = rest.split_off(..8 * usize::from(count))?.as_chunks();
+            Some(primes.iter().copied().map(u64::from_le_bytes).collect::<Vec<_>>())
+        };
+        let (Some(degree), Some(plaintext), Some(ciphertext), Some(special)) =
+            (1usize.checked_shl(log_degree.into()), primes(), primes(), primes())
+        else {
+            return Err(malformed());
+        };
+        let [ciphertext, special] = [ciphertext, special]
+            .map(|primes| primes.iter().map(|&prime| total_width(&[prime])).collect::<Vec<_>>());
+        let parameters = Self::new(degree, &plaintext, &ciphertext, &special)?;
+        if parameters.to_bytes() == bytes { Ok(parameters) } else { Err(malformed()) }
+    }
+
     /// The size of an encoded ciphertext of two parts that has not been switched down.
     pub fn ciphertext_bytes(&self) -> usize {
         self.two_part_bytes(&self.ciphertext)
@@ -275,7 +295,7 @@ fn security_limit(degree: usize) -> u32 {
 
 /// The sum of some primes' widths.
 pub fn total_width(primes: &[u64]) -> u32 {
-    primes.iter().map(|prime| prime.ilog2() + 1).sum()
+    primes.iter().map(|prime| u64::BITS - prime.leading_zeros()).sum()
 }
 
 /// The largest prime of each width that is not yet in `used`.

@@ -41,7 +41,12 @@ pub(crate) enum Command {
     /// Check a job and the files given; with all of them, answer it in the clear
     Check(Local),
     /// Run a job on this machine, with a process for each daemon
-    Run(Local),
+    Run {
+        #[command(flatten)]
+        local: Local,
+        #[command(flatten)]
+        enclave: Enclave,
+    },
     /// Make a member's home and key, and print its entry for network.toml
     Keygen(Keygen),
     /// Make a ready home for every member of a job, for trials
@@ -54,6 +59,8 @@ pub(crate) enum Command {
         /// A daemon's address [default: a free port on loopback]
         #[arg(long, value_name = "NAME=HOST:PORT", value_parser = named_address)]
         address: Vec<(String, Address)>,
+        #[command(flatten)]
+        enclave: Enclave,
     },
     /// Approve a job; a receiver also publishes its key
     Join(Seat),
@@ -102,7 +109,7 @@ pub(crate) enum Command {
     Pool(crate::commands::pool::Command),
     /// One of the daemons of `run`
     #[command(hide = true)]
-    ChildDaemon { deployment: PathBuf, name: String },
+    ChildDaemon { deployment: PathBuf, name: String, enclave_image: Option<PathBuf> },
 }
 
 #[derive(Subcommand)]
@@ -203,6 +210,19 @@ pub(crate) struct Keygen {
     /// The party that a player computes for
     #[arg(long, value_name = "NAME")]
     pub owner: Option<String>,
+    #[command(flatten)]
+    pub enclave: Enclave,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "For prefhe-sgx")]
+pub(crate) struct Enclave {
+    /// The enclave's image, from `make enclave`
+    #[arg(long, value_name = "FILE")]
+    pub enclave_image: Option<PathBuf>,
+    /// Do without SGX, and so without any protection: for trials
+    #[arg(long)]
+    pub simulate_enclave: bool,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]

@@ -3,16 +3,17 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{CommandFactory, FromArgMatches, Parser};
+use clap::{Args, FromArgMatches};
 use hushmath_net::{Address, Role};
 use hushmath_node::{Daemon, Home, Options};
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::enclave::SIMULATED;
 use crate::terminal::shown;
 use crate::{Error, Result};
 
 /// Serves jobs until it is stopped. It logs to standard error.
-#[derive(Parser)]
+#[derive(Args)]
 #[command(version)]
 struct Arguments {
     /// The daemon's home, from `hushmath keygen` or `hushmath init`
@@ -26,8 +27,21 @@ struct Arguments {
     expire_after: Duration,
 }
 
+/// What only an enclave's host takes.
+#[derive(Args)]
+struct Hosting {
+    /// The image that network.toml pins, from `make enclave`
+    #[arg(long, value_name = "FILE")]
+    enclave_image: Option<PathBuf>,
+    /// Where to get the collateral of quotes: a PCCS, or Intel's service
+    #[arg(long, value_name = "URL", default_value_t = Options::default().pccs)]
+    pccs: String,
+}
+
 pub(crate) async fn serve(role: Role) -> Result<()> {
-    let matches = Arguments::command().name(format!("hushmath-{role}")).get_matches();
+    let command = clap::Command::new(format!("hushmath-{role}"));
+    let command = if role == Role::Enclave { Hosting::augment_args(command) } else { command };
+    let matches = Arguments::augment_args(command).get_matches();
     let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     tracing_subscriber::fmt()
         .with_writer(std::io::stderr)
@@ -40,11 +54,18 @@ pub(crate) async fn serve(role: Role) -> Result<()> {
     if member.role != role {
         let (home, name, theirs) = (shown(&arguments.home), member.name, member.role);
         return Err(Error::invalid(format!(
-            "{home} is the home of `{name}`, a {theirs}; give hushmath-{role} the home of a {role}"
+            "{home} is the home of `{name}`, whose role is {theirs}; give hushmath-{role} a home with the role {role}"
         )));
     }
     let mut options = Options::default();
     (options.listen, options.job_lifetime) = (arguments.listen, arguments.expire_after);
+    if role == Role::Enclave {
+        let hosting = Hosting::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+        (options.enclave_image, options.pccs) = (hosting.enclave_image, hosting.pccs);
+    }
+    if member.attestation.simulated {
+        tracing::warn!("{SIMULATED}");
+    }
     let stopped = stop_signal([SignalKind::interrupt(), SignalKind::terminate()])?;
     let daemon = Daemon::start(home, options).await?;
     tracing::info!("{} is listening on {}", member.name, daemon.address());

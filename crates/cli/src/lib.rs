@@ -5,6 +5,7 @@
 mod arguments;
 mod commands;
 mod daemon;
+mod enclave;
 mod files;
 mod progress;
 mod render;

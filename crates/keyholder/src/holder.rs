@@ -1,7 +1,7 @@
 //! The common secret, and the keys made from it.
 
 use hushmath_bfv::{Context, Rotation, SecretKey};
-use hushmath_net::{Identity, PublicKey};
+use hushmath_identity::PublicKey;
 use rand::CryptoRng;
 use zeroize::Zeroizing;
 
@@ -88,29 +88,25 @@ impl KeyHolder {
         self.secret.to_bytes()
     }
 
-    /// A common public key, signed for [`Purpose::Common`].
-    pub fn public_key(
-        &self,
-        signer: &Identity,
-        rng: &mut impl CryptoRng,
-    ) -> Result<Vec<u8>, Error> {
-        Ok(Purpose::Common.sign(signer, &self.terms.job, &self.secret.public_key(rng)?))
+    /// A common public key, to be signed for [`Purpose::Common`].
+    pub fn public_key(&self, rng: &mut impl CryptoRng) -> Result<Vec<u8>, Error> {
+        Ok(self.secret.public_key(rng)?.to_bytes())
     }
 
     /// The relinearization key if it is `wanted`, and then each rotation key, one at a time.
-    pub fn evaluation_keys(
-        &self,
+    pub fn evaluation_keys<R: CryptoRng>(
+        self,
         wanted: &EvaluationKeys,
-        rng: &mut impl CryptoRng,
-    ) -> impl Iterator<Item = Result<Vec<u8>, Error>> {
+        mut rng: R,
+    ) -> impl Iterator<Item = Result<Vec<u8>, Error>> + use<R> {
         let rotations = wanted
             .relinearization
             .then_some(None)
             .into_iter()
-            .chain(wanted.rotations.iter().copied().map(Some));
+            .chain(wanted.rotations.clone().into_iter().map(Some));
         rotations.map(move |rotation| match rotation {
-            Some(rotation) => Ok(self.secret.rotation_key(rotation, rng)?.to_bytes()),
-            None => Ok(self.secret.relinearization_key(rng)?.to_bytes()),
+            Some(rotation) => Ok(self.secret.rotation_key(rotation, &mut rng)?.to_bytes()),
+            None => Ok(self.secret.relinearization_key(&mut rng)?.to_bytes()),
         })
     }
 
@@ -131,6 +127,7 @@ impl KeyHolder {
 #[cfg(test)]
 mod tests {
     use hushmath_bfv::Parameters;
+    use hushmath_identity::Identity;
 
     use super::*;
 

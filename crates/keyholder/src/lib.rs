@@ -7,7 +7,7 @@
 //! ```
 //! use hushmath_bfv::{Context, Parameters, ReencryptionKey, SecretKey};
 //! use hushmath_keyholder::{KeyHolder, Purpose, Terms};
-//! use hushmath_net::Identity;
+//! use hushmath_identity::Identity;
 //!
 //! let context = Context::new(&Parameters::for_depth(0, 8)?)?;
 //! let (server, auditor, rng) = (Identity::generate(), Identity::generate(), &mut rand::rng());

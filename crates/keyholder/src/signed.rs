@@ -1,7 +1,7 @@
 //! Public keys that travel through a third member.
 
 use hushmath_bfv::{Context, PublicKey};
-use hushmath_net::Identity;
+use hushmath_identity::Identity;
 
 use crate::Error;
 
@@ -32,7 +32,7 @@ impl Purpose {
     /// The key in `signed`, if `owner` signed it for this job and purpose.
     pub fn verify(
         self,
-        owner: &hushmath_net::PublicKey,
+        owner: &hushmath_identity::PublicKey,
         job: &[u8; 32],
         context: &Context,
         signed: &[u8],
@@ -43,7 +43,7 @@ impl Purpose {
     /// [`Purpose::verify`] for a key of any scheme, which it leaves encoded.
     pub fn verify_bytes<'a>(
         self,
-        owner: &hushmath_net::PublicKey,
+        owner: &hushmath_identity::PublicKey,
         job: &[u8; 32],
         signed: &'a [u8],
     ) -> Result<&'a [u8], Error> {

@@ -4,18 +4,6 @@ use tonic::Code;
 
 use crate::{Address, PublicKey};
 
-/// A name, address, key, signature or file that is not acceptable. The message gives the remedy,
-/// and holds no control characters and no secret.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Invalid(String);
-
-impl Invalid {
-    pub(crate) fn new(message: impl AsRef<str>) -> Self {
-        Self(printable(message.as_ref()))
-    }
-}
-
 /// Why serving, or a call to a peer, failed. `peer` is always a member's name.
 #[derive(Clone, Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages document the fields")]
@@ -58,24 +46,6 @@ pub enum Error {
     /// The TLS library refused our own settings.
     #[error("cannot set up TLS: {cause}; rebuild Hushmath with `--locked`")]
     Tls { cause: String },
-}
-
-/// Makes text from a file or a peer safe for a terminal or a log, and bounds its length.
-pub(crate) fn printable(text: &str) -> String {
-    const MAX_BYTES: usize = 4096;
-    let mut shown = String::new();
-    for c in text.chars() {
-        if shown.len() >= MAX_BYTES {
-            return shown + "...";
-        }
-        let reorders = matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        if c.is_control() || reorders {
-            shown.extend(c.escape_default());
-        } else {
-            shown.push(c);
-        }
-    }
-    shown
 }
 
 /// Quotes a value briefly, so that a long one cannot crowd the remedy out of a message.

@@ -20,6 +20,7 @@
 //!     key: server.public_key(),
 //!     address: Some(listener.local_addr().into()),
 //!     owner: None,
+//!     attestation: Default::default(),
 //! };
 //! let admitted = acme.public_key();
 //! let routes = Routes::new(tonic_health::server::health_reporter().1);
@@ -33,26 +34,25 @@
 //! ```
 
 mod address;
+mod attestation;
 mod error;
 mod heartbeat;
-mod identity;
 mod member;
 mod network;
 mod network_file;
 mod peer;
 mod records;
-mod sealing;
 mod server;
 mod socket;
 mod tls;
 
 pub use address::Address;
-pub use error::{Error, Invalid};
-pub use identity::{Identity, PublicKey};
+pub use attestation::{Attestation, Measurement, TcbStatus};
+pub use error::Error;
+pub use hushmath_identity::{Identity, Invalid, PublicKey, SEALING_BYTES};
 pub use member::{Member, Role, check_name};
 pub use network::Network;
 pub use peer::Peer;
 pub use records::{CHUNK_BYTES, RecordReader, chunks, frame};
-pub use sealing::SEALING_BYTES;
 pub use server::{Admit, Listener, caller, serve};
 pub use socket::Traffic;

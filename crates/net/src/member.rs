@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::error::quoted;
-use crate::{Address, Invalid, PublicKey};
+use crate::{Address, Attestation, Invalid, PublicKey};
 
 const MAX_NAME_BYTES: usize = 64;
 
@@ -21,6 +21,8 @@ pub struct Member {
     pub address: Option<Address>,
     /// For a player, the party that it works for.
     pub owner: Option<String>,
+    /// For an enclave, what it must show.
+    pub attestation: Attestation,
 }
 
 impl Member {
@@ -36,7 +38,7 @@ impl Member {
         if let Some(address) = &self.address {
             entry += &format!("address = \"{address}\"\n");
         }
-        entry + &format!("key = \"{}\"\n", self.key)
+        entry + &format!("key = \"{}\"\n", self.key) + &self.attestation.to_toml()
     }
 
     /// Checks all that can be checked without knowing the other members.
@@ -56,6 +58,17 @@ impl Member {
                 return flaw("address", "cannot be dialled on port 0; give the port it listens on");
             }
             (_, Some(_)) => {}
+        }
+        let Attestation { measurement, simulated, .. } = self.attestation;
+        match (role, self.attestation.first_field()) {
+            (Role::Enclave, _) if measurement.is_none() && !simulated => {
+                return flaw(
+                    "measurement",
+                    "has no measurement; add it as `make enclave` printed it",
+                );
+            }
+            (Role::Enclave, _) | (_, None) => {}
+            (_, Some(field)) => return flaw(field, "is no enclave; remove this line"),
         }
         match (role, &self.owner) {
             (Role::Player, Some(owner)) => check_name(owner).map_err(|why| (Some("owner"), why)),

@@ -6,7 +6,7 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::error::quoted;
-use crate::{Invalid, Member, Network, check_name};
+use crate::{Attestation, Invalid, Member, Network, check_name};
 
 /// Room for tens of thousands of members.
 const MAX_FILE_BYTES: usize = 8 << 20;
@@ -71,14 +71,61 @@ struct Entry<'a> {
 impl Entry<'_> {
     fn member(&self) -> Located<Member> {
         check_name(self.name).map_err(|why| (self.start, why))?;
-        refuse_unknown_keys(self.fields, &["role", "key", "address", "owner"])?;
+        refuse_unknown_keys(
+            self.fields,
+            &[
+                "role",
+                "key",
+                "address",
+                "owner",
+                "measurement",
+                "simulated",
+                "accept_tcb",
+                "min_tcb_evaluation",
+            ],
+        )?;
         Ok(Member {
             name: self.name.to_owned(),
             role: self.required("role")?,
             key: self.required("key")?,
             address: self.optional("address")?,
             owner: self.optional("owner")?,
+            attestation: Attestation {
+                measurement: self.optional("measurement")?,
+                simulated: self.flag("simulated")?,
+                accept_tcb: self.list("accept_tcb")?,
+                min_tcb_evaluation: self.number("min_tcb_evaluation")?,
+            },
         })
+    }
+
+    fn flag(&self, field: &str) -> Located<bool> {
+        let Some(value) = self.fields.get(field) else { return Ok(false) };
+        let why = format!("`{field}` must be true or false, without quotes");
+        value.get_ref().as_bool().map_or_else(|| refuse(value.span().start, why), Ok)
+    }
+
+    fn number(&self, field: &str) -> Located<Option<u32>> {
+        let Some(value) = self.fields.get(field) else { return Ok(None) };
+        let integer = value.get_ref().as_integer();
+        match integer.and_then(|number| u32::from_str_radix(number.as_str(), number.radix()).ok()) {
+            Some(number) => Ok(Some(number)),
+            None => {
+                let why = format!("`{field}` must be a whole number from 0 up, without quotes");
+                refuse(value.span().start, why)
+            }
+        }
+    }
+
+    fn list<T: FromStr<Err: ToString>>(&self, field: &str) -> Located<Vec<T>> {
+        let Some(value) = self.fields.get(field) else { return Ok(Vec::new()) };
+        let Some(items) = value.get_ref().as_array() else {
+            return refuse(
+                value.span().start,
+                format!("`{field}` must be a list; put it in brackets"),
+            );
+        };
+        items.iter().map(|item| parsed(field, item)).collect()
     }
 
     fn required<T: FromStr<Err: ToString>>(&self, field: &str) -> Located<T> {
@@ -91,13 +138,16 @@ impl Entry<'_> {
     }
 
     fn optional<T: FromStr<Err: ToString>>(&self, field: &str) -> Located<Option<T>> {
-        let Some(value) = self.fields.get(field) else { return Ok(None) };
-        let start = value.span().start;
-        let Some(text) = value.get_ref().as_str() else {
-            return refuse(start, format!("`{field}` must be a string; put it in quotes"));
-        };
-        text.parse().map(Some).or_else(|why: T::Err| refuse(start, why.to_string()))
+        self.fields.get(field).map(|value| parsed(field, value)).transpose()
     }
+}
+
+fn parsed<T: FromStr<Err: ToString>>(field: &str, value: &Spanned<DeValue>) -> Located<T> {
+    let start = value.span().start;
+    let Some(text) = value.get_ref().as_str() else {
+        return refuse(start, format!("`{field}` must be a string; put it in quotes"));
+    };
+    text.parse().or_else(|why: T::Err| refuse(start, why.to_string()))
 }
 
 fn table<'a>(value: &'a Spanned<DeValue<'a>>) -> Located<&'a DeTable<'a>> {

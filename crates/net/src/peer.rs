@@ -5,6 +5,7 @@ use std::io::{self, ErrorKind};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use hushmath_identity::printable;
 use hyper_util::rt::TokioIo;
 use rustls::pki_types::ServerName;
 use rustls::{AlertDescription, CertificateError};
@@ -16,7 +17,6 @@ use tokio_rustls::client::TlsStream;
 use tonic::Status;
 use tonic::transport::{Channel, Endpoint};
 
-use crate::error::printable;
 use crate::heartbeat::Heartbeat;
 use crate::records::Framing;
 use crate::server::NOT_ADMITTED;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hushmath_job::Outputs;
-use hushmath_net::{Peer, Role, Traffic};
+use hushmath_net::{Member, Peer, Role, Traffic};
 use hushmath_proto::jobs_client::JobsClient;
 use hushmath_proto::{Definition, JobRef, JobStatus, ReplyHeader, StatusRequest, UploadHeader};
 use hushmath_store::{NewJob, Reader, Writer};
@@ -130,6 +130,13 @@ impl Client {
         &self.traffic
     }
 
+    /// Whether the job has an enclave that this member's `network.toml` allows to be simulated, and
+    /// so to protect nothing.
+    pub fn allows_simulation(&self) -> bool {
+        let entry = |enclave: &Member| self.home.network.by_key(&enclave.key);
+        self.roster.all(Role::Enclave).filter_map(entry).any(|entry| entry.attestation.simulated)
+    }
+
     /// This member's index among the job's parties.
     pub fn party(&self) -> Result<usize> {
         self.job.plan().job().party(&self.name).ok_or_else(|| Error::not_a_party(&self.name))
@@ -164,11 +171,19 @@ impl Client {
 
         let key =
             self.receive(answer(&self.server, self.calls().fetch_key(self.reference()).await)?)?;
-        let key = blocking(move || key.only()).await?;
+        let client = self.clone();
+        let (key_fingerprint, key) = blocking(move || {
+            let key = key.only()?;
+            Ok((
+                fingerprint(&key),
+                client.job.scheme()?.verified_key(&client.own(), &client.server, key)?,
+            ))
+        })
+        .await?;
         let rows = if plan.rows_are_public(party) { table.rows() } else { 0 };
         let header = UploadHeader {
             job_id: self.roster.id.into(),
-            key_fingerprint: fingerprint(&key),
+            key_fingerprint,
             input_tag: input_tag.into(),
             rows,
             owner: String::new(),

@@ -8,7 +8,7 @@
 //! use std::sync::Arc;
 //!
 //! use hushmath_job::{Job, Value};
-//! use hushmath_node::{Client, Daemon, Home, Options, Prepared, create_trial_homes};
+//! use hushmath_node::{Client, Daemon, Home, Options, Prepared, Trial, create_trial_homes};
 //! use hushmath_table::Table;
 //!
 //! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -21,7 +21,7 @@
 //!     outputs.area = "sum(wide.side * high.side)"
 //! "#)?)?);
 //! let dir = tempfile::tempdir()?;
-//! create_trial_homes(&job, dir.path(), &[])?;
+//! create_trial_homes(&job, dir.path(), &Trial::default())?;
 //! let home = |name| Home::open(dir.path().join(name));
 //! let _server = Daemon::start(home("server")?, Options::default()).await?;
 //! let _dealer = Daemon::start(home("dealer")?, Options::default()).await?;
@@ -46,6 +46,7 @@ pub mod pool;
 mod prefhe;
 #[cfg(feature = "tfhe")]
 mod prefhe_aes;
+mod prefhe_sgx;
 mod prepared;
 mod proxy;
 mod roster;
@@ -64,10 +65,11 @@ pub use daemon::{Daemon, Options};
 pub use datasets::Dataset;
 pub use error::{Error, ErrorKind};
 pub use home::Home;
+pub use prefhe_sgx::EnclaveSetup;
 pub use prepared::Prepared;
 pub use scheme::{Cost, Trust};
 pub use status::{Stage, Status};
-pub use trial::create_trial_homes;
+pub use trial::{Trial, create_trial_homes};
 
 type Result<T, E = Error> = std::result::Result<T, E>;
 

@@ -59,15 +59,8 @@ impl Prepared {
     pub(crate) fn scheme(&self) -> Result<&dyn Scheme> {
         self.scheme.as_deref().ok_or_else(|| {
             let protocol = self.plan.job().protocol();
-            if let Some(feature) = scheme::feature(protocol) {
-                return Error::invalid(format!("this build does not have protocol {protocol}; add it with `cargo install --locked --path . --features {feature}` in Hushmath's source folder"));
-            }
-            let built: Vec<&str> = self.alternatives().iter().filter(|(_, built)| *built).map(|(protocol, _)| protocol.name()).collect();
-            let remedy = match built.is_empty() {
-                true => "no protocol in it can run this job, though `hushmath check` answers it in the clear".to_owned(),
-                false => format!("use protocol {}", built.join(" or ")),
-            };
-            Error::invalid(format!("this release does not have protocol {protocol}; {remedy}"))
+            let feature = scheme::feature(protocol);
+            Error::invalid(format!("this build does not have protocol {protocol}; add it with `cargo install --locked --path . --features {feature}` in Hushmath's source folder"))
         })
     }
 

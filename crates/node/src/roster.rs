@@ -163,6 +163,7 @@ pub(crate) fn members(definition: &Definition) -> Result<Vec<Member>> {
             key: PublicKey::from_bytes(&member.key)?,
             address: member.address.as_deref().map(str::parse).transpose()?,
             owner: None,
+            attestation: Default::default(),
         })
     };
     definition.members.iter().map(member).collect()

@@ -6,9 +6,10 @@ use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
+use bytes::Bytes;
 use hushmath_job::circuit::Output;
 use hushmath_job::{Outputs, Plan, Protocol};
-use hushmath_net::Role;
+use hushmath_net::{Peer, Role};
 use hushmath_table::Table;
 use num_bigint::BigInt;
 use tonic::service::Routes;
@@ -29,11 +30,11 @@ pub(crate) fn is_built(protocol: Protocol) -> bool {
 }
 
 /// The cargo feature that brings a protocol.
-pub(crate) fn feature(protocol: Protocol) -> Option<&'static str> {
+pub(crate) fn feature(protocol: Protocol) -> &'static str {
     match protocol {
-        Protocol::PrefheAes => Some("tfhe"),
-        Protocol::She => Some("she"),
-        _ => None,
+        Protocol::PrefheAes => "tfhe",
+        Protocol::She => "she",
+        _ => "full",
     }
 }
 
@@ -41,7 +42,7 @@ type Builder = fn(Arc<Plan>) -> Result<Arc<dyn Scheme>>;
 
 fn builder(protocol: Protocol) -> Option<Builder> {
     match protocol {
-        Protocol::Prefhe | Protocol::PrefheLite => {
+        Protocol::Prefhe | Protocol::PrefheLite | Protocol::PrefheSgx => {
             Some(|plan| Ok(Arc::new(prefhe::Prefhe::new(plan)?)))
         }
         #[cfg(feature = "tfhe")]
@@ -56,14 +57,15 @@ fn builder(protocol: Protocol) -> Option<Builder> {
 
 type AddService = fn(Routes, Arc<Registry>) -> Routes;
 
-/// The gRPC services of a daemon. There are none for a role that this build has no daemon for.
+/// The gRPC services of a daemon.
 pub(crate) fn services(role: Role) -> &'static [AddService] {
     match role {
         Role::Server => &[front::add_service, crate::pool::add_service],
         Role::Dealer => &[prefhe::dealer::add_service, spdz::dealer::add_service],
         Role::Proxy => &[proxy::add_service],
         Role::Player => &[front::add_service, spdz::peers::add_service],
-        _ => &[],
+        Role::Enclave => &[prefhe::dealer::add_service],
+        Role::Party => &[],
     }
 }
 
@@ -168,7 +170,11 @@ pub(crate) trait Participant {
     fn receiver_keys(&self, _: &Own<'_>) -> Result<(Zeroizing<Vec<u8>>, Vec<u8>)> {
         Ok(Default::default())
     }
-    /// Runs a party's local step, and protects its values. `key` is from [`Front::input_key`].
+    /// Checks what `front` gave for [`Front::input_key`], and gives the part that an upload needs.
+    fn verified_key(&self, _: &Own<'_>, _front: &Peer, key: Bytes) -> Result<Bytes> {
+        Ok(key)
+    }
+    /// Runs a party's local step, and protects its values. `key` is from [`Self::verified_key`].
     fn upload(
         &self,
         own: &Own<'_>,

@@ -10,27 +10,33 @@ use hushmath_table::printable;
 use crate::error::listed;
 use crate::home::{NETWORK_FILE, shown};
 use crate::scheme::Seat;
-use crate::{Error, Home, Prepared, Result};
+use crate::{EnclaveSetup, Error, Home, Prepared, Result};
+
+/// How a trial's daemons are set up.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Trial {
+    /// By name. A daemon that is not here gets a free port on loopback.
+    pub addresses: Vec<(String, Address)>,
+    /// For protocol `prefhe-sgx`.
+    pub enclave: EnclaveSetup,
+}
 
 /// Makes a ready home `dir/<name>` for every party, receiver and daemon, and gives the members.
-/// A daemon that `addresses` does not name gets a free port on loopback.
 ///
 /// This is for trials: whoever runs it holds every member's private key.
-pub fn create_trial_homes(
-    job: &Prepared,
-    dir: &Path,
-    addresses: &[(String, Address)],
-) -> Result<Vec<Member>> {
+pub fn create_trial_homes(job: &Prepared, dir: &Path, trial: &Trial) -> Result<Vec<Member>> {
     let participants: Vec<&str> = job.plan().job().participants().collect();
-    create_homes(&participants, job.scheme()?.daemons(), dir, addresses)
+    create_homes(&participants, job.scheme()?.daemons(), dir, trial)
 }
 
 pub(crate) fn create_homes(
     participants: &[&str],
     daemons: Vec<Seat>,
     dir: &Path,
-    addresses: &[(String, Address)],
+    trial: &Trial,
 ) -> Result<Vec<Member>> {
+    let Trial { addresses, enclave } = trial;
     for (index, (name, _)) in addresses.iter().enumerate() {
         if !daemons.iter().any(|daemon| daemon.name == *name) {
             let names = listed(&daemons.iter().map(|daemon| &daemon.name).collect::<Vec<_>>());
@@ -63,7 +69,16 @@ pub(crate) fn create_homes(
                 "{home} exists already, and homes are never replaced; choose another folder"
             )));
         }
-        members.push(Member { name, role, key: Identity::generate().public_key(), address, owner });
+        let attestation =
+            if role == Role::Enclave { enclave.attestation()? } else { Default::default() };
+        members.push(Member {
+            name,
+            role,
+            key: Identity::generate().public_key(),
+            address,
+            owner,
+            attestation,
+        });
     }
     // With stand-in keys, so that a bad address is found before anything is written.
     Network::new(members.clone())?;

@@ -4,14 +4,14 @@
 //! its standard input closes, and then reports its usage and removes the homes. That input closes
 //! however the parent ends, so even `kill -9` leaves nothing behind.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use hushmath_job::Outputs;
 use hushmath_net::Role;
-use hushmath_node::{Client, Daemon, Home, Options, Prepared, create_trial_homes};
+use hushmath_node::{Client, Daemon, Home, Options, Prepared, Trial, create_trial_homes};
 use hushmath_table::Table;
 use rustix::time::{ClockId, clock_gettime};
 use tempfile::TempDir;
@@ -62,10 +62,10 @@ impl Usage {
 }
 
 /// Runs a job on a table for each party.
-pub(super) async fn run(job: &Arc<Prepared>, tables: Vec<Table>) -> Result<Outcome> {
+pub(super) async fn run(job: &Arc<Prepared>, trial: &Trial, tables: Vec<Table>) -> Result<Outcome> {
     let interrupted =
         stop_signal([SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()])?;
-    let deployment = Deployment::start(job).await?;
+    let deployment = Deployment::start(job, trial).await?;
     let outcome = tokio::select! {
         outcome = take_part(job, deployment.dir.path(), tables) => outcome,
         signal = interrupted => {
@@ -78,11 +78,15 @@ pub(super) async fn run(job: &Arc<Prepared>, tables: Vec<Table>) -> Result<Outco
 }
 
 /// The `main` of a daemon's process.
-pub(super) async fn child(deployment: &Path, name: &str) -> Result<()> {
+pub(super) async fn child(
+    deployment: &Path,
+    name: &str,
+    enclave_image: Option<PathBuf>,
+) -> Result<()> {
+    let mut options = Options::default();
+    options.enclave_image = enclave_image;
     let daemon =
-        match async { Daemon::start(Home::open(deployment.join(name))?, Options::default()).await }
-            .await
-        {
+        match async { Daemon::start(Home::open(deployment.join(name))?, options).await }.await {
             Ok(daemon) => daemon,
             Err(error) => return emit(|out| writeln!(out, "{error}")),
         };
@@ -165,14 +169,14 @@ struct Process {
 }
 
 impl Deployment {
-    async fn start(job: &Prepared) -> Result<Deployment> {
+    async fn start(job: &Prepared, trial: &Trial) -> Result<Deployment> {
         let mut attempt = 1;
         loop {
             let dir = tempfile::Builder::new().prefix(PREFIX).tempdir().map_err(|error| {
                 Error::temporary(format!("cannot make a temporary folder: {error}; point TMPDIR at one that can be written"))
             })?;
             let mut deployment = Deployment { dir, daemons: Vec::new() };
-            let Err(error) = deployment.launch(job).await else { return Ok(deployment) };
+            let Err(error) = deployment.launch(job, trial).await else { return Ok(deployment) };
             deployment.stop().await;
             if attempt == START_ATTEMPTS {
                 return Err(error);
@@ -181,15 +185,20 @@ impl Deployment {
         }
     }
 
-    async fn launch(&mut self, job: &Prepared) -> Result<()> {
-        for member in create_trial_homes(job, self.dir.path(), &[])?
+    async fn launch(&mut self, job: &Prepared, trial: &Trial) -> Result<()> {
+        for member in create_trial_homes(job, self.dir.path(), trial)?
             .into_iter()
             .filter(|member| member.role != Role::Party)
         {
             let failed = |error| Error::temporary(format!("cannot start {}: {error}", member.name));
             let mut command = Command::new(std::env::current_exe().map_err(failed)?);
             // In a group of its own, so that Ctrl-C does not end it before it has cleaned up.
-            command.arg("child-daemon").arg(self.dir.path()).arg(&member.name).process_group(0);
+            command
+                .args(["child-daemon", "--"])
+                .arg(self.dir.path())
+                .arg(&member.name)
+                .process_group(0);
+            command.args(&trial.enclave.image);
             let mut child = command
                 .stdin(Stdio::piped())
                 .stdout(Stdio::piped())

@@ -1,10 +1,11 @@
 //! The commands that have every party's file at hand: `check` and `run`.
 
 use hushmath_job::RunError;
+use hushmath_node::Trial;
 
 use super::deployment::{self, Usage};
 use super::member::counted;
-use crate::arguments::Local;
+use crate::arguments::{Enclave, Local};
 use crate::render::{self, padding};
 use crate::terminal::{size, tell};
 use crate::{Error, Result};
@@ -40,16 +41,21 @@ pub(super) fn check(arguments: &Local) -> Result<()> {
     render::outputs(job, None, &outputs, arguments.format)
 }
 
-pub(super) async fn run(arguments: &Local) -> Result<()> {
+pub(super) async fn run(arguments: &Local, enclave: &Enclave) -> Result<()> {
     let started = std::time::Instant::now();
     let prepared = arguments.job.prepare()?;
     let job = prepared.plan().job();
     prepared.trust()?;
+    let mut trial = Trial::default();
+    if let Some(enclave) = enclave.for_job(&prepared)? {
+        enclave.check()?;
+        trial.enclave = enclave;
+    }
     let paths = arguments.paths(job)?;
     if let Some(missing) = without_file(job, &paths) {
         return Err(Error::invalid(format!("every party needs a file; add {missing}")));
     }
-    let outcome = deployment::run(&prepared, arguments.tables(&prepared, &paths)?).await?;
+    let outcome = deployment::run(&prepared, &trial, arguments.tables(&prepared, &paths)?).await?;
     render::outputs(job, Some(outcome.job_id), &outcome.outputs, arguments.format)?;
 
     let mut lines = outcome.participants;

@@ -8,6 +8,7 @@ use hushmath_node::{Client, Home, Prepared, Stage, Submitted};
 use serde_json::json;
 
 use crate::arguments::{Format, Reading, Report, Seat};
+use crate::enclave::warn_of_simulation;
 use crate::progress::Bar;
 use crate::terminal::{emit, emit_json, paragraph, tell, timestamp};
 use crate::{Result, files, render};
@@ -115,6 +116,9 @@ impl Seat {
     fn client(&self, waits: bool) -> Result<(Arc<Prepared>, Client)> {
         let job = files::prepare(&self.job, &files::job_text(&self.job)?, None)?;
         let client = Client::new(Home::open(&self.home)?, Arc::clone(&job))?;
+        if client.allows_simulation() {
+            warn_of_simulation();
+        }
         Ok((job, if waits { client.waiting() } else { client }))
     }
 }

@@ -18,9 +18,9 @@ pub(crate) async fn dispatch(command: Command) -> Result<()> {
         Command::New(arguments) => setup::new(arguments),
         Command::Plan { job, format } => plan::plan(&*job.prepare()?, format),
         Command::Check(arguments) => local::check(&arguments),
-        Command::Run(arguments) => local::run(&arguments).await,
+        Command::Run { local, enclave } => local::run(&local, &enclave).await,
         Command::Keygen(arguments) => setup::keygen(arguments),
-        Command::Init { job, dir, address } => setup::init(&job, &dir, &address),
+        Command::Init { job, dir, address, enclave } => setup::init(&job, &dir, address, &enclave),
         Command::Join(seat) => member::join(&seat).await,
         Command::Submit { seat, input, reading, wait } => {
             member::submit(&seat, &input, &reading, wait).await
@@ -32,6 +32,8 @@ pub(crate) async fn dispatch(command: Command) -> Result<()> {
         Command::Cancel(seat) => member::cancel(&seat).await,
         Command::Dataset(command) => dataset::dataset(command).await,
         Command::Pool(command) => pool::dispatch(command).await,
-        Command::ChildDaemon { deployment, name } => deployment::child(&deployment, &name).await,
+        Command::ChildDaemon { deployment, name, enclave_image } => {
+            deployment::child(&deployment, &name, enclave_image).await
+        }
     }
 }

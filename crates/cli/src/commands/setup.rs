@@ -4,10 +4,10 @@ use std::path::Path;
 
 use hushmath_job::Protocol;
 use hushmath_net::{Address, Identity, Member, Role};
-use hushmath_node::{Home, create_trial_homes};
+use hushmath_node::{Home, Trial, create_trial_homes};
 use toml::de::DeTable;
 
-use crate::arguments::{JobFile, Keygen, New};
+use crate::arguments::{Enclave, JobFile, Keygen, New};
 use crate::files::{self, check_distinct};
 use crate::terminal::{emit, shown, tell};
 use crate::{Error, Result};
@@ -38,9 +38,12 @@ pub(super) fn new(arguments: New) -> Result<()> {
 }
 
 pub(super) fn keygen(arguments: Keygen) -> Result<()> {
-    let Keygen { home, name, role, address, owner } = arguments;
+    let Keygen { home, name, role, address, owner, enclave } = arguments;
+    let enclave = enclave.setup_if(role == Role::Enclave, "--role enclave")?;
+    let attestation = enclave.map(|setup| setup.attestation()).transpose()?.unwrap_or_default();
     // With a stand-in key, so that a wrong call leaves no home behind.
-    let mut member = Member { name, role, key: Identity::generate().public_key(), address, owner };
+    let mut member =
+        Member { name, role, key: Identity::generate().public_key(), address, owner, attestation };
     member.check()?;
     member.key = Home::create(&home)?;
     emit(|out| writeln!(out, "{}", member.to_toml().trim_end()))?;
@@ -51,7 +54,12 @@ pub(super) fn keygen(arguments: Keygen) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn init(file: &JobFile, dir: &Path, addresses: &[(String, Address)]) -> Result<()> {
+pub(super) fn init(
+    file: &JobFile,
+    dir: &Path,
+    addresses: Vec<(String, Address)>,
+    enclave: &Enclave,
+) -> Result<()> {
     let text = files::job_text(&file.path)?;
     let job = files::prepare(&file.path, &text, file.protocol)?;
     let (copy, text) = (
@@ -65,7 +73,9 @@ pub(super) fn init(file: &JobFile, dir: &Path, addresses: &[(String, Address)]) 
             shown(&copy)
         )));
     }
-    let members = create_trial_homes(&job, dir, addresses)?;
+    let mut trial = Trial::default();
+    (trial.addresses, trial.enclave) = (addresses, enclave.for_job(&job)?.unwrap_or_default());
+    let members = create_trial_homes(&job, dir, &trial)?;
     if !in_place {
         files::create(&copy, &text)?;
     }
@@ -74,7 +84,10 @@ pub(super) fn init(file: &JobFile, dir: &Path, addresses: &[(String, Address)]) 
     emit(|out| {
         writeln!(out, "# Start the daemons:")?;
         for daemon in members.iter().filter(|member| member.role != Role::Party) {
-            writeln!(out, "hushmath-{} --home {} &", daemon.role, home(&daemon.name))?;
+            let image = trial.enclave.image.as_ref().filter(|_| daemon.role == Role::Enclave);
+            let image =
+                image.map(|path| format!(" --enclave-image {}", shown(path))).unwrap_or_default();
+            writeln!(out, "hushmath-{} --home {}{image} &", daemon.role, home(&daemon.name))?;
         }
         writeln!(out, "# Each party submits:")?;
         for party in job.plan().job().parties() {

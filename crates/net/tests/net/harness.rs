@@ -75,7 +75,14 @@ impl Daemon {
 
 pub(crate) fn dial(us: &Identity, key: PublicKey, address: &Address, traffic: &Traffic) -> Peer {
     let address = Some(address.clone());
-    let member = Member { name: "dealer".into(), role: Role::Dealer, key, address, owner: None };
+    let member = Member {
+        name: "dealer".into(),
+        role: Role::Dealer,
+        key,
+        address,
+        owner: None,
+        attestation: Default::default(),
+    };
     Peer::new(us, &member, traffic).unwrap()
 }
 

@@ -2,7 +2,6 @@
 #![cfg(test)]
 
 mod harness;
-mod keys;
 mod links;
 mod liveness;
 mod network_file;

@@ -2,9 +2,8 @@ use hushmath_net::{Address, Identity, Network, PublicKey, Role, check_name};
 use proptest::prelude::*;
 use proptest::sample::Index;
 
-use crate::keys::PUBLIC;
-
-/// The second test key of RFC 8032.
+/// The first two test keys of RFC 8032.
+const PUBLIC: &str = "ed25519:d75a980182b10ab7d54bfed3c964073a0ee172f3daa62325af021a68f707511a";
 const OTHER: &str = "ed25519:3d4017c3e843895a92b70aa74d1b7ebc9c982ccf2ec4968cc0cd55f12af4660c";
 
 fn sample() -> String {
@@ -61,6 +60,32 @@ fn mistakes_are_placed_and_explained() {
         (OTHER, "ed25519:3d", "11:7", "64 hex digits"),
     ] {
         let error = Network::parse("n.toml", &sample().replace(from, to)).unwrap_err().to_string();
+        let placed = error.starts_with(&format!("n.toml:{place}:"));
+        assert!(placed && error.contains(expected), "{place} {expected}: {error}");
+    }
+}
+
+#[test]
+fn an_enclave_has_a_measurement_or_is_simulated() {
+    let measurement = format!("measurement = \"{}\"\n", "ab".repeat(32));
+    let sound = format!(
+        "version = 1\n\n[members.e]\nrole = \"enclave\"\naddress = \"a:1\"\nkey = \"{PUBLIC}\"\n\
+         {measurement}accept_tcb = [\"SWHardeningNeeded\"]\nmin_tcb_evaluation = 17\n"
+    );
+    for text in [sound.clone(), sound.replace(&measurement, "simulated = true\n")] {
+        assert_eq!(Network::parse("n.toml", &text).unwrap().to_toml(), text);
+    }
+    for (from, to, place, expected) in [
+        (&measurement[..], "", "3:10", "has no measurement"),
+        (&measurement, "simulated = false\n", "3:10", "has no measurement"),
+        (&measurement, "simulated = \"false\"\n", "7:13", "true or false"),
+        ("abab\"", "\"", "7:15", "64 hex digits"),
+        ("SWHardeningNeeded", "Revoked", "8:15", "no status to accept"),
+        ("[\"SWHardeningNeeded\"]", "\"OutOfDate\"", "8:14", "must be a list"),
+        ("= 17", "= -17", "9:22", "whole number"),
+        ("\"enclave\"", "\"dealer\"", "7:15", "is no enclave"),
+    ] {
+        let error = Network::parse("n.toml", &sound.replace(from, to)).unwrap_err().to_string();
         let placed = error.starts_with(&format!("n.toml:{place}:"));
         assert!(placed && error.contains(expected), "{place} {expected}: {error}");
     }

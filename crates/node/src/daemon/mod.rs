@@ -4,16 +4,18 @@ mod registry;
 mod session;
 
 use std::net::SocketAddr;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hushmath_net::{Address, Listener, Traffic, serve};
+use hushmath_net::{Address, Listener, Role, Traffic, serve};
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 use tonic::service::Routes;
 
 pub(crate) use self::registry::Registry;
 pub(crate) use self::session::{Session, Transition};
+use crate::prefhe_sgx::Host;
 use crate::transfer::blocking;
 use crate::{Error, Home, Result, front, scheme};
 
@@ -28,11 +30,20 @@ pub struct Options {
     pub listen: Option<Address>,
     /// How long a job is kept from its first join, finished or not.
     pub job_lifetime: Duration,
+    /// For an enclave's host: the `.sgxs` file that `network.toml` pins.
+    pub enclave_image: Option<PathBuf>,
+    /// For an enclave's host: the URL of the service that has its quotes' collateral.
+    pub pccs: String,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { listen: None, job_lifetime: Duration::from_secs(30 * 24 * 60 * 60) }
+        Options {
+            listen: None,
+            job_lifetime: Duration::from_secs(30 * 24 * 60 * 60),
+            enclave_image: None,
+            pccs: "https://api.trustedservices.intel.com".to_owned(),
+        }
     }
 }
 
@@ -50,13 +61,10 @@ impl Daemon {
     pub async fn start(home: Home, options: Options) -> Result<Daemon> {
         let member = home.member()?.clone();
         let services = scheme::services(member.role);
-        let Some(address) = options.listen.or(member.address).filter(|_| !services.is_empty())
-        else {
-            return Err(Error::invalid(format!(
-                "`{}` is a {}, and this release has no daemon for that role",
-                member.name, member.role
-            )));
-        };
+        let address = member.address.as_ref().map(|own| options.listen.as_ref().unwrap_or(own));
+        let address = address.cloned().ok_or_else(|| {
+            Error::invalid(format!("`{}` is a party, and parties run no daemon", member.name))
+        })?;
         let lock = home.store.lock()?;
         let listener = Listener::bind(&address).await?;
         let (address, traffic, identity) =
@@ -64,7 +72,9 @@ impl Daemon {
 
         let dialled = traffic.clone();
         let registry = blocking(move || {
-            Registry::load(home, member.role, options.job_lifetime, dialled).map(Arc::new)
+            let host = || Host::start(&member, &home.network_file(), &options);
+            let enclave = (member.role == Role::Enclave).then(host).transpose()?;
+            Registry::load(home, member.role, options.job_lifetime, dialled, enclave).map(Arc::new)
         })
         .await?;
         let routes = services

@@ -15,6 +15,7 @@ use parking_lot::{Mutex, RwLock};
 use prost::Message;
 
 use super::session::{Session, check_front, not_allowed};
+use crate::prefhe_sgx::Host;
 use crate::roster::{self, Roster};
 use crate::stored::decode;
 use crate::{Error, ErrorKind, Home, Prepared, Result, now};
@@ -29,6 +30,8 @@ pub(crate) struct Registry {
     role: Role,
     lifetime: Duration,
     traffic: Traffic,
+    /// Of a daemon that hosts one.
+    pub enclave: Option<Host>,
     /// Every job that is not yet purged.
     held: RwLock<HashMap<JobId, Held>>,
     /// Those that are in use. There is never a second session of one job.
@@ -51,12 +54,14 @@ impl Registry {
         role: Role,
         lifetime: Duration,
         traffic: Traffic,
+        enclave: Option<Host>,
     ) -> Result<Self> {
         let registry = Registry {
             home,
             role,
             lifetime,
             traffic,
+            enclave,
             held: RwLock::default(),
             sessions: Mutex::default(),
             recent: Mutex::default(),

@@ -7,7 +7,7 @@ use hushmath_net::{Member, PublicKey, Role, caller};
 use hushmath_proto::ending::Kind;
 use hushmath_proto::jobs_server::{Jobs, JobsServer};
 use hushmath_proto::{
-    AcceptedInput, Chunk, DatasetList, DatasetsRequest, Definition, JobRef, JobStatus,
+    AcceptedInput, Chunk, DatasetList, DatasetsRequest, Definition, Evidence, JobRef, JobStatus,
     StatusRequest, Upload, UploadHeader,
 };
 use prost::Message;
@@ -20,6 +20,7 @@ use super::{
     status,
 };
 use crate::daemon::{Registry, Session};
+use crate::prefhe::dealt;
 use crate::roster::fingerprint;
 use crate::transfer::{self, Incoming, LONGEST_MESSAGE, Streamed, blocking};
 use crate::{Error, ErrorKind, Result};
@@ -81,6 +82,12 @@ impl Jobs for Service {
         let session = self.find(request.into_inner().job_id, key).await?;
         party(&session, session.caller(&key, Role::Party)?)?;
         Ok(Response::new(transfer::reply(move |sink| sink(input_key(&session)?))))
+    }
+
+    async fn fetch_evidence(&self, request: Request<JobRef>) -> Answer<Evidence> {
+        let key = caller(&request)?;
+        let session = self.find(request.into_inner().job_id, key).await?;
+        Ok(Response::new(session.off_thread(dealt::evidence).await?))
     }
 
     async fn submit(&self, request: Request<Streaming<Upload>>) -> Answer<JobStatus> {

@@ -29,7 +29,7 @@ const JOB: &str = r#"
 async fn a_proxy_answers_the_server_for_one_result_of_a_receiver_and_always_alike() {
     let job = Arc::new(Prepared::new(Job::parse("job.toml", JOB).unwrap()).unwrap());
     let dir = tempfile::tempdir().unwrap();
-    create_trial_homes(&job, dir.path(), &[]).unwrap();
+    create_trial_homes(&job, dir.path(), &Default::default()).unwrap();
     let home = |name: &str| Home::open(dir.path().join(name)).unwrap();
     let start = async |name| Daemon::start(home(name), Options::default()).await.unwrap();
     let client = |name| Client::new(home(name), Arc::clone(&job)).unwrap().waiting();

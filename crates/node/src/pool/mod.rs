@@ -61,7 +61,13 @@ use crate::{Error, Result, trial};
 pub fn create_trial_homes(members: &[&str], dir: &Path, address: Option<Address>) -> Result<()> {
     let server = Seat::sole(Role::Server);
     let addresses: Vec<_> = address.into_iter().map(|at| (server.name.clone(), at)).collect();
-    trial::create_homes(members, vec![server], dir, &addresses).map(drop)
+    trial::create_homes(
+        members,
+        vec![server],
+        dir,
+        &trial::Trial { addresses, ..Default::default() },
+    )
+    .map(drop)
 }
 
 fn check_pool_name(name: &str) -> Result<()> {

@@ -1,13 +1,15 @@
-//! The dealer, the paper's S2: a [`KeyHolder`] behind gRPC, with its secret on disk.
+//! The paper's S2: a [`KeyHolder`] behind gRPC. A dealer runs it, with its secret on disk. An
+//! enclave's host passes the same calls on, and stores the secret sealed.
 
 use std::sync::Arc;
 
 use hushmath_bfv::ReencryptionKey;
+use hushmath_enclave::Charter;
 use hushmath_keyholder::{KeyHolder, Purpose, Terms};
 use hushmath_net::{Identity, PublicKey, Role, caller};
 use hushmath_proto::ending::Kind;
 use hushmath_proto::key_holder_server::{self, KeyHolderServer};
-use hushmath_proto::{Chunk, Definition, Ending, JobRef, Upload, UploadHeader};
+use hushmath_proto::{Chunk, Definition, Ending, Evidence, JobRef, Upload, UploadHeader};
 use hushmath_store::{Reader, Writer};
 use tonic::service::Routes;
 use tonic::{Request, Response, Status, Streaming};
@@ -48,7 +50,7 @@ impl key_holder_server::KeyHolder for Service {
     ) -> Result<Response<Streamed<Chunk>>, Status> {
         let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
         let keys = blocking(move || {
-            make_keys(&*registry.open(request.get_ref(), &caller, Role::Server)?)
+            make_keys(&registry, &*registry.open(request.get_ref(), &caller, Role::Server)?)
         })
         .await?;
         Ok(Response::new(transfer::reply(move |sink| {
@@ -62,9 +64,7 @@ impl key_holder_server::KeyHolder for Service {
     ) -> Result<Response<Streamed<Chunk>>, Status> {
         let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
         let (header, records) = Incoming::upload(request.into_inner()).await?;
-        let key = blocking(move || {
-            reencryption_key(&*find(&registry, &header, &caller)?, &caller, &header, records)
-        });
+        let key = blocking(move || reencryption_key(&registry, &caller, &header, records));
         let key = key.await?;
         Ok(Response::new(transfer::reply(|sink| sink(key))))
     }
@@ -76,8 +76,20 @@ impl key_holder_server::KeyHolder for Service {
         let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
         let (header, records) = Incoming::upload(request.into_inner()).await?;
         Ok(Response::new(transfer::reply(move |sink| {
-            keystream(&*find(&registry, &header, &caller)?, &header, records, sink)
+            keystream(&*find(&registry, &header.job_id, &caller)?, &header, records, sink)
         })))
+    }
+
+    async fn attest(&self, request: Request<JobRef>) -> Result<Response<Evidence>, Status> {
+        let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
+        let evidence = blocking(move || {
+            let session = find(&registry, &request.get_ref().job_id, &caller)?;
+            let host =
+                registry.enclave.as_ref().ok_or_else(|| Error::invalid("this is no enclave"))?;
+            live_scheme(&session)?;
+            host.evidence(&session.object(KEYS, "common")?.read(SECRET)?)
+        });
+        Ok(Response::new(evidence.await?))
     }
 
     async fn close(&self, request: Request<JobRef>) -> Result<Response<Ending>, Status> {
@@ -94,11 +106,15 @@ impl key_holder_server::KeyHolder for Service {
 }
 
 impl Dealt for Prefhe {
+    fn holder(&self) -> Role {
+        self.holder
+    }
+
     fn deal(&self, terms: Terms, signer: &Identity, keys: &mut Writer) -> Result<()> {
         let rng = &mut rand::rng();
-        let holder = KeyHolder::generate(terms, self.context()?, rng)?;
+        let (job, holder) = (terms.job, KeyHolder::generate(terms, self.context()?, rng)?);
         keys.append(&holder.secret())?;
-        keys.append(&holder.public_key(signer, rng)?)?;
+        keys.append(&Purpose::Common.sign_bytes(signer, &job, holder.public_key(rng)?))?;
         holder.evaluation_keys(&self.sizing.keys, rng).try_for_each(|key| Ok(keys.append(&key?)?))
     }
 
@@ -121,24 +137,29 @@ impl Dealt for Prefhe {
     }
 }
 
-fn make_keys(session: &Session) -> Result<Reader> {
+fn make_keys(registry: &Registry, session: &Session) -> Result<Reader> {
     let scheme = live_scheme(session)?;
-    session.object_made_once(KEYS, "common", |keys| {
-        scheme.deal(terms(session)?, &session.home.identity, keys)
+    session.object_made_once(KEYS, "common", |keys| match &registry.enclave {
+        Some(host) => host.deal(&charter(session)?, keys),
+        None => scheme.deal(terms(session)?, &session.home.identity, keys),
     })
 }
 
 fn reencryption_key(
-    session: &Session,
+    registry: &Registry,
     caller: &PublicKey,
     header: &UploadHeader,
     records: Incoming,
 ) -> Result<Vec<u8>> {
+    let session = &*find(registry, &header.job_id, caller)?;
     let (scheme, receiver) = (live_scheme(session)?, session.roster.named(&header.owner)?);
     let signed = records.limit(scheme.longest_record()).only()?;
     let secret = Zeroizing::new(keys_named(session, header)?.read(SECRET)?);
     let request = dealt::Request { caller, receiver: &receiver.key, signed: &signed };
-    let key = scheme.issue(terms(session)?, &secret, request)?;
+    let key = match &registry.enclave {
+        Some(host) => host.issue(&charter(session)?, &secret, request)?,
+        None => scheme.issue(terms(session)?, &secret, request)?,
+    };
     let standing = session
         .change(|transition| transition.record(RECEIVER, &receiver.name, &fingerprint(&signed)))?;
     if standing == fingerprint(&signed) { Ok(key) } else { Err(Error::changed_key(&receiver.name)) }
@@ -177,9 +198,9 @@ fn keystream(
 }
 
 /// A job that the server has opened here before.
-fn find(registry: &Registry, header: &UploadHeader, caller: &PublicKey) -> Result<Arc<Session>> {
+fn find(registry: &Registry, job: &[u8], caller: &PublicKey) -> Result<Arc<Session>> {
     registry
-        .find(&header.job_id, caller, Role::Server)
+        .find(job, caller, Role::Server)
         .map_err(|error| if error.kind() == ErrorKind::NotReady { lost_key() } else { error })
 }
 
@@ -202,13 +223,11 @@ fn live_scheme(session: &Session) -> Result<&dyn Dealt> {
 }
 
 fn terms(session: &Session) -> Result<Terms> {
-    let receivers =
-        session.job.plan().job().receivers().iter().map(|name| Ok(session.roster.named(name)?.key));
-    Ok(Terms {
-        job: session.roster.id,
-        server: session.roster.with_role(Role::Server)?.key,
-        receivers: receivers.collect::<Result<_>>()?,
-    })
+    dealt::terms(session.job.plan(), &session.roster)
+}
+
+fn charter(session: &Session) -> Result<Charter> {
+    session.scheme_as::<Prefhe>()?.charter(&session.roster)
 }
 
 fn lost_key() -> Error {

@@ -1,17 +1,19 @@
-//! What every form of PREFHE shares, whatever its cryptography: how the dealer's keys reach the
-//! server and the parties.
+//! What every form of PREFHE shares, whatever its cryptography: how the key holder's keys reach
+//! the server and the parties.
 
-use hushmath_keyholder::{Purpose, Terms};
-use hushmath_net::{Identity, Peer, PublicKey, Role};
+use bytes::Bytes;
+use hushmath_job::Plan;
+use hushmath_keyholder::{Purpose, SIGNATURE_BYTES, Terms};
+use hushmath_net::{Identity, Member, Peer, PublicKey, Role};
 use hushmath_proto::key_holder_client::KeyHolderClient;
-use hushmath_proto::{Chunk, JobRef, Upload, UploadHeader};
+use hushmath_proto::{Chunk, Evidence, JobRef, Upload, UploadHeader};
 use hushmath_store::{Reader, Writer};
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::transport::Channel;
 use tonic::{Response, Status, Streaming};
 
 use crate::daemon::Session;
-use crate::roster::fingerprint;
+use crate::roster::{Roster, fingerprint};
 use crate::scheme::{Own, Scheme};
 use crate::transfer::{self, Incoming, answer, wait};
 use crate::{Error, ErrorKind, Result};
@@ -23,6 +25,10 @@ const REENCRYPTION: &str = "reencryption";
 
 /// A protocol whose dealer holds one common key for a job.
 pub(crate) trait Dealt: Scheme {
+    /// The role of the daemon that the server asks for keys.
+    fn holder(&self) -> Role {
+        Role::Dealer
+    }
     /// Writes a new common secret, its signed public key, and then the evaluation keys.
     fn deal(&self, terms: Terms, signer: &Identity, keys: &mut Writer) -> Result<()>;
     /// A re-encryption key from `secret`, if the terms allow the request.
@@ -41,10 +47,20 @@ pub(crate) struct Request<'a> {
     pub signed: &'a [u8],
 }
 
+pub(crate) fn terms(plan: &Plan, roster: &Roster) -> Result<Terms> {
+    let receivers = plan.job().receivers().iter().map(|name| Ok(roster.named(name)?.key));
+    Ok(Terms {
+        job: roster.id,
+        server: roster.with_role(Role::Server)?.key,
+        receivers: receivers.collect::<Result<_>>()?,
+    })
+}
+
 /// At a party: the encoded key in what the server passed on.
-pub(crate) fn verified_common_key<'a>(own: &Own<'_>, signed: &'a [u8]) -> Result<&'a [u8]> {
+pub(crate) fn verified_common_key(own: &Own<'_>, signed: Bytes) -> Result<Bytes> {
     let dealer = own.roster.with_role(Role::Dealer)?;
-    Purpose::Common.verify_bytes(&dealer.key, &own.roster.id, signed).map_err(|_| {
+    let key = Purpose::Common.verify_bytes(&dealer.key, &own.roster.id, &signed);
+    key.map(|key| signed.slice_ref(key)).map_err(|_| {
         Error::invalid(format!(
             "the server passed on a key that `{}` did not sign for this job; nothing was sent",
             dealer.name
@@ -55,13 +71,19 @@ pub(crate) fn verified_common_key<'a>(own: &Own<'_>, signed: &'a [u8]) -> Result
 /// At the server: the signed common key and the evaluation keys, fetched the first time.
 pub(crate) fn stored_keys(session: &Session) -> Result<Reader> {
     session.object_made_once(KEYS, "common", |stored| {
-        let (scheme, member) = (scheme(session)?, session.roster.with_role(Role::Dealer)?);
+        let (scheme, member) = (scheme(session)?, holder(session)?);
         let dealer = session.dial(member)?;
         let chunks = answer(&dealer, wait(calls(&dealer).open(session.definition())))?;
         let mut records = Incoming::reply(&dealer, chunks, scheme.longest_record());
         let public = records.next()?;
-        check_signed(session, Purpose::Common, &member.key, &public)
-            .map_err(|error| Error::malformed(dealer.name(), error))?;
+        match member.role {
+            // Its signature is for the parties to check, each by its own network.toml.
+            Role::Enclave => {
+                scheme.check_public_key(&public[..public.len().saturating_sub(SIGNATURE_BYTES)])
+            }
+            _ => check_signed(session, Purpose::Common, &member.key, &public),
+        }
+        .map_err(|error| Error::malformed(dealer.name(), error))?;
         stored.append(&public)?;
         for _ in 0..scheme.evaluation_records() {
             stored.append(&records.next()?)?;
@@ -70,9 +92,15 @@ pub(crate) fn stored_keys(session: &Session) -> Result<Reader> {
     })
 }
 
-/// With the dealer's signature.
+/// With the key holder's signature.
 pub(crate) fn common_key(session: &Session) -> Result<Vec<u8>> {
     Ok(stored_keys(session)?.read(0)?)
+}
+
+/// What the enclave's host shows for the common key.
+pub(crate) fn evidence(session: &Session) -> Result<Evidence> {
+    let host = session.dial(session.roster.with_role(Role::Enclave)?)?;
+    answer(&host, wait(calls(&host).attest(JobRef { job_id: session.roster.id.into() })))
 }
 
 /// Checks a receiver's key, and stores it with the dealer's re-encryption key to it.
@@ -85,7 +113,7 @@ pub(crate) fn accept_key(session: &Session, receiver: &str, key: &[u8]) -> Resul
         let issued = ask_dealer(session, (receiver, 0), key.to_vec(), call)?.only()?;
         scheme(session)?
             .check_reencryption_key(&issued)
-            .map_err(|error| Error::malformed("the dealer", error))?;
+            .map_err(|error| Error::malformed("the key holder", error))?;
         stored.append(key)?;
         Ok(stored.append(&issued)?)
     })?;
@@ -100,7 +128,7 @@ pub(crate) fn receivers_keys(session: &Session, receiver: &str) -> Result<Reader
 /// Deletes the job's keys, at the server and at the dealer.
 pub(crate) fn close(session: &Session) -> Result<()> {
     session.delete_objects(&[REENCRYPTION, KEYS])?;
-    let dealer = session.dial(session.roster.with_role(Role::Dealer)?)?;
+    let dealer = session.dial(holder(session)?)?;
     match answer(&dealer, wait(calls(&dealer).close(JobRef { job_id: session.roster.id.into() }))) {
         // It never had the job, or has deleted it by itself.
         Err(error) if matches!(error.kind(), ErrorKind::NotReady | ErrorKind::Ended) => Ok(()),
@@ -115,7 +143,7 @@ pub(super) fn ask_dealer<F: Future<Output = Result<Response<Streaming<Chunk>>, S
     record: Vec<u8>,
     call: impl FnOnce(KeyHolderClient<Channel>, ReceiverStream<Upload>) -> F,
 ) -> Result<Incoming> {
-    let dealer = session.dial(session.roster.with_role(Role::Dealer)?)?;
+    let dealer = session.dial(holder(session)?)?;
     let header = UploadHeader {
         job_id: session.roster.id.into(),
         key_fingerprint: fingerprint(&common_key(session)?),
@@ -133,6 +161,10 @@ pub(super) fn scheme(session: &Session) -> Result<&dyn Dealt> {
         .scheme()?
         .dealt()
         .ok_or_else(|| Error::invalid("this call is not part of the job's protocol"))
+}
+
+fn holder(session: &Session) -> Result<&Member> {
+    session.roster.with_role(scheme(session)?.holder())
 }
 
 fn check_signed(

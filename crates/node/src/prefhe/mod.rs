@@ -1,5 +1,5 @@
-//! PREFHE: parties encrypt under a common key that a dealer holds, a server computes, and the
-//! result is re-encrypted to each receiver.
+//! PREFHE: parties encrypt under a common key that a dealer or an enclave holds, a server computes,
+//! and the result is re-encrypted to each receiver.
 
 pub(crate) mod dealer;
 pub(crate) mod dealt;
@@ -11,14 +11,17 @@ mod tests;
 
 use std::sync::{Arc, OnceLock};
 
+use bytesize::ByteSize;
 use hushmath_bfv::{Context, Parameters};
+use hushmath_enclave::{Charter, LONGEST_KEY};
 use hushmath_job::{Plan, Protocol};
 use hushmath_keyholder::SIGNATURE_BYTES;
 use hushmath_net::Role;
 
-use crate::Result;
+use crate::roster::Roster;
 use crate::scheme::{Cost, Needs, Scheme, Seat, Trust};
 use crate::slots::{self, Sizing};
+use crate::{Error, Result};
 
 /// Room in a record for what describes its ciphertext or key.
 const RECORD_OVERHEAD: usize = 64 + SIGNATURE_BYTES;
@@ -28,6 +31,8 @@ pub(crate) struct Prefhe {
     sizing: Sizing,
     /// Whether the protocol is `prefhe-lite`.
     lite: bool,
+    /// Who holds the common secret: the dealer, or under `prefhe-sgx` the enclave.
+    holder: Role,
     /// Its tables take time and memory that `plan` and `status` can do without.
     context: OnceLock<Result<Context>>,
 }
@@ -40,13 +45,28 @@ impl Prefhe {
             Err(hushmath_bfv::Error::TooDeep) => return Err(slots::too_deep(&plan)),
             chosen => chosen?,
         };
+        let in_enclave = plan.job().protocol() == Protocol::PrefheSgx;
+        if in_enclave && parameters.switching_key_bytes() > LONGEST_KEY {
+            let [needed, room] = [parameters.switching_key_bytes(), LONGEST_KEY]
+                .map(|bytes| ByteSize(bytes as u64).display().si());
+            return Err(Error::invalid(format!(
+                "the job's keys take {needed} each, and the enclave has room for {room}; use fewer levels of products, or protocol prefhe"
+            )));
+        }
         let model = parameters.noise_model();
         Ok(Prefhe {
+            holder: if in_enclave { Role::Enclave } else { Role::Dealer },
             lite: plan.job().protocol() == Protocol::PrefheLite,
             sizing: Sizing::new(&plan, parameters, &model)?,
             plan,
             context: OnceLock::new(),
         })
+    }
+
+    /// What an enclave is told about the job.
+    fn charter(&self, roster: &Roster) -> Result<Charter> {
+        let (parameters, keys) = (self.sizing.parameters.clone(), self.sizing.keys.clone());
+        Ok(Charter { terms: dealt::terms(&self.plan, roster)?, parameters, keys })
     }
 
     fn context(&self) -> Result<&Context> {
@@ -77,7 +97,7 @@ impl Prefhe {
 
 impl Scheme for Prefhe {
     fn daemons(&self) -> Vec<Seat> {
-        vec![Seat::sole(Role::Server), Seat::sole(Role::Dealer)]
+        vec![Seat::sole(Role::Server), Seat::sole(self.holder)]
     }
 
     fn parameters(&self) -> Vec<u8> {
@@ -85,34 +105,27 @@ impl Scheme for Prefhe {
     }
 
     fn trust(&self) -> Trust {
-        Trust {
+        let server = "the job, who calls when, any public row counts, and ciphertexts that it has no key for";
+        let dealer = "the job and the receivers' public keys; it holds the job's secret key, and never sees a ciphertext";
+        let plain = Trust {
             private_unless: "the server colludes with the dealer or with a receiver",
             assumes: "The daemons are trusted to follow the protocol, and the parties to be truthful.",
-            daemons: vec![
-                (
-                    "server",
-                    match self.lite {
-                        false => {
-                            "the job, who calls when, any public row counts, and ciphertexts that it has no key for"
-                        }
-                        true => {
-                            "the job, who calls when, any public row counts, and masked values and ciphertexts that it has no key for"
-                        }
-                    },
-                ),
-                (
-                    "dealer",
-                    match self.lite {
-                        false => {
-                            "the job and the receivers' public keys; it holds the job's secret key, and never sees a ciphertext"
-                        }
-                        true => {
-                            "the job, any public row counts and the receivers' public keys; it holds the keys of the job and of the masks, and never sees an upload"
-                        }
-                    },
-                ),
-            ],
+            daemons: vec![("server", server), ("dealer", dealer)],
+        };
+        if self.holder == Role::Enclave {
+            let host = "the job and the receivers' public keys; the job's secret key stays inside SGX, which each party checks before it encrypts";
+            return Trust {
+                private_unless: "SGX is broken, or the server colludes with a receiver",
+                assumes: "The server is trusted to follow the protocol, and the parties to be truthful. A simulated enclave protects nothing.",
+                daemons: vec![("server", server), ("enclave", host)],
+            };
         }
+        if self.lite {
+            let server = "the job, who calls when, any public row counts, and masked values and ciphertexts that it has no key for";
+            let dealer = "the job, any public row counts and the receivers' public keys; it holds the keys of the job and of the masks, and never sees an upload";
+            return Trust { daemons: vec![("server", server), ("dealer", dealer)], ..plain };
+        }
+        plain
     }
 
     fn cost(&self) -> Cost {

@@ -1,19 +1,20 @@
 //! A party encrypts under the common key; a receiver decrypts under its own.
 
+use bytes::Bytes;
 use hushmath_bfv::{Ciphertext, PublicKey, SecretKey};
 use hushmath_job::Outputs;
 use hushmath_keyholder::Purpose;
-use hushmath_proto::Piece;
+use hushmath_net::{Member, Peer, Role};
+use hushmath_proto::jobs_client::JobsClient;
+use hushmath_proto::{JobRef, Piece};
 use hushmath_table::Table;
 use prost::Message;
-
 use zeroize::Zeroizing;
 
 use super::{Prefhe, dealt};
 use crate::scheme::{Own, Participant};
-
-use crate::transfer::{Incoming, Sink};
-use crate::{Error, Result};
+use crate::transfer::{Incoming, Sink, answer, wait};
+use crate::{Error, Result, prefhe_sgx};
 
 impl Participant for Prefhe {
     fn receiver_keys(&self, own: &Own<'_>) -> Result<(Zeroizing<Vec<u8>>, Vec<u8>)> {
@@ -28,6 +29,14 @@ impl Participant for Prefhe {
         ))
     }
 
+    fn verified_key(&self, own: &Own<'_>, server: &Peer, signed: Bytes) -> Result<Bytes> {
+        match self.holder {
+            Role::Enclave => self.attested_key(own, server, signed),
+            _ if self.lite => Ok(Bytes::new()),
+            _ => dealt::verified_common_key(own, signed),
+        }
+    }
+
     fn upload(
         &self,
         own: &Own<'_>,
@@ -39,8 +48,8 @@ impl Participant for Prefhe {
         if self.lite {
             return self.mask(own, party, table, sink);
         }
-        let key = PublicKey::from_bytes(self.context()?, dealt::verified_common_key(own, key)?)
-            .map_err(|error| Error::malformed("the dealer", error))?;
+        let key = PublicKey::from_bytes(self.context()?, key)
+            .map_err(|error| Error::malformed("the key holder", error))?;
         self.encrypt(&key, party, table, sink)
     }
 
@@ -60,6 +69,25 @@ impl Participant for Prefhe {
 }
 
 impl Prefhe {
+    /// By today's `network.toml`, so that a party can tighten what it demands during a job.
+    fn attested_key(&self, own: &Own<'_>, server: &Peer, signed: Bytes) -> Result<Bytes> {
+        let Member { name, key, .. } = own.roster.with_role(Role::Enclave)?;
+        let entry = own.home.network.by_key(key).ok_or_else(|| {
+            let file = own.home.network_file();
+            Error::invalid(format!(
+                "{file} no longer has the job's enclave `{name}`; put its entry back"
+            ))
+        })?;
+        let job = JobRef { job_id: own.roster.id.into() };
+        let evidence = answer(server, wait(JobsClient::new(server.channel()).fetch_evidence(job)))?;
+        let expected = (&entry.attestation, &self.charter(own.roster)?);
+        prefhe_sgx::attested_key(expected, (&evidence, &signed), crate::now())
+            .map(|key| signed.slice_ref(key))
+            .map_err(|why| {
+                Error::invalid(format!("nothing was sent, since the enclave `{name}` {why}"))
+            })
+    }
+
     pub(super) fn encrypt(
         &self,
         key: &PublicKey,

@@ -44,10 +44,12 @@ impl Run {
             receivers: Vec::new(),
         };
         let holder = KeyHolder::generate(terms, context, rng).unwrap();
-        let keys = prefhe
-            .evaluation_keys(holder.evaluation_keys(&prefhe.sizing.keys, rng).map(|key| Ok(key?)))
-            .unwrap();
         let common = SecretKey::from_bytes(context, &holder.secret()).unwrap();
+        let keys = prefhe
+            .evaluation_keys(
+                holder.evaluation_keys(&prefhe.sizing.keys, &mut *rng).map(|key| Ok(key?)),
+            )
+            .unwrap();
         let (public, receiver) =
             (common.public_key(rng).unwrap(), SecretKey::generate(context, rng).unwrap());
         let theirs = receiver.public_key(rng).unwrap();

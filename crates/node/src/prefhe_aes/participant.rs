@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use bytes::Bytes;
 use hushmath_job::{Integers, Outputs};
 use hushmath_keyholder::Purpose;
+use hushmath_net::Peer;
 use hushmath_table::Table;
 use hushmath_tfhe::prefhe::{self as tfhe, Ciphertext, PublicKey, SecretKey};
 use num_bigint::BigInt;
@@ -27,16 +29,20 @@ impl Participant for PrefheAes {
         ))
     }
 
+    fn verified_key(&self, own: &Own<'_>, _: &Peer, signed: Bytes) -> Result<Bytes> {
+        dealt::verified_common_key(own, signed)
+    }
+
     fn upload(
         &self,
-        own: &Own<'_>,
+        _: &Own<'_>,
         key: &[u8],
         party: usize,
         table: &Table,
         sink: &mut Sink<'_>,
     ) -> Result<()> {
-        let key = PublicKey::from_bytes(dealt::verified_common_key(own, key)?)
-            .map_err(|error| Error::malformed("the dealer", error))?;
+        let key =
+            PublicKey::from_bytes(key).map_err(|error| Error::malformed("the dealer", error))?;
         let mut inputs: BTreeMap<usize, Vec<BigInt>> = BTreeMap::new();
         self.plan.run_local(party, table, BLOCK_ROWS, |input, lanes| {
             inputs.entry(input).or_default().extend(lanes.iter().flat_map(Integers::iter));

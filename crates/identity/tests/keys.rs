@@ -1,9 +1,12 @@
-use hushmath_net::{Identity, PublicKey};
+//! Key files, signatures, tags and parcels.
+
+#![allow(clippy::unwrap_used)]
+
+use hushmath_identity::{Identity, PublicKey};
 
 /// The first test key of RFC 8032.
 const SECRET: &str = "9d61b19deffd5a60ba844af492ec2cc44449c5697b326919703bac031cae7f60";
-pub(crate) const PUBLIC: &str =
-    "ed25519:d75a980182b10ab7d54bfed3c964073a0ee172f3daa62325af021a68f707511a";
+const PUBLIC: &str = "ed25519:d75a980182b10ab7d54bfed3c964073a0ee172f3daa62325af021a68f707511a";
 
 fn key_file() -> String {
     format!("hushmath-private-key-v1\n{SECRET}\n{PUBLIC}\n")
@@ -68,7 +71,7 @@ fn weak_keys_are_refused() {
 fn a_parcel_opens_only_for_its_reader_from_its_sender_and_for_its_use() {
     let [sender, reader, carrier] = [(); 3].map(|()| Identity::generate());
     let parcel = sender.seal(&reader.public_key(), "use", &[b"job"], b"the secret").unwrap();
-    assert_eq!(parcel.len(), 10 + hushmath_net::SEALING_BYTES);
+    assert_eq!(parcel.len(), 10 + hushmath_identity::SEALING_BYTES);
     let open = |who: &Identity, from: &Identity, context, job: &[u8], parcel: &[u8]| {
         who.unseal(&from.public_key(), context, &[job], parcel).ok()
     };

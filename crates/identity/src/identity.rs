@@ -4,9 +4,11 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use aws_lc_rs::{digest, hmac};
 use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
+use hmac::digest::Key;
+use hmac::{Hmac, Mac};
 use rand::{RngCore, TryRngCore, rngs::OsRng};
+use sha2::{Digest, Sha256, Sha512};
 use zeroize::Zeroizing;
 
 use crate::Invalid;
@@ -75,16 +77,15 @@ impl Identity {
 
     /// A tag for a list of byte strings that only this key's holder can compute (HMAC-SHA-256).
     pub fn mac(&self, context: &str, parts: &[&[u8]]) -> [u8; 32] {
-        let derived =
-            hmac::sign(&hmac::Key::new(hmac::HMAC_SHA256, self.0.as_bytes()), MAC_KEY_TAG);
-        let mut mac = hmac::Context::with_key(&hmac::Key::new(hmac::HMAC_SHA256, derived.as_ref()));
+        let derived = keyed(self.0.as_bytes()).chain_update(MAC_KEY_TAG).finalize().into_bytes();
+        let mut mac = keyed(&Zeroizing::new(derived.into()));
         encode(context, parts, |bytes| mac.update(bytes));
-        let mut tag = [0; 32];
-        tag.copy_from_slice(mac.sign().as_ref());
-        tag
+        mac.finalize().into_bytes().into()
     }
 
-    pub(crate) fn sign_raw(&self, message: &[u8]) -> [u8; 64] {
+    /// For TLS alone, whose messages differ from those of [`Identity::sign`] in their first byte.
+    #[doc(hidden)]
+    pub fn sign_raw(&self, message: &[u8]) -> [u8; 64] {
         self.0.sign(message).to_bytes()
     }
 }
@@ -127,7 +128,9 @@ impl PublicKey {
         )))
     }
 
-    pub(crate) fn verifies_raw(&self, message: &[u8], signature: &[u8]) -> bool {
+    /// Checks a signature made by [`Identity::sign_raw`].
+    #[doc(hidden)]
+    pub fn verifies_raw(&self, message: &[u8], signature: &[u8]) -> bool {
         VerifyingKey::from_bytes(&self.0)
             .and_then(|key| key.verify_strict(message, &Signature::from_slice(signature)?))
             .is_ok()
@@ -163,9 +166,16 @@ impl fmt::Debug for PublicKey {
 
 /// Hashes first, so that parts of many megabytes are never copied.
 pub(crate) fn signed_message(context: &str, parts: &[&[u8]]) -> Vec<u8> {
-    let mut hash = digest::Context::new(&digest::SHA512);
+    let mut hash = Sha512::new();
     encode(context, parts, |bytes| hash.update(bytes));
-    [SIGNATURE_TAG, hash.finish().as_ref()].concat()
+    [SIGNATURE_TAG, &hash.finalize()].concat()
+}
+
+/// HMAC pads a key with zeros to a block. Doing that here leaves it no length to refuse.
+fn keyed(key: &[u8; 32]) -> Hmac<Sha256> {
+    let mut block = Zeroizing::new([0; 64]);
+    block[..32].copy_from_slice(key);
+    Hmac::new(Key::<Hmac<Sha256>>::from_slice(&*block))
 }
 
 /// Puts its length before each part, so that no two lists share an encoding.

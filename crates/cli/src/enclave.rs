@@ -1,0 +1,37 @@
+//! The flags about an enclave, and the warning about a simulated one.
+
+use hushmath_job::Protocol;
+use hushmath_node::{EnclaveSetup, Prepared};
+
+use crate::arguments::Enclave;
+use crate::terminal::tell;
+use crate::{Error, Result};
+
+pub(crate) const SIMULATED: &str =
+    "the enclave is simulated, so nothing protects the inputs from the machine that runs it";
+
+pub(crate) fn warn_of_simulation() {
+    tell(format_args!("warning: {SIMULATED}"));
+}
+
+impl Enclave {
+    /// `None` if the job has no enclave.
+    pub(crate) fn for_job(&self, job: &Prepared) -> Result<Option<EnclaveSetup>> {
+        self.setup_if(job.plan().job().protocol() == Protocol::PrefheSgx, "protocol prefhe-sgx")
+    }
+
+    /// `None` unless an enclave is `needed`, as it is only for `what`.
+    pub(crate) fn setup_if(&self, needed: bool, what: &str) -> Result<Option<EnclaveSetup>> {
+        if !needed && (self.simulate_enclave || self.enclave_image.is_some()) {
+            return Err(Error::invalid(format!(
+                "--simulate-enclave and --enclave-image are only for {what}; leave them out"
+            )));
+        }
+        if self.simulate_enclave {
+            warn_of_simulation();
+        }
+        let mut setup = EnclaveSetup::default();
+        (setup.image, setup.simulated) = (self.enclave_image.clone(), self.simulate_enclave);
+        Ok(needed.then_some(setup))
+    }
+}

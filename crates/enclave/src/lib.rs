@@ -1,0 +1,40 @@
+//! PREFHE's key holder as an SGX enclave. The same code runs natively where it is [`Simulated`].
+//!
+//! The host is the adversary. It starts the enclave, carries every message and stores every
+//! byte, and can replay, swap or withhold any of them. So the enclave believes nothing:
+//!
+//! - It signs a common key together with the job's [`Charter`], under a key that its SGX report
+//!   names. A party that finds its own charter there knows who can get a re-encryption key.
+//! - The common secret leaves only sealed to this image and that charter, or encrypted to a key that
+//!   one of the charter's receivers signed. A rolled-back state allows nothing more.
+//!
+//! ```
+//! use std::os::unix::net::UnixStream;
+//!
+//! use hushmath_enclave::{Simulated, serve};
+//!
+//! let (host, enclave) = UnixStream::pair()?;
+//! let running = std::thread::spawn(|| serve(enclave, Simulated));
+//! // The host now calls the gRPC service `hushmath.v1.Enclave`, and hangs up to stop it.
+//! drop(host);
+//! assert!(running.join().is_ok());
+//! # Ok::<(), std::io::Error>(())
+//! ```
+
+mod charter;
+mod link;
+mod platform;
+mod sealing;
+mod service;
+#[cfg(test)]
+mod tests;
+
+pub use charter::Charter;
+pub use link::serve;
+#[cfg(target_env = "sgx")]
+pub use platform::Processor;
+pub use platform::{Platform, Simulated, signing_key};
+
+/// The longest evaluation or re-encryption key that the enclave makes. Its heap of 1 GiB has to
+/// hold one unpacked, encoded and in transit, beside the parameters' tables.
+pub const LONGEST_KEY: usize = 128 << 20;

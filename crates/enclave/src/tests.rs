@@ -1,0 +1,216 @@
+//! The enclave against a host that lies.
+
+use std::sync::Mutex;
+
+use bytes::Bytes;
+use hushmath_bfv::{Context, Parameters, ReencryptionKey, Rotation, SecretKey};
+use hushmath_identity::Identity;
+use hushmath_keyholder::{EvaluationKeys, Purpose, Terms};
+use hushmath_proto::enclave_server::Enclave;
+use hushmath_proto::{IssueRequest, ReportRequest};
+use sgx_isa::{AttributesFlags, Keyname, Keypolicy, Keyrequest, Report, Targetinfo};
+use tokio_stream::StreamExt;
+use tonic::{Request, Status};
+
+use crate::service::Service;
+use crate::{Charter, Platform, Simulated, sealing, signing_key};
+
+const CANNOT_OPEN: &str = "cannot open the job's sealed secret";
+
+struct Job {
+    charter: Charter,
+    context: Context,
+    receiver: Identity,
+    /// The sealed secret, the signed public key, and the evaluation keys.
+    dealt: Vec<Bytes>,
+    report: Report,
+}
+
+impl Job {
+    fn new() -> Job {
+        let (receiver, enclave) = (Identity::generate(), Service::new(Simulated));
+        let charter = Charter {
+            terms: Terms {
+                job: [1; 32],
+                server: Identity::generate().public_key(),
+                receivers: vec![receiver.public_key()],
+            },
+            parameters: Parameters::for_depth(1, 8).unwrap(),
+            keys: EvaluationKeys { relinearization: true, rotations: vec![Rotation::SwapRows] },
+        };
+        let target = AsRef::<[u8]>::as_ref(&Targetinfo::default()).to_vec();
+        let report = wait(enclave.report(Request::new(ReportRequest { target }))).unwrap();
+        Job {
+            dealt: deal(&enclave, charter.to_message()).unwrap(),
+            report: Report::try_copy_from(&report.get_ref().data).unwrap(),
+            context: Context::new(&charter.parameters).unwrap(),
+            charter,
+            receiver,
+        }
+    }
+
+    /// For a re-encryption key to a new key that `signer` signs.
+    fn request(&self, signer: &Identity) -> (SecretKey, IssueRequest) {
+        let secret = SecretKey::generate(&self.context, &mut rand::rng()).unwrap();
+        let public = secret.public_key(&mut rand::rng()).unwrap();
+        let request = IssueRequest {
+            charter: Some(self.charter.to_message()),
+            sealed_secret: self.dealt[0].clone(),
+            receiver: signer.public_key().as_bytes().to_vec().into(),
+            signed_key: Purpose::Receiver.sign(signer, &self.charter.terms.job, &public).into(),
+        };
+        (secret, request)
+    }
+
+    /// Charters that each differ from the job's in one field.
+    fn other_charters(&self) -> [Charter; 6] {
+        let edits: [fn(&mut Charter); 6] = [
+            |charter| charter.terms.job[0] ^= 1,
+            |charter| charter.terms.server = Identity::generate().public_key(),
+            |charter| charter.terms.receivers.push(Identity::generate().public_key()),
+            |charter| charter.parameters = Parameters::for_depth(2, 8).unwrap(),
+            |charter| charter.keys.relinearization = false,
+            |charter| charter.keys.rotations[0] = Rotation::Columns(1),
+        ];
+        edits.map(|edit| {
+            let mut charter = self.charter.clone();
+            edit(&mut charter);
+            charter
+        })
+    }
+}
+
+fn wait<F: Future>(future: F) -> F::Output {
+    tokio::runtime::Builder::new_current_thread().build().unwrap().block_on(future)
+}
+
+fn deal(
+    enclave: &Service<Simulated>,
+    charter: hushmath_proto::Charter,
+) -> Result<Vec<Bytes>, Status> {
+    let chunks = wait(enclave.deal(Request::new(charter)))?.into_inner();
+    wait(chunks.map(|chunk| Ok(chunk?.data)).collect())
+}
+
+/// Asks an enclave that has just been launched.
+fn issue(request: IssueRequest) -> Result<Bytes, Status> {
+    Ok(wait(Service::new(Simulated).issue(Request::new(request)))?.into_inner().data)
+}
+
+#[track_caller]
+fn assert_refused<T: std::fmt::Debug>(outcome: Result<T, Status>, why: &str) {
+    let status = outcome.map(drop).unwrap_err();
+    assert!(status.message().contains(why), "{status}");
+}
+
+#[test]
+fn a_relaunched_enclave_reencrypts_from_the_key_that_its_report_vouched_for() {
+    let (job, rng) = (Job::new(), &mut rand::rng());
+    assert_eq!(job.dealt.len(), 4);
+    let signer = signing_key(&job.report.reportdata).unwrap();
+    let verify = |charter: &Charter| {
+        Purpose::Common.verify(&signer, &charter.digest(), &job.context, &job.dealt[1])
+    };
+    assert!(job.other_charters().iter().all(|other| verify(other).is_err()));
+    let plain = job.context.encode(0, &[4, 2]).unwrap();
+    let mut ciphertext = verify(&job.charter).unwrap().encrypt(&plain, rng).unwrap();
+
+    let (secret, request) = job.request(&job.receiver);
+    let key = ReencryptionKey::from_bytes(&job.context, &issue(request).unwrap()).unwrap();
+    ciphertext.reencrypt(&key).unwrap();
+    assert_eq!(job.context.decode(&secret.decrypt(&ciphertext).unwrap()).unwrap()[..3], [4, 2, 0]);
+}
+
+#[test]
+fn the_host_gets_no_reencryption_key_for_a_key_that_it_made_up() {
+    let (job, host) = (Job::new(), Identity::generate());
+    let (_, own) = job.request(&host);
+    assert_refused(issue(own.clone()), "not a receiver");
+
+    let receiver = job.receiver.public_key().as_bytes().to_vec().into();
+    assert_refused(issue(IssueRequest { receiver, ..own.clone() }), "not signed by its owner");
+
+    let mut charter = job.charter.clone();
+    charter.terms.receivers = vec![host.public_key()];
+    assert_refused(issue(IssueRequest { charter: Some(charter.to_message()), ..own }), CANNOT_OPEN);
+}
+
+#[test]
+fn a_sealed_secret_opens_only_unchanged_and_under_its_own_charter() {
+    let job = Job::new();
+    let (sealed, (_, request)) = (&job.dealt[0], job.request(&job.receiver));
+    let flipped = (0..70).chain([sealed.len() - 1]).map(|index| {
+        let mut changed = sealed.to_vec();
+        changed[index] ^= 1;
+        changed
+    });
+    let resized = [Vec::new(), sealed[..sealed.len() - 1].to_vec(), [sealed, &[0][..]].concat()];
+    for changed in flipped.chain(resized) {
+        let request = IssueRequest { sealed_secret: changed.into(), ..request.clone() };
+        assert_refused(issue(request), CANNOT_OPEN);
+    }
+    for other in job.other_charters() {
+        let request = IssueRequest { charter: Some(other.to_message()), ..request.clone() };
+        assert_refused(issue(request), CANNOT_OPEN);
+    }
+
+    let secret = sealing::unseal(&Simulated, &job.charter.digest(), sealed).unwrap();
+    let part = &secret[secret.len() - 32..];
+    assert!(!job.dealt.iter().any(|record| record.windows(32).any(|window| window == part)));
+}
+
+#[test]
+fn each_secret_is_sealed_under_a_new_key_that_only_this_image_out_of_debug_mode_gets() {
+    struct Recording(Mutex<Vec<Keyrequest>>);
+
+    impl Platform for Recording {
+        fn report(&self, target: &Targetinfo, data: &[u8; 64]) -> Report {
+            Simulated.report(target, data)
+        }
+
+        fn key(&self, request: &Keyrequest) -> Option<[u8; 16]> {
+            self.0.lock().unwrap().push(request.clone());
+            Simulated.key(request)
+        }
+    }
+
+    let platform = Recording(Mutex::default());
+    for _ in 0..2 {
+        sealing::seal(&platform, &[1; 32], b"secret").unwrap();
+    }
+    let requests = platform.0.into_inner().unwrap();
+    assert_ne!(requests[0].keyid, requests[1].keyid);
+    for request in requests {
+        assert_eq!(request.keyname, Keyname::Seal as u16);
+        assert_eq!(request.keypolicy, Keypolicy::MRENCLAVE);
+        assert_ne!(request.attributemask[0] & AttributesFlags::DEBUG.bits(), 0);
+    }
+}
+
+#[test]
+fn weak_parameters_and_malformed_charters_are_refused() {
+    let (job, enclave) = (Job::new(), Service::new(Simulated));
+    type Edit = fn(&mut hushmath_proto::Charter);
+    let edits: [(Edit, &str); 8] = [
+        (
+            |charter| {
+                let weak = Parameters::insecure_new(2048, &[65537], &[49, 49], &[49]);
+                charter.parameters = weak.unwrap().to_bytes();
+            },
+            "not secure",
+        ),
+        (|charter| charter.parameters.push(0), "encoding is malformed"),
+        (|charter| charter.parameters.truncate(9), "encoding is malformed"),
+        (|charter| charter.parameters[2] = 200, "encoding is malformed"),
+        // A ciphertext prime of zero.
+        (|charter| charter.parameters[13..21].fill(0), "parameters"),
+        (|charter| charter.job_id.clear(), "job's id"),
+        (|charter| charter.receivers[0].clear(), "Ed25519"),
+        (|charter| charter.rotations[0] = -2, "a rotation"),
+    ];
+    for (edit, why) in edits {
+        let mut charter = job.charter.to_message();
+        edit(&mut charter);
+        assert_refused(deal(&enclave, charter), why);
+    }
+}

@@ -1,0 +1,19 @@
+//! A member's Ed25519 key: signatures, tags, and secrets sealed to another member. It has no I/O,
+//! so that the enclave can use it too.
+//!
+//! ```
+//! use hushmath_identity::Identity;
+//!
+//! let acme = Identity::generate();
+//! let signature = acme.sign("greeting 1", &[b"hello"]);
+//! acme.public_key().verify("greeting 1", &[b"hello"], &signature)?;
+//! # Ok::<(), hushmath_identity::Invalid>(())
+//! ```
+
+mod identity;
+mod invalid;
+mod sealing;
+
+pub use identity::{Identity, PublicKey};
+pub use invalid::{Invalid, printable};
+pub use sealing::SEALING_BYTES;

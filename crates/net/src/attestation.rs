@@ -1,0 +1,94 @@
+//! What `network.toml` demands of an enclave.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::Invalid;
+use crate::error::quoted;
+
+/// What an enclave must show before a party encrypts under its key. Other members have the default.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Attestation {
+    /// The image that it must run. Only a simulated enclave may have none.
+    pub measurement: Option<Measurement>,
+    /// Whether it may be simulated, and so protect nothing.
+    pub simulated: bool,
+    /// The statuses besides `UpToDate` that its platform may have.
+    pub accept_tcb: Vec<TcbStatus>,
+    /// The oldest of Intel's TCB evaluations, by its number, that its platform may be rated by.
+    pub min_tcb_evaluation: Option<u32>,
+}
+
+impl Attestation {
+    /// The first of its keys that `network.toml` would have.
+    pub(crate) fn first_field(&self) -> Option<&'static str> {
+        self.fields().next().map(|(name, _)| name)
+    }
+
+    pub(crate) fn to_toml(&self) -> String {
+        self.fields().map(|(name, value)| format!("{name} = {value}\n")).collect()
+    }
+
+    fn fields(&self) -> impl Iterator<Item = (&'static str, toml::Value)> {
+        let statuses: Vec<&str> = self.accept_tcb.iter().map(|status| status.0).collect();
+        [
+            self.measurement.map(|measurement| ("measurement", measurement.to_string().into())),
+            self.simulated.then(|| ("simulated", true.into())),
+            (!statuses.is_empty()).then(|| ("accept_tcb", statuses.into())),
+            self.min_tcb_evaluation.map(|number| ("min_tcb_evaluation", number.into())),
+        ]
+        .into_iter()
+        .flatten()
+    }
+}
+
+/// An image's MRENCLAVE, written as 64 hex digits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Measurement(pub [u8; 32]);
+
+impl FromStr for Measurement {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        let mut bytes = [0; 32];
+        hex::decode_to_slice(text, &mut bytes).map(|()| Self(bytes)).map_err(|_| {
+            Invalid::new("a measurement is 64 hex digits; copy it as `make enclave` printed it")
+        })
+    }
+}
+
+impl fmt::Display for Measurement {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&hex::encode(self.0))
+    }
+}
+
+/// Intel's verdict on a platform's patches and settings, by Intel's name. `Revoked` is never one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TcbStatus(&'static str);
+
+impl TcbStatus {
+    /// The one status that is always accepted.
+    pub const UP_TO_DATE: Self = Self("UpToDate");
+
+    const NAMES: [&str; 6] = [
+        Self::UP_TO_DATE.0,
+        "SWHardeningNeeded",
+        "ConfigurationNeeded",
+        "ConfigurationAndSWHardeningNeeded",
+        "OutOfDate",
+        "OutOfDateConfigurationNeeded",
+    ];
+}
+
+impl FromStr for TcbStatus {
+    type Err = Invalid;
+
+    fn from_str(text: &str) -> Result<Self, Invalid> {
+        Self::NAMES.into_iter().find(|name| *name == text).map(Self).ok_or_else(|| {
+            let names = Self::NAMES.join(", ");
+            Invalid::new(format!("{} is no status to accept; use one of {names}", quoted(text)))
+        })
+    }
+}

@@ -1,0 +1,16 @@
+//! What `prefhe-sgx` adds to PREFHE: an enclave holds the key, and its host is not trusted.
+
+mod host;
+#[cfg(all(feature = "sgx", target_os = "linux", target_arch = "x86_64"))]
+mod image;
+#[cfg(not(all(feature = "sgx", target_os = "linux", target_arch = "x86_64")))]
+#[path = "no_image.rs"]
+mod image;
+mod setup;
+#[cfg(test)]
+mod tests;
+mod verify;
+
+pub(crate) use self::host::Host;
+pub use self::setup::EnclaveSetup;
+pub(crate) use self::verify::attested_key;

@@ -1,0 +1,49 @@
+//! What a verifier needs: a quote from this machine's AESM service, and Intel's collateral.
+
+use aesm_client::AesmClient;
+use anyhow::{Context, Result};
+use dcap_qvl::collateral::{CollateralClient, TcbEvaluationDataSet};
+
+/// Where an attestation key's id names its algorithm, and the value for ECDSA on P-256.
+const ALGORITHM: (std::ops::Range<usize>, [u8; 4]) = (154..158, 2u32.to_le_bytes());
+
+/// Intel's quoting enclave, which turns a report that is meant for it into a DCAP quote.
+pub struct Quoter {
+    aesm: AesmClient,
+    key_id: Vec<u8>,
+    target: Vec<u8>,
+}
+
+impl Quoter {
+    /// Finds it through AESM.
+    pub fn connect() -> Result<Quoter> {
+        let aesm = AesmClient::new();
+        let key_id = aesm
+            .get_supported_att_key_ids()?
+            .into_iter()
+            .find(|id| id.get(ALGORITHM.0) == Some(&ALGORITHM.1))
+            .context("AESM has no ECDSA attestation key")?;
+        let target = aesm.init_quote_ex(key_id.clone())?.target_info().to_vec();
+        Ok(Quoter { aesm, key_id, target })
+    }
+
+    /// The TARGETINFO that a report must be made for.
+    pub fn target(&self) -> &[u8] {
+        &self.target
+    }
+
+    /// The quote of a whole REPORT structure.
+    pub fn quote(self, report: Vec<u8>) -> Result<Vec<u8>> {
+        sgx_isa::Report::try_copy_from(&report).context("the enclave's report is malformed")?;
+        // The nonce is for an enclave that checks its own quote. Here the parties do.
+        Ok(self.aesm.get_quote_ex(self.key_id, report, None, vec![0; 16])?.quote().to_vec())
+    }
+}
+
+/// The current collateral for a quote, as JSON, from a PCCS or from Intel's own service.
+pub async fn collateral(url: &str, quote: &[u8]) -> Result<Vec<u8>> {
+    // The newest ratings. The standard ones follow them a year later.
+    let client = CollateralClient::with_default_http(url)?
+        .with_evaluation_data_set(TcbEvaluationDataSet::Early);
+    Ok(serde_json::to_vec(&client.fetch(quote).await?)?)
+}
