@@ -56,7 +56,7 @@ impl Host {
         let simulated = member.attestation.simulated;
         let setup = EnclaveSetup { image: options.enclave_image.clone(), simulated };
         setup.check()?;
-        let image = setup.image.map(|path| Image::read(&path, simulated)).transpose()?;
+        let image = setup.image.as_deref().map(Image::read).transpose()?;
         let given = image.as_ref().map(Image::measurement);
         if let Some(pinned) = member.attestation.measurement.filter(|&pinned| Some(pinned) != given)
         {
@@ -131,7 +131,7 @@ impl Host {
         };
         let (ours, theirs) = UnixStream::pair().map_err(cannot)?;
         match &self.image {
-            Some(image) => image.start(theirs)?,
+            Some(image) => image.start(theirs, self.simulated)?,
             None => {
                 let serve = || hushmath_enclave::serve(theirs, Simulated);
                 std::thread::Builder::new().spawn(serve).map_err(cannot)?;

@@ -21,7 +21,6 @@ const COLLATERAL_AWAITED: Duration = Duration::from_secs(20);
 
 pub(super) struct Image {
     image: hushmath_sgx::Image,
-    simulated: bool,
     latest: Mutex<Option<Collateral>>,
 }
 
@@ -32,18 +31,17 @@ struct Collateral {
 }
 
 impl Image {
-    pub(super) fn read(path: &Path, simulated: bool) -> Result<Image> {
+    pub(super) fn read(path: &Path) -> Result<Image> {
         let image = hushmath_sgx::Image::read(path).map_err(|error| unusable(path, error))?;
-        Ok(Image { image, simulated, latest: Mutex::default() })
+        Ok(Image { image, latest: Mutex::default() })
     }
 
     pub(super) fn measurement(&self) -> Measurement {
         Measurement(self.image.measurement())
     }
 
-    pub(super) fn start(&self, link: UnixStream) -> Result<()> {
-        let started =
-            if self.simulated { self.image.simulate(link) } else { self.image.launch(link) };
+    pub(super) fn start(&self, link: UnixStream, simulated: bool) -> Result<()> {
+        let started = if simulated { self.image.simulate(link) } else { self.image.launch(link) };
         let running = started.map_err(|error| {
             Error::invalid(format!(
                 "cannot load the enclave: {error:#}; it needs AVX2, over 1 GiB of memory, and on SGX \
@@ -74,20 +72,21 @@ impl Image {
     pub(super) fn collateral(&self, url: &str, quote: &[u8]) -> Result<Vec<u8>> {
         let mut latest = self.latest.lock();
         latest.take_if(|latest| latest.quote != quote);
-        match &*latest {
-            Some(kept) if kept.fetched.elapsed() < COLLATERAL_KEPT => Ok(kept.json.clone()),
-            kept => match (fetch_collateral(url, quote), kept) {
-                (Ok(json), _) => {
-                    let (quote, fetched) = (quote.to_vec(), Instant::now());
-                    Ok(latest.insert(Collateral { quote, json, fetched }).json.clone())
-                }
-                // Whether that has expired is for each party to say.
-                (Err(error), Some(kept)) => {
-                    tracing::warn!("{error}");
-                    Ok(kept.json.clone())
-                }
-                (Err(error), None) => Err(error),
-            },
+        if let Some(kept) = latest.as_ref().filter(|kept| kept.fetched.elapsed() < COLLATERAL_KEPT)
+        {
+            return Ok(kept.json.clone());
+        }
+        match fetch_collateral(url, quote) {
+            Ok(json) => {
+                let (quote, fetched) = (quote.to_vec(), Instant::now());
+                Ok(latest.insert(Collateral { quote, json, fetched }).json.clone())
+            }
+            Err(error) => {
+                // Whether the kept one has expired is for each party to say.
+                let Some(kept) = &*latest else { return Err(error) };
+                tracing::warn!("{error}");
+                Ok(kept.json.clone())
+            }
         }
     }
 }

@@ -13,7 +13,7 @@ pub(super) const IS_BUILT: bool = false;
 pub(super) enum Image {}
 
 impl Image {
-    pub(super) fn read(_: &Path, _: bool) -> Result<Image> {
+    pub(super) fn read(_: &Path) -> Result<Image> {
         Err(Error::invalid(format!("an image needs {FEATURE}")))
     }
 
@@ -21,7 +21,7 @@ impl Image {
         match *self {}
     }
 
-    pub(super) fn start(&self, _: UnixStream) -> Result<()> {
+    pub(super) fn start(&self, _: UnixStream, _: bool) -> Result<()> {
         match *self {}
     }
 
