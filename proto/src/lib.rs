@@ -13,3 +13,6 @@
 #![allow(missing_docs, reason = "the .proto files document what needs it")]
 
 tonic::include_proto!("hushmath.v1");
+
+/// The `.proto` files as an encoded `FileDescriptorSet`, for gRPC reflection.
+pub const DESCRIPTORS: &[u8] = tonic::include_file_descriptor_set!("descriptors");

@@ -20,14 +20,15 @@ pub(crate) async fn run(job_text: &str, tables: Vec<Table>) -> Outputs {
         }
     }
 
-    let client = |name: &str| Client::new(home(name), Arc::clone(&job)).unwrap().waiting();
+    let client =
+        async |name: &str| Client::new(home(name), Arc::clone(&job)).await.unwrap().waiting();
     for name in job.plan().job().participants() {
-        client(name).join().await.unwrap();
+        client(name).await.join().await.unwrap();
     }
     for (party, table) in job.plan().job().parties().iter().zip(tables) {
-        client(party.name()).submit(Arc::new(table)).await.unwrap();
+        client(party.name()).await.submit(Arc::new(table)).await.unwrap();
     }
-    let outputs = client(&job.plan().job().receivers()[0]).result().await.unwrap();
+    let outputs = client(&job.plan().job().receivers()[0]).await.result().await.unwrap();
     for daemon in daemons {
         daemon.stop().await.unwrap();
     }

@@ -7,6 +7,8 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
+use hushmath_net::{Member, Network};
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -31,10 +33,25 @@ pub(crate) const PRICES: &str = "price\n2.50\n10\n0.99\n";
 pub(crate) const UNITS: &str = "units\n4\n3\n50\n";
 pub(crate) const VALUE: f64 = 89.5;
 
+/// The protocols of the default build.
+pub(crate) const PROTOCOLS: [&str; 5] = ["prefhe", "prefhe-lite", "prefhe-sgx", "mkbfv", "spdz"];
+
+/// [`JOB`] under another protocol, and with `shop` as its one receiver.
+pub(crate) fn job_under(protocol: &str) -> String {
+    JOB.replace("prefhe", protocol).replace(r#""auditor", "shop""#, r#""shop""#)
+}
+
+/// What `init` needs for this job.
+pub(crate) fn flags_for(job: &str) -> &'static str {
+    if job.contains("prefhe-sgx") { "--simulate-enclave" } else { "" }
+}
+
 /// A folder to work in, and the daemons that run there. They are killed when it is dropped.
 pub(crate) struct Site {
     dir: TempDir,
     daemons: HashMap<String, Child>,
+    /// By home: the command that its programs are run through.
+    wrappers: HashMap<String, Vec<String>>,
     /// Each line that a daemon has logged since it began to listen, after its name.
     log: Arc<Mutex<Vec<String>>>,
 }
@@ -52,6 +69,7 @@ impl Site {
         let site = Site {
             dir: tempfile::tempdir().unwrap(),
             daemons: HashMap::new(),
+            wrappers: HashMap::new(),
             log: Arc::default(),
         };
         site.write("job.toml", job).write("shop.csv", PRICES).write("depot.csv", UNITS);
@@ -60,7 +78,7 @@ impl Site {
 
     /// Also with a home for every member, and the daemons running.
     pub(crate) fn serving(job: &str) -> Site {
-        Site::serving_with(job, "")
+        Site::serving_with(job, flags_for(job))
     }
 
     /// With more flags for `init`.
@@ -104,6 +122,66 @@ impl Site {
         daemon.wait().unwrap();
     }
 
+    /// The daemons that run, by name.
+    pub(crate) fn daemons(&self) -> Vec<String> {
+        let mut names: Vec<String> = self.daemons.keys().cloned().collect();
+        names.sort();
+        names
+    }
+
+    pub(crate) fn restart(&mut self, name: &str, flags: &str) {
+        self.kill(name);
+        self.start(name, flags);
+    }
+
+    pub(crate) fn signal(&self, name: &str, signal: Signal) {
+        kill_process(Pid::from_child(&self.daemons[name]), signal).unwrap();
+    }
+
+    /// Sends SIGTERM, and gives the exit code.
+    pub(crate) fn stop(&mut self, name: &str) -> Option<i32> {
+        self.signal(name, Signal::TERM);
+        self.daemons.remove(name).unwrap().wait().unwrap().code()
+    }
+
+    /// Sends SIGHUP, and waits until the daemon says whether it has reloaded.
+    pub(crate) fn reload(&self, name: &str) {
+        let before = self.logged(name, "reloaded");
+        self.signal(name, Signal::HUP);
+        eventually("the daemon reloads", || self.logged(name, "reloaded") > before);
+    }
+
+    /// The most memory that a daemon has held, in MB, where the system tells.
+    pub(crate) fn peak_memory(&self, name: &str) -> Option<u64> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.daemons[name].id()));
+        let kilobytes =
+            status.ok()?.split_once("VmHWM:")?.1.split_whitespace().next()?.parse::<u64>();
+        Some(kilobytes.unwrap() / 1000)
+    }
+
+    /// From now on, programs with this home are run through `wrapper`.
+    pub(crate) fn wrap(&mut self, home: &str, wrapper: Vec<String>) {
+        self.wrappers.insert(home.to_owned(), wrapper);
+    }
+
+    /// The members in a home's `network.toml`.
+    pub(crate) fn members(&self, home: &str) -> Vec<Member> {
+        let text = self.read(&format!("{home}/network.toml"));
+        Network::parse("network.toml", &text).unwrap().members().to_vec()
+    }
+
+    /// The entry that a member has for itself.
+    pub(crate) fn member(&self, name: &str) -> Member {
+        self.members(name).into_iter().find(|member| member.name == name).unwrap()
+    }
+
+    /// Changes one entry in a home's `network.toml`.
+    pub(crate) fn edit(&self, home: &str, name: &str, change: impl FnOnce(&mut Member)) {
+        let mut members = self.members(home);
+        change(members.iter_mut().find(|member| member.name == name).unwrap());
+        self.write(&format!("{home}/network.toml"), Network::new(members).unwrap().to_toml());
+    }
+
     pub(crate) fn run(&self, line: &str) -> Ran {
         self.run_with_input(line, "")
     }
@@ -138,12 +216,12 @@ impl Site {
 
     /// How many lines of a daemon's log have these words.
     pub(crate) fn logged(&self, daemon: &str, words: &str) -> usize {
-        self.log
-            .lock()
-            .unwrap()
-            .iter()
-            .filter(|line| line.starts_with(&format!("{daemon}: ")) && line.contains(words))
-            .count()
+        self.log_of(daemon).iter().filter(|line| line.contains(words)).count()
+    }
+
+    pub(crate) fn log_of(&self, daemon: &str) -> Vec<String> {
+        let (log, lead) = (self.log.lock().unwrap(), format!("{daemon}: "));
+        log.iter().filter_map(|line| line.strip_prefix(&lead)).map(str::to_owned).collect()
     }
 
     /// The kinds of object that a home holds.
@@ -165,28 +243,39 @@ impl Site {
     }
 
     pub(crate) fn try_start(&mut self, name: &str, flags: &str) -> bool {
+        self.launch(name, flags).is_ok()
+    }
+
+    /// Starts a daemon, or gives what it said instead of listening.
+    pub(crate) fn launch(&mut self, name: &str, flags: &str) -> Result<(), Ran> {
         let mut daemon =
             self.command(program_of(name), &format!("--home {name} {flags}")).spawn().unwrap();
         let mut log = BufReader::new(daemon.stderr.take().unwrap()).lines().map_while(Result::ok);
-        let listening = log
-            .by_ref()
-            .inspect(|line| println!("{name}: {line}"))
-            .any(|line| line.contains("is listening on"));
-        if listening {
-            let (name, kept) = (name.to_owned(), Arc::clone(&self.log));
-            self.daemons.insert(name.clone(), daemon);
-            let lines =
-                log.map(move |line| format!("{name}: {line}")).inspect(|line| println!("{line}"));
-            std::thread::spawn(move || lines.for_each(|line| kept.lock().unwrap().push(line)));
-        } else {
-            daemon.wait().unwrap();
+        let (name, kept, mut err) = (name.to_owned(), Arc::clone(&self.log), String::new());
+        while let Some(line) = log.next() {
+            if line.contains("is listening on") {
+                self.daemons.insert(name.clone(), daemon);
+                let keep = move |line: String| {
+                    println!("{name}: {line}");
+                    kept.lock().unwrap().push(format!("{name}: {line}"));
+                };
+                keep(line);
+                std::thread::spawn(move || log.for_each(keep));
+                return Ok(());
+            }
+            println!("{name}: {line}");
+            err += &line;
         }
-        listening
+        Err(Ran { code: daemon.wait().unwrap().code(), out: String::new(), err })
     }
 
     fn command(&self, program: &str, line: &str) -> Command {
-        let mut command = Command::new(program);
+        let home = line.split_whitespace().skip_while(|word| *word != "--home").nth(1);
+        let wrapper = home.and_then(|home| self.wrappers.get(home)).into_iter().flatten();
+        let mut words = wrapper.map(String::as_str).chain([program]);
+        let mut command = Command::new(words.next().unwrap());
         command
+            .args(words)
             .args(line.split_whitespace())
             .current_dir(&self.dir)
             .env("TMPDIR", self.dir.path())
@@ -197,7 +286,9 @@ impl Site {
 
 impl Drop for Site {
     fn drop(&mut self) {
-        self.daemons.keys().cloned().collect::<Vec<_>>().iter().for_each(|name| self.kill(name));
+        self.daemons().iter().for_each(|name| self.kill(name));
+        let panicked = self.log.lock().unwrap().iter().any(|line| line.contains("panicked"));
+        assert!(!panicked || std::thread::panicking(), "a daemon panicked");
     }
 }
 

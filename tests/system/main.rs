@@ -11,6 +11,7 @@ mod harness;
 mod life_cycle;
 mod lite;
 mod mkbfv;
+mod operations;
 mod pool;
 mod refusals;
 mod sgx;

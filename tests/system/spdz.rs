@@ -7,11 +7,11 @@ use hushmath_proto::players_client::PlayersClient;
 use serde_json::json;
 
 use crate::calls::{assert_refused, dial, job};
-use crate::harness::{JOB, Ran, Site, VALUE, entries, eventually};
+use crate::harness::{JOB, Ran, Site, VALUE, entries, eventually, job_under};
 
 /// Two players, which is the cheapest.
 fn two_players() -> Site {
-    Site::serving(&JOB.replace("prefhe", "spdz").replace(r#""auditor", "shop""#, r#""shop""#))
+    Site::serving(&job_under("spdz"))
 }
 
 #[test]

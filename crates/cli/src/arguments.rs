@@ -6,6 +6,7 @@ use std::time::Duration;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use hushmath_job::Protocol;
 use hushmath_net::{Address, Role};
+use hushmath_node::Home;
 
 const EXIT_CODES: &str = "Exit codes:
   0  done
@@ -107,6 +108,33 @@ pub(crate) enum Command {
     /// Keep records for many requesters on one server, which cannot tell whose each is
     #[command(subcommand)]
     Pool(crate::commands::pool::Command),
+    /// List, cancel or purge the jobs that a home holds
+    #[command(subcommand)]
+    Jobs(Jobs),
+    /// Check a home, and try every daemon in its network.toml
+    Doctor(AtHome),
+    /// Change a member's key, without stranding a job
+    #[command(subcommand)]
+    Key(Key),
+    /// Write a home to one file; its daemon can run meanwhile
+    Backup {
+        #[command(flatten)]
+        at: AtHome,
+        /// The new file, which will hold the private keys
+        #[arg(long, value_name = "FILE")]
+        out: PathBuf,
+    },
+    /// Make a home from a backup
+    Restore {
+        /// The file that `hushmath backup` wrote
+        backup: PathBuf,
+        /// A folder that is new or empty
+        #[arg(long)]
+        home: PathBuf,
+        /// What becomes of the jobs that a daemon had open
+        #[arg(long, value_enum)]
+        open_jobs: Option<OpenJobs>,
+    },
     /// One of the daemons of `run`
     #[command(hide = true)]
     ChildDaemon { deployment: PathBuf, name: String, enclave_image: Option<PathBuf> },
@@ -115,19 +143,71 @@ pub(crate) enum Command {
 #[derive(Subcommand)]
 pub(crate) enum Dataset {
     /// Show each dataset, and what a job over it must declare
-    List {
-        /// The party's home
-        #[arg(long)]
-        home: PathBuf,
-    },
+    List(AtHome),
     /// Delete a dataset for good
     Delete {
         /// Its name in job files
         name: String,
-        /// The party's home
-        #[arg(long)]
-        home: PathBuf,
+        #[command(flatten)]
+        at: AtHome,
     },
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Jobs {
+    /// Show each job, how it stands and what it stores here
+    List {
+        #[command(flatten)]
+        at: AtHome,
+        /// How to print it
+        #[arg(long, value_enum, default_value_t)]
+        format: Report,
+    },
+    /// End a job that has released nothing
+    Cancel {
+        /// Its name, or the start of its id
+        job: String,
+        #[command(flatten)]
+        at: AtHome,
+    },
+    /// Delete all that the home holds of a job that has ended, its result too
+    Purge {
+        /// Its name, or the start of its id
+        job: String,
+        #[command(flatten)]
+        at: AtHome,
+    },
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Key {
+    /// Make a new key, and print the entry for network.toml that puts it into use
+    Rotate(AtHome),
+    /// Show each key in the home, and what needs it
+    List(AtHome),
+    /// Delete the former keys that neither network.toml nor any job has
+    Prune(AtHome),
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum OpenJobs {
+    /// They go on; safe if none has released a result since the backup
+    Resume,
+    /// They end
+    Abort,
+}
+
+#[derive(Args)]
+pub(crate) struct AtHome {
+    /// This member's home
+    #[arg(long)]
+    home: PathBuf,
+}
+
+impl AtHome {
+    pub(crate) fn open(&self) -> crate::Result<Home> {
+        Home::open(&self.home)
+    }
 }
 
 #[derive(Args)]

@@ -1,18 +1,23 @@
 //! The daemons' programs.
 
+use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, FromArgMatches};
+use bytesize::ByteSize;
+use clap::{Args, FromArgMatches, ValueEnum};
 use hushmath_net::{Address, Role};
 use hushmath_node::{Daemon, Home, Options};
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tracing::Level;
+use tracing_subscriber::filter::Targets;
+use tracing_subscriber::prelude::*;
 
 use crate::enclave::SIMULATED;
-use crate::terminal::shown;
+use crate::terminal::{shown, size};
 use crate::{Error, Result};
 
-/// Serves jobs until it is stopped. It logs to standard error.
+/// Serves jobs until SIGTERM or SIGINT. SIGHUP reloads network.toml and the keys. It logs to standard error.
 #[derive(Args)]
 #[command(version)]
 struct Arguments {
@@ -25,6 +30,41 @@ struct Arguments {
     /// How long after its first join a job is deleted, such as 12h or 90d
     #[arg(long, value_name = "TIME", default_value = "30d", value_parser = humantime::parse_duration)]
     expire_after: Duration,
+    /// Where to serve /healthz, /metrics and gRPC health and reflection, to anybody and without TLS
+    #[arg(long, value_name = "HOST:PORT")]
+    monitor: Option<Address>,
+    /// How to write the log
+    #[arg(long, value_enum, default_value_t = LogFormat::Text)]
+    log_format: LogFormat,
+    /// How much to log: error, warn, info or debug
+    #[arg(long, value_name = "LEVEL", default_value_t = Level::INFO)]
+    log_level: Level,
+    #[command(flatten)]
+    limits: Limits,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Limits for each member")]
+struct Limits {
+    /// Open jobs that it opened [default: 100 at a server or player, else 10000]
+    #[arg(long, value_name = "N")]
+    max_jobs: Option<usize>,
+    /// Disk for its jobs and datasets, such as 500MB; all pools together get as much
+    #[arg(long, value_name = "SIZE", default_value = size(Options::default().max_stored))]
+    max_stored: ByteSize,
+    /// Open connections, and calls in progress
+    #[arg(long, value_name = "N", default_value_t = Options::default().max_connections)]
+    max_connections: NonZeroU32,
+    /// Calls a second
+    #[arg(long, value_name = "N", default_value_t = Options::default().max_rate)]
+    max_rate: NonZeroU32,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum LogFormat {
+    Text,
+    /// An object on each line
+    Json,
 }
 
 /// What only an enclave's host takes.
@@ -43,14 +83,12 @@ pub(crate) async fn serve(role: Role) -> Result<()> {
     let command = if role == Role::Enclave { Hosting::augment_args(command) } else { command };
     let matches = Arguments::augment_args(command).get_matches();
     let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    tracing_subscriber::fmt()
-        .with_writer(std::io::stderr)
-        .with_target(false)
-        .log_internal_errors(false)
-        .init();
+    let stopped = stop_signal([SignalKind::interrupt(), SignalKind::terminate()])?;
+    let mut hangups = catch(SignalKind::hangup())?;
+    start_logging(arguments.log_format, arguments.log_level);
 
     let home = Home::open(&arguments.home)?;
-    let member = home.member()?.clone();
+    let member = home.member()?;
     if member.role != role {
         let (home, name, theirs) = (shown(&arguments.home), member.name, member.role);
         return Err(Error::invalid(format!(
@@ -59,6 +97,10 @@ pub(crate) async fn serve(role: Role) -> Result<()> {
     }
     let mut options = Options::default();
     (options.listen, options.job_lifetime) = (arguments.listen, arguments.expire_after);
+    let Limits { max_jobs, max_stored, max_connections, max_rate } = arguments.limits;
+    (options.monitor, options.max_jobs, options.max_stored) =
+        (arguments.monitor, max_jobs, max_stored.0);
+    (options.max_connections, options.max_rate) = (max_connections, max_rate);
     if role == Role::Enclave {
         let hosting = Hosting::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         (options.enclave_image, options.pccs) = (hosting.enclave_image, hosting.pccs);
@@ -66,12 +108,39 @@ pub(crate) async fn serve(role: Role) -> Result<()> {
     if member.attestation.simulated {
         tracing::warn!("{SIMULATED}");
     }
-    let stopped = stop_signal([SignalKind::interrupt(), SignalKind::terminate()])?;
     let daemon = Daemon::start(home, options).await?;
-    tracing::info!("{} is listening on {}", member.name, daemon.address());
-    stopped.await;
+    let monitor = daemon.monitor_address().map(tracing::field::display);
+    tracing::info!(monitor, "{} is listening on {}", member.name, daemon.address());
+    let mut stopped = std::pin::pin!(stopped);
+    loop {
+        tokio::select! {
+            _ = &mut stopped => break,
+            _ = hangups.recv() => match daemon.reload().await {
+                Ok(()) => tracing::info!("reloaded network.toml and the keys"),
+                Err(error) => tracing::error!(%error, "nothing was reloaded"),
+            },
+        }
+    }
     tracing::info!("stopping");
     daemon.stop().await
+}
+
+fn start_logging(format: LogFormat, level: Level) {
+    let lines = tracing_subscriber::fmt::layer()
+        .with_writer(std::io::stderr)
+        .with_target(false)
+        .log_internal_errors(false);
+    let lines = match format {
+        LogFormat::Text => lines.boxed(),
+        LogFormat::Json => lines.json().flatten_event(true).boxed(),
+    };
+    // What libraries say in more detail has not been checked for secrets.
+    let wanted = Targets::new().with_target("hushmath", level).with_default(level.min(Level::WARN));
+    tracing_subscriber::registry().with(lines).with(wanted).init();
+}
+
+fn catch(kind: SignalKind) -> Result<Signal> {
+    signal(kind).map_err(|error| Error::temporary(format!("cannot catch signals: {error}")))
 }
 
 /// Catches `signals` from now on. The future gives the number of the first that comes.
@@ -80,11 +149,7 @@ pub(crate) fn stop_signal<const N: usize>(
 ) -> Result<impl Future<Output = i32>> {
     let mut caught = Vec::new();
     for kind in signals {
-        caught.push((
-            kind,
-            signal(kind)
-                .map_err(|error| Error::temporary(format!("cannot catch signals: {error}")))?,
-        ));
+        caught.push((kind, catch(kind)?));
     }
     Ok(std::future::poll_fn(move |context| {
         let first = caught.iter_mut().find_map(|(kind, signal)| {

@@ -13,6 +13,10 @@ mod terminal;
 
 use clap::Parser;
 use hushmath_node::{Error, ErrorKind};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+
+/// An upload holds one while it lasts, so there are many more than one member's calls can take.
+const BLOCKING_THREADS: usize = 4096;
 
 type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -29,7 +33,15 @@ pub fn daemon_main(role: hushmath_net::Role) -> ! {
 
 /// Exits without waiting for threads that are still at work: all that was acknowledged is durable.
 fn exit_after(work: impl Future<Output = Result<()>>) -> ! {
-    let runtime = tokio::runtime::Runtime::new()
+    // Many systems allow 1,024 open files unless asked for more, which a few members' links would use up.
+    let most = getrlimit(Resource::Nofile).maximum;
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most });
+    // Memory holds keys and inputs.
+    let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
+    let runtime = tokio::runtime::Builder::new_multi_thread()
+        .enable_all()
+        .max_blocking_threads(BLOCKING_THREADS)
+        .build()
         .map_err(|error| Error::temporary(format!("cannot start threads: {error}")));
     let Err(error) =
         runtime.as_ref().map_err(Error::clone).and_then(|runtime| runtime.block_on(work))

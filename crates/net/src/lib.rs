@@ -5,27 +5,20 @@
 //! large values travel as records cut into chunks ([`frame`], [`RecordReader`]).
 //!
 //! ```
-//! use std::sync::Arc;
-//!
-//! use hushmath_net::{Identity, Listener, Member, Peer, Role, Traffic, serve};
+//! use hushmath_net::{Gate, Identity, Limits, Listener, Member, Peer, Role, Traffic, serve};
 //! use tonic::service::Routes;
 //! use tonic_health::pb::{HealthCheckRequest, health_client::HealthClient};
 //!
 //! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! let (server, acme) = (Identity::generate(), Identity::generate());
 //! let listener = Listener::bind(&"127.0.0.1:0".parse()?).await?;
-//! let member = Member {
-//!     name: "server".into(),
-//!     role: Role::Server,
-//!     key: server.public_key(),
-//!     address: Some(listener.local_addr().into()),
-//!     owner: None,
-//!     attestation: Default::default(),
-//! };
+//! let mut member = Member::new("server", Role::Server, server.public_key());
+//! member.address = Some(listener.local_addr().into());
 //! let admitted = acme.public_key();
+//! let gate = Gate::new(&[server], move |key| *key == admitted, Limits::default())?;
 //! let routes = Routes::new(tonic_health::server::health_reporter().1);
 //! let never = std::future::pending::<()>();
-//! tokio::spawn(serve(listener, &server, Arc::new(move |key| *key == admitted), routes, never));
+//! tokio::spawn(serve(listener, gate, routes, never));
 //!
 //! let peer = Peer::new(&acme, &member, &Traffic::default())?;
 //! let reply = HealthClient::new(peer.channel()).check(HealthCheckRequest::default()).await;
@@ -36,8 +29,11 @@
 mod address;
 mod attestation;
 mod error;
+mod gate;
 mod heartbeat;
+mod listener;
 mod member;
+mod monitor;
 mod network;
 mod network_file;
 mod peer;
@@ -49,10 +45,13 @@ mod tls;
 pub use address::Address;
 pub use attestation::{Attestation, Measurement, TcbStatus};
 pub use error::Error;
+pub use gate::{Counts, Gate, Limits};
 pub use hushmath_identity::{Identity, Invalid, PublicKey, SEALING_BYTES};
+pub use listener::Listener;
 pub use member::{Member, Role, check_name};
+pub use monitor::serve_monitor;
 pub use network::Network;
 pub use peer::Peer;
 pub use records::{CHUNK_BYTES, RecordReader, chunks, frame};
-pub use server::{Admit, Listener, caller, serve};
+pub use server::{caller, serve};
 pub use socket::Traffic;

@@ -7,9 +7,11 @@ use crate::error::quoted;
 use crate::{Address, Attestation, Invalid, PublicKey};
 
 const MAX_NAME_BYTES: usize = 64;
+const MAX_FORMER_KEYS: usize = 8;
 
 /// A member of the network.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Member {
     /// What jobs call it. See [`check_name`].
     pub name: String,
@@ -17,6 +19,8 @@ pub struct Member {
     pub role: Role,
     /// The key that its links are pinned to.
     pub key: PublicKey,
+    /// Keys that it had before, which count as its own for as long as they are listed.
+    pub former_keys: Vec<PublicKey>,
     /// Where it is dialled. Daemons have one and parties do not.
     pub address: Option<Address>,
     /// For a player, the party that it works for.
@@ -26,6 +30,24 @@ pub struct Member {
 }
 
 impl Member {
+    /// One without any of the optional fields.
+    pub fn new(name: impl Into<String>, role: Role, key: PublicKey) -> Self {
+        Self {
+            name: name.into(),
+            role,
+            key,
+            former_keys: Vec::new(),
+            address: None,
+            owner: None,
+            attestation: Attestation::default(),
+        }
+    }
+
+    /// Its key, and then its former keys.
+    pub fn keys(&self) -> impl Iterator<Item = PublicKey> {
+        [self.key].into_iter().chain(self.former_keys.iter().copied())
+    }
+
     /// The member's entry in `network.toml`.
     pub fn to_toml(&self) -> String {
         let string = |text: &str| toml::Value::from(text).to_string();
@@ -38,7 +60,12 @@ impl Member {
         if let Some(address) = &self.address {
             entry += &format!("address = \"{address}\"\n");
         }
-        entry + &format!("key = \"{}\"\n", self.key) + &self.attestation.to_toml()
+        entry += &format!("key = \"{}\"\n", self.key);
+        if !self.former_keys.is_empty() {
+            let keys: Vec<String> = self.former_keys.iter().map(PublicKey::to_string).collect();
+            entry += &format!("former_keys = {}\n", toml::Value::from(keys));
+        }
+        entry + &self.attestation.to_toml()
     }
 
     /// Checks all that can be checked without knowing the other members.
@@ -49,7 +76,13 @@ impl Member {
     pub(crate) fn check_fields(&self) -> Result<(), Flaw> {
         let Self { name, role, .. } = self;
         check_name(name).map_err(|why| (None, why))?;
-        let flaw = |field, why| Err((Some(field), Invalid::new(format!("{role} {name} {why}"))));
+        let flaw =
+            |field, why: &str| Err((Some(field), Invalid::new(format!("{role} {name} {why}"))));
+        if self.former_keys.len() > MAX_FORMER_KEYS {
+            let why =
+                format!("has over {MAX_FORMER_KEYS} former keys; drop those that no job uses");
+            return flaw("former_keys", &why);
+        }
         match (role, &self.address) {
             (Role::Party, None) => {}
             (Role::Party, Some(_)) => return flaw("address", "only dials out; remove its address"),

@@ -29,7 +29,7 @@ impl Network {
         self.members.get(*self.by_name.get(name)?)
     }
 
-    /// The member with this key.
+    /// The member that has this key, or had it and still lists it.
     pub fn by_key(&self, key: &PublicKey) -> Option<&Member> {
         self.members.get(*self.by_key.get(key)?)
     }
@@ -56,6 +56,15 @@ impl Network {
             }
             if let Some(earlier) = by_key.insert(member.key, index) {
                 return shared("key", earlier);
+            }
+            for key in &member.former_keys {
+                if let Some(earlier) = by_key.insert(*key, index) {
+                    let (name, other) = (&member.name, &members[earlier].name);
+                    let why = format!(
+                        "a former key of {name} is listed for {other} already; list each key once"
+                    );
+                    return Err((index, (Some("former_keys"), Invalid::new(why))));
+                }
             }
             if let Some(address) = &member.address
                 && let Some(earlier) = by_address.insert(address, index)

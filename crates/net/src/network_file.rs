@@ -76,6 +76,7 @@ impl Entry<'_> {
             &[
                 "role",
                 "key",
+                "former_keys",
                 "address",
                 "owner",
                 "measurement",
@@ -88,6 +89,7 @@ impl Entry<'_> {
             name: self.name.to_owned(),
             role: self.required("role")?,
             key: self.required("key")?,
+            former_keys: self.list("former_keys")?,
             address: self.optional("address")?,
             owner: self.optional("owner")?,
             attestation: Attestation {

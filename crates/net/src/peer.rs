@@ -46,6 +46,7 @@ impl Peer {
         let dialler = Arc::new(Dialler {
             names: names.clone(),
             tls: tls::client(identity, member.key)?.into(),
+            server_name: tls::name_of(&member.key),
             traffic: traffic.clone(),
             slow_failure: Mutex::default(),
         });
@@ -95,6 +96,7 @@ impl Peer {
 struct Dialler {
     names: Names,
     tls: TlsConnector,
+    server_name: String,
     traffic: Traffic,
     slow_failure: Mutex<Option<(Instant, Error)>>,
 }
@@ -136,9 +138,12 @@ impl Dialler {
     async fn connect(&self) -> io::Result<TlsStream<Socket>> {
         let address = &self.names.address;
         let tcp = TcpStream::connect((address.host(), address.port())).await?;
-        let unused_name = ServerName::from(tcp.peer_addr()?.ip());
+        // Closing then drops what is unsent. Else the system would deliver an upload that we have
+        // given up on when the link heals, ahead of the corrected one.
+        tcp.set_zero_linger()?;
+        let name = ServerName::try_from(self.server_name.clone()).map_err(io::Error::other)?;
         let socket = Socket::new(tcp, self.traffic.clone())?;
-        let mut stream = self.tls.connect(unused_name, socket).await?;
+        let mut stream = self.tls.connect(name, socket).await?;
         // Our half of the handshake ends before the server has judged our key. Its verdict is the
         // next thing it sends: an alert, or its HTTP/2 settings, which stay in the buffer.
         if stream.fill_buf().await?.is_empty() {

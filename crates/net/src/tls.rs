@@ -2,16 +2,19 @@
 //!
 //! Names, dates and issuers are ignored. A peer is accepted when it has signed the handshake with
 //! an Ed25519 key that we want to hear from. Sessions are never resumed, so every link proves it.
+//!
+//! A daemon can have several keys while it changes from one to the next. A client asks for the one
+//! that it has pinned through the server name.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError, RwLock};
 
 use rustls::client::Resumption;
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
 use rustls::crypto::aws_lc_rs::default_provider;
 use rustls::pki_types::{CertificateDer, ServerName, UnixTime};
 use rustls::server::danger::{ClientCertVerified, ClientCertVerifier};
-use rustls::server::{NoServerSessionStorage, ParsedCertificate};
+use rustls::server::{ClientHello, NoServerSessionStorage, ParsedCertificate, ResolvesServerCert};
 use rustls::sign::{CertifiedKey, Signer, SigningKey, SingleCertAndKey};
 use rustls::version::TLS13;
 use rustls::{
@@ -19,7 +22,7 @@ use rustls::{
     PeerIncompatible, ServerConfig, SignatureAlgorithm, SignatureScheme,
 };
 
-use crate::{Admit, Error, Identity, PublicKey};
+use crate::{Error, Gate, Identity, PublicKey};
 
 const ALPN: &[u8] = b"h2";
 /// What precedes the 32 bytes of an Ed25519 key in a certificate (RFC 8410).
@@ -31,23 +34,48 @@ pub(crate) fn client(identity: &Identity, pinned: PublicKey) -> Result<Arc<Clien
         .map_err(setup_failed)?
         .dangerous()
         .with_custom_certificate_verifier(Arc::new(Pinned(pinned)))
-        .with_client_cert_resolver(credentials(identity)?);
+        .with_client_cert_resolver(Arc::new(SingleCertAndKey::from(credentials(identity)?)));
     config.alpn_protocols = vec![ALPN.to_vec()];
     config.resumption = Resumption::disabled();
-    config.enable_sni = false;
     Ok(Arc::new(config))
 }
 
-pub(crate) fn server(identity: &Identity, admit: Admit) -> Result<Arc<ServerConfig>, Error> {
+pub(crate) fn server(gate: Arc<Gate>) -> Result<Arc<ServerConfig>, Error> {
     let mut config = ServerConfig::builder_with_provider(default_provider().into())
         .with_protocol_versions(&[&TLS13])
         .map_err(setup_failed)?
-        .with_client_cert_verifier(Arc::new(Admitted(admit)))
-        .with_cert_resolver(credentials(identity)?);
+        .with_client_cert_verifier(Arc::new(Admitted(Arc::clone(&gate))))
+        .with_cert_resolver(gate.certificates.clone());
     config.alpn_protocols = vec![ALPN.to_vec()];
     config.session_storage = Arc::new(NoServerSessionStorage {});
     config.send_tls13_tickets = 0;
     Ok(Arc::new(config))
+}
+
+/// The server name that asks for this key. It is never looked up.
+pub(crate) fn name_of(key: &PublicKey) -> String {
+    format!("{}.hushmath.invalid", hex::encode(&key.as_bytes()[..16]))
+}
+
+/// A daemon's own, each with its server name.
+#[derive(Debug, Default)]
+pub(crate) struct Certificates(RwLock<Vec<(String, Arc<CertifiedKey>)>>);
+
+impl Certificates {
+    pub(crate) fn replace(&self, identities: &[Identity]) -> Result<(), Error> {
+        let named = |own: &Identity| Ok((name_of(&own.public_key()), Arc::new(credentials(own)?)));
+        let new = identities.iter().map(named).collect::<Result<_, Error>>()?;
+        *self.0.write().unwrap_or_else(PoisonError::into_inner) = new;
+        Ok(())
+    }
+}
+
+impl ResolvesServerCert for Certificates {
+    fn resolve(&self, hello: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        let all = self.0.read().unwrap_or_else(PoisonError::into_inner);
+        let asked = all.iter().find(|(name, _)| hello.server_name() == Some(name));
+        asked.or(all.first()).map(|(_, certificate)| Arc::clone(certificate))
+    }
 }
 
 pub(crate) fn key_in(certificate: &CertificateDer) -> Result<PublicKey, rustls::Error> {
@@ -102,7 +130,7 @@ impl ServerCertVerifier for Pinned {
     }
 }
 
-struct Admitted(Admit);
+struct Admitted(Arc<Gate>);
 
 impl ClientCertVerifier for Admitted {
     /// Admission waits for the signature, or anyone could ask whether some key is a member's.
@@ -123,7 +151,7 @@ impl ClientCertVerifier for Admitted {
     ) -> Result<HandshakeSignatureValid, rustls::Error> {
         let key = key_in(certificate)?;
         let valid = verify(&key, message, signed)?;
-        if (self.0)(&key) {
+        if self.0.admits(&key) {
             return Ok(valid);
         }
         tracing::info!(%key, "refused a key that is not admitted");
@@ -166,13 +194,13 @@ fn verify(
     Err(CertificateError::BadSignature.into())
 }
 
-fn credentials(identity: &Identity) -> Result<Arc<SingleCertAndKey>, Error> {
+fn credentials(identity: &Identity) -> Result<CertifiedKey, Error> {
     let key = OwnKey { identity: identity.clone(), public: identity.public_key() };
     let mut params = rcgen::CertificateParams::default();
     params.serial_number = Some(1.into());
     params.distinguished_name.push(rcgen::DnType::CommonName, "Hushmath member");
     let certificate = params.self_signed(&key).map_err(setup_failed)?;
-    Ok(Arc::new(CertifiedKey::new(vec![certificate.into()], Arc::new(key)).into()))
+    Ok(CertifiedKey::new(vec![certificate.into()], Arc::new(key)))
 }
 
 fn setup_failed(cause: impl ToString) -> Error {

@@ -6,20 +6,19 @@ use std::time::Duration;
 use hushmath_job::Outputs;
 use hushmath_net::{Member, Peer, Role, Traffic};
 use hushmath_proto::jobs_client::JobsClient;
-use hushmath_proto::{Definition, JobRef, JobStatus, ReplyHeader, StatusRequest, UploadHeader};
-use hushmath_store::{NewJob, Reader, Writer};
+use hushmath_proto::{JobRef, JobStatus, ReplyHeader, StatusRequest, UploadHeader};
+use hushmath_store::{Reader, Writer};
 use hushmath_table::Table;
 use prost::Message;
 use tokio::time::Instant;
 use tonic::transport::Channel;
 use zeroize::Zeroizing;
 
-use crate::error::listed;
-use crate::roster::{Roster, fingerprint, hash};
+use crate::roster::{Roster, fingerprint};
 use crate::scheme::{Awaits, Own};
-use crate::stored::{decode, object_made_once};
+use crate::stored::object_made_once;
 use crate::transfer::{self, Incoming, LONGEST_MESSAGE, answer, blocking};
-use crate::{Error, ErrorKind, Home, Prepared, Result, Stage, Status};
+use crate::{Error, ErrorKind, Home, Prepared, Result, Stage, Status, approval};
 
 /// A receiver's keys for a job: the secret, and then the published key.
 const RECEIVER_KEYS: &str = "receiver-keys";
@@ -66,27 +65,12 @@ pub enum Submitted {
 }
 
 impl Client {
-    /// Must be called inside a tokio runtime. It dials nobody yet.
-    pub fn new(home: Home, job: Arc<Prepared>) -> Result<Client> {
-        forget_expired(&home)?;
-        let pinned =
-            home.store.latest_in_slot(&own_slot(&job))?.and_then(|stored| stored.definition);
-        let roster = match pinned {
-            Some(stored) => Roster::pinned(&job, &decode::<Definition>(&stored)?)?,
-            None => Roster::from_network(&job, &home.network, &home.network_file())?,
-        };
-        let member = match roster.by_key(&home.identity.public_key()) {
-            Some(member) if member.role == Role::Party => member,
-            _ => {
-                let participants = listed(&job.plan().job().participants().collect::<Vec<_>>());
-                let name = &home.member()?.name;
-                return Err(Error::invalid(format!(
-                    "`{name}` is no party or receiver of this job; use the home of one of: {participants}"
-                )));
-            }
-        };
-        let traffic = Traffic::default();
-        let (name, server) = (member.name.clone(), home.dial(roster.front_of(member)?, &traffic)?);
+    /// Approves nothing yet. It calls nobody, unless `network.toml` lists former keys of the job's
+    /// members: then it asks which keys the job was opened with.
+    pub async fn new(home: Home, job: Arc<Prepared>) -> Result<Client> {
+        let roster = approval::roster_of(&home, &job).await?;
+        let ((home, member), traffic) = (approval::seat(&home, &job, &roster)?, Traffic::default());
+        let (server, name) = (home.dial(roster.front_of(&member)?, &traffic)?, member.name);
         Ok(Client {
             home,
             job,
@@ -133,7 +117,8 @@ impl Client {
     /// Whether the job has an enclave that this member's `network.toml` allows to be simulated, and
     /// so to protect nothing.
     pub fn allows_simulation(&self) -> bool {
-        let entry = |enclave: &Member| self.home.network.by_key(&enclave.key);
+        let network = self.home.network();
+        let entry = |enclave: &Member| network.by_key(&enclave.key);
         self.roster.all(Role::Enclave).filter_map(entry).any(|entry| entry.attestation.simulated)
     }
 
@@ -155,9 +140,9 @@ impl Client {
         // A plain hash of a small input could be guessed.
         let input_tag = match dataset {
             Some(name) => {
-                self.home.identity.mac("dataset tag 1", &[name.as_bytes(), &table.digest()])
+                self.home.identity().mac("dataset tag 1", &[name.as_bytes(), &table.digest()])
             }
-            None => self.home.identity.mac("input tag 1", &[&self.roster.id, &table.digest()]),
+            None => self.home.identity().mac("input tag 1", &[&self.roster.id, &table.digest()]),
         };
         let status = self.enrol().await?;
         if status.input_tag == input_tag {
@@ -264,14 +249,7 @@ impl Client {
         let told = self.unless_ended(self.retry(join().await, join).await?)?;
         let (client, expires_at) = (self.clone(), told.expires_at);
         let own_key = blocking(move || {
-            let definition = client.roster.definition().encode_to_vec();
-            // Known already, unless this is the first call.
-            let _ = client.home.store.open_job(NewJob {
-                id: client.roster.id,
-                slot: own_slot(&client.job),
-                definition,
-                expires_at,
-            })?;
+            approval::pin(&client.home, &client.job, &client.roster, expires_at)?;
             client.is_receiver().then(|| Ok(client.receiver_keys()?.read(1)?)).transpose()
         });
         let Some(key) = own_key.await?.filter(|key| fingerprint(key) != told.key_fingerprint)
@@ -391,22 +369,3 @@ impl Client {
         JobsClient::new(self.server.channel()).max_decoding_message_size(LONGEST_MESSAGE)
     }
 }
-
-/// A participant finds the roster that it pinned by the job alone, whatever `network.toml` now says.
-fn own_slot(job: &Prepared) -> [u8; 32] {
-    hash("hushmath approved job 1", [job.plan().job().canonical().as_bytes()])
-}
-
-/// Deletes the keys of jobs whose replies the server has deleted too.
-fn forget_expired(home: &Home) -> Result<()> {
-    for job in home.store.jobs()? {
-        if job.definition.is_some() && job.expires_at.saturating_add(CLOCK_SLACK) < crate::now() {
-            home.store.end_job(&job.id, &[])?;
-            home.store.purge(&job.id)?;
-        }
-    }
-    Ok(())
-}
-
-/// How far this host's clock may be ahead of the server's, in seconds.
-const CLOCK_SLACK: u64 = 24 * 60 * 60;

@@ -3,6 +3,8 @@
 use hushmath_job::Party;
 use tonic::{Code, Status};
 
+const AFTER_AN_ENDING: &str = ". The job has ended; to compute again, change its `name`";
+
 /// A failure, with its cause, its place and its remedy in the message.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}")]
@@ -47,10 +49,16 @@ impl Error {
 
     /// The job has ended without a result, for `cause`.
     pub(crate) fn ended(cause: impl std::fmt::Display) -> Self {
-        Error::new(
-            ErrorKind::Ended,
-            format!("{cause}. The job has ended; to compute again, change its `name`"),
-        )
+        Error::new(ErrorKind::Ended, format!("{cause}{AFTER_AN_ENDING}"))
+    }
+
+    /// Why a job has ended, if that is what this says.
+    pub(crate) fn cause_of_ending(&self) -> Option<&str> {
+        (self.kind == ErrorKind::Ended).then(|| self.message.trim_end_matches(AFTER_AN_ENDING))
+    }
+
+    pub(crate) fn unknown_job() -> Self {
+        Error::new(ErrorKind::NotReady, "nobody has joined this job here")
     }
 
     /// What no input should cause.
@@ -148,9 +156,11 @@ impl From<hushmath_net::Error> for Error {
 
 impl From<hushmath_store::Error> for Error {
     fn from(error: hushmath_store::Error) -> Self {
-        use hushmath_store::Error::{Exists, InUse, Newer, Purged};
+        use hushmath_store::Error::{BadBackup, Exists, InUse, Newer, NotEmpty, Purged};
         match error {
-            Exists { .. } | InUse { .. } | Newer { .. } => Error::invalid(error),
+            BadBackup { .. } | Exists { .. } | InUse { .. } | Newer { .. } | NotEmpty { .. } => {
+                Error::invalid(error)
+            }
             Purged(_) => Error::new(ErrorKind::Ended, error),
             _ => Error::temporary(error),
         }

@@ -28,16 +28,16 @@
 //!
 //! for (party, (name, side)) in [("wide", 6), ("high", 7)].into_iter().enumerate() {
 //!     let table = Table::from_columns(&job.plan().schema(party), &[vec![Some(side)]], &[])?;
-//!     Client::new(home(name)?, job.clone())?.submit(Arc::new(table)).await?;
+//!     Client::new(home(name)?, job.clone()).await?.submit(Arc::new(table)).await?;
 //! }
-//! let outputs = Client::new(home("wide")?, job)?.result().await?;
+//! let outputs = Client::new(home("wide")?, job).await?.result().await?;
 //! assert_eq!(outputs[0].1, Value::Number("42".into()));
 //! # Ok(()) }
 //! ```
 
+mod approval;
 mod client;
 mod daemon;
-mod datasets;
 mod error;
 mod front;
 mod home;
@@ -62,9 +62,8 @@ mod trial;
 
 pub use client::{Client, Progress, Submitted};
 pub use daemon::{Daemon, Options};
-pub use datasets::Dataset;
 pub use error::{Error, ErrorKind};
-pub use home::Home;
+pub use home::{Dataset, Finding, HeldJob, HeldKey, Home, JobState, OpenJobs, Verdict};
 pub use prefhe_sgx::EnclaveSetup;
 pub use prepared::Prepared;
 pub use scheme::{Cost, Trust};

@@ -93,6 +93,7 @@ impl Proxy for Service {
         let (header, question) = Incoming::upload(request.into_inner()).await?;
         let records = blocking(move || {
             let session = registry.find(&header.job_id, &caller, Role::Server)?;
+            session.is_live()?;
             let (receivers, scheme) = (session.job.plan().job().receivers(), session.scheme()?);
             let receiver = receivers.iter().position(|name| *name == header.owner);
             let receiver =

@@ -47,16 +47,20 @@ impl Roster {
         Ok(Roster::new(job.plan().job(), members, job.digest()?))
     }
 
-    /// The roster that a caller proposes, if `network` agrees on every member. Addresses come from
-    /// `network` alone.
+    /// The roster that a caller proposes, if `network` agrees on every member. A key may be a former
+    /// one. Addresses come from `network` alone.
     pub(crate) fn vouched(
         job: &Prepared,
         proposed: &[Member],
         network: &Network,
     ) -> Result<Roster> {
         let vouch = |member: &Member| match network.get(&member.name) {
-            Some(known) if (known.key, known.role) == (member.key, member.role) => {
-                Ok(known.clone())
+            Some(known)
+                if known.role == member.role && known.keys().any(|key| key == member.key) =>
+            {
+                let mut entry = known.clone();
+                (entry.key, entry.former_keys) = (member.key, Vec::new());
+                Ok(entry)
             }
             known => Err(Error::invalid(format!(
                 "its network.toml has {} `{}`; have its operator compare that entry with yours",
@@ -89,16 +93,14 @@ impl Roster {
     /// With the addresses, for this member to store.
     pub(crate) fn definition(&self) -> Definition {
         let member = |member: &Member| hushmath_proto::Member {
-            name: member.name.clone(),
-            role: member.role.to_string(),
-            key: member.key.as_bytes().to_vec(),
             address: member.address.as_ref().map(ToString::to_string),
+            ..public_member(member)
         };
         Definition {
             job: self.canonical.clone(),
             members: self.members.iter().map(member).collect(),
             plan_digest: self.plan_digest.clone(),
-            lifetime: 0,
+            ..Definition::default()
         }
     }
 
@@ -154,17 +156,18 @@ pub(crate) fn job_id(canonical: &str, members: &[Member]) -> JobId {
     hash("hushmath job id 1", [canonical.as_bytes()].into_iter().chain(members))
 }
 
+pub(crate) fn public_member(member: &Member) -> hushmath_proto::Member {
+    let (name, role) = (member.name.clone(), member.role.to_string());
+    hushmath_proto::Member { name, role, key: member.key.as_bytes().to_vec(), address: None }
+}
+
 pub(crate) fn members(definition: &Definition) -> Result<Vec<Member>> {
     let member = |member: &hushmath_proto::Member| {
         hushmath_net::check_name(&member.name)?;
-        Ok(Member {
-            name: member.name.clone(),
-            role: member.role.parse()?,
-            key: PublicKey::from_bytes(&member.key)?,
-            address: member.address.as_deref().map(str::parse).transpose()?,
-            owner: None,
-            attestation: Default::default(),
-        })
+        let mut entry =
+            Member::new(&member.name, member.role.parse()?, PublicKey::from_bytes(&member.key)?);
+        entry.address = member.address.as_deref().map(str::parse).transpose()?;
+        Ok(entry)
     };
     definition.members.iter().map(member).collect()
 }

@@ -71,14 +71,9 @@ pub(crate) fn create_homes(
         }
         let attestation =
             if role == Role::Enclave { enclave.attestation()? } else { Default::default() };
-        members.push(Member {
-            name,
-            role,
-            key: Identity::generate().public_key(),
-            address,
-            owner,
-            attestation,
-        });
+        let mut member = Member::new(name, role, Identity::generate().public_key());
+        (member.address, member.owner, member.attestation) = (address, owner, attestation);
+        members.push(member);
     }
     // With stand-in keys, so that a bad address is found before anything is written.
     Network::new(members.clone())?;

@@ -92,6 +92,22 @@ impl Database {
         Ok(database)
     }
 
+    /// Checks the file's structure, and that each index agrees with its table.
+    pub(crate) fn verify(&self) -> Result<()> {
+        let check = |tx: &Transaction| tx.rows("PRAGMA integrity_check(1)", [], |row| row.get(0));
+        match self.read(check)?.into_iter().find(|verdict: &String| verdict != "ok") {
+            Some(flaw) => Err(Error::corrupt(&self.path, flaw.escape_debug())),
+            None => Ok(()),
+        }
+    }
+
+    /// Writes the database as it is at one moment into an empty file.
+    pub(crate) fn copy_to(&self, path: &Path) -> Result<()> {
+        let connection = self.connection.lock().unwrap_or_else(PoisonError::into_inner);
+        let name = path.as_os_str().as_encoded_bytes();
+        connection.execute("VACUUM INTO CAST(? AS TEXT)", [name]).map(drop).at(path)
+    }
+
     pub(crate) fn read<T>(&self, body: impl FnOnce(&Transaction) -> Result<T>) -> Result<T> {
         self.transact(TransactionBehavior::Deferred, body)
     }
@@ -117,6 +133,11 @@ impl Database {
 }
 
 impl Transaction<'_> {
+    /// The whole file.
+    pub(crate) fn image(&self) -> Result<Vec<u8>> {
+        Ok(self.inner.serialize(MAIN_DB).at(self.path)?.to_vec())
+    }
+
     pub(crate) fn execute(&self, sql: &str, params: impl Params) -> Result<()> {
         self.inner.execute(sql, params).map(drop).at(self.path)
     }

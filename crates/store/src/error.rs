@@ -30,6 +30,10 @@ pub enum Error {
     Busy { path: PathBuf },
     #[error("{path:?} already exists and is never replaced; move it away or choose another place")]
     Exists { path: PathBuf },
+    #[error("{path:?} is damaged or is no backup ({detail}); use another copy")]
+    BadBackup { path: PathBuf, detail: String },
+    #[error("{path:?} is not empty, and nothing is ever replaced; restore into a new folder")]
+    NotEmpty { path: PathBuf },
     #[error("cannot use {path:?}: {cause}; check the path, its permissions and the disk")]
     Io { path: PathBuf, cause: io::Error },
     #[error("{path:?} holds {len} records and none with index {index}; it does not fit this job")]
@@ -75,6 +79,7 @@ impl<T> At<T> for rusqlite::Result<T> {
             None | Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
                 Error::corrupt(path, cause)
             }
+            Some(ErrorCode::Unknown | ErrorCode::TooBig) => Error::corrupt(path, cause),
             Some(_) => Error::Io { path: path.to_owned(), cause: io::Error::other(cause) },
         })
     }

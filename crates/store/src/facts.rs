@@ -42,7 +42,7 @@ impl Store {
 
     /// The owners and values of a job's facts of one kind, ordered by owner.
     pub fn facts(&self, job: &JobId, kind: &str) -> Result<Vec<(String, Vec<u8>)>> {
-        self.database.read(|tx| select(tx, job, kind, "ORDER BY owner", params![job, kind]))
+        self.database.read(|tx| all(tx, job, kind))
     }
 
     /// Deletes a job's facts of one kind, leaving no copy in any of the store's files.
@@ -50,6 +50,18 @@ impl Store {
         let sql = "DELETE FROM facts WHERE job = ? AND kind = ?";
         self.database.write(|tx| tx.execute(sql, params![job, kind]))
     }
+
+    pub(crate) fn verify_facts(&self) -> Result<()> {
+        self.database.read(|tx| {
+            let sql = "SELECT DISTINCT job, kind FROM facts";
+            let groups: Vec<(JobId, String)> = tx.rows(sql, [], |row| row.try_into())?;
+            groups.iter().try_for_each(|(job, kind)| all(tx, job, kind).map(drop))
+        })
+    }
+}
+
+pub(crate) fn all(tx: &Transaction, job: &JobId, kind: &str) -> Result<Vec<(String, Vec<u8>)>> {
+    select(tx, job, kind, "ORDER BY owner", params![job, kind])
 }
 
 fn one(tx: &Transaction, job: &JobId, kind: &str, owner: &str) -> Result<Option<Vec<u8>>> {

@@ -3,7 +3,7 @@
 use std::fs::{self, DirBuilder, File, Permissions};
 use std::io::{self, ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
@@ -13,10 +13,27 @@ use crate::error::{At, Error, Result};
 /// created, equally private. Fails with [`Error::Exists`] rather than replace a file.
 pub fn write_private(path: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
     let path = path.as_ref();
+    publish_new(filled(path, bytes)?, path)
+}
+
+/// Like [`write_private`], but takes the place of a file that is there.
+pub fn replace_private(path: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
+    let path = path.as_ref();
+    let file = filled(path, bytes)?;
+    file.as_file().sync_all().at(path)?;
+    file.persist(path).map_err(|failed| failed.error).at(path)?;
+    sync_dir(parent(path))
+}
+
+fn filled(path: &Path, bytes: &[u8]) -> Result<NamedTempFile> {
     create_dir(parent(path))?;
     let mut file = draft(parent(path))?;
-    file.as_file_mut().write_all(bytes).at(path)?;
-    if publish(file, path)? { Ok(()) } else { Err(Error::Exists { path: path.to_owned() }) }
+    file.as_file_mut().write_all(bytes).at(path).map(|()| file)
+}
+
+/// Like [`publish`], but a name that is taken is an error.
+pub(crate) fn publish_new(draft: NamedTempFile, path: &Path) -> Result<()> {
+    if publish(draft, path)? { Ok(()) } else { Err(Error::Exists { path: path.to_owned() }) }
 }
 
 /// A file of mode 0600 that vanishes unless published. Its lock tells a sweep that it is in use.
@@ -83,6 +100,24 @@ pub(crate) fn remove_dir(dir: &Path) -> Result<()> {
     Ok(())
 }
 
+/// The files in `dir` and its folders. What vanishes meanwhile is left out.
+pub(crate) fn under(dir: &Path) -> Result<Vec<PathBuf>> {
+    let mut found = Vec::new();
+    for entry in if_present(fs::read_dir(dir)).at(dir)?.into_iter().flatten() {
+        let entry = entry.at(dir)?;
+        match entry.file_type().at(dir)?.is_dir() {
+            true => found.extend(under(&entry.path())?),
+            false => found.push(entry.path()),
+        }
+    }
+    Ok(found)
+}
+
+/// Zero for a file that is not there.
+pub(crate) fn size(path: &Path) -> Result<u64> {
+    Ok(if_present(fs::metadata(path)).at(path)?.map_or(0, |metadata| metadata.len()))
+}
+
 pub(crate) fn if_present<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     match result {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
@@ -94,6 +129,6 @@ pub(crate) fn parent(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-fn sync_dir(dir: &Path) -> Result<()> {
+pub(crate) fn sync_dir(dir: &Path) -> Result<()> {
     File::open(dir).and_then(|folder| folder.sync_all()).at(dir)
 }

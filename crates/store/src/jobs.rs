@@ -4,7 +4,7 @@ use rusqlite::{Params, params};
 
 use crate::checksum::{Checksum, checksum};
 use crate::database::Transaction;
-use crate::{Error, Result, Store, files};
+use crate::{Error, Result, Store, facts, files};
 
 /// What a job and everything it owns are stored under.
 pub type JobId = [u8; 32];
@@ -82,15 +82,32 @@ impl Store {
         self.database.read(|tx| select(tx, "ORDER BY sequence", []))
     }
 
+    /// The ids of the jobs that have not ended.
+    pub fn live_jobs(&self) -> Result<Vec<JobId>> {
+        let sql = "SELECT id FROM jobs WHERE ending IS NULL";
+        self.database.read(|tx| tx.rows(sql, [], |row| row.get(0)))
+    }
+
     /// Ends a job and frees its slot. Returns the ending that stands, which is the first.
     pub fn end_job(&self, id: &JobId, ending: &[u8]) -> Result<Vec<u8>> {
+        self.database.write(|tx| end(tx, id, ending))
+    }
+
+    /// Like [`Store::end_job`], but gives `None` and does nothing if the job has a fact of one of
+    /// these kinds. No process can add one in between.
+    pub fn end_job_unless(
+        &self,
+        id: &JobId,
+        ending: &[u8],
+        kinds: &[&str],
+    ) -> Result<Option<Vec<u8>>> {
         self.database.write(|tx| {
-            let job = by_id(tx, id)?.ok_or(Error::UnknownJob(*id))?;
-            if let Some(first) = job.ending {
-                return Ok(first);
+            for kind in kinds {
+                if !facts::all(tx, id, kind)?.is_empty() {
+                    return Ok(None);
+                }
             }
-            save(tx, &Job { ending: Some(ending.to_vec()), ..job })?;
-            Ok(ending.to_vec())
+            end(tx, id, ending).map(Some)
         })
     }
 
@@ -114,6 +131,15 @@ impl Store {
 pub(crate) fn refuse_purged(tx: &Transaction, id: &JobId) -> Result<()> {
     let purged = select(tx, "WHERE id = ? AND definition IS NULL", [id])?;
     if purged.is_empty() { Ok(()) } else { Err(Error::Purged(*id)) }
+}
+
+fn end(tx: &Transaction, id: &JobId, ending: &[u8]) -> Result<Vec<u8>> {
+    let job = by_id(tx, id)?.ok_or(Error::UnknownJob(*id))?;
+    if let Some(first) = job.ending {
+        return Ok(first);
+    }
+    save(tx, &Job { ending: Some(ending.to_vec()), ..job })?;
+    Ok(ending.to_vec())
 }
 
 fn by_id(tx: &Transaction, id: &JobId) -> Result<Option<Job>> {

@@ -24,6 +24,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod backup;
 mod checksum;
 mod database;
 mod error;
@@ -42,11 +43,14 @@ use std::sync::Arc;
 use database::Database;
 use error::At;
 pub use error::{Error, Result};
-pub use files::write_private;
+pub use files::{replace_private, write_private};
 pub use jobs::{Job, JobId, NewJob, Opened};
 pub use objects::Writer;
 pub use pools::{Batch, Committed, Listing, Pools, RecordId};
 pub use records::Reader;
+
+const STATE_FILE: &str = "state.db";
+const OBJECTS: &str = "objects";
 
 /// The state kept in one folder. Clones share a database connection.
 #[derive(Clone, Debug)]
@@ -68,14 +72,18 @@ impl Store {
         let dir = std::path::absolute(&dir).at(dir.as_ref())?;
         files::create_dir(&dir)?;
         files::restrict_dir(&dir);
-        let database = Arc::new(Database::open(dir.join("state.db"), &database::STATE)?);
+        // The database is made first. Starting afresh without it would forget what was accepted.
+        if dir.join(OBJECTS).exists() && !dir.join(STATE_FILE).exists() {
+            return Err(Error::corrupt(&dir.join(STATE_FILE), "it is missing"));
+        }
+        let database = Arc::new(Database::open(dir.join(STATE_FILE), &database::STATE)?);
         let store = Self { dir, database };
         files::create_dir(&store.drafts_dir())?;
         files::create_dir(&store.objects_dir())?;
         Ok(store)
     }
 
-    /// Claims the store for this daemon, and clears away what a crash left unfinished.
+    /// Claims the store for this daemon, verifies it, and clears away what a crash left unfinished.
     pub fn lock(&self) -> Result<Lock> {
         let (file, path) = self.lock_file("daemon.lock")?;
         match file.try_lock() {
@@ -83,9 +91,22 @@ impl Store {
             Err(TryLockError::WouldBlock) => return Err(Error::InUse { path: self.dir.clone() }),
             Err(TryLockError::Error(error)) => return Err(error).at(&path),
         }
+        self.verify()?;
         files::sweep_drafts(&self.drafts_dir())?;
         self.sweep_purged_objects()?;
         Ok(Lock { _file: file })
+    }
+
+    /// Reads all jobs and facts. A row's checksum alone would not show damage that hides the row.
+    pub fn verify(&self) -> Result<()> {
+        self.database.verify()?;
+        self.jobs().and_then(|_| self.verify_facts())
+    }
+
+    /// A number that changes whenever a store that is no clone of this one has written.
+    pub fn others_version(&self) -> Result<i64> {
+        let rows = self.database.read(|tx| tx.rows("PRAGMA data_version", [], |row| row.get(0)));
+        Ok(rows?.pop().unwrap_or_default())
     }
 
     /// Waits until no other caller, in any process, has its turn. A daemon's [`Store::lock`] is apart from this.
@@ -110,6 +131,6 @@ impl Store {
     }
 
     fn objects_dir(&self) -> PathBuf {
-        self.dir.join("objects")
+        self.dir.join(OBJECTS)
     }
 }

@@ -43,6 +43,16 @@ impl Store {
         self.database.write(|_| files::remove_dir(&self.job_dir(job).join(file_name(kind))))
     }
 
+    /// Deletes a job's objects of every kind.
+    pub fn delete_all_objects(&self, job: &JobId) -> Result<()> {
+        self.database.write(|_| files::remove_dir(&self.job_dir(job)))
+    }
+
+    /// The size of a job's objects, in bytes.
+    pub fn object_bytes(&self, job: &JobId) -> Result<u64> {
+        files::under(&self.job_dir(job))?.iter().map(|path| files::size(path)).sum()
+    }
+
     pub(crate) fn sweep_purged_objects(&self) -> Result<()> {
         let dir = self.objects_dir();
         for entry in fs::read_dir(&dir).at(&dir)? {

@@ -13,6 +13,8 @@ use crate::database::{Database, Schema, Transaction};
 use crate::error::At;
 use crate::{Error, Result, Store};
 
+pub(crate) const POOLS_FILE: &str = "pools.db";
+
 /// A row's `slot` is a hash of its id, where SQLite would number rows in their order of arrival.
 const POOLS: Schema = Schema {
     page_bytes: 16384,
@@ -35,7 +37,7 @@ pub type RecordId = [u8; 32];
 /// A connection to a store's pools. A pool exists while it has records.
 #[derive(Debug)]
 pub struct Pools {
-    database: Database,
+    pub(crate) database: Database,
     drafts: PathBuf,
 }
 
@@ -72,12 +74,19 @@ pub enum Committed {
 impl Store {
     /// Opens the pools, creating their file if need be.
     pub fn pools(&self) -> Result<Pools> {
-        let database = Database::open(self.dir.join("pools.db"), &POOLS)?;
+        let database = Database::open(self.dir.join(POOLS_FILE), &POOLS)?;
         Ok(Pools { database, drafts: self.drafts_dir() })
     }
 }
 
 impl Pools {
+    /// The space that all pools take, in bytes, without what removals have freed.
+    pub fn bytes(&self) -> Result<u64> {
+        let sql = "SELECT (page_count - freelist_count) * page_size
+                   FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
+        Ok(self.database.read(|tx| tx.rows(sql, [], |row| row.get(0)))?.pop().unwrap_or_default())
+    }
+
     /// What a pool holds now, if anything.
     pub fn list(&self, pool: &str) -> Result<Option<Listing>> {
         self.database.read(|tx| {

@@ -1,7 +1,5 @@
 //! `hushmath dataset`: what a party keeps at the server.
 
-use hushmath_node::Home;
-
 use super::member::counted;
 use crate::Result;
 use crate::arguments::Dataset;
@@ -9,8 +7,8 @@ use crate::terminal::{emit, tell};
 
 pub(super) async fn dataset(command: Dataset) -> Result<()> {
     match command {
-        Dataset::List { home } => {
-            let datasets = Home::open(home)?.datasets().await?;
+        Dataset::List(at) => {
+            let datasets = at.open()?.datasets().await?;
             if datasets.is_empty() {
                 tell("The server holds no dataset of this member.");
             }
@@ -21,8 +19,8 @@ pub(super) async fn dataset(command: Dataset) -> Result<()> {
                 })
             })
         }
-        Dataset::Delete { name, home } => {
-            Home::open(home)?.delete_dataset(&name).await?;
+        Dataset::Delete { name, at } => {
+            at.open()?.delete_dataset(&name).await?;
             tell("The server has deleted the dataset.");
             Ok(())
         }

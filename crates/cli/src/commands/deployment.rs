@@ -84,7 +84,8 @@ pub(super) async fn child(
     enclave_image: Option<PathBuf>,
 ) -> Result<()> {
     let mut options = Options::default();
-    options.enclave_image = enclave_image;
+    // Its one job is its operator's own.
+    (options.enclave_image, options.max_stored) = (enclave_image, u64::MAX);
     let daemon =
         match async { Daemon::start(Home::open(deployment.join(name))?, options).await }.await {
             Ok(daemon) => daemon,
@@ -106,7 +107,7 @@ pub(super) async fn child(
 async fn take_part(job: &Arc<Prepared>, dir: &Path, tables: Vec<Table>) -> Result<Outcome> {
     let (mut tables, receiver) = (tables.into_iter(), &job.plan().job().receivers()[0]);
     // First, since under some protocols the receiver makes the key that parties encrypt under.
-    let client = Client::new(Home::open(dir.join(receiver))?, Arc::clone(job))?.waiting();
+    let client = Client::new(Home::open(dir.join(receiver))?, Arc::clone(job)).await?.waiting();
     let started = Instant::now();
     client.join().await?;
     let joining = started.elapsed();
@@ -118,7 +119,7 @@ async fn take_part(job: &Arc<Prepared>, dir: &Path, tables: Vec<Table>) -> Resul
             );
         }
         let (client, table) =
-            (Client::new(Home::open(dir.join(name))?, Arc::clone(job))?, tables.next());
+            (Client::new(Home::open(dir.join(name))?, Arc::clone(job)).await?, tables.next());
         running.spawn(async move { Ok::<_, Error>((index, contribute(client, table).await?)) });
     }
     while let Some(next) = running.join_next().await {

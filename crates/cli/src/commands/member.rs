@@ -14,7 +14,7 @@ use crate::terminal::{emit, emit_json, paragraph, tell, timestamp};
 use crate::{Result, files, render};
 
 pub(super) async fn join(seat: &Seat) -> Result<()> {
-    let (job, client) = seat.client(false)?;
+    let (job, client) = seat.client(false).await?;
     let status = client.join().await?;
     tell(format_args!(
         "{} has joined {}: {}.",
@@ -26,7 +26,7 @@ pub(super) async fn join(seat: &Seat) -> Result<()> {
 }
 
 pub(super) async fn submit(seat: &Seat, input: &Path, reading: &Reading, wait: bool) -> Result<()> {
-    let (job, client) = seat.client(wait)?;
+    let (job, client) = seat.client(wait).await?;
     let table = Arc::new(reading.table(&job, client.party()?, input)?);
     let bar = Bar::new(client.name());
     let submitted = client.clone().on_progress(bar.client()).submit(Arc::clone(&table)).await;
@@ -44,7 +44,7 @@ pub(super) async fn submit(seat: &Seat, input: &Path, reading: &Reading, wait: b
 }
 
 pub(super) async fn status(seat: &Seat, format: Report) -> Result<()> {
-    let (job, client) = seat.client(false)?;
+    let (job, client) = seat.client(false).await?;
     let status = client.status().await?;
     let (state, cause) = match &status.stage {
         Stage::Computing(_) => ("computing", None),
@@ -95,7 +95,7 @@ pub(super) async fn result(
     timeout: Option<Duration>,
     format: Format,
 ) -> Result<()> {
-    let (job, mut client) = seat.client(wait)?;
+    let (job, mut client) = seat.client(wait).await?;
     if let Some(timeout) = timeout {
         client = client.waiting_for(timeout);
     }
@@ -106,16 +106,16 @@ pub(super) async fn result(
 }
 
 pub(super) async fn cancel(seat: &Seat) -> Result<()> {
-    let (job, client) = seat.client(false)?;
+    let (job, client) = seat.client(false).await?;
     let status = client.cancel().await?;
     tell(format_args!("{}: {}.", title(&job, &client), status.standing()));
     Ok(())
 }
 
 impl Seat {
-    fn client(&self, waits: bool) -> Result<(Arc<Prepared>, Client)> {
+    async fn client(&self, waits: bool) -> Result<(Arc<Prepared>, Client)> {
         let job = files::prepare(&self.job, &files::job_text(&self.job)?, None)?;
-        let client = Client::new(Home::open(&self.home)?, Arc::clone(&job))?;
+        let client = Client::new(Home::open(&self.home)?, Arc::clone(&job)).await?;
         if client.allows_simulation() {
             warn_of_simulation();
         }

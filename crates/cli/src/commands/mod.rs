@@ -3,8 +3,10 @@
 mod dataset;
 mod demo;
 mod deployment;
+mod jobs;
 mod local;
 mod member;
+mod operate;
 mod plan;
 pub(crate) mod pool;
 mod setup;
@@ -32,6 +34,11 @@ pub(crate) async fn dispatch(command: Command) -> Result<()> {
         Command::Cancel(seat) => member::cancel(&seat).await,
         Command::Dataset(command) => dataset::dataset(command).await,
         Command::Pool(command) => pool::dispatch(command).await,
+        Command::Jobs(command) => jobs::jobs(command).await,
+        Command::Doctor(at) => operate::doctor(&at.open()?).await,
+        Command::Key(command) => operate::key(command),
+        Command::Backup { at, out } => operate::backup(&at.open()?, &out),
+        Command::Restore { backup, home, open_jobs } => operate::restore(&backup, &home, open_jobs),
         Command::ChildDaemon { deployment, name, enclave_image } => {
             deployment::child(&deployment, &name, enclave_image).await
         }

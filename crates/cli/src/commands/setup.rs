@@ -42,8 +42,8 @@ pub(super) fn keygen(arguments: Keygen) -> Result<()> {
     let enclave = enclave.setup_if(role == Role::Enclave, "--role enclave")?;
     let attestation = enclave.map(|setup| setup.attestation()).transpose()?.unwrap_or_default();
     // With a stand-in key, so that a wrong call leaves no home behind.
-    let mut member =
-        Member { name, role, key: Identity::generate().public_key(), address, owner, attestation };
+    let mut member = Member::new(name, role, Identity::generate().public_key());
+    (member.address, member.owner, member.attestation) = (address, owner, attestation);
     member.check()?;
     member.key = Home::create(&home)?;
     emit(|out| writeln!(out, "{}", member.to_toml().trim_end()))?;

@@ -8,8 +8,8 @@ use std::task::{Context, Poll};
 
 use bytes::Bytes;
 use hushmath_net::{
-    Address, Error, Identity, Listener, Member, Peer, PublicKey, RecordReader, Role, Traffic,
-    caller, frame, serve,
+    Address, Error, Gate, Identity, Limits, Listener, Member, Peer, PublicKey, RecordReader, Role,
+    Traffic, caller, frame, serve,
 };
 use tokio::sync::{Notify, oneshot};
 use tokio::task::JoinHandle;
@@ -52,10 +52,11 @@ impl Daemon {
         let (address, traffic) = (listener.local_addr().into(), listener.traffic());
         let state = Arc::new(State::default());
         let (shared, admitted) = (state.clone(), client.public_key());
-        let admit = Arc::new(move |key: &_| *key == admitted && !shared.revoked.load(SeqCst));
+        let admit = move |key: &_| *key == admitted && !shared.revoked.load(SeqCst);
+        let gate = Gate::new(std::slice::from_ref(&identity), admit, Limits::default()).unwrap();
         let (stop, stopped) = oneshot::channel();
         let routes = Routes::new(Echo(state.clone()));
-        let task = tokio::spawn(serve(listener, &identity, admit, routes, stopped));
+        let task = tokio::spawn(serve(listener, gate, routes, stopped));
         Self { identity, client, address, traffic, state, stop, task }
     }
 
@@ -74,15 +75,8 @@ impl Daemon {
 }
 
 pub(crate) fn dial(us: &Identity, key: PublicKey, address: &Address, traffic: &Traffic) -> Peer {
-    let address = Some(address.clone());
-    let member = Member {
-        name: "dealer".into(),
-        role: Role::Dealer,
-        key,
-        address,
-        owner: None,
-        attestation: Default::default(),
-    };
+    let mut member = Member::new("dealer", Role::Dealer, key);
+    member.address = Some(address.clone());
     Peer::new(us, &member, traffic).unwrap()
 }
 

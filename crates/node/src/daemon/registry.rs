@@ -1,80 +1,76 @@
-//! The jobs that a daemon holds: opening them, finding them and expiring them.
+//! The jobs that a daemon holds: opening them and finding them.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Weak};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use bytesize::ByteSize;
 use hushmath_job::Job;
 use hushmath_net::{Member, PublicKey, Role, Traffic};
-use hushmath_proto::ending::Kind;
-use hushmath_proto::{Definition, Ending};
+use hushmath_proto::Definition;
 use hushmath_store::{JobId, NewJob, Opened};
 use hushmath_table::printable;
 use parking_lot::{Mutex, RwLock};
 use prost::Message;
 
 use super::session::{Session, check_front, not_allowed};
+use super::upkeep::Census;
+use super::{Options, is_front};
 use crate::prefhe_sgx::Host;
 use crate::roster::{self, Roster};
 use crate::stored::decode;
 use crate::{Error, ErrorKind, Home, Prepared, Result, now};
 
-const EXPIRED: &str = "the job expired, and its data was deleted";
-
-/// How long a session that nobody uses stays in memory.
-const LINGER: Duration = Duration::from_secs(30);
-
 pub(crate) struct Registry {
-    home: Home,
-    role: Role,
-    lifetime: Duration,
-    traffic: Traffic,
+    pub(super) home: Home,
+    pub(super) role: Role,
+    pub(super) options: Options,
+    pub(super) traffic: Traffic,
     /// Of a daemon that hosts one.
     pub enclave: Option<Host>,
     /// Every job that is not yet purged.
-    held: RwLock<HashMap<JobId, Held>>,
+    pub(super) held: RwLock<HashMap<JobId, Held>>,
     /// Those that are in use. There is never a second session of one job.
-    sessions: Mutex<HashMap<JobId, Weak<Session>>>,
+    pub(super) sessions: Mutex<HashMap<JobId, Weak<Session>>>,
     /// Those used lately, and when, so that a series of calls plans a job once.
-    recent: Mutex<HashMap<JobId, (Arc<Session>, Instant)>>,
+    pub(super) recent: Mutex<HashMap<JobId, (Arc<Session>, Instant)>>,
+    /// Held from checking the limits to opening a job.
+    opening: Mutex<()>,
+    pub(super) census: Mutex<Census>,
+    pub(super) refused_jobs: AtomicU64,
+    pub(super) refused_stored: AtomicU64,
 }
 
-struct Held {
-    expires_at: u64,
+pub(super) struct Held {
+    pub expires_at: u64,
+    pub opener: String,
+    pub planned_bytes: u64,
     /// They stay admitted whatever becomes of `network.toml`.
     members: HashSet<PublicKey>,
     /// Whether the daemon is known to have nothing to do for it until somebody calls.
-    settled: bool,
+    pub settled: bool,
 }
 
 impl Registry {
-    pub(super) fn load(
-        home: Home,
-        role: Role,
-        lifetime: Duration,
-        traffic: Traffic,
-        enclave: Option<Host>,
-    ) -> Result<Self> {
+    pub(super) fn load(home: Home, options: Options, traffic: Traffic) -> Result<Self> {
+        let member = home.member()?;
+        let host = || Host::start(&member, &home.network_file(), &options);
         let registry = Registry {
+            enclave: (member.role == Role::Enclave).then(host).transpose()?,
+            role: member.role,
             home,
-            role,
-            lifetime,
+            options,
             traffic,
-            enclave,
             held: RwLock::default(),
             sessions: Mutex::default(),
             recent: Mutex::default(),
+            opening: Mutex::default(),
+            census: Mutex::default(),
+            refused_jobs: AtomicU64::default(),
+            refused_stored: AtomicU64::default(),
         };
         for job in registry.home.store.jobs()? {
-            if let Some(definition) = job.definition {
-                registry.hold(
-                    job.id,
-                    job.expires_at,
-                    &roster::members(&decode(&definition)?)?,
-                    !is_front(role),
-                );
-            }
+            registry.hold(&job, !is_front(member.role))?;
         }
         Ok(registry)
     }
@@ -84,7 +80,7 @@ impl Registry {
     }
 
     pub(super) fn admits(&self, key: &PublicKey) -> bool {
-        self.home.network.by_key(key).is_some()
+        self.home.network().by_key(key).is_some()
             || self.held.read().values().any(|held| held.members.contains(key))
     }
 
@@ -96,12 +92,11 @@ impl Registry {
         role: Role,
     ) -> Result<Arc<Session>> {
         let members = roster::members(theirs)?;
-        if !members.iter().any(|member| member.key == *caller && member.role == role) {
-            return Err(not_allowed(role));
-        }
+        let opener = members.iter().find(|member| member.key == *caller && member.role == role);
+        let opener = opener.ok_or_else(|| not_allowed(role))?;
         let id = roster::job_id(&theirs.job, &members);
         if self.home.store.job(&id)?.is_none() {
-            self.open_new(theirs, &members, &id, caller)?;
+            self.open_new(theirs, &members, &id, opener)?;
         }
         let session = self.find(&id, caller, role)?;
         if session.roster.plan_digest != theirs.plan_digest {
@@ -152,88 +147,31 @@ impl Registry {
         }))
     }
 
-    /// The jobs to try to move on: after a start, all; later, those that stalled.
-    pub(super) fn unsettled(&self) -> Vec<Arc<Session>> {
-        let mut ids = Vec::new();
-        for (id, held) in self.held.write().iter_mut() {
-            ids.extend((!std::mem::replace(&mut held.settled, true)).then_some(*id));
-        }
-        let mut recent = self.recent.lock();
-        // In this order: only a session that is in use can come into trouble.
-        recent.retain(|_, (session, used)| {
-            used.elapsed() < LINGER || Arc::strong_count(session) > 1 || session.trouble().is_some()
-        });
-        let is_stalled = |session: &&Arc<Session>| {
-            session.driver.try_lock().is_ok() && session.trouble().is_some()
-        };
-        let stalled: Vec<_> =
-            recent.values().map(|(session, _)| session).filter(is_stalled).cloned().collect();
-        drop(recent);
-        let resume = |id: JobId| {
-            self.session(&id)
-                .inspect_err(|error| tracing::warn!("job {}: {error}", hex::encode(id)))
-                .ok()
-        };
-        ids.into_iter().filter_map(resume).chain(stalled).collect()
-    }
-
-    /// Deletes all but the tombstones of jobs that are past their time.
-    pub(super) fn expire(&self) -> Result<()> {
-        let due: Vec<JobId> = self
-            .held
-            .read()
-            .iter()
-            .filter(|(_, held)| held.expires_at <= now())
-            .map(|(id, _)| *id)
-            .collect();
-        for id in due {
-            let ending = Ending { kind: Kind::Expired.into(), cause: EXPIRED.to_owned() };
-            self.home.store.end_job(&id, &ending.encode_to_vec())?;
-            self.home.store.purge(&id)?;
-            self.held.write().remove(&id);
-            self.recent.lock().remove(&id);
-            if let Some(session) =
-                self.sessions.lock().remove(&id).and_then(|session| session.upgrade())
-            {
-                session.abandon();
-            }
-            tracing::info!("job {} expired", hex::encode(&id[..6]));
-        }
-        self.sessions.lock().retain(|_, session| session.strong_count() > 0);
-        Ok(())
-    }
-
-    pub(super) fn stop(&self) {
-        self.sessions
-            .lock()
-            .values()
-            .filter_map(Weak::upgrade)
-            .for_each(|session| session.abandon());
-    }
-
     fn open_new(
         &self,
         theirs: &Definition,
         members: &[Member],
         id: &JobId,
-        caller: &PublicKey,
+        opener: &Member,
     ) -> Result<()> {
         let job = Job::from_canonical(&theirs.job).map_err(|_| plans_differ())?;
         let job = Prepared::new(job).map_err(|_| plans_differ())?;
-        let roster = Roster::vouched(&job, members, &self.home.network)?;
+        let roster = Roster::vouched(&job, members, &self.home.network())?;
         if roster.id != *id || roster.plan_digest != theirs.plan_digest {
             return Err(plans_differ());
         }
-        if roster.by_key(&self.home.identity.public_key()).is_none() {
-            return Err(Error::invalid(format!(
-                "the job names another {}; check its address in network.toml",
-                self.role
-            )));
-        }
-        check_front(&roster, &self.home, caller)?;
-        self.check_room(&job)?;
+        let home = self.home_in(&roster)?;
+        check_front(&roster, &home, &opener.key)?;
 
-        let definition = roster.definition().encode_to_vec();
+        let (needs, _alone) = (job.scheme()?.needs(self.role), self.opening.lock());
+        if self.held.read().contains_key(id) {
+            return Ok(());
+        }
+        self.check_room(opener, id, &needs)?;
+        let planned_bytes = needs.disk.saturating_add(theirs.job.len() as u64);
+        let definition =
+            Definition { opener: opener.name.clone(), planned_bytes, ..roster.definition() }
+                .encode_to_vec();
         let new = NewJob {
             id: roster.id,
             slot: if is_front(self.role) { roster.slot } else { roster.id },
@@ -253,14 +191,15 @@ impl Registry {
                 )));
             }
         };
-        self.hold(roster.id, stored.expires_at, &roster.members, true);
-        tracing::info!("job {} opened", self.remember(job, roster, stored.expires_at).label());
+        self.hold(&stored, true)?;
+        self.remember(job, roster, stored.expires_at)?
+            .info(format_args!("opened by {}", opener.name));
         Ok(())
     }
 
     /// A daemon that keeps keys for another keeps them as long as that one keeps the job.
     fn lifetime_of(&self, theirs: &Definition) -> Result<u64> {
-        match (self.lifetime.as_secs(), theirs.lifetime) {
+        match (self.options.job_lifetime.as_secs(), theirs.lifetime) {
             (own, _) if is_front(self.role) => Ok(own),
             (own, asked) if asked <= own => Ok(asked),
             (own, asked) => Err(Error::invalid(format!(
@@ -269,80 +208,55 @@ impl Registry {
         }
     }
 
-    fn check_room(&self, job: &Prepared) -> Result<()> {
-        let needs = job.scheme()?.needs(self.role);
-        for (what, needed, room) in [
-            ("disk", needs.disk, self.home.store.available_bytes()?),
-            ("memory", needs.memory, memory()),
-        ] {
-            if needed > room {
-                let (needed, room) =
-                    (ByteSize(needed).display().si(), ByteSize(room).display().si());
-                return Err(Error::invalid(format!(
-                    "the job can need {needed} of {what} here, and there is {room}; lower `max_rows`, or split the job"
-                )));
-            }
-        }
-        Ok(())
+    fn home_in(&self, roster: &Roster) -> Result<Home> {
+        self.home.in_job(roster).ok_or_else(|| {
+            Error::invalid(format!(
+                "the job names another {}, or a key that this one no longer holds; check its entry in network.toml",
+                self.role
+            ))
+        })
     }
 
-    fn session(&self, id: &JobId) -> Result<Arc<Session>> {
+    pub(super) fn session(&self, id: &JobId) -> Result<Arc<Session>> {
         let in_use = self.sessions.lock().get(id).and_then(Weak::upgrade);
         if let Some(session) = in_use {
             self.recent.lock().insert(*id, (Arc::clone(&session), Instant::now()));
             return Ok(session);
         }
-        let stored =
-            self.home.store.job(id)?.ok_or_else(|| {
-                Error::new(ErrorKind::NotReady, "nobody has joined this job here")
-            })?;
-        let definition: Definition =
-            decode(&stored.definition.ok_or_else(|| Error::ended(EXPIRED))?)?;
+        let stored = self.home.store.job(id)?.ok_or_else(Error::unknown_job)?;
+        let purged = || Error::ended("the job has expired or was purged, and its data is deleted");
+        let definition: Definition = decode(&stored.definition.ok_or_else(purged)?)?;
         let job = Prepared::new(Job::from_canonical(&definition.job)?)?;
         let roster = Roster::pinned(&job, &definition)?;
-        Ok(self.remember(job, roster, stored.expires_at))
+        self.remember(job, roster, stored.expires_at)
     }
 
-    fn remember(&self, job: Prepared, roster: Roster, expires_at: u64) -> Arc<Session> {
-        let id = roster.id;
+    fn remember(&self, job: Prepared, roster: Roster, expires_at: u64) -> Result<Arc<Session>> {
+        let (id, home) = (roster.id, self.home_in(&roster)?);
         let mut sessions = self.sessions.lock();
         let session = sessions.get(&id).and_then(Weak::upgrade);
         let session = session.unwrap_or_else(|| {
-            Arc::new(Session::new(self.home.clone(), job, roster, expires_at, self.traffic.clone()))
+            Arc::new(Session::new(home, job, roster, expires_at, self.traffic.clone()))
         });
         sessions.insert(id, Arc::downgrade(&session));
         drop(sessions);
         self.recent.lock().insert(id, (Arc::clone(&session), Instant::now()));
-        session
+        Ok(session)
     }
 
-    fn hold(&self, id: JobId, expires_at: u64, members: &[Member], settled: bool) {
-        self.held.write().insert(
-            id,
-            Held {
-                expires_at,
-                members: members.iter().map(|member| member.key).collect(),
-                settled,
-            },
-        );
+    fn hold(&self, job: &hushmath_store::Job, settled: bool) -> Result<()> {
+        let Some(definition) = &job.definition else { return Ok(()) };
+        let definition: Definition = decode(definition)?;
+        let members = roster::members(&definition)?.iter().map(|member| member.key).collect();
+        let Definition { opener, planned_bytes, .. } = definition;
+        let held = Held { expires_at: job.expires_at, opener, planned_bytes, members, settled };
+        self.held.write().insert(job.id, held);
+        Ok(())
     }
-}
-
-/// Whether participants talk to daemons of this role.
-fn is_front(role: Role) -> bool {
-    matches!(role, Role::Server | Role::Player)
 }
 
 fn plans_differ() -> Error {
     Error::invalid(
         "this daemon plans the job differently from the caller; run the same version of Hushmath everywhere",
     )
-}
-
-/// What this process may use in all: the host's memory, or its container's.
-fn memory() -> u64 {
-    let mut system = sysinfo::System::new();
-    system.refresh_memory();
-    let total = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
-    if total == 0 { u64::MAX } else { total }
 }

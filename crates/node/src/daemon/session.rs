@@ -1,6 +1,7 @@
 //! One job at one daemon.
 
 use std::collections::{BTreeMap, HashMap};
+use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
@@ -11,6 +12,7 @@ use hushmath_store::{Reader, Writer};
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::watch;
 
+use crate::error::quoted;
 use crate::roster::Roster;
 use crate::scheme::Scheme;
 use crate::stored::{self, decode};
@@ -114,7 +116,7 @@ impl Session {
             None => troubles.remove(what),
         };
         if before != now {
-            now.inspect(|message| tracing::warn!("job {}: {message}", self.label()));
+            now.inspect(|message| self.warn(message));
             self.announce();
         }
     }
@@ -147,6 +149,14 @@ impl Session {
     pub(crate) fn abort(&self, cause: String) -> Error {
         let ended = self.change(|transition| transition.end(Kind::Aborted, cause));
         ended.map_or_else(|error| error, |ending| Error::ended(ending.cause))
+    }
+
+    /// Ends the job here if `error` says that it has ended at a daemon that it cannot do without.
+    pub(crate) fn end_like(&self, error: Error) -> Error {
+        match error.cause_of_ending() {
+            Some(cause) if matches!(self.ending(), Ok(None)) => self.abort(quoted(cause)),
+            _ => error,
+        }
     }
 
     pub(crate) fn changes(&self) -> watch::Receiver<()> {
@@ -242,9 +252,16 @@ impl Session {
             .try_for_each(|kind| Ok(self.home.store.delete_objects(&self.roster.id, kind)?))
     }
 
-    /// The start of its id, for logs.
-    pub(crate) fn label(&self) -> String {
-        format!("{} ({})", self.job.plan().job().name(), hex::encode(&self.roster.id[..6]))
+    pub(crate) fn info(&self, message: impl Display) {
+        tracing::info!(job = self.job.plan().job().name(), id = self.short_id(), "{message}");
+    }
+
+    pub(crate) fn warn(&self, message: impl Display) {
+        tracing::warn!(job = self.job.plan().job().name(), id = self.short_id(), "{message}");
+    }
+
+    fn short_id(&self) -> String {
+        hex::encode(&self.roster.id[..6])
     }
 }
 
@@ -268,7 +285,14 @@ impl Transition<'_> {
         match self.session.fact(kind, owner)? {
             Some(standing) => Ok(standing),
             None => {
-                Ok(self.session.home.store.put_once(&self.session.roster.id, kind, owner, value)?)
+                let standing = self.session.home.store.put_once(
+                    &self.session.roster.id,
+                    kind,
+                    owner,
+                    value,
+                )?;
+                // The operator cancels from another process. Either that sees this fact, or this sees that ending.
+                self.session.is_live().map(|_| standing)
             }
         }
     }
@@ -293,7 +317,7 @@ fn stopped() -> Error {
 /// A participant may call only its own front: a player works for its owner alone.
 pub(super) fn check_front(roster: &Roster, home: &Home, caller: &PublicKey) -> Result<()> {
     match roster.by_key(caller).filter(|member| member.role == Role::Party) {
-        Some(participant) if roster.front_of(participant)?.key != home.identity.public_key() => {
+        Some(participant) if roster.front_of(participant)?.key != home.identity().public_key() => {
             Err(Error::invalid(format!(
                 "`{}` takes part through `{}` alone",
                 participant.name,

@@ -4,26 +4,22 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hushmath_net::{Member, PublicKey, Role, caller};
-use hushmath_proto::ending::Kind;
 use hushmath_proto::jobs_server::{Jobs, JobsServer};
 use hushmath_proto::{
-    AcceptedInput, Chunk, DatasetList, DatasetsRequest, Definition, Evidence, JobRef, JobStatus,
-    StatusRequest, Upload, UploadHeader,
+    AcceptedInput, Chunk, DatasetList, DatasetsRequest, Definition, Evidence, FindRequest, JobRef,
+    JobStatus, StatusRequest, Upload, UploadHeader,
 };
 use prost::Message;
 use tonic::service::Routes;
 use tonic::{Request, Response, Status, Streaming};
 
 use super::driver::{DRIVER, end_if_unpaired};
-use super::{
-    INPUT, JOINED, MILESTONE, RECEIVER, RELEASING, REPLY, accepted, advance, datasets, owners,
-    status,
-};
+use super::{INPUT, JOINED, RECEIVER, REPLY, accepted, advance, datasets, find, status};
 use crate::daemon::{Registry, Session};
 use crate::prefhe::dealt;
 use crate::roster::fingerprint;
 use crate::transfer::{self, Incoming, LONGEST_MESSAGE, Streamed, blocking};
-use crate::{Error, ErrorKind, Result};
+use crate::{Error, ErrorKind, Home, Result};
 
 const LONGEST_POLL: Duration = Duration::from_secs(60);
 
@@ -62,6 +58,14 @@ impl Jobs for Service {
     type FetchKeyStream = Streamed<Chunk>;
     type FetchReplyStream = Streamed<Chunk>;
 
+    async fn find(&self, request: Request<FindRequest>) -> Answer<Definition> {
+        let home = self.0.home().clone();
+        let caller = party_in_network(&home, &request)?;
+        Ok(Response::new(
+            blocking(move || find::anywhere(&home, &caller, request.into_inner())).await?,
+        ))
+    }
+
     async fn join(&self, request: Request<Definition>) -> Answer<JobStatus> {
         let (key, registry) = (caller(&request)?, Arc::clone(&self.0));
         let session = blocking(move || registry.open(request.get_ref(), &key, Role::Party)).await?;
@@ -71,7 +75,7 @@ impl Jobs for Service {
     async fn publish_key(&self, request: Request<Streaming<Upload>>) -> Answer<JobStatus> {
         let key = caller(&request)?;
         let (header, records) = Incoming::upload(request.into_inner()).await?;
-        act(self.find(header.job_id, key).await?, key, |session, member| {
+        act(self.session(header.job_id, key).await?, key, |session, member| {
             publish_key(session, member, records)
         })
         .await
@@ -79,22 +83,22 @@ impl Jobs for Service {
 
     async fn fetch_key(&self, request: Request<JobRef>) -> Answer<Streamed<Chunk>> {
         let key = caller(&request)?;
-        let session = self.find(request.into_inner().job_id, key).await?;
+        let session = self.session(request.into_inner().job_id, key).await?;
         party(&session, session.caller(&key, Role::Party)?)?;
         Ok(Response::new(transfer::reply(move |sink| sink(input_key(&session)?))))
     }
 
     async fn fetch_evidence(&self, request: Request<JobRef>) -> Answer<Evidence> {
         let key = caller(&request)?;
-        let session = self.find(request.into_inner().job_id, key).await?;
+        let session = self.session(request.into_inner().job_id, key).await?;
         Ok(Response::new(session.off_thread(dealt::evidence).await?))
     }
 
     async fn submit(&self, request: Request<Streaming<Upload>>) -> Answer<JobStatus> {
-        let key = caller(&request)?;
+        let (key, registry) = (caller(&request)?, Arc::clone(&self.0));
         let (header, records) = Incoming::upload(request.into_inner()).await?;
-        act(self.find(header.job_id.clone(), key).await?, key, |session, member| {
-            submit(session, member, header, records)
+        act(self.session(header.job_id.clone(), key).await?, key, move |session, member| {
+            submit(&registry, session, member, header, records)
         })
         .await
     }
@@ -105,7 +109,7 @@ impl Jobs for Service {
 
     async fn fetch_reply(&self, request: Request<JobRef>) -> Answer<Streamed<Chunk>> {
         let key = caller(&request)?;
-        let session = self.find(request.into_inner().job_id, key).await?;
+        let session = self.session(request.into_inner().job_id, key).await?;
         let reply = blocking(move || {
             let receiver = receiver(&session, session.caller(&key, Role::Party)?)?;
             session.is_live()?;
@@ -121,25 +125,27 @@ impl Jobs for Service {
     }
 
     async fn datasets(&self, request: Request<DatasetsRequest>) -> Answer<DatasetList> {
-        let (owner, store) = (caller(&request)?, self.0.home().store.clone());
+        let home = self.0.home().clone();
+        let owner = party_in_network(&home, &request)?;
         let listed = blocking(move || {
-            request
-                .into_inner()
-                .delete
-                .map_or(Ok(()), |name| datasets::delete(&store, &owner, &name))?;
-            datasets::list(&store, &owner)
+            let delete = request.into_inner().delete;
+            delete.map_or(Ok(()), |name| datasets::delete(&home.store, &owner, &name))?;
+            Ok(datasets::list(&home.store, &owner)?
+                .into_iter()
+                .map(|(_, dataset)| dataset)
+                .collect())
         });
         Ok(Response::new(DatasetList { datasets: listed.await? }))
     }
 
     async fn cancel(&self, request: Request<JobRef>) -> Answer<JobStatus> {
         let key = caller(&request)?;
-        act(self.find(request.into_inner().job_id, key).await?, key, cancel).await
+        act(self.session(request.into_inner().job_id, key).await?, key, cancel).await
     }
 }
 
 impl Service {
-    async fn find(&self, id: Vec<u8>, caller: PublicKey) -> Result<Arc<Session>> {
+    async fn session(&self, id: Vec<u8>, caller: PublicKey) -> Result<Arc<Session>> {
         let registry = Arc::clone(&self.0);
         blocking(move || registry.find(&id, &caller, Role::Party)).await
     }
@@ -154,7 +160,13 @@ async fn act(
 ) -> Answer<JobStatus> {
     let acted = blocking(move || {
         let member = session.caller(&caller, Role::Party)?;
-        change(&session, member)?;
+        if let Err(error) = change(&session, member) {
+            let error = session.end_like(error);
+            if error.kind() == ErrorKind::Ended {
+                advance(&session);
+            }
+            return Err(error);
+        }
         // Whatever stalled the job may be mended by now, and the caller should hear how a new try goes.
         session.note_trouble(DRIVER, None);
         advance(&session);
@@ -194,6 +206,7 @@ fn publish_key(session: &Session, member: &Member, records: Incoming) -> Result<
 
 /// An upload is an attempt with an object of its own. Recording its fact is what accepts it.
 fn submit(
+    registry: &Registry,
     session: &Session,
     member: &Member,
     header: UploadHeader,
@@ -216,6 +229,10 @@ fn submit(
         return Err(Error::invalid(
             "the input is encrypted under another key than the job's; submit it again",
         ));
+    }
+
+    if declared.dataset().is_some() {
+        registry.check_stored(member, &session.roster.id, scheme.cost().upload_bytes[party])?;
     }
 
     let attempt = format!("{name}-{}", hex::encode(rand::random::<[u8; 8]>()));
@@ -250,20 +267,25 @@ fn submit(
                 end_if_unpaired(session, transition)?;
             }
         }
-        tracing::info!("job {}: accepted the input of {name}", session.label());
+        session.info(format_args!("accepted the input of {name}"));
         Ok(())
     })
 }
 
 fn cancel(session: &Session, member: &Member) -> Result<()> {
-    session.change(|transition| {
-        if !owners(session, REPLY)?.is_empty() || session.fact(MILESTONE, RELEASING)?.is_some() {
-            return Err(Error::invalid(
-                "the job has released its result, so it is too late to cancel it",
-            ));
-        }
-        transition.end(Kind::Cancelled, format!("`{}` cancelled the job", member.name)).map(drop)
-    })
+    super::cancel(&session.home.store, &session.roster.id, &format!("`{}`", member.name))?;
+    session.abandon();
+    Ok(())
+}
+
+/// The caller of what is not about one open job.
+fn party_in_network<T>(home: &Home, request: &Request<T>) -> Result<Member> {
+    let (party, own) =
+        (home.caller(&caller(request)?, |role| role == Role::Party)?, home.member()?);
+    if own.owner.is_some_and(|owner| owner != party.name) {
+        return Err(Error::invalid(format!("`{}` works for its owner alone", own.name)));
+    }
+    Ok(party)
 }
 
 /// A job that has ended makes no keys.

@@ -58,7 +58,7 @@ fn compute(session: &Session, scheme: &impl Central) -> Result<()> {
     if session.fact(MILESTONE, EVALUATED)?.is_none() {
         scheme.evaluate(session, &rows, &uploads)?;
         session.change(|transition| transition.record(MILESTONE, EVALUATED, &[]))?;
-        tracing::info!("job {} computed", session.label());
+        session.info("computed");
     }
     for (receiver, key_fingerprint) in session.home.store.facts(&session.roster.id, RECEIVER)? {
         deliver(

@@ -3,7 +3,7 @@
 //! A dataset is stored under an id of its own, which no job has and so nothing expires: its upload as
 //! an object, and then a fact that accepts it. A job that names it takes that upload for its input.
 
-use hushmath_net::{PublicKey, Role};
+use hushmath_net::{Member, PublicKey, Role};
 use hushmath_proto::{AcceptedInput, Dataset};
 use hushmath_store::{JobId, Store};
 use prost::Message;
@@ -14,7 +14,7 @@ use crate::daemon::{Session, Transition};
 use crate::error::quoted;
 use crate::roster::hash;
 use crate::stored::decode;
-use crate::{Error, Result};
+use crate::{Error, Home, Result};
 
 const DATASET: &str = "dataset";
 
@@ -69,19 +69,39 @@ pub(super) fn attach(session: &Session, transition: &Transition<'_>, party: usiz
     )))
 }
 
-pub(super) fn list(store: &Store, owner: &PublicKey) -> Result<Vec<Dataset>> {
-    let names = store.facts(&catalogue(owner), DATASET)?;
-    names.iter().filter_map(|(name, _)| find(store, owner, name).transpose()).collect()
+/// Those under the owner's former keys too, each with the id that it is stored under.
+pub(super) fn list(store: &Store, owner: &Member) -> Result<Vec<(JobId, Dataset)>> {
+    let mut datasets = Vec::new();
+    for key in owner.keys() {
+        for (name, _) in store.facts(&catalogue(&key), DATASET)? {
+            datasets.extend(find(store, &key, &name)?.map(|dataset| (id(&key, &name), dataset)));
+        }
+    }
+    Ok(datasets)
 }
 
-pub(super) fn delete(store: &Store, owner: &PublicKey, name: &str) -> Result<()> {
-    if store.fact(&catalogue(owner), DATASET, name)?.is_none() {
+pub(super) fn delete(store: &Store, owner: &Member, name: &str) -> Result<()> {
+    let mut is_known = false;
+    for key in owner.keys() {
+        if store.fact(&catalogue(&key), DATASET, name)?.is_some() {
+            is_known = true;
+            store.purge(&id(&key, name))?;
+        }
+    }
+    if !is_known {
         return Err(Error::invalid(format!(
             "the caller has no dataset `{}` here; `hushmath dataset list` shows those it has",
             quoted(name)
         )));
     }
-    Ok(store.purge(&id(owner, name))?)
+    Ok(())
+}
+
+/// The size of a member's datasets.
+pub(crate) fn bytes(home: &Home, owner: &Member) -> Result<u64> {
+    let network = home.network();
+    let datasets = list(&home.store, network.by_key(&owner.key).unwrap_or(owner))?;
+    datasets.iter().map(|(id, _)| Ok(home.store.object_bytes(id)?)).sum()
 }
 
 fn find(store: &Store, owner: &PublicKey, name: &str) -> Result<Option<Dataset>> {
@@ -95,6 +115,7 @@ fn terms(session: &Session, party: usize) -> Result<Vec<String>> {
     for receiver in job.receivers() {
         lines.push(format!("receiver {}", session.roster.named(receiver)?.key));
     }
+    lines.push(format!("server {}", session.roster.with_role(Role::Server)?.key));
     lines.extend(
         session
             .roster

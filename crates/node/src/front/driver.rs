@@ -5,14 +5,14 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use hushmath_proto::ending::Kind;
-use hushmath_proto::{AcceptedInput, ReplyHeader};
-use hushmath_store::Writer;
+use hushmath_proto::{AcceptedInput, Ending, ReplyHeader};
+use hushmath_store::{JobId, Store, Writer};
 use prost::Message;
 
-use super::{CLOSED, INPUT, MILESTONE, REPLY};
-use crate::Result;
+use super::{CLOSED, INPUT, MILESTONE, RELEASING, REPLY};
 use crate::daemon::{Session, Transition};
 use crate::stored::decode;
+use crate::{Error, Result};
 
 /// The driver's name among a job's troubles.
 pub(super) const DRIVER: &str = "";
@@ -76,14 +76,29 @@ async fn drive(session: &Arc<Session>) -> Result<()> {
         return Ok(());
     }
     let ran = session.scheme()?.run(Arc::clone(session)).await;
+    let ran = session.off_thread(|session| ran.map_err(|error| session.end_like(error))).await;
     // An ending stops a computation, which is then no trouble.
     if close().await? { Ok(()) } else { ran }
+}
+
+/// Whether a job's inputs and keys are deleted, here and at the other daemons.
+pub(crate) fn is_closed(store: &Store, job: &JobId) -> Result<bool> {
+    Ok(store.fact(job, MILESTONE, CLOSED)?.is_some())
+}
+
+/// Ends a job that has released nothing. `who` completes "... cancelled the job".
+pub(crate) fn cancel(store: &Store, job: &JobId, who: &str) -> Result<()> {
+    let ending = Ending { kind: Kind::Cancelled.into(), cause: format!("{who} cancelled the job") };
+    let standing = store.end_job_unless(job, &ending.encode_to_vec(), &[REPLY, RELEASING])?;
+    standing.map(drop).ok_or_else(|| {
+        Error::invalid("the job has released its result, so it is too late to cancel it")
+    })
 }
 
 /// Deletes the inputs and the daemons' keys of a job that has ended. Says whether it has.
 fn close_if_ended(session: &Session) -> Result<bool> {
     let Some(ending) = session.ending()? else { return Ok(false) };
-    if session.fact(MILESTONE, CLOSED)?.is_none() && session.expires_at > crate::now() {
+    if !is_closed(&session.home.store, &session.roster.id)? && session.expires_at > crate::now() {
         session.delete_objects(if ending.kind() == Kind::Done {
             &[INPUT]
         } else {
@@ -91,7 +106,7 @@ fn close_if_ended(session: &Session) -> Result<bool> {
         })?;
         session.scheme()?.close(session)?;
         session.home.store.put_once(&session.roster.id, MILESTONE, CLOSED, &[])?;
-        tracing::info!("job {} is over, and its inputs and keys are deleted", session.label());
+        session.info("the job is over, and its inputs and keys are deleted");
     }
     Ok(true)
 }

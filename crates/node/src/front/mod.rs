@@ -8,6 +8,7 @@ mod calls;
 mod central;
 mod datasets;
 mod driver;
+pub(crate) mod find;
 mod uploads;
 
 use hushmath_net::Member;
@@ -15,7 +16,8 @@ use hushmath_proto::{AcceptedInput, JobStatus};
 
 pub(crate) use self::calls::{add_service, long_poll};
 pub(crate) use self::central::{Central, run_central};
-pub(crate) use self::driver::{advance, deliver};
+pub(crate) use self::datasets::bytes as dataset_bytes;
+pub(crate) use self::driver::{advance, cancel, deliver, is_closed};
 pub(crate) use self::uploads::Uploads;
 use crate::Result;
 use crate::daemon::Session;
@@ -36,9 +38,9 @@ const REPLY: &str = "reply";
 /// Facts about the whole job, with these as their owners.
 pub(crate) const MILESTONE: &str = "milestone";
 const EVALUATED: &str = "evaluated";
-/// Set where a result can leave before any reply is durable here.
-pub(crate) const RELEASING: &str = "releasing";
 const CLOSED: &str = "closed";
+/// One fact, where a result can leave before any reply is durable here.
+pub(crate) const RELEASING: &str = "releasing";
 
 /// The job's state as `caller` may see it.
 fn status(session: &Session, caller: &Member) -> Result<JobStatus> {

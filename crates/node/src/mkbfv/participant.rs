@@ -56,7 +56,7 @@ impl Participant for Mkbfv {
         reply: &mut Incoming,
     ) -> Result<Outputs> {
         let (context, sender, identity) =
-            (self.context(own.roster)?, reply.sender().to_owned(), &own.home.identity);
+            (self.context(own.roster)?, reply.sender().to_owned(), &own.home.identity());
         let malformed = |error: &dyn std::fmt::Display| Error::malformed(&sender, error);
         let receiver = self.plan.job().receivers().iter().position(|name| {
             own.roster.named(name).is_ok_and(|member| member.key == identity.public_key())
@@ -109,7 +109,7 @@ impl Mkbfv {
                 readers
                     .zip(keys)
                     .map(|(reader, key)| {
-                        own.home.identity.seal(&reader.key, PARCEL, &[&purpose], &key)
+                        own.home.identity().seal(&reader.key, PARCEL, &[&purpose], &key)
                     })
                     .collect::<Result<_, _>>()?
             }

@@ -47,7 +47,7 @@ impl Mkbfv {
             let (parcel, sender) = (records.next()?, &session.roster.members[party].key);
             let key = session
                 .home
-                .identity
+                .identity()
                 .unseal(sender, PARCEL, &[&purpose(&session.roster, prime, receiver)], &parcel)
                 .map_err(|error| malformed(&error))?;
             keys.push(ProxyKey::from_bytes(&context, &key).map_err(|error| malformed(&error))?);

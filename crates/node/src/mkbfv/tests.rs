@@ -32,17 +32,17 @@ async fn a_proxy_answers_the_server_for_one_result_of_a_receiver_and_always_alik
     create_trial_homes(&job, dir.path(), &Default::default()).unwrap();
     let home = |name: &str| Home::open(dir.path().join(name)).unwrap();
     let start = async |name| Daemon::start(home(name), Options::default()).await.unwrap();
-    let client = |name| Client::new(home(name), Arc::clone(&job)).unwrap().waiting();
+    let client = async |name| Client::new(home(name), Arc::clone(&job)).await.unwrap().waiting();
     let (_server, proxy) = (start("server").await, start("proxy1").await);
     for (party, (name, side)) in [("wide", 6), ("high", 7)].into_iter().enumerate() {
         let table = Table::from_columns(&job.plan().schema(party), &[vec![Some(side)]], &[]);
-        client(name).submit(Arc::new(table.unwrap())).await.unwrap();
+        client(name).await.submit(Arc::new(table.unwrap())).await.unwrap();
     }
-    assert_eq!(client("wide").result().await.unwrap()[0].1, Value::Number("42".into()));
+    assert_eq!(client("wide").await.result().await.unwrap()[0].1, Value::Number("42".into()));
 
     // One receiver has yet to join, so the server still holds what it asked with.
     let server = home("server");
-    let roster = Roster::from_network(&job, &server.network, "").unwrap();
+    let roster = Roster::from_network(&job, &server.network(), "").unwrap();
     let mkbfv: &Mkbfv = (job.scheme().unwrap() as &dyn Any).downcast_ref().unwrap();
     let record = |kind, owner: &str, index| {
         server.store.object(&roster.id, kind, owner).unwrap().unwrap().read(index).unwrap()
@@ -97,5 +97,5 @@ async fn a_proxy_answers_the_server_for_one_result_of_a_receiver_and_always_alik
         let message = refused.err().unwrap().to_string();
         assert!(message.contains(words), "{message}");
     }
-    assert_eq!(client("late").result().await.unwrap()[0].1, Value::Number("42".into()));
+    assert_eq!(client("late").await.result().await.unwrap()[0].1, Value::Number("42".into()));
 }

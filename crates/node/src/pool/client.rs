@@ -1,6 +1,6 @@
 //! What requesters and contributors do.
 
-use hushmath_net::{Peer, Role, Traffic};
+use hushmath_net::Role;
 use hushmath_proto::pools_client::PoolsClient;
 use hushmath_proto::{PoolAnswer, PoolRemoval, PoolRequest, UploadHeader};
 use hushmath_store::JobId;
@@ -13,9 +13,8 @@ use super::engine::{Engine, Secret, batch_size};
 use super::keys::check_headers;
 use super::{Content, EnrolmentKey, MAX_COLUMNS, MAX_RECORDS, Receipt, Shape, check_pool_name};
 use crate::error::quoted;
-use crate::scheme::Seat;
 use crate::transfer::{self, Incoming, Sink, answer, blocking};
-use crate::{Error, Home, Result, roster};
+use crate::{Error, Home, Result};
 
 /// The fact that holds a requester's keys: its secret's length, the secret, and its key file.
 const KEYS: &str = "pool-keys";
@@ -93,7 +92,8 @@ impl Pool {
         keep: impl FnOnce(&[Receipt]) -> Result<()>,
     ) -> Result<()> {
         let request = self.request(key.shape, self.check_records(&key, &records)?, records.len());
-        let (encrypt, server) = (key.shape.engine()?.encryptor(&key.key)?, self.server()?);
+        let (encrypt, server) =
+            (key.shape.engine()?.encryptor(&key.key)?, self.home.dial_server()?);
 
         // Else an equal addition that runs beside this one would pass for a retry of it.
         let store = self.home.store.clone();
@@ -131,7 +131,8 @@ impl Pool {
     pub async fn remove(&self, receipts: &[Receipt]) -> Result<()> {
         check_count(receipts.len())?;
         let receipts = receipts.iter().map(|receipt| receipt.0.to_vec()).collect();
-        let (removal, server) = (PoolRemoval { pool: self.name.clone(), receipts }, self.server()?);
+        let (removal, server) =
+            (PoolRemoval { pool: self.name.clone(), receipts }, self.home.dial_server()?);
         answer(&server, PoolsClient::new(server.channel()).remove(removal).await).map(drop)
     }
 
@@ -178,7 +179,7 @@ impl Pool {
         read: impl FnOnce(&dyn Engine, &[u8], PoolAnswer, &mut Incoming) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (request, server, engine) =
-            (self.request(shape, 0, 0), self.server()?, shape.engine()?);
+            (self.request(shape, 0, 0), self.home.dial_server()?, shape.engine()?);
         // First, so that the server's place for this query is not held while it is made.
         let (query, engine, secret) =
             blocking(move || Ok((query(&*engine, &secret)?, engine, secret))).await?;
@@ -240,13 +241,6 @@ impl Pool {
     fn request(&self, shape: Shape, columns: usize, records: usize) -> Vec<u8> {
         let shape = Some(shape.to_message(columns));
         PoolRequest { pool: self.name.clone(), shape, records: records as u32 }.encode_to_vec()
-    }
-
-    fn server(&self) -> Result<Peer> {
-        let seats = [Seat::sole(Role::Server)];
-        let server =
-            roster::daemon(&self.home.network, &seats[0], &seats, &self.home.network_file())?;
-        self.home.dial(server, &Traffic::default())
     }
 
     fn other_use(&self, key: &EnrolmentKey, command: &str) -> Error {

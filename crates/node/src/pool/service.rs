@@ -47,9 +47,9 @@ impl Pools for Service {
     type AskStream = Streamed<Chunk>;
 
     async fn add(&self, request: Request<Streaming<Upload>>) -> Answer<PoolChanged> {
-        let store = self.admit(&request)?;
+        let (store, registry) = (self.admit(&request)?, Arc::clone(&self.registry));
         let (_, incoming) = Incoming::upload(request.into_inner()).await?;
-        blocking(move || add(&store, incoming.limit(LONGEST_RECORD))).await?;
+        blocking(move || add(&registry, &store, incoming.limit(LONGEST_RECORD))).await?;
         Ok(Response::new(PoolChanged {}))
     }
 
@@ -81,7 +81,7 @@ impl Service {
     /// A key that only an open job keeps admitted has no part in the pools.
     fn admit<T>(&self, request: &Request<T>) -> Result<Store> {
         let home = self.registry.home();
-        match home.network.by_key(&caller(request)?) {
+        match home.network().by_key(&caller(request)?) {
             Some(member) if member.role == Role::Party => Ok(home.store.clone()),
             _ => Err(Error::invalid(
                 "only the parties in the server's network.toml may use its pools",
@@ -123,7 +123,7 @@ impl Call {
     }
 }
 
-fn add(store: &Store, mut incoming: Incoming) -> Result<()> {
+fn add(registry: &Registry, store: &Store, mut incoming: Incoming) -> Result<()> {
     let call = Call::read(&mut incoming)?;
     check_count(call.records)?;
     if matches!(call.shape.content(), Content::Max(_)) && call.columns == 0 {
@@ -144,8 +144,11 @@ fn add(store: &Store, mut incoming: Incoming) -> Result<()> {
         let record = incoming.next()?;
         engine.check_record(&record)?;
         if index == 0 {
+            let bytes = record.len() as u64 * call.records as u64;
+            // Nothing says who added a record, so the pools together have one member's share.
+            registry.check_bytes("all pools", pools.bytes()?, bytes)?;
             // Once in the batch and once in the pool.
-            check_disk(store, 2 * record.len() as u64 * call.records as u64)?;
+            check_disk(store, 2 * bytes)?;
         }
         batch.push(id, &record)?;
     }

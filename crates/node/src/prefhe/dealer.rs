@@ -98,7 +98,7 @@ impl key_holder_server::KeyHolder for Service {
             let session = registry.find(&request.get_ref().job_id, &caller, Role::Server)?;
             let ending = session.change(|transition| transition.end(Kind::Done, ""))?;
             session.delete_objects(&[KEYS])?;
-            tracing::info!("job {} is over, and its keys are deleted", session.label());
+            session.info("the job is over, and its keys are deleted");
             Ok(ending)
         });
         Ok(Response::new(closed.await?))
@@ -141,7 +141,7 @@ fn make_keys(registry: &Registry, session: &Session) -> Result<Reader> {
     let scheme = live_scheme(session)?;
     session.object_made_once(KEYS, "common", |keys| match &registry.enclave {
         Some(host) => host.deal(&charter(session)?, keys),
-        None => scheme.deal(terms(session)?, &session.home.identity, keys),
+        None => scheme.deal(terms(session)?, &session.home.identity(), keys),
     })
 }
 
@@ -173,7 +173,7 @@ fn keystream(
 ) -> Result<()> {
     live_scheme(session)?;
     let (prefhe, plan, identity) =
-        (session.scheme_as::<Prefhe>()?, session.job.plan(), &session.home.identity);
+        (session.scheme_as::<Prefhe>()?, session.job.plan(), &session.home.identity());
     let party = plan
         .job()
         .party(&header.owner)

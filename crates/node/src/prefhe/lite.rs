@@ -38,7 +38,7 @@ impl Prefhe {
     ) -> Result<()> {
         let (key, dealer) =
             (Zeroizing::new(rand::random::<Key>()), own.roster.with_role(Role::Dealer)?);
-        sink(own.home.identity.seal(&dealer.key, CONTEXT, &[&own.roster.id], &*key)?)?;
+        sink(own.home.identity().seal(&dealer.key, CONTEXT, &[&own.roster.id], &*key)?)?;
         let (parameters, mut index) = (&self.sizing.parameters, 0);
         self.plan.run_local(party, table, parameters.degree(), |input, lanes| {
             for &modulus in &parameters.plaintext_moduli()[..self.sizing.layout.primes(input)] {

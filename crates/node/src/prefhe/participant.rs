@@ -22,7 +22,7 @@ impl Participant for Prefhe {
         Ok((
             secret.to_bytes(),
             Purpose::Receiver.sign(
-                &own.home.identity,
+                &own.home.identity(),
                 &own.roster.id,
                 &secret.public_key(&mut rand::rng())?,
             ),
@@ -72,7 +72,8 @@ impl Prefhe {
     /// By today's `network.toml`, so that a party can tighten what it demands during a job.
     fn attested_key(&self, own: &Own<'_>, server: &Peer, signed: Bytes) -> Result<Bytes> {
         let Member { name, key, .. } = own.roster.with_role(Role::Enclave)?;
-        let entry = own.home.network.by_key(key).ok_or_else(|| {
+        let network = own.home.network();
+        let entry = network.by_key(key).ok_or_else(|| {
             let file = own.home.network_file();
             Error::invalid(format!(
                 "{file} no longer has the job's enclave `{name}`; put its entry back"

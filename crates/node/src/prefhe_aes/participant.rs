@@ -25,7 +25,7 @@ impl Participant for PrefheAes {
         let public = secret.public_key(&mut rand::rng()).to_bytes();
         Ok((
             secret.to_bytes(),
-            Purpose::Receiver.sign_bytes(&own.home.identity, &own.roster.id, public),
+            Purpose::Receiver.sign_bytes(&own.home.identity(), &own.roster.id, public),
         ))
     }
 

@@ -82,7 +82,7 @@ impl She {
         let (receiver, scope) = (self.receiver(&session.roster)?, self.scope(&session.roster)?);
         session
             .home
-            .identity
+            .identity()
             .unseal(&receiver.key, SEALED, &[&scope], parcel)
             .map_err(|error| Error::malformed("the caller", error))
     }
@@ -95,7 +95,7 @@ impl She {
         let Keys { secret, server, proxies } =
             Keys::generate(PARAMETERS, self.plan.job().proxies(), &mut rand::rng())?;
         let (identity, scope, mut published) =
-            (&own.home.identity, self.scope(own.roster)?, secret.public_key().to_bytes());
+            (&own.home.identity(), self.scope(own.roster)?, secret.public_key().to_bytes());
         published.extend(identity.sign(SIGNED, &[&scope, &published]));
         let shares =
             [server.to_bytes()].into_iter().chain(proxies.iter().map(|share| share.to_bytes()));

@@ -70,6 +70,7 @@ impl KeyDealer for Service {
 fn take(session: &Arc<Session>, caller: &PublicKey, attempt: Vec<u8>) -> Result<Package> {
     let (spdz, player) =
         (session.scheme_as::<Spdz>()?, session.roster.index(Role::Player, caller)?);
+    session.is_live()?;
     let mut standing = spdz.dealt.lock();
     let dealt = match standing.take().filter(|dealt| dealt.attempt == attempt) {
         Some(dealt) => dealt,
@@ -77,7 +78,7 @@ fn take(session: &Arc<Session>, caller: &PublicKey, attempt: Vec<u8>) -> Result<
             let packages = hushmath_spdz::deal(&spdz.parameters, &mut rand::rng())
                 .map_err(Error::temporary)?;
             tokio::spawn(forget(Arc::clone(session), attempt.clone()));
-            tracing::info!("job {}: dealt a key", session.label());
+            session.info("dealt a key");
             Dealt { attempt, packages: packages.into_iter().map(Some).collect() }
         }
     };

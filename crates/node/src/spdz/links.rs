@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use hushmath_net::{CHUNK_BYTES, Peer, RecordReader, Role, frame};
+use hushmath_net::{CHUNK_BYTES, Member, RecordReader, Role, frame};
 use hushmath_proto::players_client::PlayersClient;
 use hushmath_proto::{Chunk, JobRef};
 use hushmath_spdz::{Channel, LinkError, MESSAGES_AHEAD, Parameters};
@@ -67,29 +67,24 @@ impl Links {
         let (spdz, broken) = (session.scheme_as::<Spdz>()?, Arc::new(Notify::new()));
         let mut halves = Vec::new();
         for (index, player) in session.roster.all(Role::Player).enumerate() {
-            halves.push(
-                (index != me)
-                    .then(|| session.dial(player))
-                    .transpose()?
-                    .map(|peer| (peer, None::<Inbox>)),
-            );
+            halves.push((index != me).then_some((player, None::<Inbox>)));
         }
         let (mut changes, started) = (session.changes(), Instant::now());
         let outboxes = loop {
             while pumps.try_join_next().is_some() {}
-            for (peer, inbox) in halves.iter_mut().flatten() {
+            for (player, inbox) in halves.iter_mut().flatten() {
                 if !inbox.as_ref().is_some_and(Inbox::is_whole) {
                     // Why a peer cannot be reached is noted by the call that watches it.
-                    *inbox = Inbox::dial(session, peer, pumps, &broken).await.ok();
+                    *inbox = Inbox::dial(session, player, pumps, &broken).await.ok();
                 }
             }
             let missing = {
                 let mut listeners = spdz.listeners.lock();
                 let missing = halves.iter().zip(&*listeners).find_map(|(half, outbox)| {
-                    let (peer, inbox) = half.as_ref()?;
+                    let (player, inbox) = half.as_ref()?;
                     let whole = inbox.as_ref().is_some_and(Inbox::is_whole)
                         && outbox.as_ref().is_some_and(|outbox| !outbox.is_closed());
-                    (!whole).then(|| peer.name())
+                    (!whole).then_some(&player.name)
                 });
                 let Some(missing) = missing else {
                     break std::mem::replace(&mut *listeners, vec![None; halves.len()]);
@@ -107,9 +102,9 @@ impl Links {
             let _ = tokio::time::timeout(REDIAL_PAUSE, changes.changed()).await;
         };
         session.note_trouble(GATHERING, None);
-        let link = |(half, outbox): (Option<(Peer, Option<Inbox>)>, Option<Outbox>)| {
-            let (peer, inbox) = half?;
-            Some(Link { name: peer.name().to_owned(), outbox: outbox?, inbox: inbox? })
+        let link = |(half, outbox): (Option<(&Member, Option<Inbox>)>, Option<Outbox>)| {
+            let (player, inbox) = half?;
+            Some(Link { name: player.name.clone(), outbox: outbox?, inbox: inbox? })
         };
         Ok(Links(halves.into_iter().zip(outboxes).map(link).collect()))
     }
@@ -201,20 +196,20 @@ impl Link {
 impl Inbox {
     async fn dial(
         session: &Session,
-        peer: &Peer,
+        player: &Member,
         pumps: &mut JoinSet<()>,
         broken: &Arc<Notify>,
     ) -> Result<Inbox> {
         let longest = session.scheme_as::<Spdz>()?.parameters.longest_message();
+        let peer = session.dial(player)?;
         let chunks = answer(
-            peer,
+            &peer,
             PlayersClient::new(peer.channel())
                 .listen(JobRef { job_id: session.roster.id.into() })
                 .await,
         )?;
         let mut records = RecordReader::new(chunks.map(|chunk| chunk.map(|chunk| chunk.data)));
-        let ((sender, messages), wake, peer) =
-            (mpsc::channel(ROOM), Arc::clone(broken), peer.clone());
+        let ((sender, messages), wake) = (mpsc::channel(ROOM), Arc::clone(broken));
         let is_open = sender.downgrade();
         pumps.spawn(async move {
             while let Ok(message) = records.next(longest).await

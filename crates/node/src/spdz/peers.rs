@@ -7,7 +7,7 @@ use hushmath_net::{Member, Role, caller};
 use hushmath_proto::ending::Kind;
 use hushmath_proto::players_client::PlayersClient;
 use hushmath_proto::players_server::{Players, PlayersServer};
-use hushmath_proto::{Chunk, JobRef, JobStatus, StatusRequest};
+use hushmath_proto::{Chunk, Definition, FindRequest, JobRef, JobStatus, StatusRequest};
 use tokio::task::JoinSet;
 use tonic::service::Routes;
 use tonic::{Request, Response, Status};
@@ -15,7 +15,7 @@ use tonic::{Request, Response, Status};
 use super::{Spdz, links};
 use crate::daemon::{Registry, Session};
 use crate::error::quoted;
-use crate::front::{JOINED, SUBMITTED_ELSEWHERE, long_poll};
+use crate::front::{JOINED, SUBMITTED_ELSEWHERE, find, long_poll};
 use crate::transfer::{Streamed, answer, blocking};
 use crate::{Error, ErrorKind, Result};
 
@@ -29,7 +29,7 @@ pub(crate) fn add_service(routes: Routes, registry: Arc<Registry>) -> Routes {
 /// Follows the job at every other player, until what it gives is dropped.
 pub(super) fn watch(session: &Arc<Session>) -> JoinSet<Result<()>> {
     let seats = session.roster.all(Role::Player).zip(session.roster.all(Role::Party));
-    let others = seats.filter(|(player, _)| player.key != session.home.identity.public_key());
+    let others = seats.filter(|(player, _)| player.key != session.home.identity().public_key());
     others
         .map(|(player, owner)| follow(Arc::clone(session), player.clone(), owner.name.clone()))
         .collect()
@@ -40,6 +40,14 @@ struct Service(Arc<Registry>);
 #[tonic::async_trait]
 impl Players for Service {
     type ListenStream = Streamed<Chunk>;
+
+    async fn find(&self, request: Request<FindRequest>) -> Result<Response<Definition>, Status> {
+        let home = self.0.home().clone();
+        let caller = home.caller(&caller(&request)?, |role| role == Role::Player)?;
+        Ok(Response::new(
+            blocking(move || find::here(&home, &caller, &request.get_ref().slot)).await?,
+        ))
+    }
 
     async fn get_status(
         &self,
@@ -66,7 +74,7 @@ impl Players for Service {
 }
 
 async fn follow(session: Arc<Session>, player: Member, owner: String) -> Result<()> {
-    let (peer, mut seen, mut pause) = (session.dial(&player)?, None, PAUSES.0);
+    let (mut peer, mut seen, mut pause) = (session.dial(&player)?, None, PAUSES.0);
     loop {
         let request = StatusRequest {
             job_id: session.roster.id.into(),
@@ -74,6 +82,10 @@ async fn follow(session: Arc<Session>, player: Member, owner: String) -> Result<
             seen: seen.take(),
         };
         let told = answer(&peer, PlayersClient::new(peer.channel()).get_status(request).await);
+        if told.as_ref().is_err_and(|error| error.kind() != ErrorKind::NotReady) {
+            // `network.toml` may have another address for it by now.
+            peer = session.dial(&player)?;
+        }
         pause = if told.is_ok() { PAUSES.0 } else { PAUSES.1.min(2 * pause) };
         let (learner, names) = (Arc::clone(&session), (player.name.clone(), owner.clone()));
         let learnt = blocking(move || learn(&learner, &names, told)).await;

@@ -68,7 +68,7 @@ impl Front for Spdz {
 }
 
 async fn play(session: &Arc<Session>) -> Result<()> {
-    let me = session.roster.index(Role::Player, &session.home.identity.public_key())?;
+    let me = session.roster.index(Role::Player, &session.home.identity().public_key())?;
     let players = session.roster.all(Role::Player).count();
     if session.off_thread(is_online).await? {
         return end(session, Kind::Aborted, aborted("this player was restarted")).await;
@@ -81,7 +81,7 @@ async fn play(session: &Arc<Session>) -> Result<()> {
         let Err(failure) = attempt(session, me).await else { return Ok(()) };
         let (kind, cause) = match failure.explained(session) {
             Failure::Interrupted(error) if !session.off_thread(is_online).await? => {
-                tracing::info!("job {}: {error}; starting afresh, with new keys", session.label());
+                session.info(format_args!("{error}; starting afresh, with new keys"));
                 tokio::time::sleep(PAUSE).await;
                 continue;
             }
@@ -120,13 +120,13 @@ async fn attempt(session: &Arc<Session>, me: usize) -> Result<(), Failure> {
         Ok(player)
     })
     .await?;
-    tracing::info!("job {}: preprocessed", session.label());
+    session.info("preprocessed");
 
     let rows = row_counts(session, me, &links).await?;
     compute(session, move |session, spdz| {
         player.preprocess(&spdz.stock(&rows))?;
         session.change(|transition| transition.record(MILESTONE, ONLINE, &[]))?;
-        tracing::info!("job {}: the online phase begins", session.label());
+        session.info("the online phase begins");
         online(session, spdz, (&mut player, me), &rows)
     })
     .await
@@ -213,7 +213,7 @@ fn online(
     let outputs = Joint::new(spdz, (player, me), rows, |index| uploads.read(me, index), &report)?
         .compute()?;
 
-    session.change(|transition| transition.record(MILESTONE, RELEASING, &[]))?;
+    session.change(|transition| transition.record(RELEASING, "", &[]))?;
     let mut own = None;
     for receiver in spdz.receivers() {
         own = player.output(receiver, &outputs)?.map(Zeroizing::new).or(own);
@@ -247,13 +247,13 @@ fn is_online(session: &Session) -> Result<bool> {
 async fn end(session: &Arc<Session>, kind: Kind, cause: String) -> Result<()> {
     session
         .off_thread(move |session| {
-            let may_be_out = session.fact(MILESTONE, RELEASING)?.is_some();
+            let may_be_out = session.fact(RELEASING, "")?.is_some();
             let cause = if may_be_out {
                 format!("{cause}; a receiver may have its result even so")
             } else {
                 cause
             };
-            tracing::warn!("job {}: {cause}", session.label());
+            session.warn(&cause);
             session.change(|transition| transition.end(kind, cause).map(drop))
         })
         .await

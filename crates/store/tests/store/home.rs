@@ -4,7 +4,7 @@ use std::path::Path;
 
 use hushmath_store::{Error, Store, write_private};
 
-use crate::{JOB, files_under, fresh, put_object};
+use crate::{JOB, files_under, fresh, open, put_object};
 
 fn mode(path: &Path) -> u32 {
     fs::metadata(path).unwrap().permissions().mode() & 0o777
@@ -84,4 +84,33 @@ fn a_key_file_is_private_and_never_replaced() {
     assert!(matches!(write_private(&path, b"second"), Err(Error::Exists { .. })));
     assert_eq!((fs::read(&path).unwrap(), mode(&path)), (b"first".to_vec(), 0o600));
     assert_eq!(files_under(&root), [path]);
+}
+
+#[test]
+fn no_change_to_the_database_hides_or_alters_what_it_holds() {
+    let (home, store) = fresh();
+    let _ = open(&store, 1, 1);
+    store.put_once(&JOB, "input", "acme", b"accepted").unwrap();
+    store.end_job(&JOB, b"cancelled").unwrap();
+    let contents = |store: &Store| -> Result<_, Error> {
+        let by_name =
+            (store.job(&JOB)?, store.latest_in_slot(&[1; 32])?, store.fact(&JOB, "input", "acme")?);
+        Ok((store.jobs()?, store.live_jobs()?, store.facts(&JOB, "input")?, by_name))
+    };
+    let (path, sound) = (home.path().join("state.db"), contents(&store).unwrap());
+    let (bytes, mut refused) = (fs::read(&path).unwrap(), 0);
+    drop(store);
+    for at in 0..bytes.len() {
+        let mut altered = bytes.clone();
+        altered[at] ^= 1 << (at % 8);
+        fs::write(&path, altered).unwrap();
+        match Store::open(&home).and_then(|store| store.verify().and_then(|()| contents(&store))) {
+            Ok(found) => assert_eq!(found, sound, "byte {at}"),
+            Err(_) => refused += 1,
+        }
+    }
+    assert!(refused > 500, "{refused}");
+
+    fs::remove_file(&path).unwrap();
+    assert!(Store::open(&home).unwrap_err().to_string().contains("it is missing"));
 }

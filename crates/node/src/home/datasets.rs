@@ -1,13 +1,11 @@
 //! A party's stored datasets, as it sees them.
 
-use hushmath_net::{Peer, Role, Traffic};
 use hushmath_proto::DatasetsRequest;
 use hushmath_proto::jobs_client::JobsClient;
 
 use crate::error::quoted;
-use crate::scheme::Seat;
 use crate::transfer::answer;
-use crate::{Home, Result, roster};
+use crate::{Home, Result};
 
 /// An upload that the server keeps for later jobs.
 #[derive(Clone, Debug)]
@@ -17,7 +15,7 @@ pub struct Dataset {
     pub name: String,
     /// How many rows it has.
     pub rows: u64,
-    /// What a job over it must have alike: its declarations, its receiver and its proxies.
+    /// What a job over it must have alike: its declarations, its receiver and its daemons.
     pub terms: Vec<String>,
 }
 
@@ -33,9 +31,7 @@ impl Home {
     }
 
     async fn ask_about_datasets(&self, delete: Option<String>) -> Result<Vec<Dataset>> {
-        let seats = [Seat::sole(Role::Server)];
-        let server = roster::daemon(&self.network, &seats[0], &seats, &self.network_file())?;
-        let server = Peer::new(&self.identity, server, &Traffic::default())?;
+        let server = self.dial_server()?;
         let told = answer(
             &server,
             JobsClient::new(server.channel()).datasets(DatasetsRequest { delete }).await,

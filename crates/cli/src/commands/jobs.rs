@@ -1,0 +1,80 @@
+//! `hushmath jobs`: what a home holds.
+
+use hushmath_net::Role;
+use hushmath_node::{HeldJob, Home, JobState};
+use serde_json::json;
+
+use crate::Result;
+use crate::arguments::{Jobs, Report};
+use crate::terminal::{emit, emit_json, size, tell, timestamp};
+
+pub(super) async fn jobs(command: Jobs) -> Result<()> {
+    match command {
+        Jobs::List { at, format } => list(&at.open()?, format),
+        Jobs::Cancel { job, at } => {
+            let home = at.open()?;
+            let job = home.job(&job)?;
+            home.cancel_job(&job).await?;
+            tell(format_args!("Job {} has ended.", title(&job)));
+            Ok(())
+        }
+        Jobs::Purge { job, at } => {
+            let home = at.open()?;
+            let job = home.job(&job)?;
+            home.purge_job(&job).await?;
+            tell(format_args!("Job {} is deleted from this home.", title(&job)));
+            Ok(())
+        }
+    }
+}
+
+fn list(home: &Home, format: Report) -> Result<()> {
+    let (jobs, is_party) = (home.jobs()?, home.member()?.role == Role::Party);
+    let state = |job: &HeldJob| match &job.state {
+        _ if is_party => ("joined", None),
+        JobState::Done => ("done", None),
+        JobState::Ended(cause) => ("ended", Some(cause.clone())),
+        _ => ("open", None),
+    };
+    if let Report::Json = format {
+        let entry = |job: &HeldJob| {
+            let (state, cause) = state(job);
+            json!({
+                "id": hex::encode(job.id), "name": job.name, "protocol": job.protocol.name(), "state": state,
+                "cause": cause, "opened_by": job.opener, "bytes": job.bytes, "expires_at": timestamp(job.expires_at),
+            })
+        };
+        return emit_json(&jobs.iter().map(entry).collect());
+    }
+    if jobs.is_empty() {
+        tell("This home holds no job.");
+        return Ok(());
+    }
+    let row = |job: &HeldJob| {
+        [
+            hex::encode(&job.id[..6]),
+            job.name.clone(),
+            job.protocol.to_string(),
+            state(job).0.to_owned(),
+            job.opener.clone().unwrap_or_else(|| "-".to_owned()),
+            size(job.bytes),
+            timestamp(job.expires_at),
+        ]
+    };
+    let header =
+        ["id", "name", "protocol", "state", "opened by", "stored", "expires"].map(str::to_owned);
+    let rows: Vec<_> = [header].into_iter().chain(jobs.iter().map(row)).collect();
+    let widths: [usize; 7] = std::array::from_fn(|column| {
+        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
+    });
+    emit(|out| {
+        rows.iter().try_for_each(|row| {
+            let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:<width$}  "));
+            writeln!(out, "{}", cells.collect::<String>().trim_end())
+        })
+    })
+}
+
+fn title(job: &HeldJob) -> String {
+    format!("{} ({})", job.name, hex::encode(&job.id[..6]))
+}

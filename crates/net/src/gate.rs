@@ -1,0 +1,155 @@
+//! Who may call a daemon, and how much.
+
+use std::collections::HashMap;
+use std::num::NonZeroU32;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tonic::Status;
+
+use crate::tls::Certificates;
+use crate::{Error, Identity, PublicKey};
+
+/// What one key may take of a daemon.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    /// Open links, and also calls in progress.
+    pub connections: NonZeroU32,
+    /// New calls in a second, which may all come at once.
+    pub calls_per_second: NonZeroU32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Limits {
+            connections: const { NonZeroU32::new(512).unwrap() },
+            calls_per_second: const { NonZeroU32::new(1000).unwrap() },
+        }
+    }
+}
+
+/// What a [`Gate`] has seen, of all keys together.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Counts {
+    /// Links that are open now.
+    pub connections: u64,
+    /// Calls that were let in.
+    pub calls: u64,
+    /// Handshakes and calls of keys that are not admitted.
+    pub refused_keys: u64,
+    /// Links and calls beyond [`Limits::connections`].
+    pub refused_connections: u64,
+    /// Calls beyond [`Limits::calls_per_second`].
+    pub refused_rate: u64,
+}
+
+/// A daemon's own keys, the keys that it admits, and what each of those is using.
+pub struct Gate {
+    pub(crate) certificates: Arc<Certificates>,
+    admit: Box<dyn Fn(&PublicKey) -> bool + Send + Sync>,
+    limits: Limits,
+    /// Only admitted keys get an entry.
+    usage: Mutex<HashMap<PublicKey, Arc<Usage>>>,
+    calls: AtomicU64,
+    refused_keys: AtomicU64,
+    refused_connections: AtomicU64,
+    refused_rate: AtomicU64,
+}
+
+struct Usage {
+    links: Arc<Semaphore>,
+    calls: Arc<Semaphore>,
+    rate: DefaultDirectRateLimiter,
+}
+
+impl Gate {
+    /// `admit` is asked at each handshake and each call, and must not block.
+    pub fn new(
+        identities: &[Identity],
+        admit: impl Fn(&PublicKey) -> bool + Send + Sync + 'static,
+        limits: Limits,
+    ) -> Result<Arc<Gate>, Error> {
+        let gate = Gate {
+            certificates: Arc::default(),
+            admit: Box::new(admit),
+            limits,
+            usage: Mutex::default(),
+            calls: AtomicU64::default(),
+            refused_keys: AtomicU64::default(),
+            refused_connections: AtomicU64::default(),
+            refused_rate: AtomicU64::default(),
+        };
+        gate.answer_as(identities).map(|()| Arc::new(gate))
+    }
+
+    /// From now on a caller is shown the one of these keys that it has pinned, or else the first.
+    pub fn answer_as(&self, identities: &[Identity]) -> Result<(), Error> {
+        self.certificates.replace(identities)
+    }
+
+    /// For metrics.
+    pub fn counts(&self) -> Counts {
+        let usage = self.usage.lock().unwrap_or_else(PoisonError::into_inner);
+        let open = |usage: &Arc<Usage>| (self.places() - usage.links.available_permits()) as u64;
+        Counts {
+            connections: usage.values().map(open).sum(),
+            calls: self.calls.load(Relaxed),
+            refused_keys: self.refused_keys.load(Relaxed),
+            refused_connections: self.refused_connections.load(Relaxed),
+            refused_rate: self.refused_rate.load(Relaxed),
+        }
+    }
+
+    pub(crate) fn admits(&self, key: &PublicKey) -> bool {
+        let admitted = (self.admit)(key);
+        self.refused_keys.fetch_add(u64::from(!admitted), Relaxed);
+        admitted
+    }
+
+    /// A place for one more link.
+    pub(crate) fn link(&self, key: PublicKey) -> Result<OwnedSemaphorePermit, Status> {
+        self.place(&self.usage_of(key).links, "connections")
+    }
+
+    /// A place for one more call.
+    pub(crate) fn call(&self, key: PublicKey) -> Result<OwnedSemaphorePermit, Status> {
+        let usage = self.usage_of(key);
+        if usage.rate.check().is_err() {
+            self.refused_rate.fetch_add(1, Relaxed);
+            return Err(Status::resource_exhausted(format!(
+                "the caller has passed the limit of {} calls a second for one member; try again, or have its \
+                 operator raise `--max-rate`",
+                self.limits.calls_per_second
+            )));
+        }
+        let place = self.place(&usage.calls, "calls in progress")?;
+        self.calls.fetch_add(1, Relaxed);
+        Ok(place)
+    }
+
+    fn place(&self, places: &Arc<Semaphore>, what: &str) -> Result<OwnedSemaphorePermit, Status> {
+        Arc::clone(places).try_acquire_owned().map_err(|_| {
+            self.refused_connections.fetch_add(1, Relaxed);
+            Status::resource_exhausted(format!(
+                "the caller is at the limit of {} {what} for one member; try again when one has ended, or have \
+                 its operator raise `--max-connections`",
+                self.limits.connections
+            ))
+        })
+    }
+
+    fn places(&self) -> usize {
+        (self.limits.connections.get() as usize).min(Semaphore::MAX_PERMITS)
+    }
+
+    fn usage_of(&self, key: PublicKey) -> Arc<Usage> {
+        let places = || Arc::new(Semaphore::new(self.places()));
+        let rate = || RateLimiter::direct(Quota::per_second(self.limits.calls_per_second));
+        let fresh = || Arc::new(Usage { links: places(), calls: places(), rate: rate() });
+        let mut usage = self.usage.lock().unwrap_or_else(PoisonError::into_inner);
+        Arc::clone(usage.entry(key).or_insert_with(fresh))
+    }
+}

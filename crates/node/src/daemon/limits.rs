@@ -1,0 +1,107 @@
+//! Whether a daemon has room for more, in all and for one member.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::atomic::Ordering::Relaxed;
+
+use bytesize::ByteSize;
+use hushmath_net::Member;
+use hushmath_store::JobId;
+
+use super::{Registry, is_front};
+use crate::scheme::Needs;
+use crate::{Error, ErrorKind, Result, front};
+
+impl Registry {
+    /// Refuses a new job that the host cannot hold, or that would take its opener past a limit.
+    pub(super) fn check_room(&self, opener: &Member, id: &JobId, needs: &Needs) -> Result<()> {
+        for (what, needed, room) in [
+            ("disk", needs.disk, self.home.store.available_bytes()?),
+            ("memory", needs.memory, memory()),
+        ] {
+            if needed > room {
+                let (needed, room) = (size(needed), size(room));
+                return Err(Error::invalid(format!(
+                    "the job can need {needed} of {what} here, and there is {room}; lower `max_rows`, or split the job"
+                )));
+            }
+        }
+        // Other daemons are called for all parties at once, and some never hear that a job has ended.
+        let limit = self.options.max_jobs.unwrap_or(if is_front(self.role) { 100 } else { 10_000 });
+        if self.opened_by(&opener.name)?.iter().filter(|job| job.is_live).count() >= limit {
+            self.refused_jobs.fetch_add(1, Relaxed);
+            return Err(Error::temporary(format!(
+                "`{}` is at the limit of {limit} open jobs for one member; let one finish, cancel one, or have its \
+                 operator raise `--max-jobs`",
+                opener.name
+            )));
+        }
+        self.check_stored(opener, id, needs.disk)
+    }
+
+    /// Refuses `more` bytes for a member that its datasets and its jobs, apart from this one, leave no room for.
+    pub(crate) fn check_stored(&self, member: &Member, besides: &JobId, more: u64) -> Result<()> {
+        let mut used = front::dataset_bytes(&self.home, member)?;
+        for job in self.opened_by(&member.name)?.iter().filter(|job| job.id != *besides) {
+            let bytes = if job.is_live {
+                job.planned_bytes
+            } else {
+                self.home.store.object_bytes(&job.id)?
+            };
+            used = used.saturating_add(bytes);
+        }
+        self.check_bytes(&format!("`{}`", member.name), used, more)
+    }
+
+    pub(crate) fn check_bytes(&self, whose: &str, used: u64, more: u64) -> Result<()> {
+        let limit = self.options.max_stored;
+        if used.saturating_add(more) <= limit {
+            return Ok(());
+        }
+        self.refused_stored.fetch_add(1, Relaxed);
+        Err(Error::new(
+            if more > limit { ErrorKind::Invalid } else { ErrorKind::Temporary },
+            format!(
+                "this can take {} of disk, where {} of the {} for {whose} are taken; store less, delete something, or \
+                 have its operator raise `--max-stored`",
+                size(more),
+                size(used),
+                size(limit)
+            ),
+        ))
+    }
+
+    fn opened_by(&self, name: &str) -> Result<Vec<Opened>> {
+        let live: HashSet<JobId> = self.home.store.live_jobs()?.into_iter().collect();
+        let held = self.held.read();
+        let own = held.iter().filter(|(_, held)| held.opener == name);
+        Ok(own
+            .map(|(id, held)| Opened {
+                id: *id,
+                is_live: live.contains(id),
+                planned_bytes: held.planned_bytes,
+            })
+            .collect())
+    }
+}
+
+struct Opened {
+    id: JobId,
+    is_live: bool,
+    planned_bytes: u64,
+}
+
+fn size(bytes: u64) -> String {
+    ByteSize(bytes).display().si().to_string()
+}
+
+/// What this process may use in all: the host's memory, its container's or its service's.
+fn memory() -> u64 {
+    let mut system = sysinfo::System::new();
+    system.refresh_memory();
+    let total = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
+    let groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    let own = groups.lines().find_map(|line| line.strip_prefix("0::/")).unwrap_or_default();
+    let limit = |group| std::fs::read_to_string(Path::new("/sys/fs/cgroup").join(group).join("memory.max")).ok()?.trim().parse().ok();
+    Path::new(own).ancestors().filter_map(limit).chain((total > 0).then_some(total)).min().unwrap_or(u64::MAX)
+}

@@ -1,0 +1,140 @@
+//! What a daemon does unasked: it expires jobs, retries stalled ones, and follows its operator.
+
+use std::convert::Infallible;
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use hushmath_proto::Ending;
+use hushmath_proto::ending::Kind;
+use hushmath_store::JobId;
+use prost::Message;
+
+use super::{Registry, Session, is_front};
+use crate::transfer::blocking;
+use crate::{Result, front, now};
+
+/// The pause between two rounds.
+pub(crate) const HOUSEKEEPING: Duration = Duration::from_secs(2);
+/// How long a session that nobody uses stays in memory.
+const LINGER: Duration = Duration::from_secs(30);
+
+/// How things stood at the last round, so that reading the metrics costs nothing.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Census {
+    pub held: u64,
+    pub open: u64,
+    pub stalled: u64,
+    pub available_bytes: u64,
+}
+
+pub(super) async fn keep_house(registry: &Arc<Registry>) -> Infallible {
+    let mut seen = None;
+    loop {
+        let registry = Arc::clone(registry);
+        let chores = blocking(move || {
+            // A full disk fails this, and must not keep the other jobs from being tried.
+            let expired = registry.expire();
+            let version = registry.home.store.others_version()?;
+            if seen != Some(version) {
+                registry.follow_operator()?;
+            }
+            registry.unsettled().iter().for_each(front::advance);
+            registry.take_census()?;
+            expired.map(|()| version)
+        });
+        match chores.await {
+            Ok(version) => seen = Some(version),
+            Err(error) => tracing::warn!(%error, "housekeeping failed"),
+        }
+        tokio::time::sleep(HOUSEKEEPING).await;
+    }
+}
+
+impl Registry {
+    pub(super) fn stop(&self) {
+        self.in_use().iter().for_each(|session| session.abandon());
+    }
+
+    /// Deletes all but the tombstones of jobs that are past their time.
+    fn expire(&self) -> Result<()> {
+        let is_due = |(id, held): (&JobId, &super::registry::Held)| {
+            (held.expires_at <= now()).then_some(*id)
+        };
+        let due: Vec<JobId> = self.held.read().iter().filter_map(is_due).collect();
+        for id in due {
+            let cause = "the job expired, and its data was deleted".to_owned();
+            self.home
+                .store
+                .end_job(&id, &Ending { kind: Kind::Expired.into(), cause }.encode_to_vec())?;
+            self.home.store.purge(&id)?;
+            self.forget(&id);
+            tracing::info!(id = hex::encode(&id[..6]), "the job expired");
+        }
+        self.sessions.lock().retain(|_, session| session.strong_count() > 0);
+        Ok(())
+    }
+
+    /// Acts on the jobs that `hushmath jobs` has cancelled or purged in the store.
+    fn follow_operator(&self) -> Result<()> {
+        for job in self.home.store.jobs()?.into_iter().filter(|job| job.ending.is_some()) {
+            if job.definition.is_none() {
+                self.forget(&job.id);
+                continue;
+            }
+            let session = self.sessions.lock().get(&job.id).and_then(Weak::upgrade);
+            session.inspect(|session| session.abandon());
+            if is_front(self.role) && !front::is_closed(&self.home.store, &job.id)? {
+                self.held.write().entry(job.id).and_modify(|held| held.settled = false);
+            }
+        }
+        Ok(())
+    }
+
+    fn forget(&self, id: &JobId) {
+        self.held.write().remove(id);
+        self.recent.lock().remove(id);
+        let session = self.sessions.lock().remove(id).and_then(|session| session.upgrade());
+        session.inspect(|session| session.abandon());
+    }
+
+    /// The jobs to try to move on: after a start, all; later, those that stalled.
+    fn unsettled(&self) -> Vec<Arc<Session>> {
+        let mut ids = Vec::new();
+        for (id, held) in self.held.write().iter_mut() {
+            ids.extend((!std::mem::replace(&mut held.settled, true)).then_some(*id));
+        }
+        let mut recent = self.recent.lock();
+        // In this order: only a session that is in use can come into trouble.
+        recent.retain(|_, (session, used)| {
+            used.elapsed() < LINGER || Arc::strong_count(session) > 1 || session.trouble().is_some()
+        });
+        let is_stalled = |session: &&Arc<Session>| {
+            session.driver.try_lock().is_ok() && session.trouble().is_some()
+        };
+        let stalled: Vec<_> =
+            recent.values().map(|(session, _)| session).filter(is_stalled).cloned().collect();
+        drop(recent);
+        let resume = |id: JobId| {
+            let failed = |error: &_| tracing::warn!(id = hex::encode(&id[..6]), %error, "cannot take up the job");
+            self.session(&id).inspect_err(failed).ok()
+        };
+        ids.into_iter().filter_map(resume).chain(stalled).collect()
+    }
+
+    fn take_census(&self) -> Result<()> {
+        let held = self.held.read().len() as u64;
+        let census = Census {
+            held,
+            open: self.home.store.live_jobs()?.len() as u64,
+            stalled: self.in_use().iter().filter(|session| session.trouble().is_some()).count()
+                as u64,
+            available_bytes: self.home.store.available_bytes()?,
+        };
+        *self.census.lock() = census;
+        Ok(())
+    }
+
+    fn in_use(&self) -> Vec<Arc<Session>> {
+        self.sessions.lock().values().filter_map(Weak::upgrade).collect()
+    }
+}

@@ -1,0 +1,57 @@
+//! Finds the keys that a job was opened with, for a participant that comes after one has changed.
+
+use hushmath_net::{Member, Role, Traffic};
+use hushmath_proto::players_client::PlayersClient;
+use hushmath_proto::{Definition, FindRequest};
+use hushmath_spdz::MAX_PLAYERS;
+
+use crate::stored::decode;
+use crate::transfer::{LONGEST_MESSAGE, answer, side_by_side, wait};
+use crate::{Error, ErrorKind, Home, Result, roster};
+
+/// For a participant. Its player has the job only once it has joined, and so asks the others.
+pub(super) fn anywhere(home: &Home, caller: &Member, request: FindRequest) -> Result<Definition> {
+    let (own, network) = (home.member()?, home.network());
+    let found = here(home, caller, &request.slot);
+    if own.role != Role::Player || !found.as_ref().is_err_and(is_unknown) {
+        return found;
+    }
+    let others = request.players.iter().take(MAX_PLAYERS).filter_map(|name| network.get(name));
+    let others = others.filter(|other| other.role == Role::Player && other.name != own.name);
+    let mut answers = side_by_side(others.collect(), |player| {
+        let peer = home.dial(player, &Traffic::default())?;
+        let mut calls =
+            PlayersClient::new(peer.channel()).max_decoding_message_size(LONGEST_MESSAGE);
+        answer(&peer, wait(calls.find(request.clone())))
+    });
+    // A player that cannot be asked may have the job.
+    answers.sort_by_key(|told| told.as_ref().err().map(is_unknown));
+    answers.into_iter().next().unwrap_or(found)
+}
+
+/// A job in which the caller has no part looks like none, since a slot can be guessed.
+pub(crate) fn here(home: &Home, caller: &Member, slot: &[u8]) -> Result<Definition> {
+    let slot = slot
+        .try_into()
+        .map_err(|_| Error::malformed("the caller", "a slot that is not 32 bytes long"))?;
+    let stored = home.store.latest_in_slot(slot)?.and_then(|job| job.definition);
+    let stored: Definition = decode(&stored.ok_or_else(Error::unknown_job)?)?;
+    let members = roster::members(&stored)?;
+    if !members
+        .iter()
+        .any(|member| member.name == caller.name && caller.keys().any(|key| key == member.key))
+    {
+        return Err(Error::unknown_job());
+    }
+    let members = members.iter().map(roster::public_member).collect();
+    Ok(Definition {
+        job: stored.job,
+        members,
+        plan_digest: stored.plan_digest,
+        ..Definition::default()
+    })
+}
+
+fn is_unknown(error: &Error) -> bool {
+    error.kind() == ErrorKind::NotReady
+}

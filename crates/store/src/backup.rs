@@ -1,0 +1,171 @@
+//! A whole store in one file.
+//!
+//! A backup is laid out like an object. For each file it has a record with its path, records with its
+//! bytes, and an empty one.
+
+use std::fs::{self, File};
+use std::io::{BufWriter, IntoInnerError, Read, Write};
+use std::path::{Component, Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use crate::checksum::{Checksum, checksum};
+use crate::error::At;
+use crate::pools::POOLS_FILE;
+use crate::records::{Encoder, Reader};
+use crate::{Error, Result, STATE_FILE, Store, files};
+
+const PIECE_BYTES: u64 = 1 << 20;
+/// What a fresh volume may have in it.
+const IGNORED: &str = "lost+found";
+
+impl Store {
+    /// Writes the store, as it is at one moment, to a new file that only this user can read. Its
+    /// daemon can run meanwhile. `others` are more files to restore beside it, by relative path.
+    pub fn back_up(&self, to: &Path, others: &[(PathBuf, &[u8])]) -> Result<()> {
+        if to.exists() {
+            return Err(Error::Exists { path: to.to_owned() });
+        }
+        self.verify()?;
+        // Objects come and go under the write lock, and one that is open outlasts its deletion.
+        let (state, objects) = self.database.write(|tx| {
+            let mut objects = Vec::new();
+            for path in files::under(&self.objects_dir())? {
+                let file = files::if_present(File::open(&path)).at(&path)?;
+                objects.extend(file.map(|file| (path, file)));
+            }
+            Ok((tx.image()?, objects))
+        })?;
+
+        let draft = BufWriter::new(files::draft(files::parent(to))?);
+        let mut packer = Packer { out: Encoder::new(draft, name()).at(to)?, to };
+        packer.add(Path::new(STATE_FILE), &state[..])?;
+        for (path, file) in objects {
+            packer.add(path.strip_prefix(&self.dir).unwrap_or(&path), file)?;
+        }
+        if self.dir.join(POOLS_FILE).exists() {
+            let copy = files::draft(&self.drafts_dir())?;
+            self.pools()?.database.copy_to(copy.path())?;
+            packer.add(Path::new(POOLS_FILE), copy.as_file())?;
+        }
+        others.iter().try_for_each(|(path, bytes)| packer.add(path, *bytes))?;
+        let draft = packer.out.finish().at(to)?.into_inner().map_err(IntoInnerError::into_error);
+        files::publish_new(draft.at(to)?, to)
+    }
+
+    /// Unpacks a backup into a folder that is new or empty. `approve` is first given the files in a
+    /// place of their own, and may change them. The entry named `last` appears after all others.
+    pub fn restore<T, E: From<Error>>(
+        backup: &Path,
+        dir: &Path,
+        last: &str,
+        approve: impl FnOnce(&Path) -> std::result::Result<T, E>,
+    ) -> std::result::Result<T, E> {
+        let records = Reader::open(File::open(backup).at(backup)?, backup.to_owned(), name());
+        let records = records.map_err(blame_backup)?;
+        files::create_dir(dir)?;
+        if entries(dir)?.iter().any(|name| name != Path::new(IGNORED)) {
+            return Err(Error::NotEmpty { path: dir.to_owned() }.into());
+        }
+        files::restrict_dir(dir);
+        let staged = tempfile::Builder::new().prefix("restoring").tempdir_in(dir).at(dir)?;
+        unpack(&records, backup, staged.path()).map_err(blame_backup)?;
+        let approved = approve(staged.path())?;
+
+        let mut names = entries(staged.path())?;
+        names.sort_by_key(|name| name == Path::new(last));
+        for name in names {
+            fs::rename(staged.path().join(&name), dir.join(&name)).at(dir)?;
+            files::sync_dir(dir)?;
+        }
+        Ok(approved)
+    }
+}
+
+struct Packer<'a> {
+    out: Encoder<BufWriter<NamedTempFile>>,
+    to: &'a Path,
+}
+
+impl Packer<'_> {
+    fn add(&mut self, path: &Path, mut contents: impl Read) -> Result<()> {
+        self.out.append(path.as_os_str().as_encoded_bytes()).at(self.to)?;
+        let mut piece = Vec::new();
+        loop {
+            piece.clear();
+            contents.by_ref().take(PIECE_BYTES).read_to_end(&mut piece).at(path)?;
+            self.out.append(&piece).at(self.to)?;
+            if piece.is_empty() {
+                return Ok(());
+            }
+        }
+    }
+}
+
+fn unpack(records: &Reader, backup: &Path, into: &Path) -> Result<()> {
+    let mut records = (0..records.len()).map(|index| records.read(index));
+    while let Some(name) = records.next() {
+        let name =
+            String::from_utf8(name?).ok().map(PathBuf::from).filter(|name| stays_inside(name));
+        let path = into
+            .join(name.ok_or_else(|| Error::corrupt(backup, "it names a path outside the home"))?);
+        files::create_dir(files::parent(&path))?;
+        let mut file = files::draft(files::parent(&path))?;
+        loop {
+            let cut = || Err(Error::corrupt(backup, "its last file is cut short"));
+            match records.next().unwrap_or_else(cut)? {
+                piece if piece.is_empty() => break,
+                piece => file.write_all(&piece).at(&path)?,
+            }
+        }
+        files::publish_new(file, &path)?;
+    }
+    if into.join(STATE_FILE).is_file() {
+        Ok(())
+    } else {
+        Err(Error::corrupt(backup, "it holds no state"))
+    }
+}
+
+/// No path in a home is longer than an object's: its folder, job, kind and owner.
+fn stays_inside(path: &Path) -> bool {
+    (1..=4).contains(&path.components().count())
+        && path.components().all(|part| matches!(part, Component::Normal(_)))
+}
+
+fn entries(dir: &Path) -> Result<Vec<PathBuf>> {
+    fs::read_dir(dir).at(dir)?.map(|entry| Ok(entry.at(dir)?.file_name().into())).collect()
+}
+
+fn blame_backup(error: Error) -> Error {
+    match error {
+        Error::Corrupt { path, detail } => Error::BadBackup { path, detail },
+        other => other,
+    }
+}
+
+fn name() -> Checksum {
+    checksum("backup", &[])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_backup_with_sound_checksums_cannot_write_outside_the_home() {
+        let dir = tempfile::tempdir().unwrap();
+        let (backup, outside) = (dir.path().join("backup"), dir.path().join("outside"));
+        for path in ["../../outside", outside.to_str().unwrap(), "objects/../../../outside", ""] {
+            let mut out = Encoder::new(Vec::new(), name()).unwrap();
+            for record in [path.as_bytes(), b"bytes", b""] {
+                out.append(record).unwrap();
+            }
+            fs::write(&backup, out.finish().unwrap()).unwrap();
+            let restored =
+                Store::restore(&backup, &dir.path().join("home"), "", |_| Result::Ok(()));
+            assert!(restored.unwrap_err().to_string().contains("outside the home"), "{path}");
+            assert!(!outside.exists());
+        }
+    }
+}
