@@ -3,6 +3,7 @@
 use hushmath_ring::Basis;
 use num_bigint::{BigInt, BigUint};
 use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
 
 use super::*;
 use crate::parameters::{ERROR_BITS, MASK_SLACK};
@@ -20,7 +21,7 @@ fn awkward() -> impl Strategy<Value = u128> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(4096))]
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::with_cases(4096) })]
 
     #[test]
     fn the_field_agrees_with_big_integers(a in awkward(), b in awkward()) {
