@@ -11,6 +11,9 @@ mod progress;
 mod render;
 mod terminal;
 
+#[cfg(any(test, fuzzing))]
+pub use commands::pool::fuzzing;
+
 use clap::Parser;
 use hushmath_node::{Error, ErrorKind};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};

@@ -22,6 +22,8 @@
 //! ```
 
 mod charter;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod link;
 mod platform;
 mod sealing;

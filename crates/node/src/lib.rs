@@ -40,6 +40,8 @@ mod client;
 mod daemon;
 mod error;
 mod front;
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod home;
 mod mkbfv;
 pub mod pool;

@@ -25,6 +25,8 @@
 mod bfv;
 mod client;
 mod engine;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzzing;
 mod keys;
 mod receipt;
 mod service;

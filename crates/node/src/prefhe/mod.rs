@@ -3,6 +3,8 @@
 
 pub(crate) mod dealer;
 pub(crate) mod dealt;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzzing;
 mod lite;
 mod participant;
 mod server;

@@ -1,8 +1,4 @@
-//! A party against a host that lies. The real quotes are the samples in the package `dcap-qvl`.
-
-use std::path::PathBuf;
-use std::process::Command;
-use std::sync::LazyLock;
+//! A party against a host that lies.
 
 use hushmath_bfv::Parameters;
 use hushmath_enclave::Charter;
@@ -10,20 +6,14 @@ use hushmath_keyholder::{EvaluationKeys, Purpose, Terms};
 use hushmath_net::{Attestation, Identity, Measurement};
 use hushmath_proto::Evidence;
 use hushmath_proto::evidence::Statement;
-use serde_json::Value;
 use sgx_isa::{AttributesFlags, Report};
 
 use super::attested_key;
+use super::samples::{
+    ALL_BUT_THE_KEY_HOLDS, QUOTED_MEASUREMENT, SAMPLE_STATUS, SAMPLE_TIME, SIGNED_BYTES, sample,
+};
 
-/// 1 July 2025, when the SGX sample's collateral was valid.
-const SAMPLE_TIME: u64 = 1_751_328_000;
-const SAMPLE_STATUS: &str = "ConfigurationAndSWHardeningNeeded";
-/// Where a quote has its MRENCLAVE, and where the part that its signature covers ends.
-const QUOTED_MEASUREMENT: usize = 112;
-const SIGNED_BYTES: usize = 432;
 const DAY: u64 = 24 * 60 * 60;
-/// The last check of a quote, which the sample of another program's enclave must fail.
-const ALL_BUT_THE_KEY_HOLDS: &str = "names no signing key";
 const DOES_NOT_VERIFY: &str = "quote that does not verify";
 
 /// What a party pins and derives, and what it is shown.
@@ -97,23 +87,6 @@ impl Case {
         let refusal = self.check().unwrap_err();
         assert!(refusal.contains(why), "{refusal}");
     }
-}
-
-fn sample(name: &str) -> Vec<u8> {
-    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
-        let arguments =
-            ["metadata", "--locked", "--format-version=1", "--filter-platform=host-tuple"];
-        let output = Command::new(env!("CARGO")).args(arguments).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        let metadata: Value = serde_json::from_slice(&output.stdout).unwrap();
-        let package = metadata["packages"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .find(|package| package["name"] == "dcap-qvl");
-        PathBuf::from(package.unwrap()["manifest_path"].as_str().unwrap()).with_file_name("sample")
-    });
-    std::fs::read(FOLDER.join(name)).unwrap()
 }
 
 #[test]

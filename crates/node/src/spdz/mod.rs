@@ -2,6 +2,8 @@
 
 pub(crate) mod dealer;
 mod demand;
+#[cfg(any(test, fuzzing))]
+pub(crate) mod fuzzing;
 mod joint;
 mod links;
 mod participant;

@@ -1,5 +1,7 @@
 //! The commands of `hushmath pool`.
 
+#[cfg(any(test, fuzzing))]
+pub mod fuzzing;
 mod input;
 
 use std::path::{Path, PathBuf};
