@@ -3,17 +3,21 @@ CARGO ?= cargo
 # An SGX image is built and run only here.
 X86_LINUX := $(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m))
 
-.PHONY: test lint bench install enclave packages
+.PHONY: test lint fuzz bench install enclave packages
 
 test: packages $(if $(X86_LINUX),enclave)
 	$(CARGO) test --release --locked --workspace --all-features
 
 lint: packages
 	$(CARGO) fmt --all --check
+	$(CARGO) fmt --manifest-path fuzz/Cargo.toml --check
 	$(CARGO) clippy --release --locked --workspace --all-targets --all-features -- -D warnings
 	$(CARGO) clippy --release --locked -- -D warnings
 	$(if $(X86_LINUX),scripts/enclave lint)
 	RUSTDOCFLAGS="-D warnings" $(CARGO) doc --release --locked --workspace --all-features --no-deps
+
+fuzz:
+	scripts/fuzz $(TARGETS)
 
 bench: packages
 	$(CARGO) bench --locked --workspace --all-features --bench '*'
