@@ -176,6 +176,9 @@ pub(crate) enum Jobs {
         job: String,
         #[command(flatten)]
         at: AtHome,
+        /// In a participant's home: do not ask its server or player whether the job has ended
+        #[arg(long)]
+        force: bool,
     },
 }
 

@@ -46,7 +46,7 @@ struct Arguments {
 #[derive(Args)]
 #[command(next_help_heading = "Limits for each member")]
 struct Limits {
-    /// Open jobs that it opened [default: 100 at a server or player, else 10000]
+    /// Open jobs that it opened [default: 100 at a server or player, else no limit]
     #[arg(long, value_name = "N")]
     max_jobs: Option<usize>,
     /// Disk for its jobs and datasets, such as 500MB; all pools together get as much

@@ -15,6 +15,8 @@ mod mkbfv;
 mod network;
 mod pool;
 mod records;
+#[cfg(all(feature = "sgx", target_os = "linux", target_arch = "x86_64"))]
+mod sgx;
 #[cfg(feature = "she")]
 mod she;
 mod spdz;
@@ -32,12 +34,14 @@ pub use crate::mkbfv::mkbfv;
 pub use crate::network::network;
 pub use crate::pool::pool;
 pub use crate::records::records;
+#[cfg(all(feature = "sgx", target_os = "linux", target_arch = "x86_64"))]
+pub use crate::sgx::sgx;
 #[cfg(feature = "she")]
 pub use crate::she::she;
 pub use crate::spdz::spdz;
 pub use crate::table::table;
 #[cfg(feature = "tfhe")]
-pub use crate::tfhe::tfhe;
+pub use crate::tfhe::{tfhe, tfhe_keys};
 pub use crate::workbook::workbook;
 
 const MIB: usize = 1 << 20;

@@ -6,11 +6,12 @@ use hushmath_net::{Address, Identity, Invalid, Network, PublicKey};
 
 use crate::MIB;
 
-/// Of the secrets whose bytes are all 1, all 2 and all 3.
-const KEYS: [&str; 3] = [
+/// Of the secrets whose bytes are all 1, and so on to 4.
+const KEYS: [&str; 4] = [
     "ed25519:8a88e3dd7409f195fd52db2d3cba5d72ca6709bf1d94121bf3748801b40f6f5c",
     "ed25519:8139770ea87d175f56a35466c34c7ecccb8d8a91b4ee37a25df60f5b8fc9b394",
     "ed25519:ed4928c628d1c2c6eae90338905995612959273a5c63f93636c14614ac8737d1",
+    "ed25519:ca93ac1705187071d67b83c7ff0efe8108e8ec4530575d7726879333dbdabe7c",
 ];
 const JOB: [u8; 32] = [7; 32];
 const SECRET: &[u8] = b"a secret";
@@ -64,12 +65,13 @@ fn key_file(index: usize) -> String {
 }
 
 fn network_file() -> String {
-    let ([party, player, enclave], measurement) = (KEYS, "ab".repeat(32));
+    let ([party, player, enclave, former], measurement) = (KEYS, "ab".repeat(32));
     format!(
         r#"version = 1
 [members.zeta]
 role = "party"
 key = "{party}"
+former_keys = ["{former}"]
 [members.player-zeta]
 role = "player"
 owner = "zeta"

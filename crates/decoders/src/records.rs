@@ -1,11 +1,11 @@
-//! Records in a stream, and in an object's file.
+//! Records in a stream and in an object's file, backups, and the database.
 
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 use hushmath_mutation::{Target, accepted};
 use hushmath_net::{RecordReader, frame};
-use hushmath_store::{NewJob, Opened, Store};
+use hushmath_store::{Error, NewJob, Opened, Store};
 
 use crate::MIB;
 
@@ -20,6 +20,7 @@ pub fn records() -> Target {
     let path = sole_file(&home.path().join("objects"));
     let original = std::fs::read(&path).unwrap();
     Target::new(MIB)
+        .join(homes())
         .with_exact("stream", [stream], |bytes| {
             let whole = unframed(bytes, usize::MAX);
             assert_eq!(unframed(bytes, 3), whole);
@@ -35,6 +36,40 @@ pub fn records() -> Target {
             });
             accepted(read, |records| assert!(records == RECORDS && bytes == original))
         })
+}
+
+/// A home gives what it held, or an error.
+fn homes() -> Target {
+    let (home, store) = stored();
+    let (state, backup) = (home.path().join("state.db"), home.path().join("backup"));
+    store.put_once(&JOB, "input", "acme", b"accepted").unwrap();
+    store.back_up(&backup, &[("key".into(), b"a key")]).unwrap();
+    let contents = |dir: &Path| {
+        let store = Store::open(dir)?;
+        store.verify()?;
+        Ok::<_, Error>((store.jobs()?, store.fact(&JOB, "input", "acme")?))
+    };
+    let held = contents(home.path()).unwrap();
+    let check = |read: fn(&Path) -> Result<PathBuf, Error>, name: &'static str| {
+        let held = held.clone();
+        move |bytes: &[u8]| {
+            let dir = tempfile::tempdir().unwrap();
+            std::fs::write(dir.path().join(name), bytes).unwrap();
+            accepted(read(dir.path()).and_then(|home| contents(&home)), |found| {
+                assert_eq!(found, held)
+            })
+        }
+    };
+    let restore = |dir: &Path| {
+        Store::restore(&dir.join("backup"), &dir.join("home"), "key", |_| Ok(dir.join("home")))
+    };
+    Target::new(MIB)
+        .with(
+            "state.db",
+            [std::fs::read(state).unwrap()],
+            check(|dir| Ok(dir.to_owned()), "state.db"),
+        )
+        .with("backup", [std::fs::read(backup).unwrap()], check(restore, "backup"))
 }
 
 fn framed(records: impl IntoIterator<Item = Bytes>) -> Vec<u8> {

@@ -1,8 +1,8 @@
 //! The keys, uploads and replies of `prefhe-aes`, and of the pool's mode `compact`.
 //!
-//! Evaluation keys are left out, and so are the steps that need one: each takes seconds.
+//! The steps that need an evaluation key are left out: each takes seconds.
 
-use hushmath_mutation::Target;
+use hushmath_mutation::{Target, accepted};
 use hushmath_tfhe::{pool, prefhe};
 
 use crate::{MIB, kept, seeded};
@@ -10,6 +10,19 @@ use crate::{MIB, kept, seeded};
 /// Each value has one encoding, and the step that takes it refuses it or works.
 pub fn tfhe() -> Target {
     compact().join(aes())
+}
+
+/// The evaluation keys, which are tens of megabytes each, and so get few rounds.
+pub fn tfhe_keys() -> Target {
+    // Any body of the right length is a key, and making a real one takes seconds.
+    let zeros = |kind: u8, length: usize| [vec![1, kind], vec![0; length - 2]].concat();
+    Target::new(16 * MIB)
+        .with_exact("compact's", [zeros(67, pool::EvaluationKey::BYTES)], |bytes| {
+            pool::EvaluationKey::from_bytes(bytes).map(|key| key.to_bytes())
+        })
+        .with("prefhe-aes's", [zeros(3, prefhe::EvaluationKey::BYTES)], |bytes| {
+            accepted(prefhe::EvaluationKey::from_bytes(bytes), drop)
+        })
 }
 
 fn compact() -> Target {

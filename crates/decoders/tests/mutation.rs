@@ -31,6 +31,12 @@ fn records() {
 }
 
 #[test]
+#[cfg(all(feature = "sgx", target_os = "linux", target_arch = "x86_64"))]
+fn sgx() {
+    hushmath_decoders::sgx().test(300);
+}
+
+#[test]
 #[cfg(feature = "she")]
 fn she() {
     hushmath_decoders::she().test(40);
@@ -50,6 +56,7 @@ fn table() {
 #[cfg(feature = "tfhe")]
 fn tfhe() {
     hushmath_decoders::tfhe().test(100);
+    hushmath_decoders::tfhe_keys().test(6);
 }
 
 #[test]

@@ -21,9 +21,9 @@ const CLOCK_SLACK: u64 = 24 * 60 * 60;
 /// called. What comes back is taken only if `network.toml` has every key in it.
 pub(crate) async fn roster_of(home: &Home, job: &Prepared) -> Result<Roster> {
     forget_expired(home)?;
-    if let Some(pinned) = home.store.latest_in_slot(&own_slot(job))?.and_then(|job| job.definition)
-    {
-        return Roster::pinned(job, &decode(&pinned)?);
+    if let Some(pinned) = home.store.latest_in_slot(&own_slot(job))? {
+        // Under other keys it would be a new job to the daemons, and could answer a second time.
+        return Roster::pinned(job, &decode(&pinned.definition.ok_or_else(Error::purged)?)?);
     }
     let network = home.network();
     let current = Roster::from_network(job, &network, &home.network_file())?;
@@ -85,8 +85,9 @@ fn own_slot(job: &Prepared) -> [u8; 32] {
 }
 
 /// Deletes the keys of jobs whose replies the server has deleted too.
-fn forget_expired(home: &Home) -> Result<()> {
-    for job in home.store.jobs()? {
+pub(crate) fn forget_expired(home: &Home) -> Result<()> {
+    for job in home.store.each_job()? {
+        let job = job?;
         if job.definition.is_some() && job.expires_at.saturating_add(CLOCK_SLACK) < crate::now() {
             home.store.end_job(&job.id, &[])?;
             home.store.purge(&job.id)?;

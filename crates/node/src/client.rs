@@ -242,7 +242,24 @@ impl Client {
         reply.finish().map(|()| outputs)
     }
 
+    /// A daemon that has lost a job would open it anew, and could release a second result. Each
+    /// opening has its own expiry.
+    async fn check_same_opening(&self) -> Result<()> {
+        let (store, id) = (self.home.store.clone(), self.roster.id);
+        let Some(pinned) = blocking(move || Ok(store.job(&id)?)).await? else { return Ok(()) };
+        match self.retry(self.poll(None).await, || self.poll(None)).await {
+            Ok(told) if told.expires_at == pinned.expires_at => Ok(()),
+            Err(error) if error.kind() != ErrorKind::NotReady => Err(error),
+            _ => Err(Error::ended(format!(
+                "{} has lost the job since `{}` joined it, as when it is restored from an older backup",
+                self.server.name(),
+                self.name
+            ))),
+        }
+    }
+
     async fn enrol(&self) -> Result<JobStatus> {
+        self.check_same_opening().await?;
         let join = || async {
             answer(&self.server, self.calls().join(self.roster.public_definition()).await)
         };

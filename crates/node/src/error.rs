@@ -57,6 +57,10 @@ impl Error {
         (self.kind == ErrorKind::Ended).then(|| self.message.trim_end_matches(AFTER_AN_ENDING))
     }
 
+    pub(crate) fn purged() -> Self {
+        Error::ended("the job has expired or was purged, and its data is deleted")
+    }
+
     pub(crate) fn unknown_job() -> Self {
         Error::new(ErrorKind::NotReady, "nobody has joined this job here")
     }

@@ -4,23 +4,40 @@
 
 use hushmath_job::Job;
 use hushmath_mutation::{Target, accepted};
-use hushmath_proto::{Definition, Member};
+use hushmath_proto::{Definition, JobStatus, Member};
 use prost::Message;
 
 use crate::roster::{Roster, members};
-use crate::{Prepared, Result};
+use crate::{Prepared, Result, Status};
 
 pub(crate) const MIB: usize = 1 << 20;
 
 /// Of the secret whose bytes are all 1.
 pub(crate) const KEY: &str = "8a88e3dd7409f195fd52db2d3cba5d72ca6709bf1d94121bf3748801b40f6f5c";
 
-/// Job definitions, the protocols' records, the pool's files and an enclave's evidence.
+/// Job definitions and statuses, the protocols' records, the pool's files and an enclave's evidence.
 pub fn target() -> Target {
     let seeds = ["prefhe", "prefhe-lite", "prefhe-sgx", "mkbfv", "spdz"].map(definition);
+    let (waiting, names) = (Prepared::new(job("prefhe")).unwrap(), vec!["a".to_owned()]);
+    let (trouble, percent_computed, restarts) = ("the dealer is down".to_owned(), 50, 1);
+    let status = JobStatus {
+        joined: names.clone(),
+        submitted: names,
+        trouble,
+        percent_computed,
+        restarts,
+        ..Default::default()
+    };
     Target::new(256 * MIB)
         .with("definition", seeds, |bytes| {
             Definition::decode(bytes).is_ok_and(|definition| accepted(take_up(definition), drop))
+        })
+        .with("status", [status.encode_to_vec()], move |bytes| {
+            JobStatus::decode(bytes).is_ok_and(|told| {
+                let shown = Status::new(&waiting, &told).refusal().to_string();
+                assert!(!shown.contains(char::is_control), "{shown:?}");
+                true
+            })
         })
         .join(crate::pool::fuzzing::target())
         .join(crate::prefhe::fuzzing::target())

@@ -44,7 +44,7 @@ impl Store {
             packer.add(path.strip_prefix(&self.dir).unwrap_or(&path), file)?;
         }
         if self.dir.join(POOLS_FILE).exists() {
-            let copy = files::draft(&self.drafts_dir())?;
+            let copy = files::draft(files::parent(to))?;
             self.pools()?.database.copy_to(copy.path())?;
             packer.add(Path::new(POOLS_FILE), copy.as_file())?;
         }

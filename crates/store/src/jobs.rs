@@ -79,7 +79,14 @@ impl Store {
 
     /// Every job, tombstones included, oldest first.
     pub fn jobs(&self) -> Result<Vec<Job>> {
-        self.database.read(|tx| select(tx, "ORDER BY sequence", []))
+        self.each_job()?.collect()
+    }
+
+    /// Like [`Store::jobs`], with one job in memory at a time.
+    pub fn each_job(&self) -> Result<impl Iterator<Item = Result<Job>>> {
+        let sql = "SELECT id FROM jobs ORDER BY sequence";
+        let ids: Vec<JobId> = self.database.read(|tx| tx.rows(sql, [], |row| row.get(0)))?;
+        Ok(ids.into_iter().filter_map(|id| self.job(&id).transpose()))
     }
 
     /// The ids of the jobs that have not ended.

@@ -100,7 +100,8 @@ impl Store {
     /// Reads all jobs and facts. A row's checksum alone would not show damage that hides the row.
     pub fn verify(&self) -> Result<()> {
         self.database.verify()?;
-        self.jobs().and_then(|_| self.verify_facts())
+        self.each_job()?.try_for_each(|job| job.map(drop))?;
+        self.verify_facts()
     }
 
     /// A number that changes whenever a store that is no clone of this one has written.

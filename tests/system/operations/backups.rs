@@ -56,6 +56,22 @@ fn a_restored_server_can_be_kept_from_answering_twice() {
 }
 
 #[test]
+fn a_job_that_a_restored_server_has_forgotten_is_not_computed_again() {
+    let mut site = Site::serving(JOB);
+    site.run("backup --home server --out backup").exits(0);
+    site.submit("depot").exits(0);
+    site.submit("shop").exits(0);
+    assert_eq!(site.value("shop"), VALUE);
+    lose(&mut site, "server");
+    site.run("restore backup --home server").exits(0);
+    site.start("server", "--expire-after 7d");
+    site.submit("depot").exits(4).says(&["server has lost the job"]);
+    // One that had not joined opens it anew.
+    site.run("join job.toml --home auditor").exits(0);
+    site.submit("depot").exits(4).says(&["server has lost the job"]);
+}
+
+#[test]
 fn nothing_is_replaced_and_a_damaged_backup_leaves_nothing() {
     let site = Site::serving(JOB);
     site.run("join job.toml --home shop").exits(0);

@@ -28,7 +28,7 @@ fn homes_of_every_version_open_whole() {
         site.run("restore shop.backup --home shop").exits(0);
         DAEMONS.iter().for_each(|daemon| start_anywhere(&mut site, daemon));
 
-        // Each has the depot's input and the shop's key, under a key that the server no longer uses.
+        // Each has the depot's input, and was opened under a key that the server no longer uses.
         for job in ["prefhe-lite", "spdz"] {
             site.run(&format!("submit {job}.toml --home depot --input depot.csv"))
                 .exits(0)
@@ -67,7 +67,9 @@ fn write_homes() {
         site.run(&format!("join {name}.toml --home shop")).exits(0);
         site.run(&format!("submit {name}.toml --home depot --input depot.csv")).exits(0);
     };
-    join("prefhe-lite", job_under("prefhe-lite"));
+    // Without a product, its keys are small.
+    let sums = "sum(shop.price) + sum(depot.units) + 19.01";
+    join("prefhe-lite", job_under("prefhe-lite").replace("dot(shop.price, depot.units)", sums));
     site.write("spdz.toml", job_under("spdz").replace("orders", "spdz"));
     site.run("submit spdz.toml --home depot --input depot.csv").exits(0);
     join("purged", job_under("prefhe"));

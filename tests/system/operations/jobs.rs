@@ -57,10 +57,10 @@ fn a_job_can_be_cancelled_while_its_daemon_is_down() {
 }
 
 #[test]
-fn a_job_that_the_dealer_cancels_ends_for_everybody() {
+fn a_job_that_the_dealer_cancels_ends_for_everybody_once_the_dealer_is_needed() {
     let site = Site::serving(JOB);
     site.submit("depot").exits(0);
-    site.run("jobs cancel orders --home dealer").exits(0);
+    site.run("jobs cancel orders --home dealer").exits(0).says(&["has withdrawn"]);
     assert!(site.stored("dealer").is_empty());
     site.submit("shop").exits(4).says(&["the operator of `dealer` cancelled"]);
     site.run("status job.toml --home depot").exits(4).says(&["the operator of `dealer` cancelled"]);

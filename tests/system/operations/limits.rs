@@ -1,10 +1,13 @@
 //! What one member may take of a daemon.
 
 use hushmath_proto::jobs_client::JobsClient;
-use hushmath_proto::{DatasetsRequest, Upload};
+use hushmath_proto::pools_client::PoolsClient;
+use hushmath_proto::{DatasetsRequest, Upload, UploadHeader};
+use sha2::{Digest, Sha256};
+use tokio_stream::StreamExt;
 use tonic::Code;
 
-use crate::calls::dial;
+use crate::calls::{bytes, dial, job, upload};
 use crate::harness::{JOB, Site, VALUE, eventually};
 
 fn join_another(site: &Site, name: &str, member: &str) -> crate::harness::Ran {
@@ -24,6 +27,18 @@ fn open_jobs_count_against_their_opener_until_they_end() {
     join_another(&site, "second", "depot").exits(0);
     site.run("cancel job.toml --home depot").exits(0);
     join_another(&site, "third", "depot").exits(0);
+
+    // An ended job still takes a little, though it has no file left.
+    site.restart("server", "--max-stored 1kB");
+    site.run("cancel other.toml --home depot").exits(0);
+    eventually("the files are deleted", || site.stored("server") == ["keys", "reencryption"]);
+    assert!(
+        !join_another(&site, "fourth", "depot")
+            .exits(2)
+            .says(&["kB of the"])
+            .err
+            .contains("where 0 B")
+    );
 }
 
 #[test]
@@ -79,6 +94,35 @@ async fn connections_and_calls_in_progress_are_limited_for_that_member_alone() {
     drop(links);
     eventually("the links are given back", || site.submit("depot").code == Some(0));
     assert_eq!(site.value("auditor"), VALUE);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn stalled_uploads_and_queries_take_only_their_members_share() {
+    let site = Site::serving(JOB);
+    site.submit("shop").exits(0);
+    let (link, job) = (dial(&site, "depot", "server"), job(&site));
+    let key = bytes(JobsClient::new(link.clone()).fetch_key(job.clone()).await).await.split_off(8);
+    let (job_id, key_fingerprint) = (job.job_id, Sha256::digest(&key).to_vec());
+    let header = UploadHeader {
+        job_id,
+        key_fingerprint,
+        input_tag: vec![1; 32],
+        rows: 3,
+        owner: String::new(),
+    };
+    let mut stalled = tokio::task::JoinSet::new();
+    for _ in 0..5 {
+        let start = || upload(&header, &[]).chain(tokio_stream::pending());
+        let (mut jobs, mut pools, input, query) =
+            (JobsClient::new(link.clone()), PoolsClient::new(link.clone()), start(), start());
+        stalled.spawn(async move { jobs.submit(input).await.map(drop) });
+        stalled
+            .spawn(async move { pools.ask(query).await?.into_inner().message().await.map(drop) });
+    }
+    let refusal = stalled.join_next().await.unwrap().unwrap().unwrap_err();
+    assert!(refusal.message().contains("several uploads"), "{refusal}");
+    site.run("pool key --home shop --pool p --mode detect --max 9 --out p.key").exits(0);
+    site.run("pool sum --home shop --pool p").exits(0);
 }
 
 #[tokio::test(flavor = "multi_thread")]

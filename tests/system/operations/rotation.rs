@@ -2,7 +2,7 @@
 
 use hushmath_net::{Member, Network};
 
-use crate::harness::{JOB, Site, VALUE, job_under};
+use crate::harness::{JOB, Site, VALUE, eventually, job_under};
 
 /// Gives the new entry, which no `network.toml` has yet.
 pub(super) fn rotate(site: &Site, name: &str) -> Member {
@@ -92,6 +92,38 @@ fn a_job_under_a_key_that_is_no_longer_listed_gets_no_new_input() {
     entry.former_keys = vec![hushmath_net::Identity::generate().public_key()];
     site.edit("shop", "dealer", |old| *old = entry);
     site.submit("shop").exits(2).says(&["differs from your network.toml for: dealer"]);
+}
+
+#[test]
+fn a_purged_job_stays_refused_under_new_keys() {
+    let site = Site::serving(JOB);
+    site.submit("depot").exits(0);
+    let mut entry = rotate(&site, "depot");
+    entry.former_keys.clear();
+    distribute(&site, &entry);
+    for command in ["cancel", "purge"] {
+        site.run(&format!("jobs {command} orders --home server")).exits(0);
+    }
+    eventually("the old key is shut out", || {
+        site.run("status job.toml --home depot").err.contains("does not admit")
+    });
+    site.run("jobs purge orders --home depot").exits(2).says(&["--force"]);
+    site.run("jobs purge orders --home depot --force").exits(0);
+    site.run("key prune --home depot").exits(0).says(&["Deleted 1"]);
+    site.submit("depot").exits(4).says(&["purged"]);
+}
+
+#[test]
+fn a_player_opens_no_job_under_a_former_key_that_the_others_do_not_have() {
+    let site = Site::serving(&job_under("spdz"));
+    let (old, new) = (site.member("dealer"), rotate(&site, "dealer"));
+    distribute(&site, &new);
+    site.edit("depot", "dealer", |entry| *entry = old);
+    site.submit("shop").exits(0);
+    site.submit("depot").exits(2).says(&["a newer key for `dealer`"]);
+    site.edit("depot", "dealer", |entry| *entry = new);
+    site.submit("depot").exits(0);
+    assert_eq!(site.value("shop"), VALUE);
 }
 
 #[test]

@@ -15,13 +15,21 @@ pub(super) async fn jobs(command: Jobs) -> Result<()> {
             let home = at.open()?;
             let job = home.job(&job)?;
             home.cancel_job(&job).await?;
-            tell(format_args!("Job {} has ended.", title(&job)));
+            tell(match home.member()?.role {
+                Role::Party | Role::Server | Role::Player => {
+                    format!("Job {} has ended.", title(&job))
+                }
+                role => format!(
+                    "The {role} has withdrawn from job {}. A result may still be released, unless a participant cancels it.",
+                    title(&job)
+                ),
+            });
             Ok(())
         }
-        Jobs::Purge { job, at } => {
+        Jobs::Purge { job, at, force } => {
             let home = at.open()?;
             let job = home.job(&job)?;
-            home.purge_job(&job).await?;
+            home.purge_job(&job, force).await?;
             tell(format_args!("Job {} is deleted from this home.", title(&job)));
             Ok(())
         }

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use bytesize::ByteSize;
 use hushmath_net::Member;
+use hushmath_proto::Definition;
 use hushmath_store::JobId;
 
 use super::{Registry, is_front};
@@ -14,7 +15,13 @@ use crate::{Error, ErrorKind, Result, front};
 
 impl Registry {
     /// Refuses a new job that the host cannot hold, or that would take its opener past a limit.
-    pub(super) fn check_room(&self, opener: &Member, id: &JobId, needs: &Needs) -> Result<()> {
+    pub(super) fn check_room(
+        &self,
+        opener: &Member,
+        id: &JobId,
+        needs: &Needs,
+        record_bytes: u64,
+    ) -> Result<()> {
         for (what, needed, room) in [
             ("disk", needs.disk, self.home.store.available_bytes()?),
             ("memory", needs.memory, memory()),
@@ -26,8 +33,10 @@ impl Registry {
                 )));
             }
         }
-        // Other daemons are called for all parties at once, and some never hear that a job has ended.
-        let limit = self.options.max_jobs.unwrap_or(if is_front(self.role) { 100 } else { 10_000 });
+        // Other daemons are called for all parties at once, and some never hear that a job has
+        // ended. A limit there would let one party shut out the rest.
+        let limit =
+            self.options.max_jobs.unwrap_or(if is_front(self.role) { 100 } else { usize::MAX });
         if self.opened_by(&opener.name)?.iter().filter(|job| job.is_live).count() >= limit {
             self.refused_jobs.fetch_add(1, Relaxed);
             return Err(Error::temporary(format!(
@@ -36,7 +45,7 @@ impl Registry {
                 opener.name
             )));
         }
-        self.check_stored(opener, id, needs.disk)
+        self.check_stored(opener, id, needs.disk.saturating_add(record_bytes))
     }
 
     /// Refuses `more` bytes for a member that its datasets and its jobs, apart from this one, leave no room for.
@@ -48,7 +57,7 @@ impl Registry {
             } else {
                 self.home.store.object_bytes(&job.id)?
             };
-            used = used.saturating_add(bytes);
+            used = used.saturating_add(bytes).saturating_add(job.record_bytes);
         }
         self.check_bytes(&format!("`{}`", member.name), used, more)
     }
@@ -80,6 +89,7 @@ impl Registry {
                 id: *id,
                 is_live: live.contains(id),
                 planned_bytes: held.planned_bytes,
+                record_bytes: held.record_bytes,
             })
             .collect())
     }
@@ -89,6 +99,12 @@ struct Opened {
     id: JobId,
     is_live: bool,
     planned_bytes: u64,
+    record_bytes: u64,
+}
+
+/// About what a job takes of the database until it is purged. A member has a few facts, of over a page each.
+pub(super) fn record_bytes(definition: &Definition) -> u64 {
+    (definition.job.len() + (8 << 10) * definition.members.len()) as u64
 }
 
 fn size(bytes: u64) -> String {
@@ -102,6 +118,17 @@ fn memory() -> u64 {
     let total = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
     let groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
     let own = groups.lines().find_map(|line| line.strip_prefix("0::/")).unwrap_or_default();
-    let limit = |group| std::fs::read_to_string(Path::new("/sys/fs/cgroup").join(group).join("memory.max")).ok()?.trim().parse().ok();
-    Path::new(own).ancestors().filter_map(limit).chain((total > 0).then_some(total)).min().unwrap_or(u64::MAX)
+    let limit = |group| {
+        std::fs::read_to_string(Path::new("/sys/fs/cgroup").join(group).join("memory.max"))
+            .ok()?
+            .trim()
+            .parse()
+            .ok()
+    };
+    Path::new(own)
+        .ancestors()
+        .filter_map(limit)
+        .chain((total > 0).then_some(total))
+        .min()
+        .unwrap_or(u64::MAX)
 }

@@ -5,6 +5,7 @@ mod limits;
 mod metrics;
 mod registry;
 mod session;
+mod turns;
 mod upkeep;
 
 use std::net::SocketAddr;
@@ -20,6 +21,7 @@ use tokio::task::JoinHandle;
 pub(crate) use self::about::VERSION;
 pub(crate) use self::registry::Registry;
 pub(crate) use self::session::{Session, Transition};
+pub(crate) use self::turns::Turns;
 pub(crate) use self::upkeep::HOUSEKEEPING;
 use crate::transfer::blocking;
 use crate::{Error, Home, Result, scheme};
@@ -33,7 +35,7 @@ pub struct Options {
     /// Where to serve health, metrics and reflection to anybody, in plain HTTP.
     pub monitor: Option<Address>,
     /// How many jobs that one member opened may be open. If not given, it is 100 at a server or a
-    /// player, and else 10,000.
+    /// player, and else there is no limit.
     pub max_jobs: Option<usize>,
     /// How many bytes one member's jobs and datasets may take. All pools together have as many.
     pub max_stored: u64,

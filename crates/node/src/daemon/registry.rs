@@ -13,13 +13,14 @@ use hushmath_table::printable;
 use parking_lot::{Mutex, RwLock};
 use prost::Message;
 
+use super::limits::record_bytes;
 use super::session::{Session, check_front, not_allowed};
 use super::upkeep::Census;
 use super::{Options, is_front};
 use crate::prefhe_sgx::Host;
 use crate::roster::{self, Roster};
 use crate::stored::decode;
-use crate::{Error, ErrorKind, Home, Prepared, Result, now};
+use crate::{Error, ErrorKind, Home, Prepared, Result, front, now};
 
 pub(crate) struct Registry {
     pub(super) home: Home,
@@ -45,6 +46,7 @@ pub(super) struct Held {
     pub expires_at: u64,
     pub opener: String,
     pub planned_bytes: u64,
+    pub record_bytes: u64,
     /// They stay admitted whatever becomes of `network.toml`.
     members: HashSet<PublicKey>,
     /// Whether the daemon is known to have nothing to do for it until somebody calls.
@@ -69,8 +71,8 @@ impl Registry {
             refused_jobs: AtomicU64::default(),
             refused_stored: AtomicU64::default(),
         };
-        for job in registry.home.store.jobs()? {
-            registry.hold(&job, !is_front(member.role))?;
+        for job in registry.home.store.each_job()? {
+            registry.hold(&job?, !is_front(member.role))?;
         }
         Ok(registry)
     }
@@ -162,13 +164,16 @@ impl Registry {
         }
         let home = self.home_in(&roster)?;
         check_front(&roster, &home, &opener.key)?;
+        if self.role == Role::Player {
+            front::find::check_former_keys(&self.home, &roster, opener)?;
+        }
 
         let (needs, _alone) = (job.scheme()?.needs(self.role), self.opening.lock());
         if self.held.read().contains_key(id) {
             return Ok(());
         }
-        self.check_room(opener, id, &needs)?;
-        let planned_bytes = needs.disk.saturating_add(theirs.job.len() as u64);
+        self.check_room(opener, id, &needs, record_bytes(theirs))?;
+        let planned_bytes = needs.disk;
         let definition =
             Definition { opener: opener.name.clone(), planned_bytes, ..roster.definition() }
                 .encode_to_vec();
@@ -224,8 +229,7 @@ impl Registry {
             return Ok(session);
         }
         let stored = self.home.store.job(id)?.ok_or_else(Error::unknown_job)?;
-        let purged = || Error::ended("the job has expired or was purged, and its data is deleted");
-        let definition: Definition = decode(&stored.definition.ok_or_else(purged)?)?;
+        let definition: Definition = decode(&stored.definition.ok_or_else(Error::purged)?)?;
         let job = Prepared::new(Job::from_canonical(&definition.job)?)?;
         let roster = Roster::pinned(&job, &definition)?;
         self.remember(job, roster, stored.expires_at)
@@ -248,8 +252,16 @@ impl Registry {
         let Some(definition) = &job.definition else { return Ok(()) };
         let definition: Definition = decode(definition)?;
         let members = roster::members(&definition)?.iter().map(|member| member.key).collect();
+        let record_bytes = record_bytes(&definition);
         let Definition { opener, planned_bytes, .. } = definition;
-        let held = Held { expires_at: job.expires_at, opener, planned_bytes, members, settled };
+        let held = Held {
+            expires_at: job.expires_at,
+            opener,
+            planned_bytes,
+            record_bytes,
+            members,
+            settled,
+        };
         self.held.write().insert(job.id, held);
         Ok(())
     }

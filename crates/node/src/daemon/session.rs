@@ -12,12 +12,16 @@ use hushmath_store::{Reader, Writer};
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::watch;
 
+use super::Turns;
 use crate::error::quoted;
 use crate::roster::Roster;
 use crate::scheme::Scheme;
 use crate::stored::{self, decode};
 use crate::transfer::blocking;
 use crate::{Error, Home, Prepared, Result};
+
+/// Of one party. A link that breaks leaves its upload in progress for a while.
+const UPLOADS_AT_ONCE: usize = 4;
 
 /// A job that a daemon has opened. Its state is in the store; what is here can be rebuilt from that.
 pub(crate) struct Session {
@@ -34,6 +38,8 @@ pub(crate) struct Session {
     pub queued: AtomicBool,
     /// Held while an object is made, by kind and owner, since making one can take long.
     making: Mutex<HashMap<String, Arc<Mutex<()>>>>,
+    /// Of the uploads in progress, each of which can fill its planned disk.
+    pub uploading: Turns,
     /// Why it cannot be moved on, by what has failed.
     troubles: Mutex<BTreeMap<String, String>>,
     percent_computed: AtomicU32,
@@ -60,6 +66,7 @@ impl Session {
             driver: tokio::sync::Mutex::default(),
             queued: AtomicBool::default(),
             making: Mutex::default(),
+            uploading: Turns::new(UPLOADS_AT_ONCE),
             troubles: Mutex::default(),
             percent_computed: AtomicU32::default(),
             abandoned: AtomicBool::default(),

@@ -76,7 +76,11 @@ impl Registry {
 
     /// Acts on the jobs that `hushmath jobs` has cancelled or purged in the store.
     fn follow_operator(&self) -> Result<()> {
-        for job in self.home.store.jobs()?.into_iter().filter(|job| job.ending.is_some()) {
+        for job in self.home.store.each_job()? {
+            let job = job?;
+            if job.ending.is_none() {
+                continue;
+            }
             if job.definition.is_none() {
                 self.forget(&job.id);
                 continue;

@@ -235,6 +235,12 @@ fn submit(
         registry.check_stored(member, &session.roster.id, scheme.cost().upload_bytes[party])?;
     }
 
+    let _turn = session.uploading.of(member.key).try_acquire_owned().map_err(|_| {
+        Error::temporary(format!(
+            "`{name}` has several uploads to this job in progress; end them, and try again"
+        ))
+    })?;
+
     let attempt = format!("{name}-{}", hex::encode(rand::random::<[u8; 8]>()));
     let mut upload =
         session.home.store.create(&datasets::shelf(session, party), INPUT, &attempt)?;

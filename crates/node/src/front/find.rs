@@ -5,6 +5,7 @@ use hushmath_proto::players_client::PlayersClient;
 use hushmath_proto::{Definition, FindRequest};
 use hushmath_spdz::MAX_PLAYERS;
 
+use crate::roster::Roster;
 use crate::stored::decode;
 use crate::transfer::{LONGEST_MESSAGE, answer, side_by_side, wait};
 use crate::{Error, ErrorKind, Home, Result, roster};
@@ -27,6 +28,24 @@ pub(super) fn anywhere(home: &Home, caller: &Member, request: FindRequest) -> Re
     // A player that cannot be asked may have the job.
     answers.sort_by_key(|told| told.as_ref().err().map(is_unknown));
     answers.into_iter().next().unwrap_or(found)
+}
+
+/// Each player opens a job by itself. One that did so under former keys, while another used today's,
+/// would wait for ever.
+pub(crate) fn check_former_keys(home: &Home, roster: &Roster, opener: &Member) -> Result<()> {
+    let network = home.network();
+    let is_former =
+        |member: &&Member| network.by_key(&member.key).is_some_and(|entry| entry.key != member.key);
+    let Some(outdated) = roster.members.iter().find(is_former) else { return Ok(()) };
+    let players = roster.all(Role::Player).map(|player| player.name.clone()).collect();
+    match anywhere(home, opener, FindRequest { slot: roster.slot.into(), players }) {
+        Ok(open) if roster::job_id(&open.job, &roster::members(&open)?) == roster.id => Ok(()),
+        Err(error) if !is_unknown(&error) => Err(error),
+        _ => Err(Error::invalid(format!(
+            "its network.toml has a newer key for `{}`; put that entry into yours",
+            outdated.name
+        ))),
+    }
 }
 
 /// A job in which the caller has no part looks like none, since a slot can be guessed.

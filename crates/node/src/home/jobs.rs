@@ -57,7 +57,8 @@ impl Home {
     /// Its jobs, the oldest first.
     pub fn jobs(&self) -> Result<Vec<HeldJob>> {
         let mut jobs = Vec::new();
-        for stored in self.store.jobs()? {
+        for stored in self.store.each_job()? {
+            let stored = stored?;
             let Some(definition) = &stored.definition else { continue };
             let Definition { job: canonical, opener, .. } = decode(definition)?;
             let job = Job::from_canonical(&canonical)?;
@@ -100,7 +101,8 @@ impl Home {
         }
     }
 
-    /// Ends a job that has released nothing. A participant ends it at its server or player.
+    /// Ends a job that has released nothing. A participant ends it at its server or player. Any other
+    /// daemon than those only withdraws from it, and a result may be released without it.
     pub async fn cancel_job(&self, job: &HeldJob) -> Result<()> {
         let member = self.member()?;
         if member.role == Role::Party {
@@ -111,13 +113,21 @@ impl Home {
     }
 
     /// Deletes all that the home holds of a job that has ended, results and receivers' keys
-    /// included. A tombstone stays, and refuses the job for good.
-    pub async fn purge_job(&self, job: &HeldJob) -> Result<()> {
+    /// included. A tombstone stays, and refuses the job for good. With `force`, a participant does
+    /// not ask whether it has ended.
+    pub async fn purge_job(&self, job: &HeldJob, force: bool) -> Result<()> {
         let role = self.member()?.role;
         let has_ended = match role {
+            Role::Party if force => true,
             Role::Party => match self.client(job).await?.status().await {
+                Ok(status) => matches!(status.stage, Stage::Done | Stage::Ended(_)),
                 Err(error) if error.kind() == ErrorKind::Ended => true,
-                status => matches!(status?.stage, Stage::Done | Stage::Ended(_)),
+                Err(error) => {
+                    return Err(Error::new(
+                        error.kind(),
+                        format!("{error}; or add `--force` if the job has ended"),
+                    ));
+                }
             },
             _ => job.state != JobState::Open,
         };

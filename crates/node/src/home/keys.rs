@@ -11,7 +11,7 @@ use hushmath_store::{Store, replace_private, write_private};
 
 use super::{Home, read, shown};
 use crate::stored::decode;
-use crate::{Error, Result, roster};
+use crate::{Error, Result, approval, roster};
 
 pub(super) const KEY_FILE: &str = "private.key";
 const FORMER_KEYS: &str = "former-keys";
@@ -69,6 +69,7 @@ impl Home {
         let _turn = self.store.take_turn()?;
         // Without an entry, no key would count as listed.
         self.member()?;
+        approval::forget_expired(self)?;
         let mut pruned = Vec::new();
         for (path, held) in self.key_files()? {
             if !held.is_newest && !held.is_listed && held.jobs == 0 {

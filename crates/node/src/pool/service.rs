@@ -4,13 +4,13 @@
 use std::sync::Arc;
 
 use bytesize::ByteSize;
-use hushmath_net::{Role, caller};
+use hushmath_net::{PublicKey, Role, caller};
 use hushmath_proto::pools_server::{Pools, PoolsServer};
 use hushmath_proto::{Chunk, PoolAnswer, PoolChanged, PoolRemoval, PoolRequest, Upload};
 use hushmath_store::{Committed, Listing, Store};
 use prost::Message;
 use rand::seq::SliceRandom;
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_stream::StreamExt;
 use tonic::service::Routes;
 use tonic::{Request, Response, Status, Streaming};
@@ -18,7 +18,7 @@ use tonic::{Request, Response, Status, Streaming};
 use super::client::check_count;
 use super::engine::Scan;
 use super::{Content, MAX_RECORDS, Receipt, Shape, check_pool_name};
-use crate::daemon::Registry;
+use crate::daemon::{Registry, Turns};
 use crate::stored::decode;
 use crate::transfer::{self, Incoming, Sink, Streamed, blocking};
 use crate::{Error, Result};
@@ -29,15 +29,22 @@ const LONGEST_RECORD: usize = 1 << 20;
 const LONGEST_QUERY: usize = 30 << 20;
 /// Further queries wait, unread.
 const QUERIES_AT_ONCE: usize = 4;
+/// Queries and additions of one member, so that it cannot take every place, or fill the disk with batches.
+const EACH_AT_ONCE: usize = 2;
 
 pub(crate) fn add_service(routes: Routes, registry: Arc<Registry>) -> Routes {
     let queries = Arc::new(Semaphore::new(QUERIES_AT_ONCE));
-    routes.add_service(PoolsServer::new(Service { registry, queries }))
+    routes.add_service(PoolsServer::new(Service {
+        registry,
+        queries,
+        turns: Turns::new(EACH_AT_ONCE),
+    }))
 }
 
 struct Service {
     registry: Arc<Registry>,
     queries: Arc<Semaphore>,
+    turns: Turns,
 }
 
 type Answer<T> = Result<Response<T>, Status>;
@@ -48,6 +55,7 @@ impl Pools for Service {
 
     async fn add(&self, request: Request<Streaming<Upload>>) -> Answer<PoolChanged> {
         let (store, registry) = (self.admit(&request)?, Arc::clone(&self.registry));
+        let _turn = self.turn(caller(&request)?).await?;
         let (_, incoming) = Incoming::upload(request.into_inner()).await?;
         blocking(move || add(&registry, &store, incoming.limit(LONGEST_RECORD))).await?;
         Ok(Response::new(PoolChanged {}))
@@ -61,13 +69,14 @@ impl Pools for Service {
 
     async fn ask(&self, request: Request<Streaming<Upload>>) -> Answer<Self::AskStream> {
         let store = self.admit(&request)?;
+        let turn = self.turn(caller(&request)?).await?;
         let place = Arc::clone(&self.queries).acquire_owned().await.map_err(Error::temporary)?;
         let (_, incoming) = Incoming::upload(request.into_inner()).await?;
         // The stream owns `wanted`, so the work can tell when its caller has gone.
         let wanted = Arc::new(());
         let watch = Arc::downgrade(&wanted);
         let replies = transfer::reply(move |sink| {
-            let _place = place;
+            let _held = (turn, place);
             ask(&store, incoming, &|| watch.strong_count() > 0, sink)
         });
         Ok(Response::new(Box::pin(replies.map(move |chunk| {
@@ -78,6 +87,10 @@ impl Pools for Service {
 }
 
 impl Service {
+    async fn turn(&self, caller: PublicKey) -> Result<OwnedSemaphorePermit> {
+        self.turns.of(caller).acquire_owned().await.map_err(Error::temporary)
+    }
+
     /// A key that only an open job keeps admitted has no part in the pools.
     fn admit<T>(&self, request: &Request<T>) -> Result<Store> {
         let home = self.registry.home();

@@ -1,0 +1,3 @@
+#![no_main]
+
+hushmath_fuzz::fuzz!(hushmath_decoders::tfhe_keys());
