@@ -7,9 +7,6 @@ use hushmath_spdz::{
 
 use crate::{MIB, kept, seeded};
 
-/// The first byte of an input picks a message, counted around this many.
-const MESSAGES: u8 = 64;
-
 /// Whatever its peer's messages become, a player stops or has the right answer.
 ///
 /// Players draw from the system's generator, so only the damage is the same on every run.
@@ -22,7 +19,20 @@ pub fn spdz() -> Target {
         let product = player.multiply(&inputs[0], &inputs[1])?;
         player.open(&product)
     };
-    let seeds = (0..MESSAGES).step_by(9).map(|index| [&[index][..], &[0; EDIT_BYTES]].concat());
+    // What the honest player opens, and how many messages it sent.
+    let run = move |damaged: u16, edits: &[u8]| {
+        let (mut mesh, mut sent, mut theirs) = (LocalChannel::mesh(2), 0, 0);
+        let honest = Damaging { channel: mesh.remove(0), sent: &mut sent, damaged, edits: &[] };
+        let cheat = Damaging { channel: mesh.remove(0), sent: &mut theirs, damaged, edits };
+        let opened = std::thread::scope(|scope| {
+            scope.spawn(move || play(1, cheat));
+            play(0, honest)
+        });
+        (opened, sent)
+    };
+    let messages = run(0, &[]).1;
+    let seeds =
+        (0..8).map(|part| [&(part * messages / 8).to_le_bytes()[..], &[0; EDIT_BYTES]].concat());
     Target::new(64 * MIB)
         .with("package", [&packages[0]], |bytes| {
             // With no peer, a player that has read its package fails on the link.
@@ -32,32 +42,26 @@ pub fn spdz() -> Target {
             refusal != Error::Package
         })
         .with("message", seeds, move |input| {
-            let Some((index, edits)) = input.split_first() else { return false };
-            let mut mesh = LocalChannel::mesh(2);
-            let mut end =
-                |edits| Damaging { channel: mesh.remove(0), before: Some(index % MESSAGES), edits };
-            let (honest, cheat) = (end(&[]), end(edits));
-            let opened = std::thread::scope(|scope| {
-                scope.spawn(move || play(1, cheat));
-                play(0, honest)
-            });
+            let Some((&index, edits)) = input.split_first_chunk() else { return false };
+            let (opened, _) = run(u16::from_le_bytes(index) % messages, edits);
             accepted(opened, |opened| assert_eq!(opened, [Field::from_i128(-42)]))
         })
 }
 
 struct Damaging<'a> {
     channel: LocalChannel,
-    /// How many messages are still to go ahead of the damaged one.
-    before: Option<u8>,
+    sent: &'a mut u16,
+    /// The index of the one message that gets the edits.
+    damaged: u16,
     edits: &'a [u8],
 }
 
 impl Channel for Damaging<'_> {
     fn send(&mut self, to: usize, mut message: Bytes) -> Result<(), LinkError> {
-        if self.before == Some(0) {
+        if *self.sent == self.damaged {
             message = damage(&message, self.edits).into();
         }
-        self.before = self.before.and_then(|count| count.checked_sub(1));
+        *self.sent += 1;
         self.channel.send(to, message)
     }
 

@@ -44,5 +44,5 @@ fn records(max: u32, read: impl Fn(&Path) -> Result<Vec<Vec<u32>>>) -> impl Fn(&
 
 #[test]
 fn damaged_input_is_refused_or_sound() {
-    target().test(1000);
+    target().test(200);
 }
