@@ -195,14 +195,8 @@ impl SwitchingKey {
     ) -> Result<[Poly<Coefficients>; 2]> {
         context.check_same(&self.context)?;
         let level = context.level(poly.limbs().len())?;
-        let digits = level.digits.iter().map(|lift| Ok(lift.apply(poly)?.into_ntt()));
-        let digits = digits.collect::<Result<Vec<_>>>()?;
-        let part = |index: usize| -> Result<_> {
-            let pairs: Vec<_> = digits.iter().zip(self.digits.iter().map(|d| &d[index])).collect();
-            let sum = Poly::sum_of_products(&level.extended, &pairs)?;
-            Ok(level.divide_by_special.apply(&sum.into_coefficients())?)
-        };
-        Ok([part(0)?, part(1)?])
+        let [body, mask] = poly.gadget_products(&level.extended, &level.digits, &self.digits)?;
+        Ok([level.divide_by_special.apply(&body)?, level.divide_by_special.apply(&mask)?])
     }
 
     /// Appends a key whose second parts are expanded from its seed.

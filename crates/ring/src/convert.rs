@@ -30,6 +30,8 @@ enum Rule {
     Copy,
     /// The input has one limb, whose centred residues are smaller than this limb's prime.
     Shift,
+    /// The input is divided by one prime, of which this is the inverse.
+    Divide(u64),
     /// A sum with a centred weight for each y_i, for v unless there is only one y_i, and, if `own`,
     /// for the input's residue modulo this limb's prime.
     Sum { weights: Vec<i64>, own: bool },
@@ -63,6 +65,9 @@ impl Converter {
                 return Err(Error::Basis);
             }
             let inverse = modulus.invert(modulus.reduce(&product));
+            if weights.len() == 1 && *numerator == 1u8.into() {
+                return Ok(Rule::Divide(inverse));
+            }
             let own = Some(modulus.reduce(numerator)).filter(|&weight| weight != 0);
             let weights = weights.into_iter().map(|weight| modulus.negate(weight)).chain(own);
             let weights = weights.map(|weight| modulus.centre(modulus.multiply(weight, inverse)));
@@ -82,6 +87,9 @@ impl Converter {
             match rule {
                 Rule::Copy => limb.copy_from_slice(poly.limb_for(modulus)?),
                 Rule::Shift => field.shift(limb, sources[0].limb, sources[0].modulus),
+                &Rule::Divide(factor) => {
+                    field.divide(limb, poly.limb_for(modulus)?, &Source { factor, ..sources[0] })
+                }
                 Rule::Sum { weights, own } => {
                     let own = own.then(|| poly.limb_for(modulus)).transpose()?;
                     targets.push(Target { modulus, weights, own, limb });
@@ -92,6 +100,11 @@ impl Converter {
             self.to.kernel().convert(&sources, &mut targets);
         }
         Ok(result)
+    }
+
+    /// The prime that it converts from, if there is only one.
+    pub(crate) fn sole_source(&self) -> Option<Modulus> {
+        self.from.moduli().next().filter(|_| self.factors.len() == 1)
     }
 
     /// `rule` is given the weights that lift the centred residue of `numerator` · x.

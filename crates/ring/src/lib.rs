@@ -32,6 +32,7 @@
 mod basis;
 mod buffer;
 mod convert;
+mod gadget;
 mod kernel;
 mod modulus;
 mod packing;

@@ -6,7 +6,7 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
-pub(crate) mod portable;
+mod portable;
 
 use crate::{Error, Modulus, Result};
 
@@ -69,6 +69,13 @@ pub(crate) struct Target<'a> {
     pub(crate) limb: &'a mut [u64],
 }
 
+/// A limb whose centred residues are a digit of key switching, with its key in the prime at hand.
+pub(crate) struct Digit<'a> {
+    pub(crate) modulus: Modulus,
+    pub(crate) limb: &'a [u64],
+    pub(crate) keys: [&'a [u64]; 2],
+}
+
 /// A prime, with one kernel's transform tables for it.
 pub(crate) struct Field {
     modulus: Modulus,
@@ -122,6 +129,36 @@ impl Field {
             // SAFETY: as in `dispatch`.
             Tables::Avx2(_, tables) => unsafe { tables.inverse(limb) },
         }
+    }
+
+    /// Fills each sum with that of the digits' transforms times their keys. There must be a digit.
+    pub(crate) fn gadget_products(
+        &self,
+        sums: [&mut [u64]; 2],
+        digits: &[Digit<'_>],
+        scratch: &mut [u64],
+    ) {
+        match &self.tables {
+            Tables::Portable(tables) => tables.gadget_products(self.modulus, sums, digits, scratch),
+            #[cfg(target_arch = "x86_64")]
+            #[allow(unsafe_code)]
+            // SAFETY: as in `dispatch`.
+            Tables::Avx2(_, tables) => unsafe { tables.gadget_products(sums, digits, scratch) },
+        }
+    }
+
+    /// Writes `own` less the centred residues of `dropped`, times the factor of that.
+    pub(crate) fn divide(&self, limb: &mut [u64], own: &[u64], dropped: &Source<'_>) {
+        dispatch!(self.kernel(), divide(self.modulus, limb, own, dropped));
+    }
+
+    /// Substitutes X^k for X, given the inverse of k modulo 2N.
+    pub(crate) fn automorphism(&self, limb: &mut [u64], source: &[u64], inverse: usize) {
+        let p = self.modulus.value();
+        self.kernel().vectorize(
+            #[inline(always)]
+            move || portable::permute(p, limb, source, inverse),
+        );
     }
 
     pub(crate) fn multiply(&self, limb: &mut [u64], other: &[u64]) {

@@ -3,7 +3,7 @@
 
 use zeroize::Zeroizing;
 
-use super::{ROUNDER, Source, Target, Twiddles};
+use super::{Digit, ROUNDER, Source, Target, Twiddles};
 use crate::Modulus;
 
 pub(super) struct Tables {
@@ -39,6 +39,29 @@ impl Tables {
     }
 
     /// Values stay under 2p from layer to layer, and under 4p within one.
+    pub(super) fn gadget_products(
+        &self,
+        modulus: Modulus,
+        mut sums: [&mut [u64]; 2],
+        digits: &[Digit<'_>],
+        scratch: &mut [u64],
+    ) {
+        let (reducer, offset) = (Reducer::new(modulus), lift_offset(modulus.value()));
+        sums.iter_mut().for_each(|sum| sum.fill(0));
+        for digit in digits {
+            for (out, &x) in scratch.iter_mut().zip(digit.limb) {
+                *out = reducer
+                    .reduce(offset.wrapping_add(centre(x, digit.modulus.value()) as u64).into());
+            }
+            self.forward(scratch);
+            for (sum, key) in sums.iter_mut().zip(digit.keys) {
+                for (sum, (&x, &key)) in sum.iter_mut().zip(scratch.iter().zip(key)) {
+                    *sum = reducer.reduce(u128::from(*sum) + u128::from(x) * u128::from(key));
+                }
+            }
+        }
+    }
+
     pub(super) fn inverse(&self, limb: &mut [u64]) {
         let p = self.modulus.value();
         transpose(limb);
@@ -106,6 +129,20 @@ pub(super) fn add_scaled(modulus: Modulus, limb: &mut [u64], digits: &[u64], fac
     }
 }
 
+pub(super) fn divide(modulus: Modulus, limb: &mut [u64], own: &[u64], dropped: &Source<'_>) {
+    let (p, inverse) = (modulus.value(), Constant::new(modulus, dropped.factor));
+    let offset = lift_offset(p);
+    for (out, (&own, &rest)) in limb.iter_mut().zip(own.iter().zip(dropped.limb)) {
+        let multiple = (own + offset).wrapping_sub(centre(rest, dropped.modulus.value()) as u64);
+        *out = inverse.times_reduced(multiple, p);
+    }
+}
+
+/// A multiple of p that makes any centred residue positive, and keeps it under 2^51.
+fn lift_offset(p: u64) -> u64 {
+    (1u64 << 49).div_ceil(p) * p
+}
+
 /// A sum has at most 130 terms of magnitude under 2^48 p, so adding 2^56 p makes it positive and
 /// leaves it under 2^62 p.
 pub(super) fn convert(sources: &[Source<'_>], targets: &mut [Target<'_>]) {
@@ -145,14 +182,24 @@ pub(super) fn convert(sources: &[Source<'_>], targets: &mut [Target<'_>]) {
     }
 }
 
-/// Moves the coefficient of X^i to X^(i · exponent), with X^N = -1.
-pub(crate) fn automorphism(p: u64, image: &mut [u64], source: &[u64], exponent: usize) {
-    let degree = image.len();
-    let mut power = 0usize;
-    for &value in source {
-        let sign = u64::from(power & degree != 0).wrapping_neg();
-        image[power & (degree - 1)] = wrap((value ^ sign).wrapping_sub(sign), p);
-        power = power.wrapping_add(exponent);
+/// Gives X^j the coefficient of X^(j · `step`), with X^N = -1. The signs come in a loop of their own,
+/// which can be vectorized.
+#[inline(always)]
+pub(super) fn permute(p: u64, image: &mut [u64], source: &[u64], step: usize) {
+    const BLOCK: usize = 128;
+    let Some(mask) = source.len().checked_sub(1) else { return };
+    let offsets: [usize; BLOCK] = std::array::from_fn(|index| index.wrapping_mul(step));
+    for (index, block) in image.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
+        let first = (index * BLOCK).wrapping_mul(step);
+        let mut power = first;
+        for out in &mut *block {
+            *out = source[power & mask];
+            power = power.wrapping_add(step);
+        }
+        for (out, offset) in block.iter_mut().zip(&offsets) {
+            let sign = u64::from(first.wrapping_add(*offset) & source.len() != 0).wrapping_neg();
+            *out = wrap((*out ^ sign).wrapping_sub(sign), p);
+        }
     }
 }
 

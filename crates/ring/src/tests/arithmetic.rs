@@ -157,6 +157,35 @@ proptest! {
     }
 
     #[test]
+    fn gadget_products_match_their_steps(log in 7..12u32, widths in widths(2..30), each in 1..3usize, seeds: [u64; 3]) {
+        let (all, count) = (primes(1 << log, &widths), widths.len() - 1);
+        for kernel in kernels() {
+            let whole = Basis::with_kernel(1 << log, &all, kernel)?;
+            let poly = awkward::<Coefficients>(&whole.slice(0..count)?, seeds[0]);
+            let lift = |first: usize| Converter::lift(&whole.slice(first..count.min(first + each))?, &whole);
+            let lifts = (0..count).step_by(each).map(lift).collect::<Result<Vec<_>>>()?;
+            let keys: Vec<_> = (0..count as u64).map(|digit| [1, 2].map(|part| awkward(&whole, seeds[part] / 2 + 3 * digit))).collect();
+            let digits: Vec<_> = lifts.iter().map(|lift| lift.apply(&poly).unwrap().into_ntt()).collect();
+            for (part, sum) in poly.gadget_products(&whole, &lifts, &keys)?.iter().enumerate() {
+                let pairs: Vec<_> = digits.iter().zip(keys.iter().map(|key| &key[part])).collect();
+                prop_assert_eq!(residues(sum), residues(&Poly::sum_of_products(&whole, &pairs)?.into_coefficients()));
+            }
+            prop_assert!(poly.gadget_products(&whole, &lifts, &keys[..lifts.len() - 1]).is_err());
+        }
+    }
+
+    #[test]
+    fn dropping_one_prime_rounds_exactly(widths in widths(2..4), seed: u64) {
+        for kernel in kernels() {
+            let whole = Basis::with_kernel(128, &primes(128, &widths), kernel)?;
+            let (dropped, kept) = (whole.slice(0..1)?, whole.slice(1..widths.len())?);
+            let (poly, q) = (awkward::<Coefficients>(&whole, seed), BigInt::from(dropped.product()));
+            let nearest = poly.to_integers().into_iter().map(|x| (x + &q / 2u8).div_floor(&q));
+            assert_congruent(&Converter::scale(&1u8.into(), &dropped, &kept)?.apply(&poly)?, nearest);
+        }
+    }
+
+    #[test]
     fn packing_is_exact(widths in prop::collection::vec(14..=49u32, 1..3), seed: u64) {
         for kernel in kernels() {
             let basis = Basis::with_kernel(128, &primes(128, &widths), kernel)?;

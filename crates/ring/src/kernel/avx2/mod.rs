@@ -2,6 +2,7 @@
 //!
 //! Bounds are in the units of [`lanes`].
 
+mod gadget;
 mod lanes;
 mod ntt;
 #[cfg(test)]
@@ -77,6 +78,25 @@ pub(super) fn add_scaled(modulus: Modulus, limb: &mut [u64], digits: &[u64], fac
     for (a, &digit) in limb.as_chunks_mut().0.iter_mut().zip(digits.as_chunks().0) {
         let sum = _mm256_add_pd(doubles(*a), prime.multiply(doubles(digit), factor));
         *a = prime.residues(prime.reduce(sum));
+    }
+}
+
+/// The difference is under 3U/2, so its product is under p.
+#[target_feature(enable = "avx2,fma")]
+pub(super) fn divide(modulus: Modulus, limb: &mut [u64], own: &[u64], dropped: &Source<'_>) {
+    let (prime, from) = (Prime::new(modulus), Prime::new(dropped.modulus));
+    let inverse = _mm256_set1_pd(modulus.centre(dropped.factor) as f64);
+    for (out, (own, rest)) in
+        runs_mut(limb).iter_mut().zip(runs(own).iter().zip(runs(dropped.limb)))
+    {
+        let mut quotients = [inverse; RUN];
+        for i in 0..RUN {
+            let multiple = _mm256_sub_pd(doubles(own[i]), from.reduce(doubles(rest[i])));
+            quotients[i] = prime.multiply(multiple, inverse);
+        }
+        for i in 0..RUN {
+            out[i] = prime.residues(quotients[i]);
+        }
     }
 }
 

@@ -32,7 +32,7 @@ pub(super) const REDUCING_SPAN: usize = 64;
 const CACHED_SPAN: usize = 256;
 
 pub(in crate::kernel) struct Tables {
-    modulus: Modulus,
+    pub(super) modulus: Modulus,
     forward: Direction,
     inverse: Direction,
     /// 1/N, and the inverse twiddle of node 1 over N.
@@ -59,22 +59,49 @@ impl Tables {
 
     #[target_feature(enable = "avx2,fma")]
     pub(in crate::kernel) fn forward(&self, limb: &mut [u64]) {
+        let prime = Prime::new(self.modulus);
+        self.forward_with(
+            limb,
+            |_, x| doubles(x),
+            move |span| span.iter_mut().for_each(|x| *x = prime.residues(prime.reduce(cast(*x)))),
+        );
+    }
+
+    /// Transforms what `read` gives for each vector's index and contents, which must be under 1.
+    /// `finish` gets the result a span at a time, in order, as doubles under 8.
+    #[inline]
+    #[target_feature(enable = "avx2,fma")]
+    pub(super) fn forward_with(
+        &self,
+        limb: &mut [u64],
+        read: impl Fn(usize, Words) -> Vector,
+        mut finish: impl FnMut(&mut [Words]),
+    ) {
         let (prime, table) = (Prime::new(self.modulus), &self.forward);
         let limb = limb.as_chunks_mut().0;
         let parts = top_parts(limb.len());
+        let step = limb.len() / parts;
         if parts == 2 {
             let twiddle = _mm256_set1_pd(table.nodes[1]);
-            let (low, high) = limb.split_at_mut(limb.len() / 2);
-            for (x, y) in low.iter_mut().zip(high) {
-                let (sum, difference) = spread(prime, doubles(*x), doubles(*y), twiddle);
+            let (low, high) = limb.split_at_mut(step);
+            for (at, (x, y)) in low.iter_mut().zip(high).enumerate() {
+                let (sum, difference) = spread(prime, read(at, *x), read(at + step, *y), twiddle);
                 (*x, *y) = (cast(sum), cast(difference));
             }
         } else {
-            let family = table.family(1);
-            pass(limb, |quads| spread_twice(prime, each(quads, |x| doubles(cast(x))), [family; 2]));
+            let (family, mut at) = (table.family(1), 0);
+            pass(limb, |mut quads| {
+                for quad in &mut quads {
+                    for (quarter, x) in quad.iter_mut().enumerate() {
+                        *x = read(at + quarter * step, cast(*x));
+                    }
+                    at += 1;
+                }
+                spread_twice(prime, quads, [family; 2])
+            });
         }
-        for (node, span) in (parts..).zip(limb.chunks_exact_mut(limb.len() / parts)) {
-            table.descend(prime, span, node);
+        for (node, span) in (parts..).zip(limb.chunks_exact_mut(step)) {
+            table.descend(prime, span, node, &mut finish);
         }
     }
 
@@ -136,9 +163,15 @@ impl Direction {
         [_mm256_set1_pd(own), _mm256_set1_pd(children[0]), _mm256_set1_pd(children[1])]
     }
 
-    /// The forward layers from `node` down, which end in residues.
+    /// The forward layers from `node` down.
     #[target_feature(enable = "avx2,fma")]
-    fn descend(&self, prime: Prime, span: &mut [Words], node: usize) {
+    fn descend(
+        &self,
+        prime: Prime,
+        span: &mut [Words],
+        node: usize,
+        finish: &mut dyn FnMut(&mut [Words]),
+    ) {
         let (mut length, mut first) = (span.len(), node);
         while length > LEAF {
             for (node, part) in (first..).zip(span.chunks_exact_mut(length)) {
@@ -156,7 +189,7 @@ impl Direction {
             (length, first) = (length / 4, first * 4);
             if length >= CACHED_SPAN {
                 for (node, part) in (first..).zip(span.chunks_exact_mut(length)) {
-                    self.descend(prime, part, node);
+                    self.descend(prime, part, node, finish);
                 }
                 return;
             }
@@ -167,9 +200,7 @@ impl Direction {
         self.leaf_pass(span, first, |[x, y], [a, b]| {
             spread_twice(prime, [transpose(x), transpose(y)], [self.leaf(a), self.leaf(b)])
         });
-        for x in span {
-            *x = prime.residues(prime.reduce(cast(*x)));
-        }
+        finish(span);
     }
 
     /// The inverse layers up to `node`, which start from residues.
@@ -227,7 +258,7 @@ impl Direction {
 /// Applies `step` across the quarters of `span`, at two offsets at a time.
 #[inline]
 #[target_feature(enable = "avx2,fma")]
-fn pass(span: &mut [Words], step: impl Fn([Quad; 2]) -> [Quad; 2]) {
+fn pass(span: &mut [Words], mut step: impl FnMut([Quad; 2]) -> [Quad; 2]) {
     let pairs = span.as_chunks_mut::<2>().0;
     let quarter = pairs.len() / 4;
     let (a, rest) = pairs.split_at_mut(quarter);
