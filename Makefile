@@ -3,7 +3,7 @@ CARGO ?= cargo
 # An SGX image is built and run only here.
 X86_LINUX := $(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m))
 
-.PHONY: test lint fuzz bench install enclave packages
+.PHONY: test lint fuzz bench compare install enclave packages
 
 test: packages $(if $(X86_LINUX),enclave)
 	$(CARGO) test --release --locked --workspace --all-features
@@ -21,6 +21,11 @@ fuzz:
 
 bench: packages
 	$(CARGO) bench --locked --workspace --all-features --bench '*'
+
+# Options go in ARGS, such as ARGS="--only NTT". ARGS=--help lists them.
+compare:
+	scripts/need m4
+	compare/run $(ARGS)
 
 install: packages
 	$(CARGO) install --locked --path . --features full

@@ -1,0 +1,1 @@
+"""Times Hushmath against other libraries, on the same work and in one run."""

@@ -1,0 +1,51 @@
+"""The ratios as bars, each with a mark at its target."""
+
+from pathlib import Path
+
+import matplotlib
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from compare.row import Row
+
+# Told apart without colour vision too.
+MET, MISSED = "#0072b2", "#e69f00"
+
+
+def draw(rows: list[Row], file: Path) -> None:
+    # Text as text keeps the file small. With a fixed salt and no date, equal rows give equal bytes.
+    matplotlib.rcParams["svg.fonttype"] = "none"
+    matplotlib.rcParams["svg.hashsalt"] = "hushmath"
+    matplotlib.rcParams["font.size"] = 9
+    faster = [row for row in rows if not row.at_most]
+    longer = [row for row in rows if row.at_most]
+    panels = [
+        (title, group)
+        for title, group in [
+            ("Times as fast: more is better", faster),
+            ("Times as long: less is better", longer),
+        ]
+        if group
+    ]
+    figure = Figure(figsize=(9, 1.5 + 0.21 * len(rows)), layout="constrained")
+    grid = figure.add_gridspec(len(panels), height_ratios=[len(group) for _, group in panels])
+    for index, (title, group) in enumerate(panels):
+        axes, places = figure.add_subplot(grid[index]), range(len(group))
+        colours = [MET if row.is_met else MISSED for row in group]
+        axes.barh(places, [row.ratio or 0 for row in group], color=colours, height=0.7)
+        axes.scatter([row.target for row in group], places, s=110, marker="|", color="black")
+        for place, row in enumerate(group):
+            label = row.shown_ratio or "not measured"
+            point = (max(row.ratio or 0, row.target), place)
+            axes.annotate(label, point, (5, 0), textcoords="offset points", va="center")
+        axes.set_yticks(places, [row.name for row in group])
+        axes.set_ylim(len(group) - 0.4, -0.6)
+        axes.tick_params(axis="y", left=False)
+        axes.margins(x=0.1)
+        axes.set_xlabel(title)
+        axes.spines[["top", "right"]].set_visible(False)
+    target = Line2D([], [], color="black", marker="|", markersize=10, linestyle="", label="target")
+    handles = [Patch(color=MET, label="met"), Patch(color=MISSED, label="missed"), target]
+    figure.legend(handles=handles, loc="outside upper right", ncols=3, frameon=False)
+    figure.savefig(file, metadata={"Date": None, "Creator": None})

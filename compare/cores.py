@@ -1,0 +1,41 @@
+"""Confines the programs that are timed to a number of cores."""
+
+import os
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import IO
+
+from compare.failure import Failure
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def available() -> list[int]:
+    return sorted(os.sched_getaffinity(0))
+
+
+def start(
+    command: Sequence[str | Path], cores: int, stderr: IO[str] | int | None = None
+) -> subprocess.Popen[str]:
+    """Affinity binds the program's children too. The variables size its thread pools to match."""
+    threads = dict.fromkeys(["GOMAXPROCS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS"], str(cores))
+    chosen = available()[-cores:]
+    return subprocess.Popen(
+        command,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        stderr=stderr,
+        text=True,
+        env=os.environ | threads | {"PYTHONPATH": str(ROOT)},
+        preexec_fn=lambda: os.sched_setaffinity(0, chosen),
+    )
+
+
+def run(command: Sequence[str | Path], cores: int) -> str:
+    """Runs a program to its end, and returns what it printed."""
+    with start(command, cores, subprocess.PIPE) as process:
+        output, errors = process.communicate()
+    if process.returncode:
+        raise Failure(f"{' '.join(map(str, command))} failed:\n{errors}")
+    return output

@@ -1,0 +1,102 @@
+"""The rows for single operations: NTT, BFV and Paillier."""
+
+import json
+import subprocess
+from contextlib import ExitStack
+
+from compare.contender import contender
+from compare.programs import Command, Programs
+from compare.selection import Selection
+from compare.turns import US, Entry, against_fastest, take_turns
+
+NTT_TARGETS = {"forward NTT": 2.5, "inverse NTT": 2.5}
+BFV_TARGETS = {
+    "multiply and relinearise": 3.0,
+    "rotate": 3.0,
+    "re-encrypt": 3.0,
+    "encrypt": 2.0,
+    "decrypt": 2.0,
+}
+PAILLIER_BITS = 3072
+PAILLIER_TARGETS = {"encrypt": 5.0}
+
+Rows = dict[str, tuple[str, float]]
+"""For each operation, the name of its row and its target."""
+
+
+def ntt(programs: Programs, selection: Selection) -> None:
+    for (degree,) in _settings(programs)["ntt"]:
+        rows = _wanted(selection, f"{{}}, N = {degree}", NTT_TARGETS)
+        if rows:
+            commands = {US: [programs.rust, "hushmath-ntt"], "tfhe-ntt": programs.peer("tfhe-ntt")}
+            _race(selection, rows, commands, [degree], rounds=40, calls=50)
+
+
+def bfv(programs: Programs, selection: Selection) -> None:
+    for degree, t, bits in _settings(programs)["bfv"]:
+        rows = _wanted(selection, f"BFV {{}}, N = {degree}, Q = {bits} bits", BFV_TARGETS)
+        if not rows:
+            continue
+        commands: dict[str, Command | None] = {US: [programs.rust, "hushmath-bfv"]}
+        commands |= {name: programs.peer(name) for name in ["fhe.rs", "OpenFHE", "SEAL"]}
+        lattigo = programs.peer("Lattigo")
+        commands["Lattigo"] = lattigo and [*lattigo, "bfv"]
+        entries = _race(selection, rows, commands, [degree, t, bits], rounds=5, calls=3)
+        selection.note(
+            f"BFV has t = {t}. Each peer splits a Q of our width into the fewest primes, and its "
+            "fastest way to switch keys counts, even where those extra primes exceed the limit for "
+            "128-bit security. Encryption is by public key. Slot encoding is not timed, except "
+            "that OpenFHE decodes as it decrypts."
+        )
+        if "re-encrypt" in rows:
+            selection.note(
+                "Re-encryption is a plain key switch, without re-randomising. fhe.rs and SEAL "
+                "offer none."
+            )
+        for entry in entries:
+            if entry.bits != bits:
+                selection.note(f"{entry.library} could not have {bits} bits, and had {entry.bits}.")
+
+
+def paillier(programs: Programs, selection: Selection) -> None:
+    rows = _wanted(selection, f"Paillier {{}}, {PAILLIER_BITS} bits", PAILLIER_TARGETS)
+    if rows:
+        commands = {US: [programs.rust, "hushmath-paillier"], "phe": programs.peer("phe")}
+        _race(selection, rows, commands, [PAILLIER_BITS], rounds=8, calls=3)
+        selection.note(
+            "Our Paillier randomiser is a fixed base to a half-length power, from a table that "
+            "is built once for a key and not timed. phe computes r^N."
+        )
+
+
+def _settings(programs: Programs) -> dict[str, list[list[int]]]:
+    """The Rust side owns them, since its benchmarks use them too."""
+    return dict(json.loads(subprocess.check_output([programs.rust, "settings"])))
+
+
+def _wanted(selection: Selection, template: str, targets: dict[str, float]) -> Rows:
+    rows = {operation: (template.format(operation), t) for operation, t in targets.items()}
+    return {operation: row for operation, row in rows.items() if selection.wants(row[0])}
+
+
+def _race(
+    selection: Selection,
+    rows: Rows,
+    commands: dict[str, Command | None],
+    arguments: list[int],
+    rounds: int,
+    calls: int,
+) -> list[Entry]:
+    entries: list[Entry] = []
+    with ExitStack() as stack:
+        for library, command in commands.items():
+            if command:
+                process = contender(library, [*command, *map(str, arguments)], calls)
+                entries += [e for e in stack.enter_context(process) if e.operation in rows]
+        # So that the entries of one row run close together.
+        entries.sort(key=lambda entry: entry.operation)
+        take_turns(entries, rounds)
+    for operation, (name, target) in rows.items():
+        (ours,) = (e for e in entries if e.library == US and e.operation == operation)
+        selection.add(against_fastest(name, ours, entries, target))
+    return entries

@@ -1,0 +1,1 @@
+"""The contenders in Python. Each runs in its own virtual environment."""
