@@ -16,7 +16,7 @@ pub fn tfhe() -> Target {
 pub fn tfhe_keys() -> Target {
     // Any body of the right length is a key, and making a real one takes seconds.
     let zeros = |kind: u8, length: usize| [vec![1, kind], vec![0; length - 2]].concat();
-    Target::new(16 * MIB)
+    Target::new(512 * MIB)
         .with_exact("compact's", [zeros(67, pool::EvaluationKey::BYTES)], |bytes| {
             pool::EvaluationKey::from_bytes(bytes).map(|key| key.to_bytes())
         })

@@ -96,7 +96,7 @@ impl Database {
     pub(crate) fn verify(&self) -> Result<()> {
         let check = |tx: &Transaction| tx.rows("PRAGMA integrity_check(1)", [], |row| row.get(0));
         match self.read(check)?.into_iter().find(|verdict: &String| verdict != "ok") {
-            Some(flaw) => Err(Error::corrupt(&self.path, flaw.escape_debug())),
+            Some(flaw) => Err(Error::corrupt(&self.path, flaw)),
             None => Ok(()),
         }
     }

@@ -48,8 +48,14 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn corrupt(path: &Path, detail: impl ToString) -> Self {
-        Self::Corrupt { path: path.to_owned(), detail: detail.to_string() }
+        Self::Corrupt { path: path.to_owned(), detail: escaped(&detail.to_string()) }
     }
+}
+
+/// SQLite's messages can quote a damaged file.
+fn escaped(text: &str) -> String {
+    let shown = |c: char| if c.is_control() { c.escape_default().collect() } else { c.to_string() };
+    text.chars().take(500).map(shown).collect()
 }
 
 /// Names the file that a lower layer's error is about.
@@ -80,7 +86,10 @@ impl<T> At<T> for rusqlite::Result<T> {
                 Error::corrupt(path, cause)
             }
             Some(ErrorCode::Unknown | ErrorCode::TooBig) => Error::corrupt(path, cause),
-            Some(_) => Error::Io { path: path.to_owned(), cause: io::Error::other(cause) },
+            Some(_) => Error::Io {
+                path: path.to_owned(),
+                cause: io::Error::other(escaped(&cause.to_string())),
+            },
         })
     }
 }
