@@ -23,7 +23,7 @@ use serde_json::Value;
 
 use crate::harness::{Site, entries};
 
-/// Enough for an upload of over 100 kB under every protocol.
+/// Enough for an upload of several records under every protocol.
 const MANY_ROWS: usize = 20_000;
 
 /// A job for [`MANY_ROWS`].
