@@ -8,16 +8,17 @@ use rand::rng;
 use crate::Operation;
 use crate::slots::{Slots, T};
 
-/// At each degree: a Q that jobs often get, then nearly the widest, which suits us least.
+/// At each degree: a Q that jobs often get, then nearly the widest, which suits us least. Digits
+/// are the widest that exceed P by no more than the 49 to 62 bits of a peer's digit without a P.
 pub fn settings() -> [Parameters; 4] {
-    let settings: [(usize, &[u32], &[u32]); 4] = [
-        (8192, &[49; 3], &[49]),
-        (8192, &[42; 4], &[39]),
-        (16384, &[49; 6], &[49; 2]),
-        (16384, &[46; 8], &[46]),
+    let settings: [(usize, &[u32], &[u32], usize); 4] = [
+        (8192, &[49; 3], &[49], 2),
+        (8192, &[42; 4], &[39], 2),
+        (16384, &[49; 6], &[49; 2], 3),
+        (16384, &[46; 8], &[46], 2),
     ];
-    settings.map(|(degree, ciphertext, special)| {
-        Parameters::new(degree, &[T], ciphertext, special).unwrap()
+    settings.map(|(degree, ciphertext, special, digit)| {
+        Parameters::new(degree, &[T], ciphertext, special).unwrap().with_digits(digit).unwrap()
     })
 }
 

@@ -102,11 +102,6 @@ impl Converter {
         Ok(result)
     }
 
-    /// The prime that it converts from, if there is only one.
-    pub(crate) fn sole_source(&self) -> Option<Modulus> {
-        self.from.moduli().next().filter(|_| self.factors.len() == 1)
-    }
-
     /// `rule` is given the weights that lift the centred residue of `numerator` · x.
     fn new(
         from: &Basis,

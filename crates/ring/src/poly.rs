@@ -193,7 +193,16 @@ impl Poly<Coefficients> {
 
     /// Applies the forward transform, in place.
     pub fn into_ntt(self) -> Poly<Ntt> {
-        self.transform(Field::forward)
+        self.transform(|field, limb| field.forward(limb, None))
+    }
+
+    /// The forward transform, without a pass to copy.
+    pub fn to_ntt(&self) -> Poly<Ntt> {
+        let mut image = Poly::dirty(&self.basis, self.secret);
+        for ((field, limb), source) in image.limbs_mut().zip(self.limbs()) {
+            field.forward(limb, Some(source));
+        }
+        image
     }
 
     /// Substitutes X^`exponent` for X.

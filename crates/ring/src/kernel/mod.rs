@@ -69,10 +69,10 @@ pub(crate) struct Target<'a> {
     pub(crate) limb: &'a mut [u64],
 }
 
-/// A limb whose centred residues are a digit of key switching, with its key in the prime at hand.
+/// A digit of key switching, with its key in the prime at hand.
 pub(crate) struct Digit<'a> {
-    pub(crate) modulus: Modulus,
-    pub(crate) limb: &'a [u64],
+    /// The digit is the sum of their centred residues, each times its factor. The first factor is 1.
+    pub(crate) places: Vec<Source<'a>>,
     pub(crate) keys: [&'a [u64]; 2],
 }
 
@@ -111,13 +111,17 @@ impl Field {
         }
     }
 
-    pub(crate) fn forward(&self, limb: &mut [u64]) {
+    /// Transforms `source` into `limb`, or else `limb` in place.
+    pub(crate) fn forward(&self, limb: &mut [u64], source: Option<&[u64]>) {
         match &self.tables {
-            Tables::Portable(tables) => tables.forward(limb),
+            Tables::Portable(tables) => {
+                source.inspect(|source| limb.copy_from_slice(source));
+                tables.forward(limb);
+            }
             #[cfg(target_arch = "x86_64")]
             #[allow(unsafe_code)]
             // SAFETY: as in `dispatch`.
-            Tables::Avx2(_, tables) => unsafe { tables.forward(limb) },
+            Tables::Avx2(_, tables) => unsafe { tables.forward(limb, source) },
         }
     }
 

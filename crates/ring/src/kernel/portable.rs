@@ -38,7 +38,6 @@ impl Tables {
         transpose(limb);
     }
 
-    /// Values stay under 2p from layer to layer, and under 4p within one.
     pub(super) fn gadget_products(
         &self,
         modulus: Modulus,
@@ -49,9 +48,13 @@ impl Tables {
         let (reducer, offset) = (Reducer::new(modulus), lift_offset(modulus.value()));
         sums.iter_mut().for_each(|sum| sum.fill(0));
         for digit in digits {
-            for (out, &x) in scratch.iter_mut().zip(digit.limb) {
-                *out = reducer
-                    .reduce(offset.wrapping_add(centre(x, digit.modulus.value()) as u64).into());
+            scratch.fill(0);
+            for place in &digit.places {
+                for (out, &x) in scratch.iter_mut().zip(place.limb) {
+                    let x = offset.wrapping_add(centre(x, place.modulus.value()) as u64);
+                    *out =
+                        reducer.reduce(u128::from(*out) + u128::from(x) * u128::from(place.factor));
+                }
             }
             self.forward(scratch);
             for (sum, key) in sums.iter_mut().zip(digit.keys) {
@@ -62,6 +65,7 @@ impl Tables {
         }
     }
 
+    /// Values stay under 2p from layer to layer, and under 4p within one.
     pub(super) fn inverse(&self, limb: &mut [u64]) {
         let p = self.modulus.value();
         transpose(limb);

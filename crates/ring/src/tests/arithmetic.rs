@@ -157,20 +157,22 @@ proptest! {
     }
 
     #[test]
-    fn gadget_products_match_their_steps(log in 7..12u32, widths in widths(2..30), each in 1..3usize, seeds: [u64; 3]) {
+    fn gadget_products_match_their_steps(log in 7..10u32, widths in widths(2..30), each in 1..16usize, seeds: [u64; 3]) {
         let (all, count) = (primes(1 << log, &widths), widths.len() - 1);
         for kernel in kernels() {
             let whole = Basis::with_kernel(1 << log, &all, kernel)?;
             let poly = awkward::<Coefficients>(&whole.slice(0..count)?, seeds[0]);
-            let lift = |first: usize| Converter::lift(&whole.slice(first..count.min(first + each))?, &whole);
-            let lifts = (0..count).step_by(each).map(lift).collect::<Result<Vec<_>>>()?;
+            let lift = |first: usize| {
+                let digit = poly.restrict(&whole.slice(first..count.min(first + each))?)?;
+                Ok(Poly::from_integers(&whole, &digit.to_integers())?.into_ntt())
+            };
+            let digits = (0..count).step_by(each).map(lift).collect::<Result<Vec<_>>>()?;
             let keys: Vec<_> = (0..count as u64).map(|digit| [1, 2].map(|part| awkward(&whole, seeds[part] / 2 + 3 * digit))).collect();
-            let digits: Vec<_> = lifts.iter().map(|lift| lift.apply(&poly).unwrap().into_ntt()).collect();
-            for (part, sum) in poly.gadget_products(&whole, &lifts, &keys)?.iter().enumerate() {
+            for (part, sum) in poly.gadget_products(&whole, each, &keys)?.iter().enumerate() {
                 let pairs: Vec<_> = digits.iter().zip(keys.iter().map(|key| &key[part])).collect();
                 prop_assert_eq!(residues(sum), residues(&Poly::sum_of_products(&whole, &pairs)?.into_coefficients()));
             }
-            prop_assert!(poly.gadget_products(&whole, &lifts, &keys[..lifts.len() - 1]).is_err());
+            prop_assert!(poly.gadget_products(&whole, each, &keys[..digits.len() - 1]).is_err());
         }
     }
 

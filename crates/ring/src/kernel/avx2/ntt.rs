@@ -58,13 +58,15 @@ impl Tables {
     }
 
     #[target_feature(enable = "avx2,fma")]
-    pub(in crate::kernel) fn forward(&self, limb: &mut [u64]) {
+    pub(in crate::kernel) fn forward(&self, limb: &mut [u64], source: Option<&[u64]>) {
         let prime = Prime::new(self.modulus);
-        self.forward_with(
-            limb,
-            |_, x| doubles(x),
-            move |span| span.iter_mut().for_each(|x| *x = prime.residues(prime.reduce(cast(*x)))),
-        );
+        let finish = move |span: &mut [Words]| {
+            span.iter_mut().for_each(|x| *x = prime.residues(prime.reduce(cast(*x))));
+        };
+        match source.map(|source| source.as_chunks().0) {
+            Some(source) => self.forward_with(limb, move |at, _| doubles(source[at]), finish),
+            None => self.forward_with(limb, |_, x| doubles(x), finish),
+        }
     }
 
     /// Transforms what `read` gives for each vector's index and contents, which must be under 1.
