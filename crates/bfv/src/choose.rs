@@ -7,7 +7,7 @@
 use hushmath_ring::{Modulus, primes_from};
 use num_bigint::BigUint;
 
-use crate::parameters::{MIN_PRIME_BITS, SECURITY_LIMITS, allowed_bits};
+use crate::parameters::{MIN_PRIME_BITS, Product, SECURITY_LIMITS, allowed_bits};
 use crate::{Error, Noise, NoiseModel, Parameters, Result};
 
 const MAX_VALUE_BITS: u32 = 512;
@@ -24,11 +24,15 @@ impl Parameters {
     /// |v| < 2^`value_bits`, and under which a ciphertext with the noise that `circuit` returns can
     /// be [released](crate::Ciphertext::release).
     ///
-    /// Cost is plaintext primes times ciphertext primes times degree, and then size. `value_bits`
-    /// may be up to 512. `circuit` is called some tens of times at most. Every platform makes the
-    /// same choice.
+    /// Cost is plaintext primes times ciphertext primes times degree, and then size. One level of
+    /// products gets a faster way to multiply, and key switching the widest digits that the noise
+    /// allows. `value_bits` may be up to 512. `circuit` is called some tens of times at most. Every
+    /// platform makes the same choice.
     pub fn choose(value_bits: u32, circuit: impl FnMut(&NoiseModel) -> Noise) -> Result<Self> {
-        search(value_bits, &mut SingleKey(circuit))
+        let mut candidates = SingleKey { circuit, product: Product::Scaled };
+        let scaled = search(value_bits, &mut candidates)?;
+        let best = candidates.unscaled(&scaled).unwrap_or(scaled);
+        Ok(candidates.with_widest_digits(best))
     }
 
     /// [`Self::choose`] for `depth` levels of products, where each level and the inputs may also add
@@ -133,11 +137,37 @@ impl<C: Candidates> Search<'_, C> {
 }
 
 /// This crate's parameters for a circuit.
-struct SingleKey<F>(F);
+struct SingleKey<F> {
+    circuit: F,
+    product: Product,
+}
 
 impl<F: FnMut(&NoiseModel) -> Noise> SingleKey<F> {
     fn modulus(&mut self, model: &NoiseModel) -> Noise {
-        model.required_modulus((self.0)(model))
+        model.required_modulus((self.circuit)(model))
+    }
+
+    /// The like of `scaled` with unscaled products, if the circuit has any and Q grows by an eighth
+    /// at most.
+    fn unscaled(&mut self, scaled: &Parameters) -> Option<Parameters> {
+        self.product = Product::Unscaled;
+        let found = self.build(scaled.degree(), scaled.plaintext_moduli())?;
+        let model = found.noise_model();
+        let multiplies = !model.bounds_length((self.circuit)(&model));
+        (multiplies && found.ciphertext_modulus_bits() * 8 <= scaled.ciphertext_modulus_bits() * 9)
+            .then_some(found)
+    }
+
+    fn with_widest_digits(&mut self, mut best: Parameters) -> Parameters {
+        let (primes, most) = (best.ciphertext_moduli().len(), best.digits().len());
+        for digits in (1..most).rev() {
+            match best.clone().with_digits(primes.div_ceil(digits)) {
+                Ok(same) if same == best => {}
+                Ok(wider) if self.modulus(&wider.noise_model()) <= wider.modulus() => best = wider,
+                _ => break,
+            }
+        }
+        best
     }
 }
 
@@ -145,7 +175,8 @@ impl<F: FnMut(&NoiseModel) -> Noise> Candidates for SingleKey<F> {
     const AMPLE_SPECIAL_BITS: u32 = Modulus::MAX_BITS;
 
     fn ideal_modulus(&mut self, degree: usize, plaintext_modulus: u64) -> Noise {
-        self.modulus(&NoiseModel::ideal(degree, plaintext_modulus))
+        let product = self.product;
+        self.modulus(&NoiseModel { product, ..NoiseModel::ideal(degree, plaintext_modulus) })
     }
 
     /// Widens Q until it holds the noise, which itself depends a little on Q and P.
@@ -154,6 +185,7 @@ impl<F: FnMut(&NoiseModel) -> Noise> Candidates for SingleKey<F> {
         for _ in 0..3 {
             let (ciphertext, special) = widths(bits, allowed_bits(degree).checked_sub(bits)?);
             let parameters = Parameters::new(degree, plaintext, &ciphertext, &special).ok()?;
+            let parameters = parameters.with_product(self.product).ok()?;
             let required = self.modulus(&parameters.noise_model());
             if required <= parameters.modulus() {
                 return Some(parameters);

@@ -1,9 +1,9 @@
 //! Ciphertexts, and everything that can be done to them without a secret.
 
-use hushmath_ring::{Coefficients, Converter, Ntt, Poly};
+use hushmath_ring::{Coefficients, Converter, Poly};
 use rand::CryptoRng;
 
-use crate::context::{Level, PlaintextMaps};
+use crate::context::PlaintextMaps;
 use crate::wire::{self, Kind, Reader};
 use crate::{Context, Error, Noise, Plaintext, PublicKey, Result};
 use crate::{ReencryptionKey, RelinearizationKey, RotationKey};
@@ -65,7 +65,7 @@ impl Ciphertext {
     pub fn multiply_plain(&mut self, plaintext: &Plaintext) -> Result<()> {
         let factor = self.maps_for(plaintext)?.lift.apply(&plaintext.poly)?.into_ntt();
         for part in &mut self.parts {
-            let mut product = part.clone().into_ntt();
+            let mut product = part.to_ntt();
             product.mul_assign(&factor)?;
             *part = product.into_coefficients();
             part.declassify();
@@ -84,25 +84,6 @@ impl Ciphertext {
             part.scale(|q| if residue > t / 2 { q.negate(t - residue) } else { residue });
         }
         Ok(())
-    }
-
-    /// The product with `other`, slot by slot, in three parts.
-    pub fn multiply(&self, other: &Self) -> Result<Self> {
-        self.check_compatible(other)?;
-        // Kim, Polyakov and Zucca's method: switch one operand to a modulus R, multiply modulo QR,
-        // and scale by t/R. What wraps around QR then vanishes modulo Q, so R need not exceed Q.
-        let level = self.level()?;
-        let left = |part| -> Result<_> { Ok(level.left_factor(part)?.into_ntt()) };
-        let right = |part| -> Result<_> { Ok(level.right_factor(part)?.into_ntt()) };
-        let ([a0, a1], [b0, b1]) = (self.two_parts()?, other.two_parts()?);
-        let (mut a0, mut a1, b0, b1) = (left(a0)?, left(a1)?, right(b0)?, right(b1)?);
-        let middle = Poly::sum_of_products(a0.basis(), &[(&a0, &b1), (&a1, &b0)])?;
-        a0.mul_assign(&b0)?;
-        a1.mul_assign(&b1)?;
-        let scale = &self.plaintext_maps()?.scale_product;
-        let finish = |part: Poly<Ntt>| Ok(scale.apply(&part.into_coefficients())?);
-        let parts = [a0, middle, a1].into_iter().map(finish).collect::<Result<_>>()?;
-        Ok(Self::new(&self.context, self.modulus_index, parts))
     }
 
     /// Brings three parts back to two, and leaves two as they are.
@@ -253,15 +234,7 @@ impl Ciphertext {
         &mut self.parts
     }
 
-    fn plaintext_maps(&self) -> Result<&PlaintextMaps> {
-        Ok(&self.level()?.plaintext[self.modulus_index])
-    }
-
-    fn level(&self) -> Result<&Level> {
-        self.context.level(self.primes())
-    }
-
-    fn two_parts(&self) -> Result<&[Poly<Coefficients>; 2]> {
+    pub(crate) fn two_parts(&self) -> Result<&[Poly<Coefficients>; 2]> {
         self.parts[..].try_into().map_err(|_| Error::NeedsRelinearization)
     }
 
@@ -270,10 +243,10 @@ impl Ciphertext {
         if self.modulus_index != plaintext.modulus_index {
             return Err(Error::ModulusMismatch);
         }
-        self.plaintext_maps()
+        Ok(&self.context.level(self.primes())?.plaintext[self.modulus_index])
     }
 
-    fn check_compatible(&self, other: &Self) -> Result<()> {
+    pub(crate) fn check_compatible(&self, other: &Self) -> Result<()> {
         self.context.check_same(&other.context)?;
         let same = (self.modulus_index, self.primes()) == (other.modulus_index, other.primes());
         if same { Ok(()) } else { Err(Error::ModulusMismatch) }

@@ -7,7 +7,7 @@ use hushmath_ring::{Basis, Coefficients, Converter, Modulus, Poly, primes_below}
 use num_bigint::BigUint;
 use sha2::{Digest, Sha256};
 
-use crate::parameters::magnitude;
+use crate::parameters::{Product, magnitude};
 use crate::wire::Fingerprint;
 use crate::{Error, NoiseModel, Parameters, Result, plaintext};
 
@@ -35,8 +35,6 @@ pub struct Level {
     pub basis: Basis,
     /// QP.
     pub extended: Basis,
-    /// The lift of each digit to QP.
-    pub(crate) digits: Vec<Converter>,
     /// From QP to Q, scaled by 1/P.
     pub divide_by_special: Converter,
     /// QR, with R an auxiliary modulus. Products are taken here.
@@ -56,6 +54,8 @@ pub struct PlaintextMaps {
     pub(crate) scale_up: Converter,
     /// From Q to t, scaled by t/Q.
     pub(crate) scale_down: Converter,
+    /// What a plaintext is divided by in `scale_up`, and must be multiplied by after `scale_down`.
+    pub(crate) factor: u64,
     /// From QR to Q, scaled by t/R.
     pub scale_product: Converter,
 }
@@ -149,27 +149,28 @@ impl Level {
 
     fn new(tables: &Tables, primes: usize) -> Result<Self> {
         let all = tables.parameters.ciphertext_moduli();
-        let per_digit = tables.parameters.special_moduli().len();
         let basis = tables.key_basis.slice(0..primes)?;
-        let special = tables.key_basis.slice(all.len()..all.len() + per_digit)?;
+        let special = tables.key_basis.slice(all.len()..tables.key_basis.moduli().len())?;
         let extended = basis.join(&special)?;
-        let digits = (0..primes).step_by(per_digit).map(|first| {
-            Ok(Converter::lift(&basis.slice(first..primes.min(first + per_digit))?, &extended)?)
-        });
 
         let candidates: Vec<u64> = tables.auxiliary.moduli().map(Modulus::value).collect();
         let auxiliary = tables.auxiliary.slice(0..auxiliary_count(&candidates, &all[..primes]))?;
         let both = basis.join(&auxiliary)?;
-        let plaintext = tables.plaintext.iter().map(|t| {
+        let primes = tables.plaintext.iter().flat_map(|t| t.moduli().map(move |prime| (t, prime)));
+        let plaintext = primes.map(|(t, prime)| {
+            let factor = match tables.parameters.product() {
+                Product::Scaled => 1,
+                Product::Unscaled => prime.negate(all.iter().fold(1, |x, &q| prime.multiply(x, q))),
+            };
             Ok(PlaintextMaps {
+                factor,
                 lift: Converter::lift(t, &basis)?,
-                scale_up: Converter::scale(&basis.product(), t, &basis)?,
+                scale_up: Converter::scale(&(basis.product() * prime.invert(factor)), t, &basis)?,
                 scale_down: Converter::scale(&t.product(), &basis, t)?,
                 scale_product: Converter::scale(&t.product(), &auxiliary, &basis)?,
             })
         });
         Ok(Self {
-            digits: digits.collect::<Result<_>>()?,
             divide_by_special: Converter::scale(&BigUint::from(1u8), &special, &basis)?,
             lift_left: Converter::lift(&basis, &both)?,
             switch_right: Converter::scale(&auxiliary.product(), &basis, &auxiliary)?,

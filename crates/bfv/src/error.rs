@@ -32,7 +32,7 @@ pub enum Error {
     /// Two objects belong to different parameters.
     #[error("the operands were made under different parameters")]
     ParameterMismatch,
-    /// Two operands have different plaintext primes, or only one has been switched down.
+    /// Two operands have different plaintext primes, or one has been switched down that may not be.
     #[error("the operands differ in their plaintext prime or their ciphertext modulus")]
     ModulusMismatch,
     /// A re-encryption key leads to another public key than the one given with it.

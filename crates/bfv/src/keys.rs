@@ -93,9 +93,9 @@ impl SecretKey {
     /// c0 + c1·s + c2·s², by Horner's rule.
     fn phase(&self, ciphertext: &Ciphertext) -> Result<Poly<Coefficients>> {
         self.context.check_same(&ciphertext.context)?;
-        let mut sum = ciphertext.parts[1].clone().into_ntt();
+        let mut sum = ciphertext.parts[1].to_ntt();
         if let Some(third) = ciphertext.parts.get(2) {
-            sum.add_assign(&third.clone().into_ntt().product(&self.poly)?)?;
+            sum.add_assign(&third.to_ntt().product(&self.poly)?)?;
         }
         sum.mul_assign(&self.poly)?;
         let mut phase = sum.into_coefficients();

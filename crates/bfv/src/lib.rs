@@ -49,6 +49,7 @@ mod model;
 mod noise;
 mod parameters;
 mod plaintext;
+mod product;
 mod switching;
 mod wire;
 
@@ -60,6 +61,7 @@ pub use model::NoiseModel;
 pub use noise::Noise;
 pub use parameters::Parameters;
 pub use plaintext::Plaintext;
+pub use product::Products;
 pub use switching::rerandomized::RerandomizedKey;
 pub use switching::{ReencryptionKey, RelinearizationKey, Rotation, RotationKey};
 
@@ -68,9 +70,9 @@ pub use switching::{ReencryptionKey, RelinearizationKey, Rotation, RotationKey};
 #[doc(hidden)]
 pub mod shared {
     pub use crate::choose::{Candidates, even_widths, search};
-    pub use crate::context::{Level, PlaintextMaps, auxiliary_primes};
+    pub use crate::context::{Level, auxiliary_primes};
     pub use crate::keys::rerandomize;
-    pub use crate::parameters::{allowed_bits, magnitude, total_width};
+    pub use crate::parameters::{Product, allowed_bits, magnitude, total_width};
     pub use crate::switching::SwitchingKey;
     pub use crate::wire::{Fingerprint, HEADER, Reader, header};
 }

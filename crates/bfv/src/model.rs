@@ -3,6 +3,7 @@
 use hushmath_ring::Small;
 
 use crate::Noise;
+use crate::parameters::Product;
 
 /// A sub-Gaussian variable exceeds this many deviations with probability under 2^-183.
 const TAIL: f64 = 16.0;
@@ -35,6 +36,10 @@ const STATISTICAL_BITS: u32 = 40;
 /// One thing is assumed, as is usual: ciphertext parts, their digits and their rounding errors
 /// behave as uniform, and as independent of the secrets and errors. A circuit of up to 2^28
 /// operations then exceeds a bound with probability under 2^-128. Inputs must be honest encryptions.
+///
+/// Parameters for one level of products may multiply the operands' noises, v and v', as BGV does.
+/// No coefficient of v·v' exceeds ‖v‖₂·‖v'‖₂, whatever the dependence. So there, a bound that is
+/// smaller than any product's is also one on ‖v‖₂.
 #[derive(Clone, Copy, Debug)]
 pub struct NoiseModel {
     pub(crate) degree: usize,
@@ -45,7 +50,8 @@ pub struct NoiseModel {
     /// How many digits key switching splits a polynomial into.
     pub(crate) digits: usize,
     /// The largest digit's modulus, divided by the special modulus P.
-    pub(crate) digit_ratio: f64,
+    pub(crate) digit_ratio: Noise,
+    pub(crate) product: Product,
 }
 
 impl NoiseModel {
@@ -56,7 +62,10 @@ impl NoiseModel {
 
     /// The noise of an encryption.
     pub fn fresh(&self) -> Noise {
-        self.add_plain(Noise::new(self.encrypted_zero()))
+        self.add_plain(Noise::new(match self.product {
+            Product::Scaled => self.encrypted_zero(),
+            Product::Unscaled => self.encrypted_zero_length(),
+        }))
     }
 
     /// The noise of a sum or a difference.
@@ -87,6 +96,10 @@ impl NoiseModel {
     /// The noise of a product, before relinearization.
     pub fn multiply(&self, a: Noise, b: Noise) -> Noise {
         let n = self.n();
+        if self.product == Product::Unscaled {
+            let length = |a: Noise| if self.bounds_length(a) { a } else { a.times(n.sqrt()) };
+            return length(a).product(length(b)).times(self.t()).max(self.least_product());
+        }
         // One operand is first rounded to another modulus, which is at least Q/2.
         let operands = a.plus(b).plus(self.rounding().times(2.0));
         // Each operand's noise is multiplied by t times the other's (c0 + c1·s) / Q.
@@ -101,8 +114,8 @@ impl NoiseModel {
     /// The noise after relinearization.
     pub fn relinearize(&self, a: Noise) -> Noise {
         // Each digit, at most half its modulus, multiplies an error of its own.
-        let digits = self.k() * (self.digits as f64 * self.n()).sqrt() * self.digit_ratio / 2.0;
-        a.plus(Noise::new(TAIL * Small::ERROR_VARIANCE.sqrt() * digits)).plus(self.rounding())
+        let digits = self.k() * (self.digits as f64 * self.n()).sqrt() / 2.0;
+        self.switch_key(a, TAIL * Small::ERROR_VARIANCE.sqrt() * digits)
     }
 
     /// The noise after a rotation.
@@ -112,14 +125,14 @@ impl NoiseModel {
 
     /// The noise after re-encryption, whose key consists of public-key encryptions.
     pub fn reencrypt(&self, a: Noise) -> Noise {
-        let digits = self.digits as f64 * self.uniform_at_root() * self.digit_ratio;
-        a.plus(Noise::new(self.encrypted_zero() * digits)).plus(self.rounding())
+        self.switch_key(a, self.encrypted_zero() * self.digits as f64 * self.uniform_at_root())
     }
 
     /// The model if key switching has one digit, which is no larger than P.
     #[doc(hidden)]
     pub fn ideal(degree: usize, plaintext_modulus: u64) -> Self {
-        Self { degree, secrets: 1, plaintext_modulus, digits: 1, digit_ratio: 1.0 }
+        let (digit_ratio, product) = (Noise::new(1.0), Product::Scaled);
+        Self { degree, secrets: 1, plaintext_modulus, digits: 1, digit_ratio, product }
     }
 
     /// The model for ciphertexts with a part for each of several secrets.
@@ -175,6 +188,21 @@ impl NoiseModel {
         Noise::new(self.k() * TAIL * (1.0 + self.n().sqrt()) / 12f64.sqrt())
     }
 
+    /// Whether `a` is known to bound the 2-norm of the noise: it then comes from no product.
+    pub(crate) fn bounds_length(&self, a: Noise) -> bool {
+        self.product == Product::Unscaled && a < self.least_product()
+    }
+
+    fn least_product(&self) -> Noise {
+        self.fresh().product(self.fresh()).times(self.t())
+    }
+
+    /// `digits` is what they would add if they were as large as P.
+    fn switch_key(&self, a: Noise, digits: f64) -> Noise {
+        let added = self.digit_ratio.times(digits).plus(self.rounding());
+        a.plus(if self.bounds_length(a) { added.times(self.n().sqrt()) } else { added })
+    }
+
     fn before_flood(&self, a: Noise) -> Noise {
         self.reencrypt(a).plus(Noise::new(self.encrypted_zero()))
     }
@@ -183,6 +211,15 @@ impl NoiseModel {
     #[doc(hidden)]
     pub fn encrypted_zero(&self) -> f64 {
         TAIL * (Small::ERROR_VARIANCE * (2.0 * self.n() + 1.0)).sqrt()
+    }
+
+    /// The bound on its 2-norm. A matrix takes independent errors to a vector no longer than σ times
+    /// its Frobenius norm and 16 times its spectral norm (Hsu, Kakade and Zhang, 2012).
+    fn encrypted_zero_length(&self) -> f64 {
+        // Hoeffding's bound on how many of the 2N coefficients of u and s are not zero.
+        let weight = 4.0 * self.n() / 3.0 + TAIL * (self.n() / 2.0).sqrt();
+        let frobenius = (self.n() * (weight + 1.0)).sqrt();
+        Small::ERROR_VARIANCE.sqrt() * (frobenius + TAIL * (self.secret_at_root() + 1.0))
     }
 
     /// The magnitude at any root of a polynomial that is uniform in -1/2..1/2.

@@ -77,6 +77,10 @@ impl Noise {
         Self::shifted(self.mantissa * factor, self.exponent)
     }
 
+    pub(crate) fn product(self, other: Self) -> Self {
+        Self::shifted(self.mantissa * other.mantissa, self.exponent + other.exponent)
+    }
+
     /// The least k with this magnitude under 2^k.
     #[doc(hidden)]
     pub fn width(self) -> u32 {

@@ -27,7 +27,21 @@ pub struct Parameters {
     plaintext: Vec<u64>,
     ciphertext: Vec<u64>,
     special: Vec<u64>,
+    /// How many primes of Q make a digit of key switching.
+    digit_primes: usize,
+    product: Product,
     steps: Vec<CrtStep>,
+}
+
+/// How ciphertexts are multiplied.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Product {
+    /// Over the integers, and then scaled by t/Q. The operands' noises add.
+    Scaled,
+    /// Modulo Q, and times t, as in BGV. That is four times as fast, and the noises multiply, which
+    /// for fresh operands comes to about the same. Such a product gains a factor -Q modulo t, so
+    /// every plaintext is divided by that as it enters a ciphertext.
+    Unscaled,
 }
 
 /// What extends a value modulo the earlier plaintext primes to one more.
@@ -45,8 +59,8 @@ impl Parameters {
     /// Parameters with these plaintext primes, which must be 1 mod 2N, and with the largest unused
     /// prime of each width, from 20 to 49 bits, for Q and for P.
     ///
-    /// Key switching splits Q into digits of as many primes as P has. A modulus QP that is not 3%
-    /// under the security limit is refused.
+    /// Key switching splits Q into digits of as many primes as P has, unless [`Self::with_digits`]
+    /// follows. A modulus QP that is not 3% under the security limit is refused.
     pub fn new(
         degree: usize,
         plaintext_moduli: &[u64],
@@ -81,11 +95,30 @@ impl Parameters {
         let ciphertext = take_primes(degree, ciphertext_widths, &mut used)?;
         let special = take_primes(degree, special_widths, &mut used)?;
         let plaintext = plaintext_moduli.to_vec();
-        let parameters = Self { degree, plaintext, ciphertext, special, steps };
-        let model = parameters.noise_model();
-        let decrypts = model.modulus_for(model.fresh()) < parameters.modulus();
-        require(decrypts, "Q is too small to decrypt a fresh ciphertext")?;
-        Ok(parameters)
+        let (digit_primes, product) = (special.len(), Product::Scaled);
+        Self { degree, plaintext, ciphertext, special, digit_primes, product, steps }.decrypting()
+    }
+
+    /// The same, but key switching splits Q into digits of this many primes. Wider digits make it
+    /// faster and its keys smaller, and add as many bits of noise as they exceed P by.
+    pub fn with_digits(self, digit_primes: usize) -> Result<Self> {
+        if !(1..=self.ciphertext.len()).contains(&digit_primes) {
+            return Err(Error::InvalidParameters("a digit needs from one prime of Q to all"));
+        }
+        Ok(Self { digit_primes, ..self })
+    }
+
+    pub(crate) fn with_product(self, product: Product) -> Result<Self> {
+        Self { product, ..self }.decrypting()
+    }
+
+    fn decrypting(self) -> Result<Self> {
+        let model = self.noise_model();
+        if model.modulus_for(model.fresh()) < self.modulus() {
+            Ok(self)
+        } else {
+            Err(Error::InvalidParameters("Q is too small to decrypt a fresh ciphertext"))
+        }
     }
 
     /// N: the ring's degree, and the number of slots.
@@ -120,14 +153,15 @@ impl Parameters {
 
     /// The noise bounds under these parameters.
     pub fn noise_model(&self) -> NoiseModel {
-        let product = |primes: &[u64]| primes.iter().map(|&p| p as f64).product::<f64>();
         let digits = self.digits();
+        let widest = digits.clone().map(magnitude).fold(Noise::ZERO, Noise::max);
         NoiseModel {
             degree: self.degree,
             secrets: 1,
             plaintext_modulus: self.plaintext.iter().copied().fold(0, u64::max),
             digits: digits.len(),
-            digit_ratio: digits.map(product).fold(0.0, f64::max) / product(&self.special),
+            digit_ratio: self.special.iter().fold(widest, |ratio, &p| ratio.times(1.0 / p as f64)),
+            product: self.product,
         }
     }
 
@@ -176,6 +210,7 @@ impl Parameters {
             bytes.push(primes.len() as u8);
             bytes.extend(primes.iter().flat_map(|prime| prime.to_le_bytes()));
         }
+        bytes.extend([self.digit_primes as u8, self.product as u8]);
         bytes
     }
 
@@ -195,7 +230,10 @@ impl Parameters {
         };
         let [ciphertext, special] = [ciphertext, special]
             .map(|primes| primes.iter().map(|&prime| total_width(&[prime])).collect::<Vec<_>>());
-        let parameters = Self::new(degree, &plaintext, &ciphertext, &special)?;
+        let &[digit_primes, product] = rest else { return Err(malformed()) };
+        let parameters = Self::new(degree, &plaintext, &ciphertext, &special)?
+            .with_digits(digit_primes.into())?
+            .with_product(if product == 0 { Product::Scaled } else { Product::Unscaled })?;
         if parameters.to_bytes() == bytes { Ok(parameters) } else { Err(malformed()) }
     }
 
@@ -233,8 +271,17 @@ impl Parameters {
     }
 
     /// The primes of each digit of key switching.
-    pub(crate) fn digits(&self) -> impl ExactSizeIterator<Item = &[u64]> {
-        self.ciphertext.chunks(self.special.len())
+    pub(crate) fn digits(&self) -> impl ExactSizeIterator<Item = &[u64]> + Clone {
+        self.ciphertext.chunks(self.digit_primes)
+    }
+
+    pub(crate) fn digit_primes(&self) -> usize {
+        self.digit_primes
+    }
+
+    #[doc(hidden)]
+    pub fn product(&self) -> Product {
+        self.product
     }
 
     /// Q, to compare with noise.
@@ -260,6 +307,8 @@ impl fmt::Debug for Parameters {
             .field("plaintext", &self.plaintext)
             .field("ciphertext", &self.ciphertext)
             .field("special", &self.special)
+            .field("digit_primes", &self.digit_primes)
+            .field("product", &self.product)
             .finish()
     }
 }

@@ -49,7 +49,7 @@ impl Context {
     /// All N slots.
     pub fn decode(&self, plaintext: &Plaintext) -> Result<Vec<u64>> {
         self.check_same(&plaintext.context)?;
-        let values = plaintext.poly.clone().into_ntt();
+        let values = plaintext.poly.to_ntt();
         let mut slots = Vec::new();
         for limb in values.limbs() {
             slots.extend(self.slot_positions().iter().map(|&at| limb[at as usize]));
@@ -60,8 +60,11 @@ impl Context {
     /// The m for which `phase` is nearest to (Q/t)·m.
     #[doc(hidden)]
     pub fn round(&self, modulus_index: usize, phase: &Poly<Coefficients>) -> Result<Plaintext> {
-        let poly =
-            self.level(phase.limbs().len())?.plaintext[modulus_index].scale_down.apply(phase)?;
+        let maps = &self.level(phase.limbs().len())?.plaintext[modulus_index];
+        let mut poly = maps.scale_down.apply(phase)?;
+        if maps.factor != 1 {
+            poly.scale(|_| maps.factor);
+        }
         Ok(Plaintext { context: self.clone(), modulus_index, poly })
     }
 

@@ -195,7 +195,8 @@ impl SwitchingKey {
     ) -> Result<[Poly<Coefficients>; 2]> {
         context.check_same(&self.context)?;
         let level = context.level(poly.limbs().len())?;
-        let [body, mask] = poly.gadget_products(&level.extended, &level.digits, &self.digits)?;
+        let digit_primes = context.parameters().digit_primes();
+        let [body, mask] = poly.gadget_products(&level.extended, digit_primes, &self.digits)?;
         Ok([level.divide_by_special.apply(&body)?, level.divide_by_special.apply(&mask)?])
     }
 

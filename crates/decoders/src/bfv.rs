@@ -24,7 +24,7 @@ pub fn bfv() -> Target {
     let rotations = [Rotation::Columns(3), Rotation::SwapRows]
         .map(|rotation| secret.rotation_key(rotation, rng).unwrap().to_bytes());
     let reencryption = kept(secret.reencryption_key(public, rng).unwrap());
-    let parameters = [0, 2].map(|depth| Parameters::for_depth(depth, 20).unwrap().to_bytes());
+    let parameters = [0, 1, 2].map(|depth| Parameters::for_depth(depth, 20).unwrap().to_bytes());
 
     polynomials()
         .with_exact("parameters", parameters, |bytes| {

@@ -1,6 +1,6 @@
 //! A validated choice of ring, primes and members.
 
-use hushmath_bfv::shared::{allowed_bits, auxiliary_primes, magnitude, total_width};
+use hushmath_bfv::shared::{Product, allowed_bits, auxiliary_primes, magnitude, total_width};
 use hushmath_bfv::{self as bfv, Noise};
 
 use crate::{NoiseModel, Result};
@@ -96,6 +96,7 @@ impl Parameters {
 
     /// Checks neither security nor the room for flooding.
     pub(crate) fn unchecked(bfv: bfv::Parameters, members: Members) -> Result<Self> {
+        require(bfv.product() == Product::Scaled, "they were chosen for products under one key")?;
         let auxiliary = auxiliary_primes(&bfv, digit_bits(&bfv));
         let enough = magnitude(&auxiliary) >= bfv.modulus().times(0.5);
         require(enough, "there are too few primes of that width")?;

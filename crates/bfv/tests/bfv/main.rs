@@ -8,6 +8,7 @@ mod noise;
 mod operations;
 mod parameters;
 
+use hushmath_bfv::shared::Product;
 use hushmath_bfv::{Ciphertext, Context, Parameters, PublicKey, SecretKey};
 use rand::{Rng, rng};
 
@@ -49,6 +50,13 @@ fn toy(special: usize) -> Parameters {
     let wide = hushmath_ring::primes_below(1 << 49, 256).next().unwrap();
     let widths = [49, 49, 47, 45, 40, 49, 30];
     Parameters::insecure_new(256, &[65537, wide], &widths, &vec![49; special]).unwrap()
+}
+
+/// What is chosen for one level of products, which are then not scaled.
+fn shallow() -> Parameters {
+    let parameters = Parameters::for_depth(1, 52).unwrap();
+    assert_eq!(parameters.product(), Product::Unscaled);
+    parameters
 }
 
 fn times(a: &[u64], b: &[u64], t: u64) -> Vec<u64> {

@@ -2,6 +2,7 @@
 
 use hushmath_bfv::*;
 use hushmath_ring::{Basis, Poly};
+use num_bigint::BigInt;
 use rand::rng;
 
 use crate::{Keys, plus, times, toy};
@@ -14,12 +15,13 @@ fn spare(keys: &Keys, ciphertext: &Ciphertext, bound: Noise) -> f64 {
     bound.bits() - measured.bits()
 }
 
-/// Real parameters with one special prime, a narrow one, and two.
-fn settings() -> [Parameters; 3] {
+/// Real parameters with one special prime, a narrow one, two, and digits that are wider than P.
+fn settings() -> [Parameters; 4] {
     [
         Parameters::new(8192, &[65537], &[49; 3], &[49]).unwrap(),
         Parameters::new(8192, &[1_032_193], &[45; 4], &[25]).unwrap(),
         Parameters::insecure_new(1024, &[65537], &[40; 5], &[40; 2]).unwrap(),
+        Parameters::insecure_new(1024, &[65537], &[40; 7], &[49]).unwrap().with_digits(3).unwrap(),
     ]
 }
 
@@ -68,6 +70,44 @@ fn each_operation_is_bounded_closely() {
             spare(&keys, &lower, parameters.switched_noise(bound, x.primes(), to).unwrap());
         }
     }
+}
+
+#[test]
+fn unscaled_products_and_the_lengths_that_they_rest_on_are_bounded() {
+    let parameters = crate::shallow();
+    let (keys, model, rng) = (Keys::new(&parameters), parameters.noise_model(), &mut rng());
+    let (fresh, x) = (model.fresh(), keys.encrypt(0, &worst_plaintext(&keys)));
+    let bound = model.multiply(fresh, fresh);
+    assert!(spare(&keys, &x.multiply(&x).unwrap(), bound) < 8.0);
+
+    // t times the phase is t·v.
+    let secret = Poly::from_integers(x.parts()[0].basis(), &secret_of(&keys)).unwrap();
+    let mut noise = x.parts()[1].clone().into_ntt();
+    noise.mul_assign(&secret.into_ntt()).unwrap();
+    let mut noise = noise.into_coefficients();
+    noise.add_assign(&x.parts()[0]).unwrap();
+    let t = keys.modulus(0);
+    noise.scale(|_| t);
+    let squares: BigInt = noise.to_integers().iter().map(|v| v * v).sum();
+    let length = f64::from(u32::try_from(squares.sqrt() / t).unwrap()).log2();
+    assert!((0.0..1.5).contains(&(fresh.bits() - length)), "{length} against {fresh:?}");
+
+    let mut turned = x.clone();
+    turned.rotate(&keys.secret.rotation_key(Rotation::SwapRows, rng).unwrap()).unwrap();
+    spare(&keys, &turned, model.rotate(fresh));
+    let mut square = x.multiply(&x).unwrap();
+    square.relinearize(&keys.secret.relinearization_key(rng).unwrap()).unwrap();
+    spare(&keys, &square, model.relinearize(bound));
+    // A product's bound is on its largest coefficient alone, so a second product costs √N more.
+    let again = model.multiply(bound, fresh).bits() - bound.bits() - fresh.bits();
+    assert!((again - (t as f64 * (parameters.degree() as f64).sqrt()).log2()).abs() < 0.01);
+    spare(&keys, &square.multiply(&x).unwrap(), model.multiply(model.relinearize(bound), fresh));
+}
+
+fn secret_of(keys: &Keys) -> Vec<BigInt> {
+    let bytes = keys.secret.to_bytes();
+    let coefficients = &bytes[bytes.len() - keys.context.parameters().degree()..];
+    coefficients.iter().map(|&byte| (byte as i8).into()).collect()
 }
 
 #[test]

@@ -8,8 +8,12 @@ use crate::{Keys, plus, times, toy};
 
 #[test]
 fn arithmetic_acts_on_slots_at_every_level() {
-    for (special, index, primes) in [(1, 0, 7), (1, 1, 7), (2, 1, 7), (3, 0, 4), (2, 0, 3)] {
-        let keys = Keys::new(&toy(special));
+    let wide_digits = [(1, 2, 7), (1, 3, 7), (2, 4, 7), (2, 3, 5)]
+        .map(|(special, digit, primes)| (toy(special).with_digits(digit).unwrap(), 0, primes));
+    let settings = [(1, 0, 7), (1, 1, 7), (2, 1, 7), (3, 0, 4), (2, 0, 3)]
+        .map(|(special, index, primes)| (toy(special), index, primes));
+    for (parameters, index, primes) in settings.into_iter().chain(wide_digits) {
+        let keys = Keys::new(&parameters);
         let key = keys.secret.relinearization_key(&mut rng()).unwrap();
         let t = keys.modulus(index);
         let [x, y, z] = [(); 3].map(|()| keys.random_slots(index));
@@ -43,6 +47,50 @@ fn arithmetic_acts_on_slots_at_every_level() {
         assert!(!sum.needs_relinearization());
         assert_eq!((sum.modulus_index(), sum.primes()), (index, primes));
         assert_eq!(keys.open(&sum), expected);
+    }
+}
+
+#[test]
+fn unscaled_products_mix_with_every_linear_step() {
+    let keys = Keys::new(&crate::shallow());
+    for index in 0..keys.context.parameters().plaintext_moduli().len() {
+        let t = keys.modulus(index);
+        let [x, y, z] = [(); 3].map(|()| keys.random_slots(index));
+        let [mut a, b] = [&x, &y].map(|slots| keys.encrypt(index, slots));
+        let plain = keys.context.encode(index, &z).unwrap();
+        a.add_plain(&plain).unwrap();
+        let mut sum = a.multiply(&b).unwrap();
+        sum.add_assign(&b).unwrap();
+        sum.add_plain(&plain).unwrap();
+        sum.multiply_plain(&plain).unwrap();
+        let expected = plus(&plus(&times(&plus(&x, &z, t), &y, t), &y, t), &z, t);
+        assert_eq!(keys.open(&sum), times(&expected, &z, t));
+
+        a.switch_down(2).unwrap();
+        a.add_plain(&plain).unwrap();
+        assert_eq!(keys.open(&a), plus(&plus(&x, &z, t), &z, t));
+        assert_eq!(a.multiply(&a).unwrap_err(), Error::ModulusMismatch);
+    }
+}
+
+#[test]
+fn products_add_up_before_they_are_finished() {
+    for parameters in [toy(1), crate::shallow()] {
+        let (keys, model) = (Keys::new(&parameters), parameters.noise_model());
+        let product = |index| {
+            let [x, y] = [(); 2].map(|()| keys.random_slots(index));
+            let sum = Products::new(&keys.encrypt(index, &x), &keys.encrypt(index, &y)).unwrap();
+            (sum, times(&x, &y, keys.modulus(index)))
+        };
+        let (mut sum, mut expected) = product(0);
+        for (more, slots) in (0..40).map(|_| product(0)) {
+            sum.add_assign(&more).unwrap();
+            expected = plus(&expected, &slots, keys.modulus(0));
+        }
+        assert_eq!(sum.add_assign(&product(1).0), Err(Error::ModulusMismatch));
+        let (sum, bound) = (sum.finish().unwrap(), model.multiply(model.fresh(), model.fresh()));
+        assert_eq!(keys.open(&sum), expected);
+        assert!(keys.secret.measure_noise(&sum).unwrap() < model.sum_of(bound, 41));
     }
 }
 

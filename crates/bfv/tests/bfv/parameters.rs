@@ -1,5 +1,6 @@
 //! Choosing and checking parameters.
 
+use hushmath_bfv::shared::Product;
 use hushmath_bfv::*;
 use num_bigint::BigInt;
 use rand::rng;
@@ -57,8 +58,16 @@ fn the_choice_for_a_long_inner_product_is_stable() {
         m.add_plain(m.relinearize(m.sum_of(m.multiply(m.fresh(), m.fresh()), blocks)))
     })
     .unwrap();
-    let expected = Parameters::new(8192, &[95_027_201, 95_076_353], &[49, 49, 48], &[49]);
-    assert_eq!(Ok(parameters), expected);
+    let like = Parameters::new(8192, &[95_027_201, 95_076_353], &[49; 3], &[49]).unwrap();
+    let mut expected = like.with_digits(2).unwrap().to_bytes();
+    *expected.last_mut().unwrap() = Product::Unscaled as u8;
+    assert_eq!(Ok(parameters), Parameters::from_bytes(&expected));
+}
+
+#[test]
+fn only_one_level_of_products_goes_unscaled() {
+    let products = [0, 1, 2, 5].map(|depth| Parameters::for_depth(depth, 40).unwrap().product());
+    assert_eq!(products, [Product::Scaled, Product::Unscaled, Product::Scaled, Product::Scaled]);
 }
 
 #[test]
@@ -97,6 +106,8 @@ fn explicit_parameters_are_checked() {
         new(8192, &[65537], &[u32::MAX], &[40]),
         new(8192, &[65537], &[25], &[40]),
         new(65536, &[786_433], &[49, 20], &[40]),
+        new(8192, &[65537], &[40; 2], &[40]).unwrap().with_digits(0),
+        new(8192, &[65537], &[40; 2], &[40]).unwrap().with_digits(3),
     ] {
         assert!(matches!(refused, Err(Error::InvalidParameters(_))), "{refused:?}");
     }

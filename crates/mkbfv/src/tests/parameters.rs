@@ -55,6 +55,7 @@ fn bad_parameters_are_refused() {
     }
     let narrow = bfv::Parameters::new(4096, &[65537], &[35; 2], &[30]).unwrap();
     assert!(invalid(Parameters::new(narrow, 2, 1, 1)));
+    assert!(invalid(Parameters::new(bfv::Parameters::for_depth(1, 52).unwrap(), 2, 1, 1)));
     let weak = Parameters::new(small(2, 1, 1).bfv().clone(), 2, 1, 1);
     assert!(matches!(weak, Err(Error::Bfv(bfv::Error::Insecure { .. }))));
     assert_eq!(Parameters::choose(8, 2, 1, 1, powers(60)), Err(bfv::Error::TooDeep.into()));

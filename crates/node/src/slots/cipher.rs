@@ -8,13 +8,17 @@ use crate::{Error, Result};
 /// A ciphertext with slots.
 pub(crate) trait Cipher: Clone + Send + Sync {
     type Keys: Sync;
+    /// A sum of products, which may have work left that [`Cipher::finish`] does once for all.
+    type Products: Send;
 
     fn modulus_index(&self) -> usize;
     fn add_assign(&mut self, other: &Self) -> Result<()>;
     fn add_plain(&mut self, plaintext: &Plaintext) -> Result<()>;
     fn multiply_plain(&mut self, plaintext: &Plaintext) -> Result<()>;
     fn multiply_scalar(&mut self, residue: u64) -> Result<()>;
-    fn multiply(&self, other: &Self, keys: &Self::Keys) -> Result<Self>;
+    fn multiply(&self, other: &Self, keys: &Self::Keys) -> Result<Self::Products>;
+    fn add_products(sum: &mut Self::Products, more: &Self::Products) -> Result<()>;
+    fn finish(sum: Self::Products) -> Result<Self>;
     fn relinearize(&mut self, keys: &Self::Keys) -> Result<()>;
     fn rotate(&mut self, rotation: Rotation, keys: &Self::Keys) -> Result<()>;
 }
@@ -71,11 +75,20 @@ macro_rules! forward {
 
 impl Cipher for bfv::Ciphertext {
     type Keys = Keys<bfv::RelinearizationKey, bfv::RotationKey>;
+    type Products = bfv::Products;
 
     forward!(ciphertext);
 
-    fn multiply(&self, other: &Self, _: &Self::Keys) -> Result<Self> {
-        Ok(Self::multiply(self, other)?)
+    fn multiply(&self, other: &Self, _: &Self::Keys) -> Result<bfv::Products> {
+        Ok(bfv::Products::new(self, other)?)
+    }
+
+    fn add_products(sum: &mut bfv::Products, more: &bfv::Products) -> Result<()> {
+        Ok(sum.add_assign(more)?)
+    }
+
+    fn finish(sum: bfv::Products) -> Result<Self> {
+        Ok(sum.finish()?)
     }
 
     fn relinearize(&mut self, keys: &Self::Keys) -> Result<()> {
@@ -96,11 +109,20 @@ impl Model for bfv::NoiseModel {
 /// Its product is relinearized as it is made.
 impl Cipher for mkbfv::Ciphertext {
     type Keys = Keys<mkbfv::RelinearizationKey, mkbfv::RotationKey>;
+    type Products = Self;
 
     forward!(ciphertext);
 
     fn multiply(&self, other: &Self, keys: &Self::Keys) -> Result<Self> {
         Ok(Self::multiply(self, other, &keys.relinearization)?)
+    }
+
+    fn add_products(sum: &mut Self, more: &Self) -> Result<()> {
+        Ok(sum.add_assign(more)?)
+    }
+
+    fn finish(sum: Self) -> Result<Self> {
+        Ok(sum)
     }
 
     fn relinearize(&mut self, _: &Self::Keys) -> Result<()> {
