@@ -7,6 +7,7 @@ use std::sync::Arc;
 use hushmath_job::{Job, MAX_FILE_BYTES, Protocol};
 use hushmath_node::Prepared;
 use hushmath_table::{DecimalMark, Source, Table, printable};
+use rayon::prelude::*;
 
 use crate::arguments::{JobFile, Local, Reading};
 use crate::progress::Bar;
@@ -83,9 +84,9 @@ impl Local {
 
     /// Reads all files, and fails with the faults of every one.
     pub(crate) fn tables(&self, job: &Prepared, paths: &[Option<&Path>]) -> Result<Vec<Table>> {
-        let given = paths.iter().enumerate().filter_map(|(party, path)| Some((party, (*path)?)));
+        let read = |(party, path): (_, &Option<_>)| Some(self.reading.table(job, party, (*path)?));
         let (mut tables, mut errors) = (Vec::new(), Vec::new());
-        for outcome in given.map(|(party, path)| self.reading.table(job, party, path)) {
+        for outcome in paths.par_iter().enumerate().filter_map(read).collect::<Vec<_>>() {
             outcome.map_or_else(|error| errors.push(error), |table| tables.push(table));
         }
         let messages: Vec<String> = errors.iter().take(10).map(Error::to_string).collect();
