@@ -6,6 +6,8 @@
 //!
 //! An upload is the sealed key, and then a record for each of those ciphertexts: its values row by
 //! row, each in as many bits as the plaintext prime has.
+//!
+//! Values and masks are reduced with `%`, whose time depends on its operands on some processors.
 
 use aes::Aes256;
 use aes::cipher::{KeyIvInit, StreamCipher};
@@ -63,10 +65,13 @@ impl Prefhe {
         parcel: &[u8],
         sink: &mut Sink<'_>,
     ) -> Result<()> {
-        let key = dealer.unseal(&roster.members[party].key, CONTEXT, &[&roster.id], parcel)?;
-        let key: &Key = key[..].try_into().map_err(|_| {
-            Error::malformed(&roster.members[party].name, "a key of the wrong length")
-        })?;
+        // The server has accepted the upload for good, so no retry would mend this.
+        let owner = &roster.members[party];
+        let unopened =
+            || Error::ended(format!("`{}` sent a key that the dealer cannot open", owner.name));
+        let key =
+            dealer.unseal(&owner.key, CONTEXT, &[&roster.id], parcel).map_err(|_| unopened())?;
+        let key: &Key = key[..].try_into().map_err(|_| unopened())?;
         let encrypt = |index| {
             let (record, modulus) = self.record((party, rows), index)?;
             let mut stream = keystream(key, index, modulus, record.values);
@@ -118,12 +123,11 @@ impl Prefhe {
     }
 
     pub(super) fn masked_bytes(&self, party: usize, rows: u64) -> u64 {
-        let record = |index| {
-            self.record((party, rows), index)
-                .map_or(0, |(record, modulus)| (record.values * bits(modulus)).div_ceil(8))
+        let moduli = self.sizing.parameters.plaintext_moduli();
+        let bytes = |(record, count): (Record, u64)| {
+            count * (record.values * bits(moduli[record.prime])).div_ceil(8) as u64
         };
-        (PARCEL_BYTES + (0..self.sizing.layout.records(party, rows)).map(record).sum::<usize>())
-            as u64
+        PARCEL_BYTES as u64 + self.sizing.layout.census(party, rows).map(bytes).sum::<u64>()
     }
 
     fn record(&self, upload: (usize, u64), index: u64) -> Result<(Record, u64)> {
@@ -187,7 +191,64 @@ fn unpack(bytes: &[u8], modulus: u64, count: usize) -> Result<Vec<u64>> {
 
 #[cfg(test)]
 mod tests {
+    use hushmath_bfv::SecretKey;
+
     use super::*;
+    use crate::ErrorKind;
+    use crate::prefhe::tests::{Trial, assert_uniform, gathered, job, planned};
+
+    fn lite(max_rows: usize) -> hushmath_job::Job {
+        let outputs = "outputs.rows = 'a.x^20 * b.x^20'\noutputs.total = 'sum(a.x) * sum(b.x)'";
+        job("prefhe-lite", max_rows, "", &format!("align = 'position'\n{outputs}"))
+    }
+
+    #[test]
+    fn every_upload_has_a_keystream_of_its_own() {
+        let (prefhe, trial) = (planned(lite(2000)), Trial::new(lite(2000)));
+        let zeros = Table::from_columns(&prefhe.plan.schema(0), &[vec![Some(0); 2000]], &[]);
+        let (zeros, home) = (zeros.unwrap(), trial.home("a"));
+        let own = Own { roster: &trial.roster, home: &home };
+        let [first, second]: [Vec<Vec<u8>>; 2] =
+            [(); 2].map(|()| gathered(|sink| prefhe.mask(&own, 0, &zeros, sink)));
+        let mut columns = 0;
+        for (index, (first, second)) in (0..).zip(first.iter().zip(&second).skip(1)) {
+            let (record, modulus) = prefhe.record((0, 2000), index).unwrap();
+            // A single value is too short to tell from chance.
+            if record.values >= 2000 {
+                assert_ne!(first, second);
+                assert_uniform(&unpack(first, modulus, record.values).unwrap(), modulus);
+                columns += 1;
+            }
+        }
+        assert!(columns > 1);
+    }
+
+    #[test]
+    fn a_key_that_does_not_open_ends_the_job_and_names_its_party() {
+        let (prefhe, trial, rng) = (planned(lite(2)), Trial::new(lite(2)), &mut rand::rng());
+        let common = SecretKey::generate(prefhe.context().unwrap(), rng).unwrap();
+        let (common, dealer) = (common.public_key(rng).unwrap(), trial.home("dealer").identity());
+        let (parcel, at_dealer) = ([0; PARCEL_BYTES], (&dealer, &trial.roster));
+        let refused =
+            prefhe.encrypt_keystream(at_dealer, &common, (1, 1), &parcel, &mut |_| Ok(()));
+        let error = refused.unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Ended);
+        assert!(error.to_string().contains("`b` sent a key"), "{error}");
+    }
+
+    #[test]
+    fn the_planned_size_is_that_of_all_records() {
+        let prefhe = planned(lite(100_000));
+        let degree = prefhe.sizing.parameters.degree() as u64;
+        for rows in [0, 1, degree, 2 * degree + 1] {
+            let bytes = |index| {
+                let (record, modulus) = prefhe.record((0, rows), index).unwrap();
+                pack(std::iter::repeat_n(0, record.values), modulus).len()
+            };
+            let records: usize = (0..prefhe.sizing.layout.records(0, rows)).map(bytes).sum();
+            assert_eq!(prefhe.masked_bytes(0, rows), (PARCEL_BYTES + records) as u64);
+        }
+    }
 
     #[test]
     fn packed_values_have_one_encoding() {

@@ -4,16 +4,19 @@ use std::sync::Arc;
 
 use hushmath_bfv::{Ciphertext, PublicKey, ReencryptionKey, SecretKey};
 use hushmath_job::{Job, Outputs, Plan};
-use hushmath_keyholder::{KeyHolder, Terms};
+use hushmath_keyholder::{KeyHolder, Purpose, Terms};
 use hushmath_net::Identity;
 use hushmath_proto::Piece;
 use hushmath_table::Table;
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
+use tempfile::TempDir;
 
-use super::Prefhe;
-use crate::scheme::Scheme;
-use crate::{ErrorKind, Result};
+use super::{Prefhe, dealt};
+use crate::roster::Roster;
+use crate::scheme::{Own, Scheme};
+use crate::slots::Concealer;
+use crate::{ErrorKind, Home, Prepared, Result, create_trial_homes};
 
 /// Rows, sums, a sum that feeds a product, and a sum of rows whose padding is not zero.
 const OUTPUTS: &str = r#"
@@ -120,20 +123,43 @@ impl Run {
         (pairs.map(|(after, before)| (after + modulus - before) % modulus).collect(), modulus)
     }
 
+    /// Blinds and masks some of the result, and checks its noise just before it would be released.
+    fn conceal<'a>(&self, pieces: impl Iterator<Item = &'a Piece>) -> Result<()> {
+        let (common, bound) = (&self.common, self.prefhe.sizing.noise);
+        let measure = |ciphertext: Ciphertext| -> Result<Vec<u8>> {
+            let noise = common.measure_noise(&ciphertext)?;
+            assert!(noise < bound, "{noise:?} is past {bound:?}");
+            Ok(Vec::new())
+        };
+        let mut discard = |_: Piece| -> Result<()> { Ok(()) };
+        let (plan, context) = (&*self.prefhe.plan, self.prefhe.context()?);
+        let mut concealer =
+            Concealer::new((plan, context), &self.row_counts, &measure, &mut discard);
+        for piece in pieces {
+            concealer.push(piece.output as usize, self.ciphertext(piece), piece.unsummed)?;
+        }
+        concealer.flush()
+    }
+
+    /// Checks that the job's bound holds, and that a reply is flooded by 2^40·N times that bound.
+    fn check_noise(&self, reply: &[Piece]) {
+        self.result.iter().for_each(|pieces| self.conceal(pieces.iter()).unwrap());
+        let (parameters, released) = (&self.prefhe.sizing.parameters, self.ciphertext(&reply[0]));
+        let dropped = &parameters.ciphertext_moduli()[released.primes()..];
+        let dropped: f64 = dropped.iter().map(|&prime| (prime as f64).log2()).sum();
+        let flood = self.receiver.measure_noise(&released).unwrap().bits() + dropped;
+        let least = self.prefhe.sizing.noise.bits() + f64::from(40 + parameters.degree().ilog2());
+        assert!(flood > least - 1.0, "a flood of {flood} bits, where {least} are due");
+    }
+
     /// Checks the answer and the noise, and that every slot of a reply is an output or is uniform.
     fn check(&self) {
         let (reply, again) = (self.release(), self.release());
         assert_eq!(self.open(&reply).unwrap(), self.prefhe.plan.run_clear(&self.tables).unwrap());
+        self.check_noise(&reply);
         let mut rows_seen = std::collections::HashMap::new();
         for ((computed, released), repeated) in self.result.iter().flatten().zip(&reply).zip(&again)
         {
-            let noise = self.common.measure_noise(&self.ciphertext(computed)).unwrap();
-            assert!(
-                noise < self.prefhe.sizing.noise,
-                "{noise:?} is past {:?}",
-                self.prefhe.sizing.noise
-            );
-
             let ((masks, modulus), (other_masks, _)) =
                 (self.added(computed, released), self.added(computed, repeated));
             let shape = self.prefhe.plan.circuit().outputs()[computed.output as usize].shape;
@@ -164,7 +190,29 @@ impl Run {
     }
 }
 
-fn gathered<T>(produce: impl FnOnce(&mut dyn FnMut(T) -> Result<()>) -> Result<()>) -> Vec<T> {
+/// A home for each member of a job.
+pub(super) struct Trial {
+    dir: TempDir,
+    pub(super) roster: Roster,
+}
+
+impl Trial {
+    pub(super) fn new(job: Job) -> Trial {
+        let (job, dir) = (Prepared::new(job).unwrap(), tempfile::tempdir().unwrap());
+        create_trial_homes(&job, dir.path(), &Default::default()).unwrap();
+        let server = Home::open(dir.path().join("server")).unwrap();
+        let roster = Roster::from_network(&job, &server.network(), "").unwrap();
+        Trial { dir, roster }
+    }
+
+    pub(super) fn home(&self, name: &str) -> Home {
+        Home::open(self.dir.path().join(name)).unwrap()
+    }
+}
+
+pub(super) fn gathered<T>(
+    produce: impl FnOnce(&mut dyn FnMut(T) -> Result<()>) -> Result<()>,
+) -> Vec<T> {
     let mut items = Vec::new();
     produce(&mut |item| {
         items.push(item);
@@ -175,7 +223,7 @@ fn gathered<T>(produce: impl FnOnce(&mut dyn FnMut(T) -> Result<()>) -> Result<(
 }
 
 /// Uniform residues fail this with probability under 2^-30; a slot left unmasked adds a zero.
-fn assert_uniform(residues: &[u64], modulus: u64) {
+pub(super) fn assert_uniform(residues: &[u64], modulus: u64) {
     let mut eighths = [0.0; 8];
     residues.iter().for_each(|&residue| {
         eighths[(u128::from(residue) * 8 / u128::from(modulus)) as usize] += 1.0
@@ -190,13 +238,26 @@ fn assert_uniform(residues: &[u64], modulus: u64) {
 }
 
 fn prefhe(max_rows: usize, party: &str, rest: &str) -> Prefhe {
+    planned(job("prefhe", max_rows, party, rest))
+}
+
+pub(super) fn planned(job: Job) -> Prefhe {
+    Prefhe::new(Arc::new(Plan::new(job).unwrap())).unwrap()
+}
+
+pub(super) fn job(protocol: &str, max_rows: usize, party: &str, rest: &str) -> Job {
     let party = format!(
         "{{ min_rows = 0, max_rows = {max_rows}, columns.x = {{ min = -3, max = 3 }}{party} }}"
     );
     let text = format!(
-        "name = 't'\nprotocol = 'prefhe'\nreceivers = ['r']\nparties.a = {party}\nparties.b = {party}\n{rest}"
+        "name = 't'\nprotocol = '{protocol}'\nreceivers = ['r']\nparties.a = {party}\nparties.b = {party}\n{rest}"
     );
-    Prefhe::new(Arc::new(Plan::new(Job::parse("job.toml", &text).unwrap()).unwrap())).unwrap()
+    Job::parse("job.toml", &text).unwrap()
+}
+
+/// A key column of three rows.
+fn keys(last: &str) -> [Vec<String>; 1] {
+    [["1", "2", last].map(str::to_owned).to_vec()]
 }
 
 /// Half of the values are at an end of their range.
@@ -254,27 +315,64 @@ fn rotation_keys_are_made_only_where_a_sum_feeds_a_product_of_sums() {
 
 #[test]
 fn keys_that_differ_leave_every_slot_of_the_reply_uniform() {
-    let job =
-        prefhe(9, ", key = ['id']", "outputs.rows = 'a.x * b.x'\noutputs.total = 'dot(a.x, b.x)'");
-    let keys = |last: &str| [["1", "2", last].map(str::to_owned).to_vec()];
+    let outputs = "outputs.rows = 'a.x * b.x'\noutputs.total = 'dot(a.x^20, b.x^20)'";
+    let job = prefhe(9, ", key = ['id']", outputs);
+    assert!(job.sizing.outputs.len() > 1, "one plaintext prime holds every output");
     let tables = tables(&job, 3, [&keys("3"), &keys("4")]);
     let run = Run::new(job, tables);
-    let reply = run.release();
+    let (reply, again) = (run.release(), run.release());
     assert_eq!(run.open(&reply).unwrap_err().kind(), ErrorKind::Ended);
 
     let outputs = run.prefhe.plan.circuit().outputs();
-    let mut untouched = 0;
-    for (index, released) in reply.iter().enumerate() {
+    let is_readable = |released: &Piece| {
         let same = |piece: &&Piece| piece.output == released.output;
         let computed =
             run.result[run.ciphertext(released).modulus_index()].iter().find(same).unwrap();
         let (added, modulus) = run.added(computed, released);
-        assert_eq!(outputs[released.output as usize].is_guard, index == 0);
         assert_uniform(&added, modulus);
         let sum = added.iter().fold(0, |sum, slot| (sum + slot) % modulus);
-        untouched += usize::from(if released.unsummed { sum == 0 } else { added[..3] == [0; 3] });
+        if released.unsummed { sum == 0 } else { added[..3] == [0; 3] }
+    };
+    for (index, (released, repeated)) in reply.iter().zip(&again).enumerate() {
+        assert_eq!(outputs[released.output as usize].is_guard, index == 0);
+        // One uniform sum is zero too often for a test.
+        let readable = is_readable(released) && is_readable(repeated);
+        assert!(!readable, "an output of rows that do not pair can be read");
     }
-    assert_eq!(untouched, 0, "an output of rows that do not pair can be read");
+}
+
+/// Blinding is nearly all of this job's noise.
+#[test]
+fn keys_that_match_give_the_answer_with_the_blinding_under_the_bound() {
+    let job = prefhe(9, ", key = ['id']", "outputs.y = 'a.x + b.x'");
+    let tables = tables(&job, 3, [&keys("3"), &keys("3")]);
+    let run = Run::new(job, tables);
+    let reply = run.release();
+    assert_eq!(run.open(&reply).unwrap(), run.prefhe.plan.run_clear(&run.tables).unwrap());
+    run.check_noise(&reply);
+
+    let guards_last = run.conceal(run.result[0].iter().rev()).unwrap_err();
+    assert!(guards_last.to_string().contains("a guard came too late"), "{guards_last}");
+}
+
+#[test]
+fn a_party_takes_only_a_common_key_that_the_dealer_signed_for_this_job() {
+    let trial = Trial::new(job("prefhe", 2, "", "align = 'position'\noutputs.y = 'a.x + b.x'"));
+    let (home, id) = (trial.home("a"), trial.roster.id);
+    let own = Own { roster: &trial.roster, home: &home };
+    let verify = |purpose: Purpose, signer: &str, id: [u8; 32]| {
+        let signed = purpose.sign_bytes(&trial.home(signer).identity(), &id, b"key".to_vec());
+        dealt::verified_common_key(&own, signed.into())
+    };
+    assert_eq!(verify(Purpose::Common, "dealer", id).unwrap().to_vec(), b"key");
+    for refused in [
+        verify(Purpose::Common, "server", id),
+        verify(Purpose::Common, "dealer", [0; 32]),
+        verify(Purpose::Receiver, "dealer", id),
+    ] {
+        let message = refused.unwrap_err().to_string();
+        assert!(message.contains("`dealer` did not sign"), "{message}");
+    }
 }
 
 #[test]

@@ -72,6 +72,19 @@ impl Layout {
         singles.len() as u64 + columns.len() as u64 * chunks(rows, self.degree)
     }
 
+    /// The ciphertexts of an upload, each with how many are like it, in time that no row count changes.
+    pub(crate) fn census(&self, party: usize, rows: u64) -> impl Iterator<Item = (Record, u64)> {
+        let [singles, columns] = &self.sections[party];
+        let full = chunks(rows, self.degree) - 1;
+        let last = rows_in(rows, full, self.degree);
+        let groups = [(singles, 1, 1), (columns, self.degree, full), (columns, last, 1)];
+        groups.into_iter().flat_map(move |(section, rows, count)| {
+            section.iter().map(move |&(input, prime)| {
+                (Record { input, prime, values: rows * self.places[input].shape.lanes }, count)
+            })
+        })
+    }
+
     /// The index of a ciphertext in its party's upload.
     pub(crate) fn record(&self, input: usize, prime: usize, chunk: u64) -> u64 {
         let place = &self.places[input];

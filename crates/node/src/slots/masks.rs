@@ -5,6 +5,7 @@ use hushmath_job::Integers;
 use hushmath_job::circuit::{Circuit, Shape};
 use rand::CryptoRng;
 use rand::distr::{Distribution, Uniform};
+use zeroize::Zeroizing;
 
 use super::{Cipher, Sizing, chunks, rows_in, width};
 use crate::scheme::in_range;
@@ -152,8 +153,12 @@ fn lane_sum(slots: &[u64], shape: Shape, lane: usize, modulus: u64) -> u64 {
         % u128::from(modulus)) as u64
 }
 
-fn uniform(context: &Context, prime: usize, rng: &mut impl CryptoRng) -> Result<Vec<u64>> {
+fn uniform(
+    context: &Context,
+    prime: usize,
+    rng: &mut impl CryptoRng,
+) -> Result<Zeroizing<Vec<u64>>> {
     let residues = Uniform::new(0, context.parameters().plaintext_moduli()[prime])
         .map_err(Error::temporary)?;
-    Ok(residues.sample_iter(rng).take(context.parameters().degree()).collect())
+    Ok(Zeroizing::new(residues.sample_iter(rng).take(context.parameters().degree()).collect()))
 }

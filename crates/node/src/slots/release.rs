@@ -48,8 +48,12 @@ impl<'a, C: Cipher> Concealer<'a, C> {
 
     /// All guards must come first.
     pub(crate) fn push(&mut self, output: usize, ciphertext: C, unsummed: bool) -> Result<()> {
-        let is_guard = self.plan.circuit().outputs()[output].is_guard;
+        let outputs = self.plan.circuit().outputs();
+        let is_guard = outputs[output].is_guard;
         if is_guard {
+            if outputs.iter().zip(&self.chunks).any(|(other, &come)| !other.is_guard && come > 0) {
+                return Err(Error::bug("a guard came too late to blind every output"));
+            }
             self.blinding.0.push(ciphertext.clone());
         }
         if !is_guard || (Some(output) == verdict(self.plan) && ciphertext.modulus_index() == 0) {
