@@ -49,6 +49,7 @@ fn cipher(platform: &impl Platform, header: &[u8]) -> Option<ChaCha20Poly1305> {
         ..Keyrequest::default()
     };
     let key = Zeroizing::new(platform.key(&request)?);
-    let key = Sha256::new_with_prefix("hushmath sealing key 1").chain_update(&key[..]).finalize();
-    Some(ChaCha20Poly1305::new(&key))
+    let hash = Sha256::new_with_prefix("hushmath sealing key 1").chain_update(&key[..]);
+    let key: Zeroizing<[u8; 32]> = Zeroizing::new(hash.finalize().into());
+    ChaCha20Poly1305::new_from_slice(&key[..]).ok()
 }

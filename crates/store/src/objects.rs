@@ -1,7 +1,7 @@
 //! Objects: files of records, named by job, kind and owner.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, IntoInnerError};
+use std::io;
 use std::path::PathBuf;
 
 use tempfile::NamedTempFile;
@@ -18,15 +18,16 @@ pub struct Writer {
     store: Store,
     job: JobId,
     path: PathBuf,
-    /// `None` after a failed write, which may have left half a record.
-    encoder: Option<Encoder<BufWriter<NamedTempFile>>>,
+    /// `None` after a failed write, which may have left half a record. It has no buffer, which
+    /// would keep copies of secret records.
+    encoder: Option<Encoder<NamedTempFile>>,
 }
 
 impl Store {
     /// Starts writing an object. `kind` and `owner` may be any text.
     pub fn create(&self, job: &JobId, kind: &str, owner: &str) -> Result<Writer> {
         let path = self.object_path(job, kind, owner);
-        let draft = BufWriter::new(files::draft(&self.drafts_dir())?);
+        let draft = files::draft(&self.drafts_dir())?;
         let encoder = Encoder::new(draft, object_name(job, kind, owner)).at(&path)?;
         Ok(Writer { store: self.clone(), job: *job, path, encoder: Some(encoder) })
     }
@@ -89,8 +90,7 @@ impl Writer {
     /// Makes the object durable and visible. Returns false, keeping nothing of its own, if another
     /// writer's object already stands under this name.
     pub fn commit(mut self) -> Result<bool> {
-        let buffered = self.take_encoder()?.finish().at(&self.path)?;
-        let draft = buffered.into_inner().map_err(IntoInnerError::into_error).at(&self.path)?;
+        let draft = self.take_encoder()?.finish().at(&self.path)?;
         // The long sync comes first, so that it does not hold up the database.
         draft.as_file().sync_all().at(&self.path)?;
         // The write lock orders this against deletions and purges, in every process.
@@ -101,7 +101,7 @@ impl Writer {
         })
     }
 
-    fn take_encoder(&mut self) -> Result<Encoder<BufWriter<NamedTempFile>>> {
+    fn take_encoder(&mut self) -> Result<Encoder<NamedTempFile>> {
         let failed = || io::Error::other("an earlier write to it failed");
         self.encoder.take().ok_or_else(failed).at(&self.path)
     }
