@@ -230,7 +230,8 @@ fn an_addition_whose_receipts_were_lost_is_not_counted_twice() {
     let mut site = serving("--mode detect --max 9");
     site.kill("server");
     add(&site, "ash", "5").exits(1);
-    site.start("server", "");
+    // Room for one row, and not for two.
+    site.start("server", "--max-stored 500kB");
     let line = format!("pool add --home {CONTRIBUTOR} --pool p --key ash.key --input records.txt");
     let mut command = Command::new(env!("CARGO_BIN_EXE_hushmath"));
     command.args(line.split(' ')).current_dir(site.path("")).stderr(Stdio::piped());
@@ -245,6 +246,8 @@ fn an_addition_whose_receipts_were_lost_is_not_counted_twice() {
     let receipt = add(&site, "ash", "5").exits(0).out;
     assert_eq!(sum(&site, "ash").json(), json!({"totals": [5]}));
     // Once the receipts are out, the same file is a new addition.
+    add(&site, "ash", "5").exits(1).says(&["store less"]);
+    site.restart("server", "");
     assert_ne!(add(&site, "ash", "5").exits(0).out, receipt);
     assert_eq!(sum(&site, "ash").json(), json!({"totals": [10]}));
     for together in [(); 4].map(|()| site.spawn(&line)) {

@@ -3,6 +3,7 @@
 
 use std::sync::Arc;
 
+use bytes::Bytes;
 use bytesize::ByteSize;
 use hushmath_net::{PublicKey, Role, caller};
 use hushmath_proto::pools_server::{Pools, PoolsServer};
@@ -144,24 +145,31 @@ fn add(registry: &Registry, store: &Store, mut incoming: Incoming) -> Result<()>
     }
     let (engine, pools) = (call.shape.engine()?, store.pools()?);
     let shape = call.shape.to_message(call.columns).encode_to_vec();
-    // The commit checks this too, but only after the whole upload.
-    if let Some(listing) = pools.list(&call.pool)?.filter(|listing| listing.shape != shape) {
-        return Err(call.refusal(&listing.shape));
-    }
-    let mut batch = pools.batch()?;
+    let present = match pools.list(&call.pool)? {
+        // The commit checks this too, but only after the whole upload.
+        Some(listing) if listing.shape != shape => return Err(call.refusal(&listing.shape)),
+        Some(listing) => listing.ids,
+        None => Vec::new(),
+    };
+    let (mut batch, mut has_room) = (pools.batch()?, false);
     for index in 0..call.records {
         let id = incoming.next()?[..].try_into();
-        let id = id.map_err(|_| {
+        let id: [u8; 32] = id.map_err(|_| {
             Error::malformed("the caller", "a record's id that is not 32 bytes long")
         })?;
         let record = incoming.next()?;
         engine.check_record(&record)?;
-        if index == 0 {
-            let bytes = record.len() as u64 * call.records as u64;
+        // A retry needs no room, and is the only way to receipts that were lost.
+        if present.binary_search(&id).is_ok() {
+            continue;
+        }
+        if !has_room {
+            let bytes = record.len() as u64 * (call.records - index) as u64;
             // Nothing says who added a record, so the pools together have one member's share.
             registry.check_bytes("all pools", pools.bytes()?, bytes)?;
             // Once in the batch and once in the pool.
             check_disk(store, 2 * bytes)?;
+            has_room = true;
         }
         batch.push(id, &record)?;
     }
@@ -211,7 +219,17 @@ fn ask(
 ) -> Result<()> {
     let mut incoming = incoming.limit(LONGEST_QUERY);
     let call = Call::read(&mut incoming)?;
-    let (engine, query, pools) = (call.shape.engine()?, incoming.only()?, store.pools()?);
+    scan(store, &call, incoming.only()?, is_wanted, sink)
+}
+
+fn scan(
+    store: &Store,
+    call: &Call,
+    query: Bytes,
+    is_wanted: &(dyn Fn() -> bool + Sync),
+    sink: &mut Sink<'_>,
+) -> Result<()> {
+    let (engine, pools) = (call.shape.engine()?, store.pools()?);
     let empty = || Listing { shape: call.shape.to_message(0).encode_to_vec(), ids: Vec::new() };
     let Listing { shape: stored, mut ids } = pools.list(&call.pool)?.unwrap_or_else(empty);
     let (shape, columns) = Shape::from_message(Some(decode(&stored)?))?;
@@ -240,4 +258,48 @@ fn ask(
         sink(reply)
     })?;
     (0..replies).try_for_each(|_| sink(Vec::new()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::pool::Mode;
+
+    /// The answer over two records, of which one is removed once they have been listed.
+    fn answer_during_a_removal(mode: Mode, content: Content) -> Result<Vec<Vec<u8>>> {
+        let (dir, shape) = (tempfile::tempdir().unwrap(), Shape::new(mode, content).unwrap());
+        let (store, engine) = (Store::open(dir.path()).unwrap(), shape.engine().unwrap());
+        let (pools, [secret, key]) = (store.pools().unwrap(), engine.generate().unwrap());
+        let (columns, query) = match content {
+            Content::Bits(_) => (0, engine.match_query(&secret, &[1], 0).unwrap()),
+            Content::Max(_) => (1, engine.sum_query(&secret).unwrap()),
+        };
+        let (encrypt, mut batch) = (engine.encryptor(&key).unwrap(), pools.batch().unwrap());
+        for id in [[0; 32], [1; 32]] {
+            batch.push(id, &encrypt(&[1]).unwrap()).unwrap();
+        }
+        let committed = batch.commit("p", &shape.to_message(columns).encode_to_vec(), 2);
+        assert_eq!(committed.unwrap(), Committed::Added);
+
+        let call = Call { pool: "p".to_owned(), shape, columns, records: 0 };
+        let mut answer: Vec<Vec<u8>> = Vec::new();
+        scan(&store, &call, query.into(), &|| true, &mut |record| {
+            if answer.is_empty() {
+                assert_eq!(pools.remove("p", &[[0; 32]]).unwrap(), None);
+            }
+            answer.push(record);
+            Ok(())
+        })?;
+        Ok(answer)
+    }
+
+    #[test]
+    fn a_removal_during_a_query_refuses_totals_and_leaves_a_template_an_empty_reply() {
+        let refusal = answer_during_a_removal(Mode::Detect, Content::Max(9)).unwrap_err();
+        assert!(refusal.to_string().contains("rows were removed"), "{refusal}");
+
+        let answer = answer_during_a_removal(Mode::SentKey, Content::Bits(1)).unwrap();
+        assert_eq!(PoolAnswer::decode(&answer[0][..]).unwrap().replies, 2);
+        assert_eq!(answer[1..].iter().map(Vec::is_empty).collect::<Vec<_>>(), [false, true]);
+    }
 }
