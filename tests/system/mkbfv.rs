@@ -10,13 +10,35 @@ fn with_proxies(proxies: usize, threshold: usize) -> Site {
 }
 
 #[test]
-fn the_result_arrives_with_any_one_of_three_proxies_dead() {
+fn the_result_arrives_with_any_one_of_three_proxies_dead_or_withdrawn() {
     for dead in ["proxy1", "proxy2", "proxy3"] {
         let mut site = with_proxies(3, 2);
-        site.kill(dead);
+        if dead == "proxy2" {
+            site.run("jobs cancel orders --home proxy2").exits(0);
+        } else {
+            site.kill(dead);
+        }
         site.submit("shop").exits(0);
         assert_eq!(site.value("auditor"), VALUE, "without {dead}");
     }
+}
+
+#[test]
+fn a_needed_proxy_that_withdraws_ends_the_job_unless_a_reply_would_be_lost() {
+    let cause = ["the operator of `proxy1` cancelled"];
+    let site = with_proxies(2, 2);
+    site.run("jobs cancel orders --home proxy1").exits(0);
+    // The job may end before this returns.
+    site.submit("shop");
+    site.run("result job.toml --home shop --wait").exits(4).says(&cause);
+    eventually("the inputs are deleted", || site.stored("server").is_empty());
+
+    let site = with_proxies(2, 2);
+    site.submit("shop").exits(0);
+    assert_eq!(site.value("shop"), VALUE);
+    site.run("jobs cancel orders --home proxy1").exits(0);
+    site.run("result job.toml --home auditor").exits(1).says(&cause);
+    assert_eq!(site.value("shop"), VALUE);
 }
 
 #[test]

@@ -34,7 +34,7 @@ pub(crate) const ATTEMPT: &str = "attempt";
 /// A fact for each receiver: its key's fingerprint.
 pub(crate) const RECEIVER: &str = "receiver";
 /// A fact and an object for each receiver.
-const REPLY: &str = "reply";
+pub(crate) const REPLY: &str = "reply";
 /// Facts about the whole job, with these as their owners.
 pub(crate) const MILESTONE: &str = "milestone";
 const EVALUATED: &str = "evaluated";

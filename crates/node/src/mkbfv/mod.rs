@@ -4,6 +4,7 @@
 mod participant;
 mod parts;
 mod proxy;
+mod quorum;
 mod server;
 #[cfg(test)]
 mod tests;

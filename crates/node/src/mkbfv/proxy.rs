@@ -77,7 +77,7 @@ impl Mkbfv {
         session.change(|transition| {
             for (what, digest) in notes {
                 if transition.record(ASKED, &what, &digest)? != digest {
-                    return Err(Error::invalid("it has re-encrypted another result of this job, and a second one could give a party's key away; cancel the job"));
+                    return Err(Error::ended("it has re-encrypted another result of this job, and a second one could give a party's key away"));
                 }
             }
             Ok(answers)

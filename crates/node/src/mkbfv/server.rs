@@ -15,17 +15,17 @@ use rayon::prelude::*;
 use super::Mkbfv;
 use super::parts::Part;
 use super::proxy::BATCH;
+use super::quorum::Quorum;
 use crate::daemon::Session;
-use crate::front::{Central, Uploads, run_central};
+use crate::front::{Central, REPLY, Uploads, owners, run_central};
 use crate::proxy::{self, ProxyLink};
 use crate::scheme::{Front, Running};
 use crate::slots::{self, Concealer, Keys};
 use crate::stored::decode;
-use crate::transfer::side_by_side;
 use crate::{Error, Result};
 
 /// An object for each plaintext prime: [`Piece`]s that are masked and ready for the proxies. All
-/// receivers get the same, and a proxy would refuse any other.
+/// receivers get the same, and a proxy answers about one result for each receiver.
 const RESULT: &str = "result";
 
 impl Front for Mkbfv {
@@ -141,12 +141,9 @@ impl Central for Mkbfv {
         {
             reply.append(&mask?)?;
         }
-        let mut quorum = Quorum {
-            session,
-            untried: session.roster.all(Role::Proxy).enumerate().collect(),
-            live: Vec::new(),
-            failures: Vec::new(),
-        };
+        let proxies: Vec<&Member> = session.roster.all(Role::Proxy).collect();
+        let open = |proxy: usize| ProxyLink::open(session, proxies[proxy]);
+        let mut quorum = Quorum::new(proxies.len(), self.parameters.threshold());
         for prime in primes {
             let result = session.object(RESULT, &prime.to_string())?;
             for first in (0..result.len()).step_by(BATCH) {
@@ -178,7 +175,8 @@ impl Central for Mkbfv {
                         prepared.iter().map(|_| next()).collect::<Result<_>>()?;
                     records.finish().map(|()| answers.into_iter())
                 };
-                let mut answers = quorum.ask(self.parameters.threshold(), ask)?;
+                let mut answers =
+                    quorum.ask(open, ask).map_err(|error| sparing_replies(session, error))?;
                 for (piece, prepared) in pieces.into_iter().zip(&prepared) {
                     let answers: Vec<Answer> =
                         answers.iter_mut().filter_map(Iterator::next).collect();
@@ -220,52 +218,12 @@ impl Mkbfv {
     }
 }
 
-/// The proxies of one release, by their indices. One that fails is not asked again.
-struct Quorum<'a> {
-    session: &'a Session,
-    untried: Vec<(usize, &'a Member)>,
-    live: Vec<(usize, ProxyLink<'a>)>,
-    failures: Vec<String>,
-}
-
-impl Quorum<'_> {
-    /// The answers of `threshold` proxies. No more are asked than must be.
-    fn ask<T: Send>(
-        &mut self,
-        threshold: usize,
-        ask: impl Fn(usize, &ProxyLink<'_>) -> Result<T> + Sync,
-    ) -> Result<Vec<T>> {
-        let (session, mut answers, mut asking) =
-            (self.session, Vec::new(), std::mem::take(&mut self.live));
-        while answers.len() < threshold {
-            let lacking = threshold - answers.len() - asking.len();
-            if lacking > 0 && self.untried.is_empty() {
-                return Err(Error::temporary(format!(
-                    "{threshold} of the proxies must answer, and too many do not: {}",
-                    self.failures.join("; ")
-                )));
-            }
-            let more: Vec<_> = self.untried.drain(..lacking.min(self.untried.len())).collect();
-            for opened in
-                side_by_side(more, |(proxy, member)| Ok((proxy, ProxyLink::open(session, member)?)))
-            {
-                asking.extend(opened.map_err(|error| self.failures.push(error.to_string())));
-            }
-            if answers.len() + asking.len() < threshold {
-                continue;
-            }
-            for outcome in side_by_side(std::mem::take(&mut asking), |(proxy, link)| {
-                Ok((ask(proxy, &link)?, (proxy, link)))
-            }) {
-                match outcome {
-                    Ok((answer, link)) => {
-                        answers.push(answer);
-                        self.live.push(link);
-                    }
-                    Err(error) => self.failures.push(error.to_string()),
-                }
-            }
+/// An ending deletes the replies that receivers may yet fetch, so a job that has one only stalls.
+fn sparing_replies(session: &Session, error: Error) -> Error {
+    match error.cause_of_ending() {
+        Some(cause) if !owners(session, REPLY).is_ok_and(|answered| answered.is_empty()) => {
+            Error::temporary(cause)
         }
-        Ok(answers)
+        _ => error,
     }
 }

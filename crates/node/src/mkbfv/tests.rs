@@ -19,9 +19,10 @@ const JOB: &str = r#"
     name = "area"
     protocol = "mkbfv"
     receivers = ["late", "wide"]
+    align = "position"
     options.proxies = 1
-    parties.wide = { max_rows = 1, columns.side = { min = 0, max = 100 } }
-    parties.high = { max_rows = 1, columns.side = { min = 0, max = 100 } }
+    parties.wide = { max_rows = 2, columns.side = { min = 0, max = 100 } }
+    parties.high = { max_rows = 2, columns.side = { min = 0, max = 100 } }
     outputs.area = "sum(wide.side * high.side)"
 "#;
 
@@ -64,14 +65,14 @@ async fn a_proxy_answers_the_server_for_one_result_of_a_receiver_and_always_alik
     let mut other = request.clone();
     other[request.len() / 2..][..32].fill(0);
 
-    let ask = async |caller, owner: &str, first, keys_for, request: &[u8]| {
+    let ask = async |caller, owner: &str, first, keys_for, rows: u64, request: &[u8]| {
         let peer = home(caller).dial(roster.named("proxy1")?, &Traffic::default())?;
         let header = UploadHeader {
             job_id: roster.id.into(),
             owner: owner.to_owned(),
             ..UploadHeader::default()
         };
-        let question = Question { prime: 0, first, count: 1, rows: vec![1, 1] }.encode_to_vec();
+        let question = Question { prime: 0, first, count: 1, rows: vec![rows; 2] }.encode_to_vec();
         let mut records = [question].into_iter().chain(shares(keys_for)).chain([request.to_vec()]);
         let call =
             |records| async { answer(&peer, ProxyClient::new(peer.channel()).ask(records).await) };
@@ -79,20 +80,21 @@ async fn a_proxy_answers_the_server_for_one_result_of_a_receiver_and_always_alik
         let answer = Incoming::reply(&peer, chunks, usize::MAX);
         blocking(|| answer.only()).await
     };
-    let first = ask("server", "wide", 0, 1, &request).await.unwrap();
+    let first = ask("server", "wide", 0, 1, 1, &request).await.unwrap();
     proxy.stop().await.unwrap();
     let _proxy = start("proxy1").await;
     assert!(
         first.len() == mkbfv.parameters.answer_bytes()
-            && first == ask("server", "wide", 0, 1, &request).await.unwrap()
+            && first == ask("server", "wide", 0, 1, 1, &request).await.unwrap()
     );
 
     for (refused, words) in [
-        (ask("server", "wide", 0, 1, &other).await, "another result"),
-        (ask("server", "wide", 1, 1, &other).await, "more than the job's result"),
-        (ask("server", "late", 0, 1, &other).await, "did not seal"),
-        (ask("server", "high", 0, 1, &request).await, "not a receiver"),
-        (ask("late", "late", 0, 0, &request).await, "only the job's server"),
+        (ask("server", "wide", 0, 1, 1, &other).await, "another result"),
+        (ask("server", "wide", 0, 1, 2, &request).await, "another result"),
+        (ask("server", "wide", 1, 1, 1, &other).await, "more than the job's result"),
+        (ask("server", "late", 0, 1, 1, &other).await, "did not seal"),
+        (ask("server", "high", 0, 1, 1, &request).await, "not a receiver"),
+        (ask("late", "late", 0, 0, 1, &request).await, "only the job's server"),
     ] {
         let message = refused.err().unwrap().to_string();
         assert!(message.contains(words), "{message}");
