@@ -2,7 +2,9 @@
 
 use std::process::Command;
 
+use hushmath_proto::DealRequest;
 use hushmath_proto::jobs_client::JobsClient;
+use hushmath_proto::key_dealer_client::KeyDealerClient;
 use hushmath_proto::players_client::PlayersClient;
 use serde_json::json;
 
@@ -158,4 +160,8 @@ async fn a_player_serves_its_owner_and_other_players_alone() {
         "only the job's player",
     );
     assert_refused(PlayersClient::new(link("dealer")).listen(job).await, "only the job's player");
+
+    let mut dealer = KeyDealerClient::new(dial(&site, "player-shop", "dealer"));
+    let too_long = DealRequest { definition: None, attempt: vec![0; 33] };
+    assert_refused(dealer.deal(too_long).await, "not 32 bytes long");
 }

@@ -23,7 +23,7 @@ type Package = Zeroizing<Vec<u8>>;
 
 /// The packages of the latest attempt that have not been fetched.
 pub(super) struct Dealt {
-    attempt: Vec<u8>,
+    attempt: [u8; 32],
     packages: Vec<Option<Package>>,
 }
 
@@ -55,6 +55,9 @@ impl KeyDealer for Service {
     ) -> Result<Response<Streamed<Chunk>>, Status> {
         let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
         let DealRequest { definition, attempt } = request.into_inner();
+        let attempt = <[u8; 32]>::try_from(attempt).map_err(|_| {
+            Error::malformed("the caller", "an attempt's name that is not 32 bytes long")
+        })?;
         let package = blocking(move || {
             take(
                 &registry.open(&definition.unwrap_or_default(), &caller, Role::Player)?,
@@ -67,7 +70,7 @@ impl KeyDealer for Service {
     }
 }
 
-fn take(session: &Arc<Session>, caller: &PublicKey, attempt: Vec<u8>) -> Result<Package> {
+fn take(session: &Arc<Session>, caller: &PublicKey, attempt: [u8; 32]) -> Result<Package> {
     let (spdz, player) =
         (session.scheme_as::<Spdz>()?, session.roster.index(Role::Player, caller)?);
     session.is_live()?;
@@ -77,7 +80,7 @@ fn take(session: &Arc<Session>, caller: &PublicKey, attempt: Vec<u8>) -> Result<
         None => {
             let packages = hushmath_spdz::deal(&spdz.parameters, &mut rand::rng())
                 .map_err(Error::temporary)?;
-            tokio::spawn(forget(Arc::clone(session), attempt.clone()));
+            tokio::spawn(forget(Arc::clone(session), attempt));
             session.info("dealt a key");
             Dealt { attempt, packages: packages.into_iter().map(Some).collect() }
         }
@@ -88,7 +91,7 @@ fn take(session: &Arc<Session>, caller: &PublicKey, attempt: Vec<u8>) -> Result<
 }
 
 /// Keeps the session, and with it the packages, in memory for a while.
-async fn forget(session: Arc<Session>, attempt: Vec<u8>) -> Result<()> {
+async fn forget(session: Arc<Session>, attempt: [u8; 32]) -> Result<()> {
     tokio::time::sleep(KEPT).await;
     session
         .off_thread(move |session| {

@@ -34,9 +34,9 @@ const ONLINE: &str = "online";
 /// A fact for each attempt whose MAC key has passed its proof.
 const KEY_PROVEN: &str = "key-proven";
 /// A cheater can cut its link when it sees a challenge that it cannot answer. A bad MAC key survives
-/// one in 2^42, and any other bad ciphertext one in 2^48, so these keep it under 2^-40 for a job.
-const MOST_UNPROVEN_KEYS: usize = 4;
-const MOST_ATTEMPTS: usize = 100;
+/// one in 2^42, and any other bad ciphertext one in 2^48. The two add up, to 2^-40 for a job.
+const MOST_UNPROVEN_KEYS: usize = 3;
+const MOST_ATTEMPTS: usize = 64;
 /// Long enough for every peer to drop the links of a failed attempt, or to tell why it has ended.
 const PAUSE: Duration = Duration::from_millis(500);
 const DEALING: &str = "dealing";
@@ -69,7 +69,9 @@ impl Front for Spdz {
 
 async fn play(session: &Arc<Session>) -> Result<()> {
     let me = session.roster.index(Role::Player, &session.home.identity().public_key())?;
-    let players = session.roster.all(Role::Player).count();
+    let names: Vec<&str> =
+        session.roster.all(Role::Player).map(|player| player.name.as_str()).collect();
+    let players = names.len();
     if session.off_thread(is_online).await? {
         return end(session, Kind::Aborted, aborted("this player was restarted")).await;
     }
@@ -79,7 +81,7 @@ async fn play(session: &Arc<Session>) -> Result<()> {
         .await?;
     loop {
         let Err(failure) = attempt(session, me).await else { return Ok(()) };
-        let (kind, cause) = match failure.explained(session) {
+        let (kind, cause) = match failure.explained(&names) {
             Failure::Interrupted(error) if !session.off_thread(is_online).await? => {
                 session.info(format_args!("{error}; starting afresh, with new keys"));
                 tokio::time::sleep(PAUSE).await;
@@ -96,7 +98,7 @@ async fn play(session: &Arc<Session>) -> Result<()> {
             ),
             Failure::Unpaired(unpaired) => (Kind::Unpaired, unpaired.to_string()),
             Failure::Cheated(how) => (Kind::Aborted, broken(how)),
-            Failure::Protocol(error) => (Kind::Aborted, broken(error)),
+            Failure::Protocol(error) => (Kind::Aborted, format!("the job was aborted: {error}")),
         };
         return end(session, kind, cause).await;
     }
@@ -165,11 +167,14 @@ async fn begin(
 
     let is_allowed = session.off_thread(move |session| {
         session.change(|transition| transition.record(ATTEMPT, &hex::encode(id), &[]))?;
-        let (attempts, proven) =
-            (owners(session, ATTEMPT)?.len(), owners(session, KEY_PROVEN)?.len());
-        Ok(attempts <= MOST_ATTEMPTS && attempts <= proven + MOST_UNPROVEN_KEYS)
+        Ok(may_attempt(owners(session, ATTEMPT)?.len(), owners(session, KEY_PROVEN)?.len()))
     });
     if is_allowed.await? { Ok((id, package)) } else { Err(Failure::InterruptedTooOften) }
+}
+
+/// `attempts` counts the one that is about to begin, and `proven` those whose MAC keys passed.
+fn may_attempt(attempts: usize, proven: usize) -> bool {
+    attempts <= MOST_ATTEMPTS && attempts <= proven + MOST_UNPROVEN_KEYS
 }
 
 /// Waits for every party's input, and gives the row counts that are public.
@@ -271,11 +276,9 @@ fn broken(how: impl std::fmt::Display) -> String {
 
 impl Failure {
     /// Tells accidents from cheating, and names players.
-    fn explained(self, session: &Session) -> Failure {
+    fn explained(self, players: &[&str]) -> Failure {
         use hushmath_spdz::Error::{Check as Failed, Link, Malformed};
-        let name = |player| {
-            session.roster.all(Role::Player).nth(player).map_or("a player", |player| &player.name)
-        };
+        let name = |player: usize| players.get(player).copied().unwrap_or("a player");
         match self {
             Failure::Protocol(Link { cause, .. }) => Error::temporary(cause).into(),
             // As when the dealer is restarted between two players' calls.
@@ -287,6 +290,9 @@ impl Failure {
             }
             Failure::Protocol(Failed { check, culprit: Some(peer) }) => {
                 Failure::Cheated(format!("{check} ({})", name(peer)))
+            }
+            Failure::Protocol(Failed { check, culprit: None }) => {
+                Failure::Cheated(check.to_string())
             }
             other => other,
         }
@@ -302,5 +308,50 @@ impl From<Error> for Failure {
 impl From<hushmath_spdz::Error> for Failure {
     fn from(error: hushmath_spdz::Error) -> Self {
         Failure::Protocol(error)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hushmath_spdz::Error::{Check as Failed, Link, Malformed, Package};
+    use hushmath_spdz::LinkError;
+
+    use super::*;
+
+    #[test]
+    fn all_the_attempts_that_a_cheater_gets_stay_under_the_stated_bound() {
+        assert!(may_attempt(3, 0) && !may_attempt(4, 0));
+        assert!(may_attempt(64, 63) && !may_attempt(65, 64));
+        for proven in 0..200 {
+            // In units of 2^-48. An attempt whose key is not proven may have tried a bad one.
+            let unproven = (1..200).take_while(|&more| may_attempt(proven + more, proven)).count();
+            assert!(unproven == 0 || proven + unproven * 64 <= 256, "{proven} and {unproven}");
+        }
+    }
+
+    #[test]
+    fn only_an_accident_leads_to_a_fresh_attempt_and_only_a_cheat_is_called_one() {
+        let explained = |error| Failure::Protocol(error).explained(&["first", "second"]);
+        let failed = |check| explained(Failed { check, culprit: None });
+        let cut = Link { peer: 0, cause: LinkError("cut".to_owned()) };
+        assert!(matches!(explained(cut), Failure::Interrupted(_)));
+        assert!(matches!(failed(Check::PublicKey), Failure::Interrupted(_)));
+        assert!(matches!(explained(Package), Failure::Protocol(_)));
+        for check in [
+            Check::Broadcast,
+            Check::Commitment,
+            Check::ProofBounds,
+            Check::ProofEquation,
+            Check::ConstantKey,
+            Check::Sacrifice,
+            Check::Mac,
+            Check::Output,
+        ] {
+            assert!(matches!(failed(check), Failure::Cheated(_)), "{check}");
+        }
+        for error in [Malformed { peer: 1 }, Failed { check: Check::Commitment, culprit: Some(1) }]
+        {
+            assert!(matches!(explained(error), Failure::Cheated(how) if how.contains("second")));
+        }
     }
 }
