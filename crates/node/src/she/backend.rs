@@ -11,7 +11,7 @@ use super::{BLOCK_ROWS, Survey};
 use crate::{Error, Result};
 
 /// Outputs wait until they have this many rows, so that they share their batches.
-const ROWS_AT_ONCE: usize = 8 * BLOCK_ROWS;
+pub(super) const ROWS_AT_ONCE: usize = 8 * BLOCK_ROWS;
 
 type Load<'a> = dyn FnMut(&mut Evaluator<'_>, usize, Option<Block>) -> Result<Value> + 'a;
 

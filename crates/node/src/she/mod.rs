@@ -139,13 +139,16 @@ impl Scheme for She {
             return Needs { disk: 0, memory: WORKING_BYTES / 4 };
         }
         let (cost, inputs) = (self.cost(), self.plan.circuit().inputs());
+        // An output over rows holds on to its inputs while it waits.
+        let waits = self.plan.circuit().outputs().iter().any(|output| output.shape.rows.is_some());
+        let held = if waits { backend::ROWS_AT_ONCE } else { BLOCK_ROWS };
         let block: u64 = inputs
             .iter()
             .map(|input| {
                 input
                     .shape
                     .rows
-                    .map_or(1, |_| self.plan.schema(input.party).max_rows.min(BLOCK_ROWS as u64))
+                    .map_or(1, |_| self.plan.schema(input.party).max_rows.min(held as u64))
             })
             .sum();
         Needs {
@@ -194,5 +197,28 @@ impl From<hushmath_she::Error> for Error {
             }
             error => Error::bug(format_args!("an encrypted operation failed: {error}")),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use hushmath_job::Job;
+
+    use super::*;
+
+    #[test]
+    fn the_server_plans_memory_for_all_the_rows_that_an_output_lets_wait() {
+        let rows_planned = |output: &str| {
+            let party = "{ max_rows = 5000, columns.x = { min = 0, max = 9 } }";
+            let text = format!(
+                "name = 't'\nprotocol = 'she'\nreceivers = ['r']\nalign = 'position'\n\
+                 parties.a = {party}\nparties.b = {party}\noutputs.y = '{output}'"
+            );
+            let plan = Plan::new(Job::parse("job.toml", &text).unwrap()).unwrap();
+            let memory = She::new(Arc::new(plan)).unwrap().needs(Role::Server).memory;
+            (memory - WORKING_BYTES) as usize / (2 * PARAMETERS.record_len(Forms::Both))
+        };
+        assert!(rows_planned("a.x * b.x") >= backend::ROWS_AT_ONCE);
+        assert!(rows_planned("dot(a.x, b.x)") < backend::ROWS_AT_ONCE);
     }
 }
