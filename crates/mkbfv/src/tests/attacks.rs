@@ -1,6 +1,6 @@
 //! Each attack is shown to work where its defence is left out, and to fail where it is in place.
 
-use hushmath_ring::{Coefficients, Ntt, Poly};
+use hushmath_ring::{Coefficients, Ntt, Poly, Small};
 use num_bigint::BigInt;
 
 use super::*;
@@ -54,6 +54,26 @@ fn keys_for_two_plaintext_primes_share_no_secret() {
     let [r, other_r] =
         secrets.each_ref().map(|secret| secret.derive("relinearization", &[]).seed());
     assert_ne!(r, other_r);
+}
+
+/// Without it, two digits give the secret by linear algebra.
+#[test]
+fn every_digit_of_d_has_an_error() {
+    let job = Job::new(&small(1, 1, 1), 0);
+    let (secret, basis) = (&job.secrets[0], &job.context.level().unwrap().extended);
+    let minus_r = Small::ternary(basis, &mut secret.derive("relinearization", &[]));
+    let minus_r = Poly::from_small(basis, &minus_r).unwrap().into_ntt();
+    let (key, reference) = (secret.relinearization_key().unwrap(), reference_seed(&secret.label));
+    for ((digit, mut error), factor) in (0..).zip(key.d).zip(gadget(&secret.label).unwrap()) {
+        let [_, a] = secret.bfv.encrypt_zero(basis, &reference, digit, &mut rng()).unwrap();
+        let mut scaled = secret.bfv.poly().clone();
+        scaled.scale(|q| q.reduce(&factor));
+        error.sub_assign(&scaled).unwrap();
+        error.sub_assign(&a.product(&minus_r).unwrap()).unwrap();
+        let error = integers(&error);
+        let variance = error.iter().map(|x| x * x).sum::<BigInt>() / error.len();
+        assert!((6..18).contains(&i64::try_from(&variance).unwrap()), "{variance}, not 10.5");
+    }
 }
 
 #[test]

@@ -1,14 +1,14 @@
 //! What each member sees of an exchange, examined with more of the key than it has.
 
 use num_bigint::BigInt;
-use rand::rng;
+use rand::{CryptoRng, RngCore, rng};
 
-use super::message::{Message, Step};
+use super::message::{MAX_DEGREE, Message, Shape, Step};
 use super::{Task, exchange};
 use crate::arithmetic::{Paillier, Residue, integer};
 use crate::codec::Kind;
 use crate::keys::Audience;
-use crate::{Ciphertext, Error, Flaw, Keys, Parameters};
+use crate::{Ciphertext, Error, Flaw, Keys, Parameters, Release};
 
 /// The requests and replies of a switch, a mixed product and an interactive product, all of small
 /// numbers, for each of `runs` exchanges of the same ciphertexts.
@@ -114,4 +114,49 @@ fn a_failed_opening_is_answered_like_any_other() {
     assert_ne!(integer(&proxy.open(&request)[0]), right);
     let answer = proxy.answer(&request.to_bytes(Kind::Request, key), &mut rng()).unwrap();
     assert_eq!(answer.len(), reply.to_bytes(Kind::Reply, key).len());
+}
+
+#[test]
+fn the_masks_of_counters_are_40_bits_wider_than_the_counters() {
+    let keys = keys(1);
+    let key = keys.secret.public_key();
+    for degree in [1, MAX_DEGREE] {
+        let (step, slot_bits) = (Step::Mask, Shape::slot_bits(degree));
+        let shape = Shape { step, proxy: 0, slot_bits, switches: 64, mixed: 0, products: 0 };
+        let masks = shape.masks(key, &mut rng());
+        let greatest = (0..64).map(|switch| shape.slot(key, &masks, switch)).max().unwrap();
+        assert!(greatest >= u64::from(degree) << 40, "{greatest} for degree {degree}");
+    }
+}
+
+/// Counts the bits that are drawn from it.
+struct Counting(usize);
+
+impl RngCore for Counting {
+    fn next_u32(&mut self) -> u32 {
+        self.0 += 32;
+        rng().next_u32()
+    }
+
+    fn next_u64(&mut self) -> u64 {
+        self.0 += 64;
+        rng().next_u64()
+    }
+
+    fn fill_bytes(&mut self, bytes: &mut [u8]) {
+        self.0 += 8 * bytes.len();
+        rng().fill_bytes(bytes);
+    }
+}
+
+impl CryptoRng for Counting {}
+
+/// The receiver can factor N, so an exponent of half its width would not hide the computation.
+#[test]
+fn what_is_released_is_randomised_at_full_width() {
+    let (keys, mut drawn) = (keys(1), Counting(0));
+    let key = keys.secret.public_key();
+    let verdict = Release::new(key, &[], &mut rng()).unwrap().verdict(&mut drawn);
+    assert_eq!(keys.secret.decrypt(&verdict).unwrap(), BigInt::ZERO);
+    assert!(drawn.0 >= key.parameters().modulus_bits() + 128, "{} bits", drawn.0);
 }

@@ -87,3 +87,34 @@ fn the_noisiest_provable_ciphertexts_decrypt_under_the_flood() {
         );
     }
 }
+
+fn packages(parameters: &Parameters) -> Vec<Package> {
+    let dealt = deal(parameters, &mut rand::rng()).unwrap();
+    (0..dealt.len()).map(|me| Package::read(parameters, me, &dealt[me]).unwrap()).collect()
+}
+
+#[test]
+fn the_key_shares_of_any_but_all_players_are_as_wide_as_the_modulus() {
+    let packages = packages(&insecure(3));
+    let basis = &packages[0].scheme.basis;
+    for players in [&[0usize][..], &[1], &[2], &[0, 1], &[0, 2], &[1, 2]] {
+        for power in 0..2 {
+            let mut sum = Poly::<Ntt>::zero(basis);
+            for &player in players {
+                sum.add_assign(&packages[player].key_shares[power]).unwrap();
+            }
+            let bits = largest(&sum.into_coefficients()).bits();
+            assert!(bits + 3 >= basis.product().bits(), "{players:?} hold {bits} bits");
+        }
+    }
+}
+
+#[test]
+fn every_player_floods_its_own_partial_decryption() {
+    let (parameters, mut random) = (insecure(3), Stream::from_system().unwrap());
+    for (me, Package { scheme, key_shares, .. }) in packages(&parameters).iter().enumerate() {
+        let zero = [(); 3].map(|()| Poly::<Ntt>::zero(&scheme.basis));
+        let flood = partial(scheme, key_shares, me == 0, &zero, &mut random).unwrap();
+        assert!(largest(&flood) > parameters.product_noise() << 63, "player {me}");
+    }
+}

@@ -8,6 +8,7 @@ use num_bigint::BigInt;
 use super::wire::edit_messages;
 use super::*;
 use crate::dealer::Package;
+use crate::decryption::Decryptor;
 use crate::network::Network;
 use crate::proof::{Prover, Source};
 use crate::random::Stream;
@@ -107,4 +108,24 @@ fn proven_ciphertexts_are_doubled_and_still_hold_the_sum_of_the_shares() {
         assert!(!value.bit(0));
         assert_eq!((value - plaintext.to_u128()) % Field::MODULUS, BigInt::ZERO);
     }
+}
+
+/// If the others withheld nothing, the collector would hold the whole MAC. Of a mask that it owns,
+/// that gives it the MAC key.
+#[test]
+fn every_player_withholds_a_share_of_each_mac() {
+    let parameters = insecure(2);
+    let packages = deal(&parameters, &mut rand::rng()).unwrap();
+    let shares = on_threads(&parameters, |me, wire| {
+        let package = Package::read(&parameters, me, &packages[me]).unwrap();
+        let (scheme, key_shares) = (&package.scheme, &package.key_shares);
+        let network = &mut Network::new(&parameters, me, SESSION, wire);
+        let random = &mut Stream::from_system().unwrap();
+        let mut prover = Prover { network, scheme, random };
+        let key = prover.mac_key().unwrap();
+        let masks = prover.random_plaintexts(&[Source::Only(0)]).unwrap();
+        let mut decryptor = Decryptor { network, scheme, key_shares, random };
+        decryptor.macs(&key.ciphertext, &masks).unwrap().remove(0)
+    });
+    assert!(shares.iter().all(|share| !share.contains(&Field::ZERO)));
 }

@@ -10,7 +10,7 @@ use tfhe::core_crypto::commons::noise_formulas::secure_noise::minimal_lwe_bound_
 use tfhe::core_crypto::prelude::{DynamicDistribution, LweDimension};
 
 use super::ciphertext::{Glwe, Lwe};
-use super::parameters::{DEGREE, FINE_STEP, SET, STEP, TAG};
+use super::parameters::{DEGREE, FINE_STEP, SET, STEP, TAG, TAG_LENGTH, random_bits, zeros};
 use super::*;
 
 const TORUS: f64 = (1u128 << 64) as f64;
@@ -72,6 +72,27 @@ fn the_parameters_are_as_documented() {
     }
     assert_eq!((SET.log2_p_fail, SET.max_noise_level.get()), (-129.581, 5));
     assert_eq!(SET.message_modulus.0 * SET.carry_modulus.0, (1 << 63) / STEP);
+}
+
+/// Without them, whoever has the key file could solve a record for its blind, and read it.
+#[test]
+fn both_parts_of_a_record_have_an_error_and_its_blind_is_balanced() {
+    let mut rng = StdRng::seed_from_u64(3);
+    let DynamicDistribution::TUniform(noise) = SET.glwe_noise_distribution else {
+        panic!("the set has another distribution");
+    };
+    let expected = f64::from(noise.bound_log2()).exp2() / 3f64.sqrt();
+    // Under a public key of zeros, a record of zeros is its errors alone.
+    let key = EnrolmentKey { tag: zeros(TAG_LENGTH), zero: Glwe::zero() };
+    let Record(Glwe(words)) = key.encrypt_template(&[], &mut rng).unwrap();
+    for part in words.chunks(DEGREE) {
+        let squares: f64 = part.iter().map(|&word| (word as i64 as f64).powi(2)).sum();
+        let ratio = (squares / DEGREE as f64).sqrt() / expected;
+        assert!((0.9..1.1).contains(&ratio), "{ratio} times the set's deviation");
+    }
+    assert_ne!(words[..DEGREE], words[DEGREE..]);
+    let ones: u64 = random_bits(DEGREE, &mut rng).iter().sum();
+    assert!((870..1180).contains(&ones), "{ones} of {DEGREE}");
 }
 
 #[test]
