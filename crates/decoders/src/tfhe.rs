@@ -81,7 +81,7 @@ fn aes() -> Target {
     let upload = program.encrypt(0, &[vec![200.into(), 99.into()]], &public, rng).unwrap();
     let reencryption = secret.reencryption_key(&public, rng);
     // Five digits of zeros, as making a real result would need an evaluation key.
-    let zeros = [&[1, 6, 5][..], &[0; Ciphertext::MOST_BYTES]].concat();
+    let zeros = [&[1, 6, 5][..], &[0; 1 << 16]].concat();
     let mut results = (0..zeros.len()).map(|length| &zeros[..length]);
     let result = results.find(|bytes| Ciphertext::from_bytes(bytes).is_ok());
     Target::new(16 * MIB)

@@ -1,6 +1,6 @@
 //! Ciphertexts, and the linear operations on them.
 
-use hushmath_bfv::{self as bfv, Noise, Plaintext, Rotation};
+use hushmath_bfv::{self as bfv, Plaintext, Rotation};
 use hushmath_ring::{Coefficients, Ntt, Poly};
 
 use crate::label::{Kind, Label, read_polys};
@@ -83,9 +83,8 @@ impl Ciphertext {
     }
 
     /// The distance from the plaintext that this decrypts to, to compare with bounds.
-    ///
-    /// This is for tests: it takes variable time, and its result tells something about the keys.
-    pub fn measure_noise(&self, keys: &[SecretKey]) -> Result<Noise> {
+    #[cfg(test)]
+    pub(crate) fn measure_noise(&self, keys: &[SecretKey]) -> Result<bfv::Noise> {
         Ok(self.label.context.bfv().remainder(self.modulus_index(), self.phase(keys)?))
     }
 

@@ -25,10 +25,8 @@ pub(crate) struct Members {
 }
 
 impl Parameters {
-    /// The most parties.
-    pub const MAX_PARTIES: usize = 16;
-    /// The most proxies.
-    pub const MAX_PROXIES: usize = 8;
+    const MAX_PARTIES: usize = 16;
+    const MAX_PROXIES: usize = 8;
 
     /// Parameters over these primes, which must be secure and leave room for flooding. Products
     /// are accurate if P is about as wide as two primes of Q.

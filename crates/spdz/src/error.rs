@@ -82,17 +82,6 @@ pub struct LinkError(pub String);
 /// The result of a call that can fail.
 pub type Result<T> = std::result::Result<T, Error>;
 
-impl Error {
-    /// The player whose link failed or who is known to have misbehaved.
-    pub fn culprit(&self) -> Option<usize> {
-        match *self {
-            Self::Link { peer, .. } | Self::Malformed { peer } => Some(peer),
-            Self::Check { culprit, .. } => culprit,
-            _ => None,
-        }
-    }
-}
-
 impl Check {
     pub(crate) fn require(self, holds: bool) -> Result<()> {
         if holds { Ok(()) } else { Err(Error::Check { check: self, culprit: None }) }

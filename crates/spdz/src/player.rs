@@ -85,7 +85,8 @@ impl<C: Channel> Player<C> {
     }
 
     /// Whether no call has failed yet.
-    pub fn has_key(&self) -> bool {
+    #[cfg(test)]
+    pub(crate) fn has_key(&self) -> bool {
         self.engine.is_some()
     }
 

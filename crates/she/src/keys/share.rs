@@ -60,11 +60,6 @@ impl ProxyShare {
         &self.0.key
     }
 
-    /// Which proxy this share is for, counted from zero.
-    pub fn index(&self) -> usize {
-        self.0.index
-    }
-
     /// Encodes the share in [`Parameters::share_len`] bytes.
     pub fn to_bytes(&self) -> Zeroizing<Vec<u8>> {
         self.0.to_bytes(Kind::ProxyShare)

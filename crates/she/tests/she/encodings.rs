@@ -51,7 +51,7 @@ fn decoded_keys_work() {
         proxies: made.proxies.iter().map(proxy).collect(),
     };
     let public = PublicKey::from_bytes(SMALL, &made.secret.public_key().to_bytes()).unwrap();
-    assert!(public == *keys.proxies[2].public_key() && keys.proxies[2].index() == 2);
+    assert!(public == *keys.proxies[2].public_key());
     let mut server = server(&keys);
     let x = positive(&mut server, made, Forms::ElGamal, &[12]);
     let square = times(&mut server, &x, &x);

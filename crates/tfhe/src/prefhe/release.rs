@@ -87,9 +87,6 @@ impl ReencryptionKey {
 }
 
 impl Ciphertext {
-    /// No encoding is longer.
-    pub const MOST_BYTES: usize = Self::bytes(MOST_DIGITS);
-
     /// Its encoding.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = Kind::Ciphertext.header(Self::bytes(self.digit_count()));
