@@ -6,6 +6,7 @@
 //!
 //! Nothing floods a result's noise, so its receiver may learn more from it than the value. A
 //! [`ReencryptionKey`] is the common secret encrypted to a receiver, and must never reach one.
+//! Values are `BigInt`s before encryption and after decryption, and those take variable time.
 //!
 //! ```no_run
 //! use std::ops::ControlFlow;
