@@ -182,7 +182,8 @@ impl Parameters {
         index.map(|index| index + 1).ok_or_else(too_wide)
     }
 
-    /// The integer nearest to zero that has these residues modulo the leading plaintext primes.
+    /// The integer nearest to zero that has these residues modulo the leading plaintext primes. It
+    /// takes variable time.
     pub fn combine(&self, residues: &[u64]) -> Result<BigInt> {
         let steps = self.steps.get(..residues.len());
         let Some(steps @ [.., last]) = steps else {

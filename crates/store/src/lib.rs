@@ -34,6 +34,7 @@ mod jobs;
 mod objects;
 mod pools;
 mod records;
+mod writeback;
 
 use std::fs::{File, TryLockError};
 use std::os::unix::fs::OpenOptionsExt;

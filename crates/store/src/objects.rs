@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 use std::io;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
 
@@ -10,7 +10,10 @@ use crate::checksum::{Checksum, checksum};
 use crate::error::At;
 use crate::jobs::refuse_purged;
 use crate::records::{Encoder, Reader};
+use crate::writeback::Writeback;
 use crate::{Error, JobId, Result, Store, files};
+
+const KEPT_OPEN: usize = 32;
 
 /// An object being written. Nobody sees it before [`Writer::commit`]; dropped, it leaves nothing.
 #[derive(Debug)]
@@ -21,6 +24,7 @@ pub struct Writer {
     /// `None` after a failed write, which may have left half a record. It has no buffer, which
     /// would keep copies of secret records.
     encoder: Option<Encoder<NamedTempFile>>,
+    writeback: Writeback,
 }
 
 impl Store {
@@ -29,7 +33,8 @@ impl Store {
         let path = self.object_path(job, kind, owner);
         let draft = files::draft(&self.drafts_dir())?;
         let encoder = Encoder::new(draft, object_name(job, kind, owner)).at(&path)?;
-        Ok(Writer { store: self.clone(), job: *job, path, encoder: Some(encoder) })
+        let (encoder, writeback) = (Some(encoder), Writeback::default());
+        Ok(Writer { store: self.clone(), job: *job, path, encoder, writeback })
     }
 
     /// Opens a committed object.
@@ -41,12 +46,12 @@ impl Store {
 
     /// Deletes a job's objects of one kind. Readers that are open keep working.
     pub fn delete_objects(&self, job: &JobId, kind: &str) -> Result<()> {
-        self.database.write(|_| files::remove_dir(&self.job_dir(job).join(file_name(kind))))
+        self.delete_dir(&self.job_dir(job).join(file_name(kind)))
     }
 
     /// Deletes a job's objects of every kind.
     pub fn delete_all_objects(&self, job: &JobId) -> Result<()> {
-        self.database.write(|_| files::remove_dir(&self.job_dir(job)))
+        self.delete_dir(&self.job_dir(job))
     }
 
     /// The size of a job's objects, in bytes.
@@ -73,6 +78,14 @@ impl Store {
         self.objects_dir().join(hex::encode(job))
     }
 
+    /// A file's blocks are freed when it is closed. That is slow for a long one, so some stay open
+    /// until the database is free again.
+    fn delete_dir(&self, dir: &Path) -> Result<()> {
+        let paths = files::under(dir).unwrap_or_default();
+        let _open: Vec<File> = paths.iter().take(KEPT_OPEN).flat_map(File::open).collect();
+        self.database.write(|_| files::remove_dir(dir))
+    }
+
     fn object_path(&self, job: &JobId, kind: &str, owner: &str) -> PathBuf {
         self.job_dir(job).join(file_name(kind)).join(file_name(owner))
     }
@@ -83,6 +96,7 @@ impl Writer {
     pub fn append(&mut self, record: &[u8]) -> Result<()> {
         let mut encoder = self.take_encoder()?;
         encoder.append(record).at(&self.path)?;
+        self.writeback.written(encoder.out().as_file(), record.len()).at(&self.path)?;
         self.encoder = Some(encoder);
         Ok(())
     }
@@ -92,7 +106,7 @@ impl Writer {
     pub fn commit(mut self) -> Result<bool> {
         let draft = self.take_encoder()?.finish().at(&self.path)?;
         // The long sync comes first, so that it does not hold up the database.
-        draft.as_file().sync_all().at(&self.path)?;
+        self.writeback.wait().and_then(|()| draft.as_file().sync_all()).at(&self.path)?;
         // The write lock orders this against deletions and purges, in every process.
         self.store.database.write(|tx| {
             refuse_purged(tx, &self.job)?;

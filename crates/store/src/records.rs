@@ -115,6 +115,10 @@ impl<W: Write> Encoder<W> {
         Ok(())
     }
 
+    pub(crate) fn out(&self) -> &W {
+        &self.out
+    }
+
     pub(crate) fn finish(mut self) -> io::Result<W> {
         let index: Vec<u8> = self.ends.iter().flat_map(|end| end.to_le_bytes()).collect();
         self.section(Section::Index, &index)?;
