@@ -19,7 +19,8 @@ use hushmath_node::{Error, ErrorKind};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
 /// The system's allocator returns a ciphertext's memory at once, and then faults it in again.
-#[cfg(not(fuzzing))]
+/// Tests of decoders bring one that counts.
+#[cfg(not(any(test, fuzzing)))]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
