@@ -59,9 +59,16 @@ fn the_choice_for_a_long_inner_product_is_stable() {
     })
     .unwrap();
     let like = Parameters::new(8192, &[95_027_201, 95_076_353], &[49; 3], &[49]).unwrap();
-    let mut expected = like.with_digits(2).unwrap().to_bytes();
+    let mut expected = like.to_bytes();
     *expected.last_mut().unwrap() = Product::Unscaled as u8;
     assert_eq!(Ok(parameters), Parameters::from_bytes(&expected));
+}
+
+#[test]
+fn a_key_switch_that_only_follows_products_gets_wider_digits() {
+    let chosen = Parameters::choose(40, squarings(3)).unwrap();
+    let narrow = chosen.clone().with_digits(chosen.special_moduli().len()).unwrap();
+    assert!(chosen.switching_key_bytes() < narrow.switching_key_bytes(), "{chosen:?}");
 }
 
 #[test]
