@@ -48,6 +48,11 @@ def bfv(programs: Programs, selection: Selection) -> None:
             "128-bit security. Encryption is by public key. Slot encoding is not timed, except "
             "that OpenFHE decodes as it decrypts."
         )
+        selection.note(
+            "Our key switching has digits of two or three primes, at most 49 bits wider than P. "
+            "That adds about the noise of the fastest peers, whose digits have 49 to 62 bits and "
+            "who have no P. Our product is the scaled one, which suits any depth."
+        )
         if "re-encrypt" in rows:
             selection.note(
                 "Re-encryption is a plain key switch, without re-randomising. fhe.rs and SEAL "

@@ -36,7 +36,7 @@ def inner_product(programs: Programs, selection: Selection) -> None:
         f"The inner product is of two 16-bit columns of {ROWS:,} rows. Ours is `hushmath run` "
         "under `prefhe` on the clock, from CSV to answer, with keys, TLS and disk. Lattigo, on one "
         "thread, only encodes, encrypts, multiplies and decrypts in memory, under BGV with a "
-        "plaintext space that holds the whole sum."
+        "plaintext space that holds the whole sum and a Q that has no room for flooding."
     )
 
 

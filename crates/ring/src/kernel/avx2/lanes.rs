@@ -34,14 +34,16 @@ impl Prime {
 
     /// For |ab| <= 4Up, a value congruent to ab of magnitude at most p/2 + |ab| / 8U.
     ///
-    /// `low` is the exact rest of the product, at most 2^-53 of it. That and what [`Self::reduce`]
-    /// leaves give the second term. The sum is exact because it is an integer under 2^53.
+    /// `ratio` is rounded twice, each time by at most 2^-53 of itself, which gives the second term.
+    /// `low` is the exact rest of the product. The other steps are exact because their results are
+    /// integers under 2^53. Pass a constant as `b`, so that `ratio` is computed outside the loop.
     #[inline]
     #[target_feature(enable = "avx2,fma")]
     pub(super) fn multiply(self, a: Vector, b: Vector) -> Vector {
         let high = _mm256_mul_pd(a, b);
         let low = _mm256_fmsub_pd(a, b, high);
-        _mm256_add_pd(self.reduce(high), low)
+        let ratio = _mm256_mul_pd(b, self.reciprocal);
+        _mm256_add_pd(_mm256_fnmadd_pd(nearest(a, ratio), self.value, high), low)
     }
 
     /// For |a| <= 4Up, a congruent value of magnitude at most p/2 + |a| / 16U. For |a| < 8U that is
