@@ -8,13 +8,13 @@ use bytesize::ByteSize;
 use clap::{Args, FromArgMatches, ValueEnum};
 use hushmath_net::{Address, Role};
 use hushmath_node::{Daemon, Home, Options};
+use hushmath_text::{shown, size};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
 use crate::enclave::SIMULATED;
-use crate::terminal::{shown, size};
 use crate::{Error, Result};
 
 /// Serves jobs until SIGTERM or SIGINT. SIGHUP reloads network.toml and the keys. It logs to standard error.

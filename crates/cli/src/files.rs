@@ -6,12 +6,13 @@ use std::sync::Arc;
 
 use hushmath_job::{Job, MAX_FILE_BYTES, Protocol};
 use hushmath_node::Prepared;
-use hushmath_table::{DecimalMark, Source, Table, printable};
+use hushmath_table::{DecimalMark, Source, Table};
+use hushmath_text::{printable, shown};
 use rayon::prelude::*;
 
 use crate::arguments::{JobFile, Local, Reading};
 use crate::progress::Bar;
-use crate::terminal::{shown, tell};
+use crate::terminal::tell;
 use crate::{Error, Result};
 
 /// A job file's text, from UTF-8 or, with a byte order mark, UTF-16.

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use hushmath_job::{Job, Outputs, Value};
-use hushmath_table::printable;
+use hushmath_text::printable;
 use textwrap::core::display_width;
 
 use crate::Result;

@@ -2,7 +2,6 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
-use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
 
 use crate::{Error, Result};
@@ -37,19 +36,11 @@ pub(crate) fn paragraph(lead: &str, text: &str) -> String {
     textwrap::fill(text, options.initial_indent(lead).subsequent_indent(&indent))
 }
 
-pub(crate) fn size(bytes: u64) -> String {
-    bytesize::ByteSize(bytes).display().si().to_string()
-}
-
 /// In RFC 3339, which ends with the year 9999.
 pub(crate) fn timestamp(seconds: u64) -> String {
     const LAST: u64 = 253_402_300_799;
     humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(seconds.min(LAST)))
         .to_string()
-}
-
-pub(crate) fn shown(path: &Path) -> String {
-    hushmath_table::printable(&path.to_string_lossy()).into_owned()
 }
 
 fn flushed(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {

@@ -15,5 +15,5 @@ mod invalid;
 mod sealing;
 
 pub use identity::{Identity, PublicKey};
-pub use invalid::{Invalid, printable};
+pub use invalid::Invalid;
 pub use sealing::SEALING_BYTES;

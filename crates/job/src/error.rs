@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use hushmath_table::printable;
+use hushmath_text::printable;
 
 /// A job that is wrong or that its protocol cannot run. It prints as a compiler's message does:
 /// the cause, the place in the file, and the remedy.

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use hushmath_identity::printable;
+use hushmath_text::bounded;
 use hyper_util::rt::TokioIo;
 use rustls::pki_types::ServerName;
 use rustls::{AlertDescription, CertificateError};
@@ -40,7 +40,7 @@ impl Peer {
     /// Prepares to call `member` as `identity`, without connecting yet. Like all of tonic's
     /// channels, it must be made inside a tokio runtime.
     pub fn new(identity: &Identity, member: &Member, traffic: &Traffic) -> Result<Self, Error> {
-        let peer = printable(&member.name);
+        let peer = bounded(&member.name);
         let Some(address) = member.address.clone() else { return Err(Error::NoAddress { peer }) };
         let names = Names { peer, address, own_key: identity.public_key() };
         let dialler = Arc::new(Dialler {
@@ -86,9 +86,7 @@ impl Peer {
                 _ => self.names.unreachable(format!("the link broke ({})", plain(cause))),
             },
             None if status.metadata().contains_key(NOT_ADMITTED) => self.names.not_admitted(),
-            None => {
-                Error::Status { peer, code: status.code(), message: printable(status.message()) }
-            }
+            None => Error::Status { peer, code: status.code(), message: bounded(status.message()) },
         }
     }
 }
@@ -188,7 +186,7 @@ impl Names {
     }
 
     fn unreachable(&self, cause: String) -> Error {
-        let cause = printable(&cause);
+        let cause = bounded(&cause);
         Error::Unreachable { peer: self.peer.clone(), address: self.address.clone(), cause }
     }
 

@@ -143,7 +143,7 @@ impl From<Error> for Status {
 
 impl From<Status> for Error {
     fn from(status: Status) -> Self {
-        Error::of_code(status.code(), hushmath_table::printable(status.message()))
+        Error::of_code(status.code(), hushmath_text::printable(status.message()))
     }
 }
 
@@ -210,15 +210,10 @@ impl From<hushmath_mkbfv::Error> for Error {
 
 /// A peer's words, made fit to store and to show.
 pub(crate) fn quoted(words: &str) -> String {
-    hushmath_table::printable(&words.chars().take(500).collect::<String>()).into_owned()
+    hushmath_text::clipped(words, 500)
 }
 
 /// `names` for a message: the first few, and how many more.
 pub(crate) fn listed<S: AsRef<str>>(names: &[S]) -> String {
-    const SHOWN: usize = 10;
-    let shown: Vec<&str> = names.iter().take(SHOWN).map(S::as_ref).collect();
-    match names.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
+    hushmath_text::first_few(names.iter().map(|name| name.as_ref().to_owned()), 10)
 }

@@ -119,7 +119,7 @@ impl Roster {
         member.ok_or_else(|| {
             Error::invalid(format!(
                 "`{}` is not a member of this job",
-                hushmath_table::printable(name)
+                hushmath_text::printable(name)
             ))
         })
     }

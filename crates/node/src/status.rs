@@ -2,7 +2,7 @@
 
 use hushmath_proto::JobStatus;
 use hushmath_proto::ending::Kind;
-use hushmath_table::printable;
+use hushmath_text::printable;
 
 use crate::error::listed;
 use crate::scheme::Awaits;

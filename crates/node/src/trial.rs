@@ -5,10 +5,10 @@ use std::path::Path;
 
 use hushmath_net::{Address, Identity, Member, Network, Role};
 use hushmath_store::write_private;
-use hushmath_table::printable;
+use hushmath_text::{printable, shown};
 
 use crate::error::listed;
-use crate::home::{NETWORK_FILE, shown};
+use crate::home::NETWORK_FILE;
 use crate::scheme::Seat;
 use crate::{EnclaveSetup, Error, Home, Prepared, Result};
 

@@ -54,8 +54,7 @@ impl Error {
 
 /// SQLite's messages can quote a damaged file.
 fn escaped(text: &str) -> String {
-    let shown = |c: char| if c.is_control() { c.escape_default().collect() } else { c.to_string() };
-    text.chars().take(500).map(shown).collect()
+    hushmath_text::clipped(text, 500)
 }
 
 /// Names the file that a lower layer's error is about.

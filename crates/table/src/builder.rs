@@ -2,13 +2,14 @@
 
 use std::io;
 
+use hushmath_text::counted;
 use sha2::{Digest, Sha256};
 
 use crate::error::{Faults, Heading, Origin};
 use crate::sort::Sorter;
 use crate::spool::{Spool, put_number};
 use crate::table::encode_cell;
-use crate::text::{counted, is_missing, trim};
+use crate::text::{is_missing, trim};
 use crate::{Error, Fault, MAX_CELLS, Schema, Table, key};
 
 /// Takes a row as `begin_row`, its cells and the parts of its key, and `end_row`.

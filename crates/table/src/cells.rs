@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 
+use hushmath_text::counted;
+
 use crate::error::Heading;
 use crate::marks::{self, Marks};
 use crate::number::{self, Hint, Number, Unfit};
 use crate::row::{Cell, Form};
 use crate::schema::out_of_range;
-use crate::text::{counted, fold, is_missing, listed, quoted, suggestion};
+use crate::text::{fold, is_missing, listed, quoted, suggestion};
 use crate::{Column, DecimalMark, Kind};
 
 /// Spellings of labels, beyond the declared ones, that are remembered rather than folded again.

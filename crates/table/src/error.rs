@@ -2,7 +2,9 @@
 
 use std::{fmt, io};
 
-use crate::text::{counted, quoted};
+use hushmath_text::counted;
+
+use crate::text::quoted;
 
 /// Faults that an error spells out. The rest are counted.
 const LISTED_FAULTS: usize = 10;

@@ -2,10 +2,12 @@
 
 use std::ops::ControlFlow;
 
+use hushmath_text::counted;
+
 use crate::document::{Document, View};
 use crate::error::{Heading, Origin};
 use crate::row::{Cell, Form, Row};
-use crate::text::{counted, quoted};
+use crate::text::quoted;
 use crate::{Error, Fault};
 
 /// The header must be among this many rows that are not empty, and this much of their text.

@@ -46,4 +46,4 @@ pub use schema::{Column, Kind, MAX_CELLS, Schema};
 pub use source::{DecimalMark, Source};
 pub use survey::{Content, Survey, SurveyColumn, survey};
 pub use table::{Block, Cells, Table};
-pub use text::{fold, printable};
+pub use text::fold;

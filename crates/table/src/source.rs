@@ -6,10 +6,11 @@ use std::io::{self, Read, Seek, SeekFrom};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use hushmath_text::printable;
+
 use crate::Error;
 use crate::error::Origin;
 use crate::spool::Spool;
-use crate::text::printable;
 
 /// A file, standard input or bytes in memory, with the options for reading it.
 #[derive(Clone)]

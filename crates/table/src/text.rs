@@ -1,7 +1,6 @@
 //! Comparing users' words, and showing them safely.
 
-use std::borrow::Cow;
-
+use hushmath_text::{clipped, first_few};
 use unicode_normalization::UnicodeNormalization;
 
 /// Characters of a value that a message shows.
@@ -37,26 +36,6 @@ pub fn fold(text: &str) -> String {
         .collect()
 }
 
-/// Escapes the characters that could steer a terminal or reorder the text around them.
-///
-/// ```
-/// assert_eq!(hushmath_table::printable("a\x1b[2J\n"), r"a\u{1b}[2J\n");
-/// ```
-pub fn printable(text: &str) -> Cow<'_, str> {
-    if !text.contains(is_unprintable) {
-        return Cow::Borrowed(text);
-    }
-    let mut escaped = String::with_capacity(text.len());
-    for character in text.chars() {
-        if is_unprintable(character) {
-            escaped.extend(character.escape_default());
-        } else {
-            escaped.push(character);
-        }
-    }
-    Cow::Owned(escaped)
-}
-
 pub(crate) fn trim(text: &str) -> &str {
     text.trim_matches(is_space)
 }
@@ -76,24 +55,12 @@ pub(crate) fn is_missing(text: &str) -> bool {
 
 /// A value as a message shows it: in quotes, printable, and cut if long.
 pub(crate) fn quoted(text: &str) -> String {
-    match text.char_indices().nth(SHOWN_CHARACTERS) {
-        Some((end, _)) => format!("\"{}...\"", printable(&text[..end])),
-        None => format!("\"{}\"", printable(text)),
-    }
+    format!("\"{}\"", clipped(text, SHOWN_CHARACTERS))
 }
 
 /// The first few of `items`, quoted.
 pub(crate) fn listed(items: &[impl AsRef<str>]) -> String {
-    let shown: Vec<_> = items.iter().take(SHOWN_ITEMS).map(|item| quoted(item.as_ref())).collect();
-    match items.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
-}
-
-/// "1 row", "2 rows".
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+    first_few(items.iter().map(|item| quoted(item.as_ref())), SHOWN_ITEMS)
 }
 
 /// Words in brackets that name the candidate of which `word` is a near miss, or nothing.
@@ -124,13 +91,5 @@ fn is_space(character: char) -> bool {
         || matches!(
             character,
             '\u{1a}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}'
-        )
-}
-
-fn is_unprintable(character: char) -> bool {
-    character.is_control()
-        || matches!(
-            character,
-            '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'
         )
 }

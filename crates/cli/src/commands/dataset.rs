@@ -1,6 +1,7 @@
 //! `hushmath dataset`: what a party keeps at the server.
 
-use super::member::counted;
+use hushmath_text::counted;
+
 use crate::Result;
 use crate::arguments::Dataset;
 use crate::terminal::{emit, tell};

@@ -6,13 +6,14 @@ use std::path::Path;
 use hushmath_job::Outputs;
 use hushmath_node::Prepared;
 use hushmath_table::{Source, Table};
+use hushmath_text::size;
 use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 
 use super::deployment::{self, Outcome};
 use crate::render::{each_cell, padding};
-use crate::terminal::{emit, paragraph, size};
+use crate::terminal::{emit, paragraph};
 use crate::{Error, Result, files};
 
 const JOB: &str = include_str!("demo.toml");

@@ -2,11 +2,12 @@
 
 use hushmath_net::Role;
 use hushmath_node::{HeldJob, Home, JobState};
+use hushmath_text::size;
 use serde_json::json;
 
 use crate::Result;
 use crate::arguments::{Jobs, Report};
-use crate::terminal::{emit, emit_json, size, tell, timestamp};
+use crate::terminal::{emit, emit_json, tell, timestamp};
 
 pub(super) async fn jobs(command: Jobs) -> Result<()> {
     match command {

@@ -2,12 +2,12 @@
 
 use hushmath_job::RunError;
 use hushmath_node::Trial;
+use hushmath_text::{counted, size};
 
 use super::deployment::{self, Usage};
-use super::member::counted;
 use crate::arguments::{Enclave, Local};
 use crate::render::{self, padding};
-use crate::terminal::{size, tell};
+use crate::terminal::tell;
 use crate::{Error, Result};
 
 /// Above this, the summary has one line for all parties.

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hushmath_node::{Client, Home, Prepared, Stage, Submitted};
+use hushmath_text::counted;
 use serde_json::json;
 
 use crate::arguments::{Format, Reading, Report, Seat};
@@ -121,10 +122,6 @@ impl Seat {
         }
         Ok((job, if waits { client.waiting() } else { client }))
     }
-}
-
-pub(super) fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 fn title(job: &Prepared, client: &Client) -> String {

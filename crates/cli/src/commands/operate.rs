@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use hushmath_node::{ErrorKind, HeldKey, Home, Verdict};
+use hushmath_text::{counted, shown};
 
-use super::member::counted;
 use crate::arguments::{Key, OpenJobs};
-use crate::terminal::{emit, paragraph, shown, tell};
+use crate::terminal::{emit, paragraph, tell};
 use crate::{Error, Result};
 
 pub(super) fn key(command: Key) -> Result<()> {

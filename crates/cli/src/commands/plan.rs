@@ -4,13 +4,12 @@ use std::io::{self, Write};
 
 use hushmath_job::{Disclosure, Plan};
 use hushmath_node::{Cost, Prepared};
-use hushmath_table::printable;
+use hushmath_text::{counted, printable, size};
 use serde_json::{Map, Value, json};
 
-use super::member::counted;
 use crate::Result;
 use crate::arguments::Report;
-use crate::terminal::{emit, emit_json, paragraph, size};
+use crate::terminal::{emit, emit_json, paragraph};
 
 pub(super) fn plan(job: &Prepared, format: Report) -> Result<()> {
     match format {

@@ -5,11 +5,12 @@ use std::path::Path;
 use hushmath_job::Protocol;
 use hushmath_net::{Address, Identity, Member, Role};
 use hushmath_node::{Home, Trial, create_trial_homes};
+use hushmath_text::shown;
 use toml::de::DeTable;
 
 use crate::arguments::{Enclave, JobFile, Keygen, New};
 use crate::files::{self, check_distinct};
-use crate::terminal::{emit, shown, tell};
+use crate::terminal::{emit, tell};
 use crate::{Error, Result};
 
 pub(super) fn new(arguments: New) -> Result<()> {

@@ -173,7 +173,7 @@ pub(super) fn identifier(header: &str) -> String {
 
 /// A survey's reason may quote a cell, which is private, and a job file is passed around.
 fn without_cell(reason: &str) -> String {
-    let reason = hushmath_table::printable(reason);
+    let reason = hushmath_text::printable(reason);
     match (reason.find('"'), reason.rfind("\" in row ")) {
         (Some(start), Some(end)) => format!("{}the cell{}", &reason[..start], &reason[end + 1..]),
         _ => reason.into_owned(),

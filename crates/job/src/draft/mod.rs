@@ -5,7 +5,8 @@ mod columns;
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use hushmath_table::{Content, Kind, MAX_CELLS, Survey, SurveyColumn, fold, printable};
+use hushmath_table::{Content, Kind, MAX_CELLS, Survey, SurveyColumn, fold};
+use hushmath_text::printable;
 
 use self::columns::{Columns, identifier, well_above};
 use crate::error::shorten;

@@ -7,7 +7,8 @@ mod party;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use hushmath_table::{Schema, printable};
+use hushmath_table::Schema;
+use hushmath_text::printable;
 use toml::de::DeTable;
 
 use self::fields::{Field, Section};

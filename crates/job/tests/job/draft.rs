@@ -1,7 +1,8 @@
 //! Job files drafted from samples.
 
 use hushmath_job::Error;
-use hushmath_table::{Source, printable, survey};
+use hushmath_table::{Source, survey};
+use hushmath_text::printable;
 
 use crate::{run, show};
 

@@ -1,7 +1,7 @@
 //! Damaged job files are planned or refused, in words that are safe to print.
 
 use hushmath_job::{Job, Plan};
-use hushmath_table::printable;
+use hushmath_text::printable;
 use rand::prelude::*;
 
 use crate::{job, try_plan};

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
-use bytesize::ByteSize;
 use hushmath_net::Member;
 use hushmath_proto::Definition;
 use hushmath_store::JobId;
+use hushmath_text::size;
 
 use super::{Registry, is_front};
 use crate::scheme::Needs;
@@ -105,10 +105,6 @@ struct Opened {
 /// About what a job takes of the database until it is purged. A member has a few facts, of over a page each.
 pub(super) fn record_bytes(definition: &Definition) -> u64 {
     (definition.job.len() + (8 << 10) * definition.members.len()) as u64
-}
-
-fn size(bytes: u64) -> String {
-    ByteSize(bytes).display().si().to_string()
 }
 
 /// What this process may use in all: the host's memory, its container's or its service's.

@@ -9,7 +9,7 @@ use hushmath_job::Job;
 use hushmath_net::{Member, PublicKey, Role, Traffic};
 use hushmath_proto::Definition;
 use hushmath_store::{JobId, NewJob, Opened};
-use hushmath_table::printable;
+use hushmath_text::printable;
 use parking_lot::{Mutex, RwLock};
 use prost::Message;
 

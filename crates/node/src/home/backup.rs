@@ -42,7 +42,7 @@ impl Home {
     /// with them, it refuses the backup of a daemon that had jobs open.
     pub fn restore(backup: &Path, dir: &Path, open_jobs: Option<OpenJobs>) -> Result<Home> {
         if !backup.is_file() {
-            let backup = super::shown(backup);
+            let backup = hushmath_text::shown(backup);
             return Err(Error::invalid(format!(
                 "{backup} is no file; give one that `hushmath backup` wrote"
             )));

@@ -2,14 +2,14 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use bytesize::ByteSize;
 use hushmath_net::{Member, Traffic};
 use hushmath_proto::about_client::AboutClient;
 use hushmath_proto::{DescribeRequest, Description};
+use hushmath_text::{shown, size};
 use tokio::task::JoinSet;
 use tonic::Code;
 
-use super::{Home, keys, shown};
+use super::{Home, keys};
 use crate::daemon::VERSION;
 use crate::error::{listed, quoted};
 use crate::transfer::{answer, blocking};
@@ -60,7 +60,7 @@ impl Home {
     fn examine_files(&self) -> Result<Vec<Verdict>> {
         let Member { name, role, .. } = self.member()?;
         self.store.verify()?;
-        let free = ByteSize(self.store.available_bytes()?).display().si();
+        let free = size(self.store.available_bytes()?);
         let mut verdicts = vec![Verdict::Sound(format!(
             "{role} `{name}`, Hushmath {VERSION}, {free} of disk free"
         ))];

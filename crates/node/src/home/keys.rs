@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 
 use hushmath_net::{Identity, Member, PublicKey};
 use hushmath_store::{Store, replace_private, write_private};
+use hushmath_text::shown;
 
-use super::{Home, read, shown};
+use super::{Home, read};
 use crate::stored::decode;
 use crate::{Error, Result, approval, roster};
 

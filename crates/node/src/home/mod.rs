@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use hushmath_net::{Identity, Member, Network, Peer, PublicKey, Role, Traffic};
 use hushmath_store::Store;
-use hushmath_table::printable;
+use hushmath_text::shown;
 use parking_lot::RwLock;
 use zeroize::Zeroizing;
 
@@ -151,10 +151,6 @@ impl Known {
             ))),
         }
     }
-}
-
-pub(crate) fn shown(path: &Path) -> String {
-    printable(&path.to_string_lossy()).into_owned()
 }
 
 fn read_network(path: &Path) -> Result<Zeroizing<String>> {

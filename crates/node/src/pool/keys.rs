@@ -11,12 +11,12 @@ use std::path::Path;
 use hushmath_proto::PoolKey;
 use hushmath_store::write_private;
 use hushmath_table::fold;
+use hushmath_text::shown;
 use prost::Message;
 use sha2::{Digest, Sha256};
 
 use super::engine::Secret;
 use super::{Content, MAX_COLUMNS, Shape, check_pool_name};
-use crate::home::shown;
 use crate::{Error, Result};
 
 const MAGIC: &[u8] = b"hushmath pool key\n";

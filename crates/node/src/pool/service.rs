@@ -4,11 +4,11 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
-use bytesize::ByteSize;
 use hushmath_net::{PublicKey, Role, caller};
 use hushmath_proto::pools_server::{Pools, PoolsServer};
 use hushmath_proto::{Chunk, PoolAnswer, PoolChanged, PoolRemoval, PoolRequest, Upload};
 use hushmath_store::{Committed, Listing, Store};
+use hushmath_text::size;
 use prost::Message;
 use rand::seq::SliceRandom;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -189,7 +189,7 @@ fn check_disk(store: &Store, needed: u64) -> Result<()> {
     if needed <= free {
         return Ok(());
     }
-    let [needed, free] = [needed, free].map(|bytes| ByteSize(bytes).display().si().to_string());
+    let [needed, free] = [needed, free].map(size);
     Err(Error::temporary(format!(
         "adding these records takes {needed} of the server's disk, which has {free} free; add fewer, or have space freed"
     )))

@@ -13,12 +13,12 @@ mod tests;
 
 use std::sync::{Arc, OnceLock};
 
-use bytesize::ByteSize;
 use hushmath_bfv::{Context, Parameters};
 use hushmath_enclave::{Charter, LONGEST_KEY};
 use hushmath_job::{Plan, Protocol};
 use hushmath_keyholder::SIGNATURE_BYTES;
 use hushmath_net::Role;
+use hushmath_text::size;
 
 use crate::roster::Roster;
 use crate::scheme::{Cost, Needs, Scheme, Seat, Trust};
@@ -49,8 +49,8 @@ impl Prefhe {
         };
         let in_enclave = plan.job().protocol() == Protocol::PrefheSgx;
         if in_enclave && parameters.switching_key_bytes() > LONGEST_KEY {
-            let [needed, room] = [parameters.switching_key_bytes(), LONGEST_KEY]
-                .map(|bytes| ByteSize(bytes as u64).display().si());
+            let [needed, room] =
+                [parameters.switching_key_bytes(), LONGEST_KEY].map(|bytes| size(bytes as u64));
             return Err(Error::invalid(format!(
                 "the job's keys take {needed} each, and the enclave has room for {room}; use fewer levels of products, or protocol prefhe"
             )));

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use hushmath_net::{Attestation, Measurement};
+use hushmath_text::shown;
 use sha2::{Digest, Sha256};
 
 use super::image;
-use crate::home::shown;
 use crate::{Error, Result};
 
 const DEVICE: &str = "/dev/sgx_enclave";

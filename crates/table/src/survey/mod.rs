@@ -19,7 +19,7 @@ use crate::{Error, MAX_CELLS, Source, key};
 const MAX_COLUMNS: usize = 16_384;
 
 /// What a file holds. Its texts come from the file: show them through
-/// [`printable`](crate::printable).
+/// [`printable`](hushmath_text::printable).
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Survey {
     /// The sheet that was read, if the file is a workbook.

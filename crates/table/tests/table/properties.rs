@@ -1,6 +1,7 @@
 //! Seeded random input: nothing panics, messages are printable, and numbers survive their spelling.
 
-use hushmath_table::{Error, Kind, Source, Table, printable, survey};
+use hushmath_table::{Error, Kind, Source, Table, survey};
+use hushmath_text::printable;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::RngSeed;

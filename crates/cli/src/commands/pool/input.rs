@@ -5,9 +5,9 @@ use std::path::Path;
 
 use hushmath_node::pool::{MAX_COLUMNS, MAX_RECORDS};
 use hushmath_table::{Column, Kind, Schema, Source, Table, survey};
+use hushmath_text::shown;
 
 use crate::arguments::Reading;
-use crate::terminal::shown;
 use crate::{Error, Result};
 
 /// Room for a full pool of the longest templates, in UTF-16.

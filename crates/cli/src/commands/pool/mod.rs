@@ -10,12 +10,11 @@ use clap::{Args, Subcommand};
 use hushmath_net::Address;
 use hushmath_node::Home;
 use hushmath_node::pool::{Content, EnrolmentKey, Mode, Pool, Receipt, Shape, create_trial_homes};
-use hushmath_table::printable;
+use hushmath_text::{counted, printable, shown};
 use serde_json::json;
 
-use super::member::counted;
 use crate::arguments::{Reading, Report};
-use crate::terminal::{emit, emit_json, emit_or_fail, shown, tell};
+use crate::terminal::{emit, emit_json, emit_or_fail, tell};
 use crate::{Error, Result};
 
 #[derive(Subcommand)]

@@ -1,0 +1,113 @@
+//! **Internal to Hushmath: any release may change it. Use `hushmath-node`.**
+//!
+//! Words, sizes and paths for messages. Text from a file or a peer is escaped here and nowhere else.
+//! The enclave links this crate, so it stays small.
+//!
+//! ```
+//! use hushmath_text::{clipped, counted, printable};
+//!
+//! assert_eq!(printable("a\x1b[2J\n"), r"a\u{1b}[2J\n");
+//! assert_eq!(clipped("payroll", 3), "pay...");
+//! assert_eq!(counted(2, "row"), "2 rows");
+//! ```
+
+use std::borrow::Cow;
+use std::path::Path;
+
+/// Escapes the characters that could steer a terminal or reorder the text around them.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unprintable) {
+        return Cow::Borrowed(text);
+    }
+    let mut shown = String::with_capacity(text.len());
+    text.chars().for_each(|character| push(&mut shown, character));
+    Cow::Owned(shown)
+}
+
+/// A value for a message to quote: [`printable`], and cut after so many characters.
+pub fn clipped(text: &str, characters: usize) -> String {
+    match text.char_indices().nth(characters) {
+        Some((end, _)) => format!("{}...", printable(&text[..end])),
+        None => printable(text).into_owned(),
+    }
+}
+
+/// A whole message: [`printable`], and cut at about 4 KiB, escapes included.
+pub fn bounded(text: &str) -> String {
+    let mut shown = String::new();
+    for character in text.chars() {
+        if shown.len() >= 4096 {
+            return shown + "...";
+        }
+        push(&mut shown, character);
+    }
+    shown
+}
+
+/// A path, made [`printable`].
+pub fn shown(path: &Path) -> String {
+    printable(&path.to_string_lossy()).into_owned()
+}
+
+/// The first `most` of `items`, and how many more there are.
+pub fn first_few(items: impl ExactSizeIterator<Item = String>, most: usize) -> String {
+    let more = items.len().saturating_sub(most);
+    let first = items.take(most).collect::<Vec<_>>().join(", ");
+    if more == 0 { first } else { format!("{first} and {more} more") }
+}
+
+/// "1 row", "2 rows".
+pub fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// "1.5 MB".
+pub fn size(bytes: u64) -> String {
+    bytesize::ByteSize(bytes).display().si().to_string()
+}
+
+fn push(shown: &mut String, character: char) {
+    if is_unprintable(character) {
+        shown.extend(character.escape_default());
+    } else {
+        shown.push(character);
+    }
+}
+
+fn is_unprintable(character: char) -> bool {
+    character.is_control()
+        || matches!(
+            character,
+            '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}'
+        )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_escaper_takes_all_controls_direction_marks_and_line_separators() {
+        let marks = "\u{61c}\u{200e}\u{200f}\u{202a}\u{202b}\u{202c}\u{202d}\u{202e}\
+                     \u{2066}\u{2067}\u{2068}\u{2069}\u{2028}\u{2029}";
+        for character in '\0'..='\u{ffff}' {
+            let text = character.to_string();
+            let expected = match character.is_control() || marks.contains(character) {
+                true => character.escape_default().to_string(),
+                false => text.clone(),
+            };
+            let path = Path::new(&text);
+            for found in [printable(&text).into(), clipped(&text, 1), bounded(&text), shown(path)] {
+                assert_eq!(found, expected);
+            }
+        }
+    }
+
+    #[test]
+    fn what_is_cut_says_so() {
+        assert_eq!([clipped("ééé", 3), clipped("ééé", 2)], ["ééé", "éé..."]);
+        assert_eq!(bounded(&"\n".repeat(9999)), r"\n".repeat(2048) + "...");
+        let listed = |most| first_few(["a", "b", "c"].map(String::from).into_iter(), most);
+        assert_eq!([listed(3), listed(2)], ["a, b, c", "a, b and 1 more"]);
+    }
+}
