@@ -1,3 +1,7 @@
+//! **Internal to Hushmath: any release may change it. Use `hushmath-node`.**
+//!
+//! The `.proto` files are the contract, and the Rust that is generated from them is not.
+//!
 //! Hushmath's gRPC services and messages, generated from the `.proto` files beside this crate's
 //! manifest. It brings no transport.
 //!

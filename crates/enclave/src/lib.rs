@@ -1,3 +1,5 @@
+//! **Internal to Hushmath: any release may change it. Use `hushmath-node`.**
+//!
 //! PREFHE's key holder as an SGX enclave. The same code runs natively where it is [`Simulated`].
 //!
 //! The host is the adversary. It starts the enclave, carries every message and stores every

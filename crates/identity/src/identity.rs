@@ -118,6 +118,7 @@ impl PublicKey {
     }
 
     /// Checks a signature made by [`Identity::sign`].
+    #[doc(hidden)]
     pub fn verify(&self, context: &str, parts: &[&[u8]], signature: &[u8]) -> Result<(), Invalid> {
         if self.verifies_raw(&signed_message(context, parts), signature) {
             return Ok(());

@@ -8,6 +8,7 @@ pub struct Invalid(String);
 
 impl Invalid {
     /// From any text, which is made safe to show.
+    #[doc(hidden)]
     pub fn new(message: impl AsRef<str>) -> Self {
         Self(hushmath_text::bounded(message.as_ref()))
     }

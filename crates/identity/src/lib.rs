@@ -1,3 +1,5 @@
+//! **Internal to Hushmath: any release may change it. Use `hushmath-node`.**
+//!
 //! A member's Ed25519 key: signatures, tags, and secrets sealed to another member. It has no I/O,
 //! so that the enclave can use it too.
 //!

@@ -1,9 +1,8 @@
 //! Hushmath's job files: their language, their planner and their evaluation in the clear.
 //!
 //! A [`Plan`] splits every output of a [`Job`] into three steps. Each party runs a *local* step on
-//! its own table; daemons run a *joint* step, which is an integer [`circuit`]; and a receiver
-//! *finishes* divisions and roots. This crate knows no cryptography: a protocol is a
-//! [`circuit::Backend`].
+//! its own table; daemons run a *joint* step, which is an integer circuit; and a receiver
+//! *finishes* divisions and roots. This crate knows no cryptography.
 //!
 //! ```
 //! use hushmath_job::{Job, Plan, Value};
@@ -23,7 +22,10 @@
 //! assert_eq!(plan.run_clear(&[north, south])?[0].1, Value::Number("3000.5".into()));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! What is hidden from these pages serves Hushmath's own crates, and may change in any release.
 
+#[doc(hidden)]
 pub mod circuit;
 mod clear;
 mod compile;
@@ -40,9 +42,11 @@ mod shape;
 mod syntax;
 mod value;
 
+#[doc(hidden)]
 pub use draft::draft;
 pub use error::Error;
 pub use file::{Job, Party};
+#[doc(hidden)]
 pub use integers::Integers;
 pub use plan::{Disclosure, Plan, RunError, Unpaired};
 pub use protocol::Protocol;
@@ -51,6 +55,7 @@ pub use value::{Outputs, Value};
 /// The longest job file.
 pub const MAX_FILE_BYTES: usize = 1 << 20;
 /// The longest [`Job::canonical`] form, which repeats a party's name on each of its lines.
+#[doc(hidden)]
 pub const MAX_CANONICAL_BYTES: usize = 6 << 20;
 
 const MAX_NESTING: usize = 200;

@@ -1,3 +1,5 @@
+//! **Internal to Hushmath: any release may change it. Use `hushmath-node`.**
+//!
 //! The key holder of PREFHE, the paper's S2, with no I/O.
 //!
 //! It makes one common key for a job and never sees a ciphertext. A re-encryption key is the

@@ -1,3 +1,5 @@
+//! **Internal to Hushmath: any release may change it. Use `hushmath-node`.**
+//!
 //! Feeds damaged input to decoders, from a seeded test or from a fuzzer.
 //!
 //! A [`Target`] lists decoders, each with valid inputs and a check. A check says whether its input

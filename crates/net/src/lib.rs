@@ -1,3 +1,5 @@
+//! **Internal to Hushmath: any release may change it. Use `hushmath-node`.**
+//!
 //! gRPC between the members of a network, over TLS 1.3 with both ends pinned to known keys.
 //!
 //! There is no certificate authority and no plaintext mode: a member *is* its Ed25519 key, and
@@ -52,6 +54,6 @@ pub use member::{Member, Role, check_name};
 pub use monitor::serve_monitor;
 pub use network::Network;
 pub use peer::Peer;
-pub use records::{CHUNK_BYTES, RecordReader, chunks, frame};
+pub use records::{CHUNK_BYTES, RecordReader, frame};
 pub use server::{caller, serve};
 pub use socket::Traffic;

@@ -9,21 +9,21 @@ use bytes::{Buf, Bytes};
 use tokio_stream::{Stream, StreamExt};
 use tonic::{Code, Status};
 
-/// The most that [`chunks`] and [`frame`] put in a chunk: small enough to stay in cache while it
+/// The most that [`frame`] puts in a chunk: small enough to stay in cache while it
 /// is copied and encrypted, and far under gRPC's default limit of 4 MiB.
 pub const CHUNK_BYTES: usize = 256 << 10;
-
-/// Cuts bytes into chunks, without copying. No chunk is empty.
-pub fn chunks(mut bytes: Bytes) -> impl Iterator<Item = Bytes> {
-    std::iter::from_fn(move || {
-        (!bytes.is_empty()).then(|| bytes.split_to(bytes.len().min(CHUNK_BYTES)))
-    })
-}
 
 /// The chunks of one record, without copying. Chain several for a [`RecordReader`].
 pub fn frame(record: Bytes) -> impl Iterator<Item = Bytes> {
     let length = Bytes::copy_from_slice(&(record.len() as u64).to_le_bytes());
     std::iter::once(length).chain(chunks(record))
+}
+
+/// Cuts bytes into chunks, without copying. No chunk is empty.
+fn chunks(mut bytes: Bytes) -> impl Iterator<Item = Bytes> {
+    std::iter::from_fn(move || {
+        (!bytes.is_empty()).then(|| bytes.split_to(bytes.len().min(CHUNK_BYTES)))
+    })
 }
 
 /// Reads back the records that [`frame`] made.

@@ -129,6 +129,7 @@ impl Error {
     }
 }
 
+#[doc(hidden)]
 impl From<Error> for Status {
     fn from(error: Error) -> Status {
         let code = match error.kind {
@@ -141,12 +142,14 @@ impl From<Error> for Status {
     }
 }
 
+#[doc(hidden)]
 impl From<Status> for Error {
     fn from(status: Status) -> Self {
         Error::of_code(status.code(), hushmath_text::printable(status.message()))
     }
 }
 
+#[doc(hidden)]
 impl From<hushmath_net::Error> for Error {
     fn from(error: hushmath_net::Error) -> Self {
         use hushmath_net::Error::{NoAddress, NotAdmitted, Status, WrongKey};
@@ -158,6 +161,7 @@ impl From<hushmath_net::Error> for Error {
     }
 }
 
+#[doc(hidden)]
 impl From<hushmath_store::Error> for Error {
     fn from(error: hushmath_store::Error) -> Self {
         use hushmath_store::Error::{BadBackup, Exists, InUse, Newer, NotEmpty, Purged};
@@ -189,6 +193,7 @@ impl From<hushmath_net::Invalid> for Error {
     }
 }
 
+#[doc(hidden)]
 impl From<hushmath_keyholder::Error> for Error {
     fn from(error: hushmath_keyholder::Error) -> Self {
         Error::invalid(error)
@@ -196,12 +201,14 @@ impl From<hushmath_keyholder::Error> for Error {
 }
 
 /// Objects from peers are checked as they arrive, so this is about a member's own.
+#[doc(hidden)]
 impl From<hushmath_bfv::Error> for Error {
     fn from(error: hushmath_bfv::Error) -> Self {
         Error::bug(format_args!("an encrypted operation failed: {error}"))
     }
 }
 
+#[doc(hidden)]
 impl From<hushmath_mkbfv::Error> for Error {
     fn from(error: hushmath_mkbfv::Error) -> Self {
         Error::bug(format_args!("an encrypted operation failed: {error}"))

@@ -2,14 +2,15 @@
 //!
 //! A member's [`Home`] holds its key and its state. A [`Daemon`] serves jobs from one; a [`Client`]
 //! joins a job, submits to it and fetches its result. Both work on a [`Prepared`] job, which each
-//! derives from the job file by itself.
+//! derives from the job file by itself. [`job`] reads that file and [`table`] a party's data, so a
+//! program needs only this crate and tokio.
 //!
 //! ```
 //! use std::sync::Arc;
 //!
-//! use hushmath_job::{Job, Value};
+//! use hushmath_node::job::{Job, Value};
+//! use hushmath_node::table::Table;
 //! use hushmath_node::{Client, Daemon, Home, Options, Prepared, Trial, create_trial_homes};
-//! use hushmath_table::Table;
 //!
 //! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! let job = Arc::new(Prepared::new(Job::parse("area.toml", r#"
@@ -20,9 +21,11 @@
 //!     parties.high = { max_rows = 1, columns.side = { min = 0, max = 100 } }
 //!     outputs.area = "sum(wide.side * high.side)"
 //! "#)?)?);
-//! let dir = tempfile::tempdir()?;
-//! create_trial_homes(&job, dir.path(), &Trial::default())?;
-//! let home = |name| Home::open(dir.path().join(name));
+//! let dir = std::path::Path::new("homes");
+//! # let scratch = tempfile::tempdir()?;
+//! # let dir = scratch.path();
+//! create_trial_homes(&job, dir, &Trial::default())?;
+//! let home = |name| Home::open(dir.join(name));
 //! let _server = Daemon::start(home("server")?, Options::default()).await?;
 //! let _dealer = Daemon::start(home("dealer")?, Options::default()).await?;
 //!
@@ -34,6 +37,9 @@
 //! assert_eq!(outputs[0].1, Value::Number("42".into()));
 //! # Ok(()) }
 //! ```
+//!
+//! Every async call needs a tokio 1 runtime, and the crate builds only on Unix. What is hidden from
+//! these pages is unsupported, and may change in any release.
 
 mod approval;
 mod client;
@@ -66,11 +72,17 @@ pub use client::{Client, Progress, Submitted};
 pub use daemon::{Daemon, Options};
 pub use error::{Error, ErrorKind};
 pub use home::{Dataset, Finding, HeldJob, HeldKey, Home, JobState, OpenJobs, Verdict};
+#[doc(inline)]
+pub use hushmath_net::{
+    Address, Attestation, Invalid, Measurement, Member, Network, PublicKey, Role, TcbStatus,
+    Traffic,
+};
 pub use prefhe_sgx::EnclaveSetup;
 pub use prepared::Prepared;
 pub use scheme::{Cost, Trust};
 pub use status::{Stage, Status};
 pub use trial::{Trial, create_trial_homes};
+pub use {hushmath_job as job, hushmath_table as table};
 
 type Result<T, E = Error> = std::result::Result<T, E>;
 

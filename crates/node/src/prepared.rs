@@ -44,6 +44,7 @@ impl Prepared {
     }
 
     /// The other protocols that could run the job, and whether this build has each.
+    #[doc(hidden)]
     pub fn alternatives(&self) -> Vec<(Protocol, bool)> {
         let job = self.plan.job();
         let fits = |&protocol: &Protocol| {

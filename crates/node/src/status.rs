@@ -95,6 +95,7 @@ impl Status {
     }
 
     /// Where it stands, in words.
+    #[doc(hidden)]
     pub fn standing(&self) -> String {
         let standing = match &self.stage {
             Stage::Computing(percent) => format!("computing ({percent}%)"),
@@ -120,6 +121,7 @@ impl Status {
     }
 
     /// Why a job that stands so does not give what was asked of it.
+    #[doc(hidden)]
     pub fn refusal(&self) -> Error {
         match &self.stage {
             Stage::Ended(cause) => Error::ended(cause),

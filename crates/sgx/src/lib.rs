@@ -1,3 +1,5 @@
+//! **Internal to Hushmath: any release may change it. Use `hushmath-node`.**
+//!
 //! Runs a Fortanix EDP image, on SGX or under a simulator, and gets DCAP quotes of it. It is empty
 //! except on x86-64 Linux.
 //!

@@ -1,3 +1,5 @@
+//! **Internal to Hushmath: any release may change it. Use `hushmath-node`.**
+//!
 //! A member's durable state: jobs and small facts in SQLite, large objects in files.
 //!
 //! Whatever a call reports as stored has reached the disk, nothing stored is ever replaced, and

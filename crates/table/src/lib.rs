@@ -18,6 +18,8 @@
 //! }
 //! # Ok::<(), hushmath_table::Error>(())
 //! ```
+//!
+//! What is hidden from these pages serves Hushmath's own crates, and may change in any release.
 
 mod archive;
 mod builder;
@@ -44,6 +46,10 @@ mod workbook;
 pub use error::{Error, Fault};
 pub use schema::{Column, Kind, MAX_CELLS, Schema};
 pub use source::{DecimalMark, Source};
+#[doc(hidden)]
 pub use survey::{Content, Survey, SurveyColumn, survey};
-pub use table::{Block, Cells, Table};
+pub use table::Table;
+#[doc(hidden)]
+pub use table::{Block, Cells};
+#[doc(hidden)]
 pub use text::fold;

@@ -52,7 +52,7 @@ pub enum Kind {
     },
     /// One of a list of labels. The value is the label's index.
     Category {
-        /// The labels, which must differ under [`fold`].
+        /// The labels, which must differ in more than case and spacing.
         labels: Vec<String>,
     },
 }

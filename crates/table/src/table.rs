@@ -96,18 +96,21 @@ impl Table {
 
     /// SHA-256 of the set of keys, if the schema has a key. The order of the file's rows and the
     /// names of the key's columns do not enter it.
+    #[doc(hidden)]
     pub fn key_digest(&self) -> Option<[u8; 32]> {
         self.key_digest
     }
 
     /// SHA-256 of the values and keys, however the file spelt them. It is the same in every
     /// release. A small table can be guessed from it, so it is as private as the table.
+    #[doc(hidden)]
     pub fn digest(&self) -> [u8; 32] {
         self.digest
     }
 
     /// The rows from the start, `rows_per_block` (at least one) at a time, with a shorter last
     /// block. Any number of these may run at once. An error ends the iteration.
+    #[doc(hidden)]
     pub fn blocks(&self, rows_per_block: usize) -> impl Iterator<Item = Result<Block, Error>> + '_ {
         let mut reader = self.cells.reader(0..self.cells.len());
         let mut left = self.rows;

@@ -177,6 +177,7 @@ impl Party {
     }
 
     /// Its key and its columns in canonical form, a line each.
+    #[doc(hidden)]
     pub fn declarations(&self) -> Vec<String> {
         canonical::declarations(&self.schema)
     }

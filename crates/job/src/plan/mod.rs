@@ -59,6 +59,7 @@ impl Plan {
     }
 
     /// The joint step.
+    #[doc(hidden)]
     pub fn circuit(&self) -> &Circuit {
         &self.circuit
     }
@@ -70,6 +71,7 @@ impl Plan {
     }
 
     /// The most rows that each party can have in a job that ends with a result.
+    #[doc(hidden)]
     pub fn most_rows(&self) -> Vec<u64> {
         (0..self.job.parties.len()).map(|party| self.program.pairing.most_rows(party)).collect()
     }
@@ -81,6 +83,7 @@ impl Plan {
     }
 
     /// The row counts that a party may state to the daemons: zero alone if its count is private.
+    #[doc(hidden)]
     pub fn public_row_counts(&self, party: usize) -> RangeInclusive<u64> {
         if self.public_rows[party] { self.program.pairing.row_count(party).clone() } else { 0..=0 }
     }
@@ -91,6 +94,7 @@ impl Plan {
     }
 
     /// Refuses the job because its circuit is too deep, pointing at the deepest expression.
+    #[doc(hidden)]
     pub fn too_deep(&self, remedy: &str) -> Error {
         let outputs = self.circuit.outputs.iter().zip(&self.packs);
         let deepest =

@@ -34,6 +34,7 @@ impl Plan {
     /// `sink` gets the index of each of the party's [`Circuit::inputs`], and its values lane by
     /// lane. Single values come first. Then come the first `block_rows` rows of all others, then
     /// the next, and so on; a table with no rows has one empty block. Inputs come in order.
+    #[doc(hidden)]
     pub fn run_local<E: From<hushmath_table::Error>>(
         &self,
         party: usize,
@@ -86,6 +87,7 @@ impl Plan {
     }
 
     /// Whether a job that ends with a result can have these public row counts, one for each party.
+    #[doc(hidden)]
     pub fn allows_row_counts(&self, row_counts: &[u64]) -> bool {
         row_counts.len() == self.job.parties.len()
             && row_counts
@@ -98,6 +100,7 @@ impl Plan {
     }
 
     /// What a guard that is not zero means.
+    #[doc(hidden)]
     pub fn keys_differ(&self) -> Unpaired {
         Unpaired("the parties' sets of keys differ; agree on the set of keys, and on how they are spelled".to_owned())
     }
@@ -108,6 +111,7 @@ impl Plan {
     /// # Panics
     ///
     /// If either is too short.
+    #[doc(hidden)]
     pub fn finish(&self, opened: &[Vec<Integers>], row_counts: &[u64]) -> Outputs {
         let mut places: Vec<(usize, &Integers)> = Vec::new();
         for (output, pack) in self.packs.iter().enumerate() {

@@ -1,5 +1,5 @@
 use bytes::Bytes;
-use hushmath_net::{CHUNK_BYTES, Error, RecordReader, chunks, frame};
+use hushmath_net::{CHUNK_BYTES, Error, RecordReader, frame};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use tonic::{Code, Status};
@@ -47,7 +47,7 @@ fn a_length_is_judged_before_its_bytes_are_awaited() {
 #[test]
 fn chunks_are_bounded_and_share_their_source() {
     let bytes = Bytes::from(vec![0; 2 * CHUNK_BYTES + 1]);
-    let pieces: Vec<_> = chunks(bytes.clone()).collect();
+    let pieces: Vec<_> = frame(bytes.clone()).skip(1).collect();
     assert_eq!(pieces.iter().map(Bytes::len).collect::<Vec<_>>(), [CHUNK_BYTES, CHUNK_BYTES, 1]);
     assert_eq!(pieces[1].as_ptr(), bytes[CHUNK_BYTES..].as_ptr());
 }

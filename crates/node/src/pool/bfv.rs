@@ -93,6 +93,7 @@ impl Bfv {
     }
 }
 
+#[doc(hidden)]
 impl From<hushmath_pool::Error> for Error {
     fn from(error: hushmath_pool::Error) -> Self {
         match error {

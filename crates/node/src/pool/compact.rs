@@ -106,6 +106,7 @@ fn with_evaluation_key(secret: &SecretKey, query: &Query) -> Vec<u8> {
     [secret.evaluation_key(&mut rng()).to_bytes(), query.to_bytes()].concat()
 }
 
+#[doc(hidden)]
 impl From<tfhe::Error> for Error {
     fn from(error: tfhe::Error) -> Self {
         Error::malformed("a member of the pool", error)

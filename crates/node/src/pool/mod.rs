@@ -9,9 +9,11 @@
 //! use hushmath_node::{Daemon, Home, Options};
 //!
 //! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! let dir = tempfile::tempdir()?;
-//! create_trial_homes(&["door", "hr"], dir.path(), None)?;
-//! let home = |name| Home::open(dir.path().join(name));
+//! let dir = std::path::Path::new("homes");
+//! # let scratch = tempfile::tempdir()?;
+//! # let dir = scratch.path();
+//! create_trial_homes(&["door", "hr"], dir, None)?;
+//! let home = |name| Home::open(dir.join(name));
 //! let _server = Daemon::start(home("server")?, Options::default()).await?;
 //!
 //! let (door, hr) = (Pool::new(home("door")?, "doors")?, Pool::new(home("hr")?, "doors")?);

@@ -121,6 +121,7 @@ impl Scheme for PrefheAes {
 }
 
 /// A fault in a peer's object is reported where that is read, so this is about a member's own.
+#[doc(hidden)]
 impl From<tfhe::Error> for Error {
     fn from(error: tfhe::Error) -> Self {
         Error::temporary(format!("an encrypted operation failed: {error}"))

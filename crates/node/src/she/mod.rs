@@ -188,6 +188,7 @@ impl Scheme for She {
 }
 
 /// What comes from peers is checked as it arrives, so this is about a member's own.
+#[doc(hidden)]
 impl From<hushmath_she::Error> for Error {
     fn from(error: hushmath_she::Error) -> Self {
         match error {
