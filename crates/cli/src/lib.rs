@@ -59,9 +59,9 @@ fn exit_after(work: impl Future<Output = Result<()>>) -> ! {
     };
     terminal::tell(format_args!("error: {error}"));
     std::process::exit(match error.kind() {
-        ErrorKind::Temporary => 1,
         ErrorKind::Invalid => 2,
         ErrorKind::NotReady => 3,
         ErrorKind::Ended => 4,
+        _ => 1,
     })
 }

@@ -36,13 +36,17 @@ pub(crate) fn read(bytes: Vec<u8>) -> bool {
             Job::parse("draft.toml", &file).unwrap();
         });
     });
-    let column =
-        |name: &str, kind| Column { name: name.into(), header: None, kind, optional: true };
+    let column = |name: &str, kind| {
+        let mut column = Column::new(name, kind);
+        column.optional = true;
+        column
+    };
     let columns = vec![
-        column("x", Kind::Number { min: -LARGEST, max: LARGEST, decimals: 2, round: false }),
+        column("x", Kind::number(-LARGEST, LARGEST, 2, false)),
         column("c", Kind::Category { labels: vec!["a".into(), "é".into()] }),
     ];
-    let schema = Schema { columns, key: vec!["id".into()], min_rows: 1, max_rows: 100 };
+    let mut schema = Schema::new(columns, 1, 100);
+    schema.key = vec!["id".into()];
     accepted(Table::read(&source, &schema), |table| {
         let blocks: Vec<_> = table.blocks(7).map(Result::unwrap).collect();
         assert!((1..=100).contains(&table.rows()));

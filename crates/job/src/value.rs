@@ -1,6 +1,6 @@
 //! A job's answer.
 
-/// An output, or a part of one.
+/// An output, or a part of one. This is the format of results, so it gains no variant.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Value {
     /// A missing cell, a division by zero, or an aggregate of too few rows.

@@ -117,6 +117,7 @@ pub(crate) type Flaw = (Option<&'static str>, Invalid);
 
 /// What a member does. All but parties are daemons.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[non_exhaustive]
 pub enum Role {
     /// Brings data, receives results, or both.
     Party,

@@ -57,6 +57,7 @@ pub enum Progress {
 
 /// What became of an input.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Submitted {
     /// The server now holds it durably.
     Accepted,

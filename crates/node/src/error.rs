@@ -15,6 +15,7 @@ pub struct Error {
 
 /// What to do about an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ErrorKind {
     /// It failed for now, as when a peer is down: try again.
     Temporary,

@@ -65,7 +65,7 @@ pub(crate) fn services(role: Role) -> &'static [AddService] {
         Role::Proxy => &[proxy::add_service],
         Role::Player => &[front::add_service, spdz::peers::add_service],
         Role::Enclave => &[prefhe::dealer::add_service],
-        Role::Party => &[],
+        _ => &[],
     }
 }
 

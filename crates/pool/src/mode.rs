@@ -23,6 +23,7 @@ pub(crate) type Tag = zeroize::Zeroizing<[u64; TAG_LENGTH]>;
 
 /// What a pool computes, and how the server gets an evaluation key.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Mode {
     /// Scenario 0: the sum of all rows, and a check that all were under the requester's key.
     Detect = 0,

@@ -12,6 +12,7 @@ use crate::{Field, Parameters, Share};
 
 /// An amount of preprocessed material. Build one by adding up what each call needs; sums saturate.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Demand {
     /// Checked multiplication triples, not counting the one that makes each bit.
     pub triples: u64,

@@ -2,6 +2,7 @@
 
 /// Why a call failed. Players are named by their index.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// The channel could not reach a peer.
     #[error("the link to player {peer} failed: {cause}")]
@@ -44,6 +45,7 @@ pub enum Error {
 
 /// The checks by which cheating is caught.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum Check {
     /// All players hold one public key.
     #[error("the players hold different public keys")]

@@ -15,6 +15,7 @@ const LISTED_FAULTS: usize = 10;
 pub enum Error {
     /// The data is wrong, or can be read in two ways.
     #[error("{}", report(faults, *more))]
+    #[non_exhaustive]
     Refused {
         /// The first few faults.
         faults: Vec<Fault>,
@@ -23,6 +24,7 @@ pub enum Error {
     },
     /// The input could not be opened or read.
     #[error("cannot read {name}: {cause}; check the path and its permissions")]
+    #[non_exhaustive]
     Unreadable {
         /// The input's name.
         name: String,

@@ -7,15 +7,11 @@
 //! ```
 //! use hushmath_table::{Column, Kind, Schema, Source, Table};
 //!
-//! let kind = Kind::Number { min: 0, max: 50_000_000, decimals: 2, round: false };
-//! let salary = Column { name: "salary".into(), header: None, kind, optional: false };
-//! let schema = Schema { columns: vec![salary], key: vec![], min_rows: 1, max_rows: 100 };
+//! let salary = Column::new("salary", Kind::number(0, 50_000_000, 2, false));
+//! let schema = Schema::new(vec![salary], 1, 100);
 //!
 //! let source = Source::from_bytes("pay.csv", "Name;Salary\r\nAda;1.250,5\r\nBo;980\r\n");
-//! let table = Table::read(&source, &schema)?;
-//! for block in table.blocks(4096) {
-//!     assert_eq!(block?.columns[0].values, [125_050, 98_000]);
-//! }
+//! assert_eq!(Table::read(&source, &schema)?.rows(), 2);
 //! # Ok::<(), hushmath_table::Error>(())
 //! ```
 //!

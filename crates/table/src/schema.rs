@@ -12,6 +12,7 @@ pub(crate) const MAX_DECIMALS: u32 = 18;
 
 /// The columns and the number of rows that a table must have.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Schema {
     /// The columns to read. The file may have others, and any order.
     pub columns: Vec<Column>,
@@ -25,6 +26,7 @@ pub struct Schema {
 
 /// One declared column.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Column {
     /// Its name in the job.
     pub name: String,
@@ -40,6 +42,7 @@ pub struct Column {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Kind {
     /// Exact decimals. Bounds and values are scaled by `10^decimals`.
+    #[non_exhaustive]
     Number {
         /// The least value allowed, above `-10^36`.
         min: i128,
@@ -58,6 +61,11 @@ pub enum Kind {
 }
 
 impl Schema {
+    /// One without a key.
+    pub fn new(columns: Vec<Column>, min_rows: u64, max_rows: u64) -> Self {
+        Schema { columns, key: Vec::new(), min_rows, max_rows }
+    }
+
     /// The headers of the columns, then those of the key.
     pub(crate) fn headings(&self) -> impl Iterator<Item = &str> {
         self.columns.iter().map(Column::heading).chain(self.key.iter().map(String::as_str))
@@ -89,7 +97,19 @@ impl Schema {
     }
 }
 
+impl Kind {
+    /// A [`Kind::Number`].
+    pub fn number(min: i128, max: i128, decimals: u32, round: bool) -> Self {
+        Kind::Number { min, max, decimals, round }
+    }
+}
+
 impl Column {
+    /// One whose header is its name, and whose cells must all be filled.
+    pub fn new(name: impl Into<String>, kind: Kind) -> Self {
+        Column { name: name.into(), header: None, kind, optional: false }
+    }
+
     pub(crate) fn heading(&self) -> &str {
         self.header.as_deref().unwrap_or(&self.name)
     }

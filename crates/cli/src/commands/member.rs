@@ -34,12 +34,10 @@ pub(super) async fn submit(seat: &Seat, input: &Path, reading: &Reading, wait: b
     drop(bar);
     let (name, rows, title) = (client.name(), counted(table.rows(), "row"), title(&job, &client));
     tell(match submitted? {
-        Submitted::Accepted => {
-            format!("{name} has submitted {rows} to {title}.")
-        }
         Submitted::AlreadyAccepted => {
             format!("{name} had already submitted the same {rows} to {title}; they count once.")
         }
+        _ => format!("{name} has submitted {rows} to {title}."),
     });
     Ok(())
 }

@@ -62,6 +62,7 @@ pub(super) async fn doctor(home: &Home) -> Result<()> {
                 Verdict::Sound(text) => ("ok", text.clone()),
                 Verdict::Doubtful(text) => ("warning", text.clone()),
                 Verdict::Faulty(error) => ("FAILED", error.to_string()),
+                other => ("note", format!("{other:?}")),
             };
             writeln!(
                 out,

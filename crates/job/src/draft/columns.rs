@@ -81,7 +81,9 @@ impl Columns {
             Seen::Numbers(extent) => extent.rounded_outward(),
             Seen::Labels(labels) => Kind::Category { labels: labels.values().cloned().collect() },
         };
-        Column { name: name.to_owned(), header: None, kind, optional: *optional }
+        let mut column = Column::new(name, kind);
+        column.optional = *optional;
+        column
     }
 }
 
@@ -147,7 +149,7 @@ impl Extent {
         let widest = 10i128.pow(MAX_BOUND_DIGITS) - 1;
         let max = (reach * power_of_ten(decimals)).to_i128().map_or(widest, |max| max.min(widest));
         let round = self.round || decimals < self.decimals;
-        Kind::Number { min: if self.negative { -max } else { 0 }, max, decimals, round }
+        Kind::number(if self.negative { -max } else { 0 }, max, decimals, round)
     }
 }
 

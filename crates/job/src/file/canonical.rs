@@ -49,7 +49,7 @@ pub(super) fn declarations(schema: &Schema) -> Vec<String> {
 pub(crate) fn declaration(column: &Column) -> String {
     let mut fields = match &column.kind {
         Kind::Category { labels } => vec![format!("values = {}", list(labels))],
-        &Kind::Number { min, max, decimals, round } => {
+        &Kind::Number { min, max, decimals, round, .. } => {
             let bound = |scaled: i128| Decimal::new(scaled.into(), decimals);
             let mut fields = vec![format!("min = {}", bound(min)), format!("max = {}", bound(max))];
             fields.extend((decimals > 0).then(|| format!("decimals = {decimals}")));

@@ -37,7 +37,8 @@ pub(super) fn read(field: Field<'_>) -> Checked<Party> {
     }
     let min_rows = section.get("min_rows").map_or(Ok(1), |least| least.whole(0, max_rows))?;
     let key = section.get("key").map_or(Ok(Vec::new()), distinct_texts)?;
-    let schema = Schema { columns, key, min_rows, max_rows };
+    let mut schema = Schema::new(columns, min_rows, max_rows);
+    schema.key = key;
     let dataset = section.get("dataset").map(|field| {
         check_title(field.text()?, field.span())?;
         Ok((field.text()?.to_owned(), field.key_span))
@@ -74,7 +75,9 @@ fn column(field: Field<'_>) -> Checked<Column> {
         None => number(&section)?,
     };
     let header = section.get("header").map(Field::text).transpose()?.map(str::to_owned);
-    Ok(Column { name: field.key.to_owned(), header, kind, optional: section.flag("optional")? })
+    let mut column = Column::new(field.key, kind);
+    (column.header, column.optional) = (header, section.flag("optional")?);
+    Ok(column)
 }
 
 fn number(section: &Section<'_>) -> Checked<Kind> {
@@ -106,7 +109,7 @@ fn number(section: &Section<'_>) -> Checked<Kind> {
     if min > max {
         return Err(max_span.fault("`max` is below `min`", "swap them"));
     }
-    Ok(Kind::Number { min, max, decimals, round: section.flag("round")? })
+    Ok(Kind::number(min, max, decimals, section.flag("round")?))
 }
 
 /// Texts that a file can tell apart, though it is read without regard to case and spaces.

@@ -66,8 +66,10 @@ impl Plan {
 
     /// What a party's file must hold: its declarations, and any row count that a matrix demands.
     pub fn schema(&self, party: usize) -> Schema {
-        let (min_rows, max_rows) = self.program.pairing.row_count(party).clone().into_inner();
-        Schema { min_rows, max_rows, ..self.job.parties[party].schema.clone() }
+        let mut schema = self.job.parties[party].schema.clone();
+        (schema.min_rows, schema.max_rows) =
+            self.program.pairing.row_count(party).clone().into_inner();
+        schema
     }
 
     /// The most rows that each party can have in a job that ends with a result.

@@ -30,6 +30,7 @@ pub struct Finding {
 
 /// How something fared.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Verdict {
     /// It works, as described.
     Sound(String),

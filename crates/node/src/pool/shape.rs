@@ -19,6 +19,7 @@ pub const MAX_RECORDS: usize = hushmath_pool::MAX_RECORDS as usize;
 
 /// How the server deals with records under other keys.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Mode {
     /// It adds up all rows, and the requester learns whether any was foreign.
     Detect,
@@ -32,6 +33,7 @@ pub enum Mode {
 
 /// What a record is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Content {
     /// A template of this many bits.
     Bits(u32),

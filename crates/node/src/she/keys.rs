@@ -92,7 +92,7 @@ impl She {
     }
 
     fn generate(&self, own: &Own<'_>) -> Result<(Zeroizing<Vec<u8>>, Vec<u8>)> {
-        let Keys { secret, server, proxies } =
+        let Keys { secret, server, proxies, .. } =
             Keys::generate(PARAMETERS, self.plan.job().proxies(), &mut rand::rng())?;
         let (identity, scope, mut published) =
             (&own.home.identity(), self.scope(own.roster)?, secret.public_key().to_bytes());

@@ -20,6 +20,7 @@ use crate::parameters::{MAX_PROXIES, Parameters};
 
 /// What the receiver makes. It keeps the secret key, and hands out the shares.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Keys {
     /// For the receiver. It also holds the public key.
     pub secret: SecretKey,

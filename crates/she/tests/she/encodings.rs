@@ -45,11 +45,10 @@ fn check<T>(keys: &Keys, bytes: &[u8], len: usize, at: usize, decode: impl Fn(&[
 fn decoded_keys_work() {
     let made = keys(3);
     let proxy = |share: &ProxyShare| ProxyShare::from_bytes(SMALL, &share.to_bytes()).unwrap();
-    let keys = Keys {
-        secret: SecretKey::from_bytes(SMALL, &made.secret.to_bytes()).unwrap(),
-        server: ServerShare::from_bytes(SMALL, &made.server.to_bytes()).unwrap(),
-        proxies: made.proxies.iter().map(proxy).collect(),
-    };
+    let mut keys = Keys::generate(SMALL, 1, &mut rand::rng()).unwrap();
+    keys.secret = SecretKey::from_bytes(SMALL, &made.secret.to_bytes()).unwrap();
+    keys.server = ServerShare::from_bytes(SMALL, &made.server.to_bytes()).unwrap();
+    keys.proxies = made.proxies.iter().map(proxy).collect();
     let public = PublicKey::from_bytes(SMALL, &made.secret.public_key().to_bytes()).unwrap();
     assert!(public == *keys.proxies[2].public_key());
     let mut server = server(&keys);

@@ -1,13 +1,14 @@
 //! Each form of file gives the clean file's values.
 
-use hushmath_table::{Column, Schema, Source, Table};
+use hushmath_table::{Schema, Source, Table};
 
 use crate::support::*;
 
 const CLEAN: &str = "Annual pay,team,bonus\n1250.5,café,7\n-3,ops,\n0.25,r and d,1000\n";
 
 fn payroll() -> Schema {
-    let pay = Column { header: Some("Annual pay".into()), ..number("pay", 2) };
+    let mut pay = number("pay", 2);
+    pay.header = Some("Annual pay".into());
     schema([pay, category("team", &["ops", "café", "r and d"]), optional(number("bonus", 0))])
 }
 

@@ -31,7 +31,7 @@ fn endless_empty_rows() {
 fn reading_stops_at_the_first_row_too_many() {
     let source = file(format!("x\n{}", "1\n".repeat(1 << 20)))
         .on_progress(|read, _| assert!(read < 1 << 17));
-    assert_refused(&source, &Schema { max_rows: 10, ..x() }, &["line 12: too many rows"]);
+    assert_refused(&source, &Schema::new(x().columns, 1, 10), &["line 12: too many rows"]);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::support::*;
 const LARGEST: i128 = 10i128.pow(36) - 1;
 
 fn widest(decimals: u32, round: bool) -> Schema {
-    schema([column("x", Kind::Number { min: -LARGEST, max: LARGEST, decimals, round })])
+    schema([column("x", Kind::number(-LARGEST, LARGEST, decimals, round))])
 }
 
 #[test]
@@ -95,8 +95,7 @@ fn the_far_ends_do_not_wrap() {
 
 #[test]
 fn truth_values_need_a_column_from_0_to_1() {
-    let flag =
-        |max, decimals| schema([column("x", Kind::Number { min: 0, max, decimals, round: false })]);
+    let flag = |max, decimals| schema([column("x", Kind::number(0, max, decimals, false))]);
     let text = file("x\ntrue\nFALSE\n1\n");
     assert_eq!(first(&text, &flag(1, 0)), [1, 0, 1]);
     assert_eq!(first(&text, &flag(100, 2)), [100, 0, 100]);
@@ -133,8 +132,7 @@ fn a_point_is_a_decimal_point_in_plain_files() {
 
 #[test]
 fn doubt_is_refused_whatever_the_range() {
-    let thousands =
-        schema([column("x", Kind::Number { min: 1000, max: 9999, decimals: 0, round: false })]);
+    let thousands = schema([column("x", Kind::number(1000, 9999, 0, false))]);
     for text in [
         "x\n1,234\n",
         "x,y\n\"1,234\",a\n",

@@ -128,7 +128,7 @@ proptest! {
         let plain = format!("{sign}{whole}{mark}{fraction}");
         let text = format!("x\n0{mark}0\n{plain}\n {plain}\n{value}e-{decimals}\n");
         let max = 10i128.pow(36) - 1;
-        let x = schema([column("x", Kind::Number { min: -max, max, decimals, round: false })]);
+        let x = schema([column("x", Kind::number(-max, max, decimals, false))]);
         prop_assert_eq!(first(&file(text), &x), [0, value, value, value]);
     }
 }

@@ -5,7 +5,7 @@ use hushmath_table::{Error, Kind, Schema, Source, Table};
 use crate::support::*;
 
 fn staff() -> Schema {
-    let pay = column("pay", Kind::Number { min: -50, max: 100_000, decimals: 2, round: false });
+    let pay = column("pay", Kind::number(-50, 100_000, 2, false));
     schema([pay, category("team", &["sales", "ops"])])
 }
 
@@ -25,7 +25,7 @@ fn faults_past_the_tenth_are_counted() {
     let error =
         Table::read(&file(format!("pay,team\n{}", "1,x\n".repeat(25))), &staff()).unwrap_err();
     assert_says(&error, &["\nand 15 more faults"]);
-    assert!(matches!(error, Error::Refused { faults, more: 15 }
+    assert!(matches!(error, Error::Refused { faults, more: 15, .. }
         if (faults.len(), faults[9].line(), faults[9].column()) == (10, Some(11), Some(2))));
 }
 
@@ -43,7 +43,7 @@ fn decorated_numbers() {
 
 #[test]
 fn too_many_or_too_few_rows() {
-    let rows = |min_rows, max_rows| Schema { min_rows, max_rows, ..staff() };
+    let rows = |min_rows, max_rows| Schema::new(staff().columns, min_rows, max_rows);
     let text = file("pay,team\n1,ops\n\n2,ops\n");
     assert_eq!(first(&text, &rows(2, 2)), [100, 200]);
     assert_refused(&text, &rows(1, 1), &["line 4: too many rows", "allows 1", "`max_rows`"]);
@@ -167,7 +167,7 @@ fn messages_are_short_and_safe_to_print() {
 
 #[test]
 fn a_schema_past_the_limits() {
-    let huge = column("x", Kind::Number { min: i128::MIN, max: 0, decimals: 0, round: false });
+    let huge = column("x", Kind::number(i128::MIN, 0, 0, false));
     assert_refused(&file("x\n0\n"), &schema([huge]), &["at most 36 digits"]);
     assert_refused(&file("x\n0\n"), &schema([number("x", 19)]), &["18 of them decimals"]);
     assert_refused(&file("x\n0\n"), &schema([]), &["at least one column"]);

@@ -48,8 +48,7 @@ fn digests_keep_their_encoding() {
 #[test]
 fn a_table_on_disk_serves_several_threads() {
     let max = 10i128.pow(36) - 1;
-    let schema =
-        schema([optional(column("x", Kind::Number { min: -max, max, decimals: 0, round: false }))]);
+    let schema = schema([optional(column("x", Kind::number(-max, max, 0, false)))]);
     let cell = |row: i128| (row % 7 != 0).then_some((max - row) * (row % 3 - 1));
     let columns = [(0..400_000).map(cell).collect()];
     let table = Table::from_columns(&schema, &columns, &[]).unwrap();

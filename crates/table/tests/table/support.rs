@@ -11,7 +11,7 @@ pub(crate) type Values = Vec<Vec<Option<i128>>>;
 /// From minus to plus a thousand million.
 pub(crate) fn number(name: &str, decimals: u32) -> Column {
     let max = 10i128.pow(9 + decimals);
-    column(name, Kind::Number { min: -max, max, decimals, round: false })
+    column(name, Kind::number(-max, max, decimals, false))
 }
 
 pub(crate) fn category(name: &str, labels: &[&str]) -> Column {
@@ -19,19 +19,22 @@ pub(crate) fn category(name: &str, labels: &[&str]) -> Column {
 }
 
 pub(crate) fn column(name: &str, kind: Kind) -> Column {
-    Column { name: name.into(), header: None, kind, optional: false }
+    Column::new(name, kind)
 }
 
-pub(crate) fn optional(column: Column) -> Column {
-    Column { optional: true, ..column }
+pub(crate) fn optional(mut column: Column) -> Column {
+    column.optional = true;
+    column
 }
 
 pub(crate) fn schema(columns: impl Into<Vec<Column>>) -> Schema {
-    Schema { columns: columns.into(), key: vec![], min_rows: 1, max_rows: 10_000_000 }
+    Schema::new(columns.into(), 1, 10_000_000)
 }
 
 pub(crate) fn keyed(key: &[&str], columns: impl Into<Vec<Column>>) -> Schema {
-    Schema { key: key.iter().map(|&name| name.into()).collect(), ..schema(columns) }
+    let mut schema = schema(columns);
+    schema.key = key.iter().map(|&name| name.into()).collect();
+    schema
 }
 
 pub(crate) fn file(bytes: impl Into<Vec<u8>>) -> Source {

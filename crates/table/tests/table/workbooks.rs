@@ -7,7 +7,7 @@ use crate::support::*;
 #[test]
 fn numbers_are_read_as_shown() {
     let max = 10i128.pow(35);
-    let x = schema([column("x", Kind::Number { min: -max, max, decimals: 3, round: false })]);
+    let x = schema([column("x", Kind::number(-max, max, 3, false))]);
     let source =
         sheet("x\n0.30000000000000004\n1.234\n-1.0999999999999999\n9007199254740991\n1E+20");
     assert_eq!(first(&source, &x), [300, 1234, -1100, 9_007_199_254_740_991_000, 10i128.pow(23)]);
@@ -22,7 +22,7 @@ fn numbers_say_nothing_about_the_mark_in_text() {
 
 #[test]
 fn truth_values_labels_and_saved_results() {
-    let flag = column("x", Kind::Number { min: 0, max: 1, decimals: 0, round: false });
+    let flag = column("x", Kind::number(0, 1, 0, false));
     assert_eq!(first(&sheet("x\ntrue\nfalse"), &schema([flag])), [1, 0]);
     let xml = rows("x\n2\n@45322")
         + r#"<row><c t="s"><v>0</v></c></row><row><c><f>1+1</f><v>2</v></c></row>"#;

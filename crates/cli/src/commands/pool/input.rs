@@ -52,10 +52,10 @@ pub(super) fn rows(
     if headers.len() > MAX_COLUMNS {
         return Err(Error::invalid(format!("{}{}", name(path), too_wide())));
     }
-    let kind = Kind::Number { min: 0, max: max.into(), decimals: 0, round: false };
-    let column = |name| Column { name, header: None, kind: kind.clone(), optional: false };
+    let kind = Kind::number(0, max.into(), 0, false);
+    let column = |name: String| Column::new(name, kind.clone());
     let columns = headers.into_iter().map(column).collect();
-    let schema = Schema { columns, key: Vec::new(), min_rows: 1, max_rows: MAX_RECORDS as u64 };
+    let schema = Schema::new(columns, 1, MAX_RECORDS as u64);
     let mut rows = Vec::new();
     for block in Table::read(&source, &schema).map_err(about_the_pool)?.blocks(4096) {
         let block = block?;

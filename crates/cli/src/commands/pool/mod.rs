@@ -153,6 +153,7 @@ async fn add(place: &Place, key: &Path, input: &Path, reading: &Reading) -> Resu
     let (records, noun) = match key.shape().content() {
         Content::Bits(bits) => (input::templates(input, bits)?, "template"),
         Content::Max(max) => (input::rows(input, max, key.headers(), reading)?, "row"),
+        _ => return Err(Error::invalid("this command cannot read that key's kind of record")),
     };
     let added = counted(records.len() as u64, noun);
     let print = |receipts: &[Receipt]| {
@@ -179,7 +180,7 @@ async fn find_match(place: &Place, input: &Path, within: u32, format: Report) ->
             })?
         }
         // The pool refuses, and says why.
-        Content::Max(_) => Default::default(),
+        _ => Default::default(),
     };
     let [probe] = probe;
     let found = pool.find_match(probe, within).await?;
