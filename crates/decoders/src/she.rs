@@ -58,7 +58,7 @@ pub fn she() -> Target {
         })
         .with("upload", [upload], move |bytes| accepted(square(&keys.server, bytes, honest), drop))
         .with("request", exchanges.iter().map(|each| &each.1), move |bytes| {
-            let fits = |reply: Vec<u8>| assert!(reply.len() <= SMALL.max_message_len());
+            let fits = |reply: Vec<u8>| assert!(reply.len() <= SMALL.max_message_bytes());
             (0..2).any(|proxy| accepted(answer(proxy, bytes), fits))
         })
         .with("reply", replies, move |input| {

@@ -41,6 +41,7 @@ impl Error {
     }
 }
 
+#[doc(hidden)]
 impl From<hushmath_ring::Error> for Error {
     fn from(error: hushmath_ring::Error) -> Self {
         Self::Bfv(error.into())

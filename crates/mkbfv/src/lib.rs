@@ -11,7 +11,7 @@
 //! [decrypt together](SecretKey::partial_decrypt) instead, with no proxy.
 //!
 //! ```
-//! use hushmath_mkbfv::{Ciphertext, Context, NoiseModel, Parameters, SecretKey};
+//! use hushmath_mkbfv::{Ciphertext, Context, NoiseModel, Parameters, SecretKey, rand};
 //!
 //! // Two parties, and three proxies of which two must answer.
 //! let circuit = |model: &NoiseModel| model.multiply(model.fresh(), model.fresh());
@@ -82,5 +82,8 @@ pub use prepared::{Prepared, Request};
 pub use product::RelinearizationKey;
 pub use reencryption::{Answer, Reencrypted};
 pub use threshold::PartialDecryption;
+
+// These appear in signatures, so a caller needs the very versions that this crate has.
+pub use {hushmath_bfv as bfv, rand, zeroize};
 
 type Result<T> = std::result::Result<T, Error>;

@@ -6,7 +6,7 @@
 //! requester's secret *tag*, and a [`Reply`] counts only if the tag comes back intact.
 //!
 //! ```
-//! use hushmath_pool::{Mode, SecretKey};
+//! use hushmath_pool::{Mode, SecretKey, rand};
 //!
 //! let rng = &mut rand::rng();
 //! let door = SecretKey::generate(Mode::SentKey, rng)?;
@@ -42,6 +42,9 @@ pub use enrolment::{EnrolmentKey, Record};
 pub use mode::Mode;
 pub use requester::SecretKey;
 pub use server::{Query, Reply, Tally};
+
+// These appear in signatures, so a caller needs the very versions that this crate has.
+pub use {hushmath_bfv as bfv, rand, zeroize};
 
 /// The longest template, in bits.
 pub const MAX_BITS: usize = 1024;

@@ -59,7 +59,7 @@ impl<'a> Reader<'a> {
         let mut reader = Self { key_name: 0, rest: bytes };
         let [version, found] = reader.bytes()?;
         if version != VERSION {
-            return Err(Flaw::Version(version));
+            return Err(Flaw::UnsupportedVersion(version));
         }
         require(found == kind as u8)?;
         reader.key_name = u64::from_le_bytes(reader.bytes()?);

@@ -37,7 +37,7 @@ pub enum Error {
 pub enum Flaw {
     /// It comes from an incompatible release.
     #[error("format version {0} is not supported")]
-    Version(u8),
+    UnsupportedVersion(u8),
     /// It has the wrong kind or length, or holds a number that no honest member would send.
     #[error("the encoding is malformed")]
     Malformed,

@@ -7,7 +7,7 @@
 //! requests the proxies [`answer`](ProxyShare::answer), and hands on the results in a [`Release`].
 //!
 //! ```
-//! use hushmath_she::{Declaration, Evaluator, Forms, Keys, LinkError, Parameters, Release};
+//! use hushmath_she::{Declaration, Evaluator, Forms, Keys, LinkError, Parameters, Release, rand};
 //!
 //! let mut rng = rand::rng();
 //! // Real data needs `Parameters::STANDARD`.
@@ -64,3 +64,6 @@ pub use crate::keys::{Keys, ProxyShare, PublicKey, SecretKey, ServerShare};
 pub use crate::parameters::{MAX_PROXIES, Parameters};
 pub use crate::release::{Ciphertext, Output, Release};
 pub use crate::upload::{Declaration, Forms};
+
+// These appear in signatures, so a caller needs the very versions that this crate has.
+pub use {num_bigint, rand, zeroize};

@@ -34,40 +34,40 @@ impl Parameters {
     }
 
     /// The length of an encoded [`PublicKey`](crate::PublicKey).
-    pub const fn public_key_len(self) -> usize {
-        HEADER_LEN + 3 * self.digit_len()
+    pub const fn public_key_bytes(self) -> usize {
+        HEADER_LEN + 3 * self.digit_bytes()
     }
 
     /// The length of an encoded [`SecretKey`](crate::SecretKey).
-    pub const fn secret_key_len(self) -> usize {
-        self.public_key_len() + 8 * self.short_limbs()
+    pub const fn secret_key_bytes(self) -> usize {
+        self.public_key_bytes() + 8 * self.short_limbs()
     }
 
     /// The length of an encoded [`ServerShare`](crate::ServerShare) or
     /// [`ProxyShare`](crate::ProxyShare).
-    pub const fn share_len(self) -> usize {
-        self.public_key_len() + 2 + 8 * (self.short_limbs() + self.root_limbs())
+    pub const fn share_bytes(self) -> usize {
+        self.public_key_bytes() + 2 + 8 * (self.short_limbs() + self.root_limbs())
     }
 
     /// The length of one uploaded value.
-    pub const fn record_len(self, forms: Forms) -> usize {
+    pub const fn record_bytes(self, forms: Forms) -> usize {
         let digits = match forms {
             Forms::Paillier => 2,
             Forms::ElGamal => 4,
             Forms::Both => 6,
         };
-        HEADER_LEN + digits * self.digit_len()
+        HEADER_LEN + digits * self.digit_bytes()
     }
 
     /// The length of an encoded [`Ciphertext`](crate::Ciphertext).
-    pub const fn ciphertext_len(self) -> usize {
-        HEADER_LEN + 2 * self.digit_len()
+    pub const fn ciphertext_bytes(self) -> usize {
+        HEADER_LEN + 2 * self.digit_bytes()
     }
 
     /// No request to a proxy, and no reply, is longer.
-    pub const fn max_message_len(self) -> usize {
+    pub const fn max_message_bytes(self) -> usize {
         // A task takes at most five digits, and a sixteenth of the three that open its counter.
-        HEADER_LEN + SHAPE_LEN + 6 * MAX_TASKS * self.digit_len()
+        HEADER_LEN + SHAPE_LEN + 6 * MAX_TASKS * self.digit_bytes()
     }
 
     pub(crate) const fn limbs(self) -> usize {
@@ -75,7 +75,7 @@ impl Parameters {
     }
 
     /// The length of a number below N.
-    pub(crate) const fn digit_len(self) -> usize {
+    pub(crate) const fn digit_bytes(self) -> usize {
         8 * self.limbs
     }
 

@@ -82,7 +82,7 @@ impl PublicKey {
         if values.iter().any(|value| value < min || value > max) {
             return Err(Error::OutOfRange);
         }
-        let (modulus, len) = (self.modulus(), self.parameters().record_len(*forms));
+        let (modulus, len) = (self.modulus(), self.parameters().record_bytes(*forms));
         let offset = declaration.offset();
         let records = in_parallel(values.len(), rng, |index, rng| {
             let message = Zeroizing::new(modulus.residue(&(&values[index] + &offset)));
@@ -113,7 +113,7 @@ impl PublicKey {
         records: &[u8],
     ) -> Result<Vec<Record>> {
         let (modulus, forms) = (self.modulus(), declaration.forms);
-        let len = self.parameters().record_len(forms);
+        let len = self.parameters().record_bytes(forms);
         require(records.len().is_multiple_of(len))?;
         let read = |bytes| {
             let mut reader = Reader::new(declaration.kind(), bytes)?.under(modulus)?;

@@ -40,6 +40,7 @@ pub enum Error {
     Randomness,
     /// Polynomial arithmetic refused its operands. No input should cause this.
     #[error(transparent)]
+    #[doc(hidden)]
     Ring(#[from] hushmath_ring::Error),
 }
 

@@ -6,7 +6,7 @@
 //! Players talk through a [`Channel`].
 //!
 //! ```
-//! use hushmath_spdz::{Field, LocalChannel, Parameters, Player, Result, deal};
+//! use hushmath_spdz::{Field, LocalChannel, Parameters, Player, Result, deal, rand};
 //!
 //! // Real uses take `Parameters::new`.
 //! let parameters = Parameters::insecure_for_tests(3)?;
@@ -76,3 +76,6 @@ pub use network::{Channel, MESSAGES_AHEAD};
 pub use parameters::{MAX_PLAYERS, Parameters};
 pub use player::Player;
 pub use share::Share;
+
+// These appear in signatures, so a caller needs the very versions that this crate has.
+pub use {rand, zeroize};

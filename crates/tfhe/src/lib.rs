@@ -3,3 +3,6 @@
 mod aes;
 pub mod pool;
 pub mod prefhe;
+
+// These appear in signatures, so a caller needs the very versions that this crate has.
+pub use {num_bigint, rand, zeroize};

@@ -21,7 +21,7 @@ const SIGNED: &str = "she public key 1";
 const SEALED: &str = "she key share 1";
 /// At the receiver, under the datasets' scope: the secret key, and what is published.
 const DATASET_KEYS: &str = "dataset-keys";
-const PARCEL_BYTES: usize = PARAMETERS.share_len() + SEALING_BYTES;
+const PARCEL_BYTES: usize = PARAMETERS.share_bytes() + SEALING_BYTES;
 
 pub(super) struct Published {
     pub public: PublicKey,
@@ -56,13 +56,13 @@ impl She {
             Error::invalid("the key is not signed by the job's receiver for this job")
         });
         if bytes.len()
-            != PARAMETERS.public_key_len()
+            != PARAMETERS.public_key_bytes()
                 + SIGNATURE_BYTES
                 + (1 + self.plan.job().proxies()) * PARCEL_BYTES
         {
             return Err(unsigned());
         }
-        let (public, rest) = bytes.split_at(PARAMETERS.public_key_len());
+        let (public, rest) = bytes.split_at(PARAMETERS.public_key_bytes());
         let (signature, parcels) = rest.split_at(SIGNATURE_BYTES);
         receiver
             .key

@@ -82,7 +82,7 @@ impl Scheme for She {
 
     fn parameters(&self) -> Vec<u8> {
         let forms = (0..self.plan.circuit().inputs().len())
-            .map(|input| PARAMETERS.record_len(self.forms(input)));
+            .map(|input| PARAMETERS.record_bytes(self.forms(input)));
         let sizes = [PARAMETERS.modulus_bits(), self.plan.job().proxies()].into_iter().chain(forms);
         [VERSION].into_iter().chain(sizes.flat_map(|size| (size as u32).to_le_bytes())).collect()
     }
@@ -110,7 +110,7 @@ impl Scheme for She {
         let mut upload_bytes = vec![0; rows.len()];
         for (index, input) in circuit.inputs().iter().enumerate() {
             let values = input.shape.rows.map_or(1, |_| self.plan.schema(input.party).max_rows);
-            upload_bytes[input.party] += values * PARAMETERS.record_len(self.forms(index)) as u64;
+            upload_bytes[input.party] += values * PARAMETERS.record_bytes(self.forms(index)) as u64;
         }
         let counts = self.survey().map(|survey| survey.counts).unwrap_or_default();
         let products = counts.mixed_products + counts.interactive_products;
@@ -128,9 +128,9 @@ impl Scheme for She {
                 ("interactive_products", products),
             ],
             upload_bytes,
-            reply_bytes: outputs * PARAMETERS.ciphertext_len() as u64,
+            reply_bytes: outputs * PARAMETERS.ciphertext_bytes() as u64,
             daemon_bytes: (counts.switches + products)
-                .saturating_mul(2 * proxies * PARAMETERS.ciphertext_len() as u64),
+                .saturating_mul(2 * proxies * PARAMETERS.ciphertext_bytes() as u64),
         }
     }
 
@@ -153,12 +153,12 @@ impl Scheme for She {
             .sum();
         Needs {
             disk: cost.upload_bytes.iter().sum::<u64>() + 2 * cost.reply_bytes,
-            memory: WORKING_BYTES + 2 * block * PARAMETERS.record_len(Forms::Both) as u64,
+            memory: WORKING_BYTES + 2 * block * PARAMETERS.record_bytes(Forms::Both) as u64,
         }
     }
 
     fn longest_record(&self) -> usize {
-        PARAMETERS.max_message_len().max(BLOCK_ROWS * PARAMETERS.record_len(Forms::Both))
+        PARAMETERS.max_message_bytes().max(BLOCK_ROWS * PARAMETERS.record_bytes(Forms::Both))
             + RECORD_OVERHEAD
     }
 
@@ -217,7 +217,7 @@ mod tests {
             );
             let plan = Plan::new(Job::parse("job.toml", &text).unwrap()).unwrap();
             let memory = She::new(Arc::new(plan)).unwrap().needs(Role::Server).memory;
-            (memory - WORKING_BYTES) as usize / (2 * PARAMETERS.record_len(Forms::Both))
+            (memory - WORKING_BYTES) as usize / (2 * PARAMETERS.record_bytes(Forms::Both))
         };
         assert!(rows_planned("a.x * b.x") >= backend::ROWS_AT_ONCE);
         assert!(rows_planned("dot(a.x, b.x)") < backend::ROWS_AT_ONCE);

@@ -72,7 +72,7 @@ impl Participant for She {
             let piece = Piece::decode(reply.next()?).map_err(|error| malformed(&error))?;
             let values = piece
                 .ciphertext
-                .par_chunks(PARAMETERS.ciphertext_len())
+                .par_chunks(PARAMETERS.ciphertext_bytes())
                 .map(decrypt)
                 .collect::<Result<Vec<_>, _>>();
             let (index, values) =

@@ -62,7 +62,7 @@ impl PublicKey {
 
     /// Encodes the key in [`Parameters::public_key_len`] bytes.
     pub fn to_bytes(&self) -> Vec<u8> {
-        self.write(Kind::PublicKey, self.parameters().public_key_len()).bytes
+        self.write(Kind::PublicKey, self.parameters().public_key_bytes()).bytes
     }
 
     /// Decodes a key of this width.

@@ -56,7 +56,7 @@ impl SecretKey {
     /// Encodes the key in [`Parameters::secret_key_len`] bytes.
     pub fn to_bytes(&self) -> Zeroizing<Vec<u8>> {
         let parameters = self.public.parameters();
-        let mut writer = self.public.write(Kind::SecretKey, parameters.secret_key_len());
+        let mut writer = self.public.write(Kind::SecretKey, parameters.secret_key_bytes());
         writer.limbs(&self.factors[0].prime.to_exponent(parameters.short_limbs()));
         Zeroizing::new(writer.bytes)
     }

@@ -73,7 +73,7 @@ impl ProxyShare {
 
 impl Share {
     fn to_bytes(&self, kind: Kind) -> Zeroizing<Vec<u8>> {
-        let mut writer = self.key.write(kind, self.key.parameters().share_len());
+        let mut writer = self.key.write(kind, self.key.parameters().share_bytes());
         writer.bytes.extend([self.proxies as u8, self.index as u8]);
         writer.limbs(&self.elgamal);
         writer.limbs(&self.root);

@@ -154,7 +154,7 @@ fn a_long_sum_is_exact() {
     let (declaration, values) = (declare(-400, 400, Forms::Paillier), Vec::from_iter(-300..=400));
     let records = encrypt(keys, &declaration, &values);
     let mut total = server.input(0, &declaration, &encrypt(keys, &declaration, &[0])).unwrap();
-    for record in records.chunks(SMALL.record_len(Forms::Paillier)) {
+    for record in records.chunks(SMALL.record_bytes(Forms::Paillier)) {
         let term = server.input(0, &declaration, record).unwrap();
         total = server.add(&total, &term).unwrap();
     }

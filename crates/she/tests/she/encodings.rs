@@ -24,13 +24,13 @@ fn damaged(keys: &Keys, bytes: &[u8], at: usize) -> Vec<(Vec<u8>, Flaw)> {
         (Vec::from(&bytes[..1]), Flaw::Malformed),
         (Vec::from(&bytes[..bytes.len() - 1]), Flaw::Malformed),
         ([bytes, &[0]].concat(), Flaw::Malformed),
-        (with(0, &[2]), Flaw::Version(2)),
+        (with(0, &[2]), Flaw::UnsupportedVersion(2)),
         (with(1, &[0]), Flaw::Malformed),
         (with(2, &[!bytes[2]]), Flaw::WrongKey),
         (number(n), Flaw::Malformed),
         (number(&[chi]), Flaw::Malformed),
         (number(&[0]), Flaw::NotUnit),
-        (number(&secret[SMALL.public_key_len()..]), Flaw::NotUnit),
+        (number(&secret[SMALL.public_key_bytes()..]), Flaw::NotUnit),
     ]
 }
 
@@ -62,10 +62,10 @@ fn damaged_keys_are_refused() {
     let (keys, g) = (keys(2), HEADER + DIGIT);
     let (public, secret) = (keys.secret.public_key().to_bytes(), keys.secret.to_bytes());
     let (server, proxy) = (keys.server.to_bytes(), keys.proxies[1].to_bytes());
-    check(keys, &public, SMALL.public_key_len(), g, |bytes| PublicKey::from_bytes(SMALL, bytes));
-    check(keys, &secret, SMALL.secret_key_len(), g, |bytes| SecretKey::from_bytes(SMALL, bytes));
-    check(keys, &server, SMALL.share_len(), g, |bytes| ServerShare::from_bytes(SMALL, bytes));
-    check(keys, &proxy, SMALL.share_len(), g, |bytes| ProxyShare::from_bytes(SMALL, bytes));
+    check(keys, &public, SMALL.public_key_bytes(), g, |bytes| PublicKey::from_bytes(SMALL, bytes));
+    check(keys, &secret, SMALL.secret_key_bytes(), g, |bytes| SecretKey::from_bytes(SMALL, bytes));
+    check(keys, &server, SMALL.share_bytes(), g, |bytes| ServerShare::from_bytes(SMALL, bytes));
+    check(keys, &proxy, SMALL.share_bytes(), g, |bytes| ProxyShare::from_bytes(SMALL, bytes));
 
     assert!(PublicKey::from_bytes(Parameters::STANDARD, &public).is_err());
     assert!(ServerShare::from_bytes(SMALL, &proxy).is_err());
@@ -90,7 +90,7 @@ fn damaged_records_and_ciphertexts_are_refused() {
     let layouts: [(_, &[usize]); 3] =
         [(Forms::Paillier, &[0]), (Forms::ElGamal, &[0, 1, 2]), (Forms::Both, &[0, 2, 3, 4])];
     for (forms, low_digits) in layouts {
-        let (declaration, len) = (declare(0, 9, forms), SMALL.record_len(forms));
+        let (declaration, len) = (declare(0, 9, forms), SMALL.record_bytes(forms));
         let record = encrypt(keys, &declaration, &[3]);
         assert_eq!(public.check(&declaration, &record.repeat(3)), Ok(3));
         for at in low_digits.iter().map(|digit| HEADER + digit * DIGIT) {
@@ -101,7 +101,7 @@ fn damaged_records_and_ciphertexts_are_refused() {
 
     let verdict = Release::new(public, &[], &mut rng()).unwrap().verdict(&mut rng());
     let decode = |bytes: &[u8]| Ciphertext::from_bytes(public, bytes);
-    check(keys, &verdict.to_bytes(), SMALL.ciphertext_len(), HEADER, decode);
+    check(keys, &verdict.to_bytes(), SMALL.ciphertext_bytes(), HEADER, decode);
     assert_eq!(keys.secret.decrypt(&decode(&verdict.to_bytes()).unwrap()), Ok(BigInt::ZERO));
     assert_eq!(other.secret.decrypt(&verdict), Err(Error::Encoding(Flaw::WrongKey)));
 }

@@ -30,7 +30,7 @@ fn keys(proxies: usize) -> &'static Keys {
 fn answer(keys: &Keys, proxy: usize, request: &[u8]) -> Result<Vec<u8>, LinkError> {
     let reply = keys.proxies[proxy].answer(request, &mut rng());
     let reply = reply.map_err(|error| LinkError(error.to_string()))?;
-    let limit = keys.server.public_key().parameters().max_message_len();
+    let limit = keys.server.public_key().parameters().max_message_bytes();
     assert!(request.len() <= limit && reply.len() <= limit);
     Ok(reply)
 }

@@ -26,9 +26,9 @@ fn an_upload_shows_neither_a_symbol_nor_a_zero() {
         [(Forms::Paillier, &[0]), (Forms::ElGamal, &[0, 1, 2]), (Forms::Both, &[0, 2, 3, 4])];
     for (forms, low_digits) in layouts {
         let upload = encrypt(keys, &declare(-40, 40, forms), &values);
-        assert_eq!(upload.len(), values.len() * SMALL.record_len(forms));
+        assert_eq!(upload.len(), values.len() * SMALL.record_bytes(forms));
         let mut seen = HashSet::new();
-        for record in upload.chunks(SMALL.record_len(forms)) {
+        for record in upload.chunks(SMALL.record_bytes(forms)) {
             assert_eq!(record[..HEADER], upload[..HEADER]);
             for (index, digit) in numbers(&record[HEADER..]).enumerate() {
                 assert!(!low_digits.contains(&index) || digit.jacobi(&n) == 1);

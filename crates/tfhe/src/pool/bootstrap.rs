@@ -132,6 +132,7 @@ impl Evaluator {
 
     /// As [`Self::new`], but a foreign record passes with a probability of up to 2^-`bits`, for 1
     /// to 65 bits. For measurements only.
+    #[doc(hidden)]
     pub fn insecure_with_assurance(key: EvaluationKey, bits: usize) -> Self {
         Self { tested: bits.div_ceil(5).clamp(1, TAG_LENGTH), ..Self::new(key) }
     }

@@ -7,6 +7,7 @@
 //!
 //! ```
 //! use hushmath_tfhe::pool::{Evaluator, SecretKey};
+//! use hushmath_tfhe::rand;
 //!
 //! let rng = &mut rand::rng();
 //! let (door, other_door) = (SecretKey::generate(rng), SecretKey::generate(rng));

@@ -12,6 +12,7 @@
 //! use std::ops::ControlFlow;
 //!
 //! use hushmath_tfhe::prefhe::{Builder, EvaluationKey, SecretKey};
+//! use hushmath_tfhe::rand;
 //!
 //! let mut builder = Builder::default();
 //! let bids = builder.input(0, 0.into()..=255.into(), 2)?;
@@ -67,7 +68,7 @@ pub enum Error {
     Malformed(&'static str),
     /// The encoding is of another release.
     #[error("format version {0} is not supported; use the same release everywhere")]
-    Version(u8),
+    UnsupportedVersion(u8),
     /// The arguments do not fit the program.
     #[error("{0}")]
     Mismatch(&'static str),

@@ -203,7 +203,7 @@ fn what_does_not_fit_is_refused() {
             assert!(matches!(read(bad), Some(Error::Malformed(_))));
         }
         bytes[0] = 2;
-        assert_eq!(read(&bytes), Some(Error::Version(2)));
+        assert_eq!(read(&bytes), Some(Error::UnsupportedVersion(2)));
     };
     check(KEYS.0.to_bytes().to_vec(), &|bytes| SecretKey::from_bytes(bytes).err());
     check(public.to_bytes(), &|bytes| PublicKey::from_bytes(bytes).err());

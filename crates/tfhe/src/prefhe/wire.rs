@@ -26,7 +26,7 @@ impl Kind {
     /// What follows the header of an encoding that must have `length` bytes in all.
     pub(super) fn open(self, bytes: &[u8], length: usize) -> Result<&[u8], Error> {
         match *bytes {
-            [version, ..] if version != VERSION => Err(Error::Version(version)),
+            [version, ..] if version != VERSION => Err(Error::UnsupportedVersion(version)),
             [_, kind, ref rest @ ..] if kind == self as u8 && bytes.len() == length => Ok(rest),
             _ => Err(self.malformed()),
         }
