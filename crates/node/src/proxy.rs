@@ -5,7 +5,7 @@ use std::sync::Arc;
 use hushmath_net::{Member, Peer, Role, caller};
 use hushmath_proto::proxy_client::ProxyClient;
 use hushmath_proto::proxy_server::{Proxy, ProxyServer};
-use hushmath_proto::{Chunk, Definition, JobRef, Upload, UploadHeader};
+use hushmath_proto::{Chunk, Definition, ProxyOpened, Upload, UploadHeader};
 use tonic::service::Routes;
 use tonic::{Request, Response, Status, Streaming};
 
@@ -78,11 +78,10 @@ struct Service(Arc<Registry>);
 impl Proxy for Service {
     type AskStream = Streamed<Chunk>;
 
-    async fn open(&self, request: Request<Definition>) -> Result<Response<JobRef>, Status> {
+    async fn open(&self, request: Request<Definition>) -> Result<Response<ProxyOpened>, Status> {
         let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
-        let session =
-            blocking(move || registry.open(request.get_ref(), &caller, Role::Server)).await?;
-        Ok(Response::new(JobRef { job_id: session.roster.id.into() }))
+        blocking(move || registry.open(request.get_ref(), &caller, Role::Server)).await?;
+        Ok(Response::new(ProxyOpened {}))
     }
 
     async fn ask(

@@ -9,7 +9,7 @@ use hushmath_keyholder::{KeyHolder, Purpose, Terms};
 use hushmath_net::{Identity, PublicKey, Role, caller};
 use hushmath_proto::ending::Kind;
 use hushmath_proto::key_holder_server::{self, KeyHolderServer};
-use hushmath_proto::{Chunk, Definition, Ending, Evidence, JobRef, Upload, UploadHeader};
+use hushmath_proto::{Chunk, Definition, Evidence, JobRef, KeysDeleted, Upload, UploadHeader};
 use hushmath_store::{Reader, Writer};
 use tonic::service::Routes;
 use tonic::{Request, Response, Status, Streaming};
@@ -92,14 +92,14 @@ impl key_holder_server::KeyHolder for Service {
         Ok(Response::new(evidence.await?))
     }
 
-    async fn close(&self, request: Request<JobRef>) -> Result<Response<Ending>, Status> {
+    async fn close(&self, request: Request<JobRef>) -> Result<Response<KeysDeleted>, Status> {
         let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
         let closed = blocking(move || {
             let session = registry.find(&request.get_ref().job_id, &caller, Role::Server)?;
-            let ending = session.change(|transition| transition.end(Kind::Done, ""))?;
+            session.change(|transition| transition.end(Kind::Done, ""))?;
             session.delete_objects(&[KEYS])?;
             session.info("the job is over, and its keys are deleted");
-            Ok(ending)
+            Ok(KeysDeleted {})
         });
         Ok(Response::new(closed.await?))
     }
