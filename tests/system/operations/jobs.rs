@@ -57,7 +57,7 @@ fn a_job_can_be_cancelled_while_its_daemon_is_down() {
 }
 
 #[test]
-fn a_job_that_the_dealer_cancels_ends_for_everybody_once_the_dealer_is_needed() {
+fn a_job_that_the_dealer_cancels_ends_once_the_dealer_is_needed_unless_a_reply_would_be_lost() {
     let site = Site::serving(JOB);
     site.submit("depot").exits(0);
     site.run("jobs cancel orders --home dealer").exits(0).says(&["has withdrawn"]);
@@ -65,6 +65,17 @@ fn a_job_that_the_dealer_cancels_ends_for_everybody_once_the_dealer_is_needed() 
     site.submit("shop").exits(4).says(&["the operator of `dealer` cancelled"]);
     site.run("status job.toml --home depot").exits(4).says(&["the operator of `dealer` cancelled"]);
     eventually("the input is deleted", || site.stored("server").is_empty());
+
+    let site = Site::serving(JOB);
+    site.submit("depot").exits(0);
+    site.submit("shop").exits(0);
+    assert_eq!(site.value("shop"), VALUE);
+    site.run("jobs cancel orders --home dealer").exits(0);
+    site.run("result job.toml --home auditor")
+        .exits(1)
+        .says(&["the operator of `dealer` cancelled"]);
+    assert_eq!(listed(&site, "server")[0]["state"], "open");
+    assert_eq!(site.value("shop"), VALUE);
 }
 
 #[test]

@@ -13,7 +13,6 @@ use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::watch;
 
 use super::Turns;
-use crate::error::quoted;
 use crate::roster::Roster;
 use crate::scheme::Scheme;
 use crate::stored::{self, decode};
@@ -156,14 +155,6 @@ impl Session {
     pub(crate) fn abort(&self, cause: String) -> Error {
         let ended = self.change(|transition| transition.end(Kind::Aborted, cause));
         ended.map_or_else(|error| error, |ending| Error::ended(ending.cause))
-    }
-
-    /// Ends the job here if `error` says that it has ended at a daemon that it cannot do without.
-    pub(crate) fn end_like(&self, error: Error) -> Error {
-        match error.cause_of_ending() {
-            Some(cause) if matches!(self.ending(), Ok(None)) => self.abort(quoted(cause)),
-            _ => error,
-        }
     }
 
     pub(crate) fn changes(&self) -> watch::Receiver<()> {

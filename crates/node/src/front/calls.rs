@@ -13,7 +13,7 @@ use prost::Message;
 use tonic::service::Routes;
 use tonic::{Request, Response, Status, Streaming};
 
-use super::driver::{DRIVER, end_if_unpaired};
+use super::driver::{DRIVER, end_if_unpaired, end_like};
 use super::{INPUT, JOINED, RECEIVER, REPLY, accepted, advance, datasets, find, status};
 use crate::daemon::{Registry, Session};
 use crate::prefhe::dealt;
@@ -161,7 +161,7 @@ async fn act(
     let acted = blocking(move || {
         let member = session.caller(&caller, Role::Party)?;
         if let Err(error) = change(&session, member) {
-            let error = session.end_like(error);
+            let error = end_like(&session, error);
             if error.kind() == ErrorKind::Ended {
                 advance(&session);
             }

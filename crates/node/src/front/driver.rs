@@ -9,8 +9,9 @@ use hushmath_proto::{AcceptedInput, Ending, ReplyHeader};
 use hushmath_store::{JobId, Store, Writer};
 use prost::Message;
 
-use super::{CLOSED, INPUT, MILESTONE, RELEASING, REPLY};
+use super::{CLOSED, INPUT, MILESTONE, RELEASING, REPLY, owners};
 use crate::daemon::{Session, Transition};
+use crate::error::quoted;
 use crate::stored::decode;
 use crate::{Error, Result};
 
@@ -59,6 +60,22 @@ pub(super) fn end_if_unpaired(session: &Session, transition: &Transition<'_>) ->
     }
 }
 
+/// Ends the job here if `error` says that it has ended at a daemon that it cannot do without.
+/// An ending deletes the replies that receivers may yet fetch, so a job that has one only stalls.
+pub(super) fn end_like(session: &Session, error: Error) -> Error {
+    let Some(cause) = error.cause_of_ending() else { return error };
+    let outcome = session.change(|transition| {
+        Ok(if session.ending()?.is_some() {
+            error.clone()
+        } else if owners(session, REPLY)?.is_empty() {
+            Error::ended(transition.end(Kind::Aborted, quoted(cause))?.cause)
+        } else {
+            Error::temporary(cause)
+        })
+    });
+    outcome.unwrap_or_else(|failure| failure)
+}
+
 /// By party.
 pub(super) fn inputs(session: &Session) -> Result<Vec<Option<AcceptedInput>>> {
     let stored: HashMap<String, Vec<u8>> =
@@ -76,7 +93,7 @@ async fn drive(session: &Arc<Session>) -> Result<()> {
         return Ok(());
     }
     let ran = session.scheme()?.run(Arc::clone(session)).await;
-    let ran = session.off_thread(|session| ran.map_err(|error| session.end_like(error))).await;
+    let ran = session.off_thread(|session| ran.map_err(|error| end_like(session, error))).await;
     // An ending stops a computation, which is then no trouble.
     if close().await? { Ok(()) } else { ran }
 }

@@ -17,7 +17,7 @@ use super::parts::Part;
 use super::proxy::BATCH;
 use super::quorum::Quorum;
 use crate::daemon::Session;
-use crate::front::{Central, REPLY, Uploads, owners, run_central};
+use crate::front::{Central, Uploads, run_central};
 use crate::proxy::{self, ProxyLink};
 use crate::scheme::{Front, Running};
 use crate::slots::{self, Concealer, Keys};
@@ -175,8 +175,7 @@ impl Central for Mkbfv {
                         prepared.iter().map(|_| next()).collect::<Result<_>>()?;
                     records.finish().map(|()| answers.into_iter())
                 };
-                let mut answers =
-                    quorum.ask(open, ask).map_err(|error| sparing_replies(session, error))?;
+                let mut answers = quorum.ask(open, ask)?;
                 for (piece, prepared) in pieces.into_iter().zip(&prepared) {
                     let answers: Vec<Answer> =
                         answers.iter_mut().filter_map(Iterator::next).collect();
@@ -215,15 +214,5 @@ impl Mkbfv {
             }
         }
         Ok((public, keys))
-    }
-}
-
-/// An ending deletes the replies that receivers may yet fetch, so a job that has one only stalls.
-fn sparing_replies(session: &Session, error: Error) -> Error {
-    match error.cause_of_ending() {
-        Some(cause) if !owners(session, REPLY).is_ok_and(|answered| answered.is_empty()) => {
-            Error::temporary(cause)
-        }
-        _ => error,
     }
 }
