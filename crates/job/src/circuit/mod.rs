@@ -8,7 +8,7 @@ mod pack;
 mod schedule;
 mod walk;
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use num_bigint::BigInt;
 
@@ -108,9 +108,19 @@ impl Circuit {
         &self.inputs
     }
 
-    /// The outputs, guards included.
+    /// The outputs, guards last.
     pub fn outputs(&self) -> &[Output] {
         &self.outputs
+    }
+
+    /// The outputs that a receiver gets. Each has the index that it has in [`Circuit::outputs`].
+    pub fn values(&self) -> &[Output] {
+        &self.outputs[..self.guards().start]
+    }
+
+    /// The indices of the guards among the outputs.
+    pub fn guards(&self) -> Range<usize> {
+        self.outputs.partition_point(|output| !output.is_guard)..self.outputs.len()
     }
 
     /// The most products on any path through the circuit.
@@ -123,6 +133,13 @@ impl Circuit {
         let products =
             self.wires.iter().filter(|wire| matches!(wire.gate, Gate::Multiply(..))).count();
         self.inputs.len() + 2 * (products + self.outputs.len())
+    }
+}
+
+impl Shape {
+    /// How many values a lane has, when the parties have these row counts.
+    pub fn count(self, row_counts: &[u64]) -> u64 {
+        self.rows.map_or(1, |party| row_counts[party])
     }
 }
 

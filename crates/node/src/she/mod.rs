@@ -114,11 +114,7 @@ impl Scheme for She {
         }
         let counts = self.survey().map(|survey| survey.counts).unwrap_or_default();
         let products = counts.mixed_products + counts.interactive_products;
-        let outputs: u64 = circuit
-            .outputs()
-            .iter()
-            .map(|output| output.shape.rows.map_or(1, |party| rows[party]))
-            .sum();
+        let outputs: u64 = circuit.outputs().iter().map(|output| output.shape.count(&rows)).sum();
         Cost {
             security_bits: 128,
             parameters: vec![

@@ -60,12 +60,9 @@ impl Participant for She {
         if !decrypt(&reply.next()?).map_err(|error| malformed(&error))?.is_zero() {
             return Err(Error::ended(self.plan.keys_differ()));
         }
-        let outputs: Vec<_> =
-            self.plan.circuit().outputs().iter().filter(|output| !output.is_guard).collect();
-        let mut lacking: Vec<u64> = outputs
-            .iter()
-            .map(|output| output.shape.rows.map_or(1, |party| row_counts[party]))
-            .collect();
+        let outputs = self.plan.circuit().values();
+        let mut lacking: Vec<u64> =
+            outputs.iter().map(|output| output.shape.count(row_counts)).collect();
         let (mut opened, mut total) =
             (vec![vec![Integers::default()]; outputs.len()], lacking.iter().sum::<u64>());
         while total > 0 {
@@ -83,7 +80,7 @@ impl Participant for She {
                 count;
             total -= count;
             for value in values {
-                opened[index][0].push(in_range(value, outputs[index])?);
+                opened[index][0].push(in_range(value, &outputs[index])?);
             }
         }
         Ok(self.plan.finish(&opened, row_counts))

@@ -1,5 +1,6 @@
 //! The server runs the evaluator, and carries each proxy's share to it.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use hushmath_job::circuit::Block;
@@ -155,10 +156,8 @@ impl She {
             )?)
         };
         let mut walk =
-            |are_guards: bool, store: &mut dyn FnMut(usize, Vec<Output>) -> Result<()>| {
-                let outputs: Vec<usize> = (0..circuit.outputs().len())
-                    .filter(|&index| circuit.outputs()[index].is_guard == are_guards)
-                    .collect();
+            |outputs: Range<usize>, store: &mut dyn FnMut(usize, Vec<Output>) -> Result<()>| {
+                let outputs: Vec<usize> = outputs.collect();
                 Walk {
                     evaluator: &mut evaluator,
                     block_rows: BLOCK_ROWS as u64,
@@ -170,13 +169,13 @@ impl She {
             };
 
         let mut guards = Vec::new();
-        walk(true, &mut |_, rows| {
+        walk(circuit.guards(), &mut |_, rows| {
             guards.extend(rows);
             Ok(())
         })?;
         let release = Release::new(&published.public, &guards, rng)?;
         result.append(&release.verdict(rng).to_bytes())?;
-        walk(false, &mut |output, rows| {
+        walk(0..circuit.values().len(), &mut |output, rows| {
             let ciphertext: Vec<u8> =
                 release.seal(&rows, rng)?.iter().flat_map(|sealed| sealed.to_bytes()).collect();
             let piece =

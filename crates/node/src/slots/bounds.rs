@@ -33,7 +33,7 @@ pub(super) fn survey(plan: &Plan, outputs: &[usize], model: &dyn Model) -> Surve
     let _ = circuit.walk(outputs, &plan.most_rows(), Order::DepthFirst, &mut backend);
 
     let mut survey = backend.slots.survey;
-    let guards = circuit.outputs().iter().filter(|output| output.is_guard).count() as u64;
+    let guards = circuit.guards().len() as u64;
     if guards > 0 {
         let guard = model.add(input(model), input(model));
         survey.noise = model.add(survey.noise, model.sum_of(model.multiply_plain(guard), guards));

@@ -79,12 +79,7 @@ struct Part {
 
 impl<'a> Collector<'a> {
     pub(crate) fn new(circuit: &'a Circuit, sizing: &'a Sizing, row_counts: &'a [u64]) -> Self {
-        let mut parts: Vec<Vec<Part>> = circuit
-            .outputs()
-            .iter()
-            .filter(|output| !output.is_guard)
-            .map(|_| Vec::new())
-            .collect();
+        let mut parts: Vec<Vec<Part>> = circuit.values().iter().map(|_| Vec::new()).collect();
         for &output in sizing.outputs.iter().flatten() {
             parts.get_mut(output).into_iter().for_each(|parts| parts.push(Part::default()));
         }

@@ -42,14 +42,11 @@ pub(crate) struct Sizing {
 impl Sizing {
     /// For parameters that were chosen for [`value_bits`] and [`noise`].
     pub(crate) fn new(plan: &Plan, parameters: Parameters, model: &impl Model) -> Result<Self> {
-        let all = plan.circuit().outputs();
         let bounds::Survey { noise, keys, held } = bounds::survey(plan, &every_output(plan), model);
-        let mut outputs = vec![Vec::new(); parameters.plaintext_moduli().len()];
-        let (guards, values): (Vec<usize>, Vec<usize>) =
-            (0..all.len()).partition(|&index| all[index].is_guard);
-        outputs.iter_mut().for_each(|outputs| outputs.extend(&guards));
-        for index in values {
-            let primes = parameters.moduli_for(all[index].bits as u32)?;
+        let guards: Vec<usize> = plan.circuit().guards().collect();
+        let mut outputs = vec![guards; parameters.plaintext_moduli().len()];
+        for (index, value) in plan.circuit().values().iter().enumerate() {
+            let primes = parameters.moduli_for(value.bits as u32)?;
             outputs[..primes].iter_mut().for_each(|outputs| outputs.push(index));
         }
         let mut primes = vec![0; plan.circuit().inputs().len()];
@@ -77,8 +74,7 @@ impl Sizing {
 
 /// The width of the widest output.
 pub(crate) fn value_bits(plan: &Plan) -> u32 {
-    let outputs = plan.circuit().outputs().iter().filter(|output| !output.is_guard);
-    outputs.map(|output| output.bits as u32).max().unwrap_or(0)
+    plan.circuit().values().iter().map(|output| output.bits as u32).max().unwrap_or(0)
 }
 
 /// Of any output, just before it is released.

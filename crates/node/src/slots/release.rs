@@ -138,5 +138,5 @@ impl Sizing {
 }
 
 fn verdict(plan: &Plan) -> Option<usize> {
-    plan.circuit().outputs().iter().position(|output| output.is_guard)
+    plan.circuit().guards().next()
 }

@@ -21,7 +21,7 @@ impl Spdz {
             .map(|(party, &rows)| Demand::inputs(party, self.input_values(party, rows)));
         let outputs =
             self.receivers().map(|player| Demand::outputs(player, self.output_values(rows)));
-        let guarded = self.plan.circuit().outputs().iter().any(|output| output.is_guard);
+        let guarded = !self.plan.circuit().guards().is_empty();
         inputs.chain(outputs).sum::<Demand>()
             + Demand::zero_checks(guarded.into())
             + self.count(rows).demand

@@ -68,12 +68,9 @@ impl<'a, C: Channel> Joint<'a, C> {
         }
         let block_rows =
             (SHARES_AT_ONCE / spdz.shares_per_row().max(1)).clamp(BLOCK_ROWS.start, BLOCK_ROWS.end);
-        let room = |rows: Option<u64>| Vec::with_capacity(rows.unwrap_or(1) as usize).into();
-        let outputs = circuit
-            .outputs()
-            .iter()
-            .map(|output| room(output.shape.rows.map(|party| rows[party])))
-            .collect();
+        let room = |count: u64| Vec::with_capacity(count as usize).into();
+        let outputs =
+            circuit.outputs().iter().map(|output| room(output.shape.count(rows))).collect();
         Ok(Joint {
             spdz,
             player,
@@ -90,9 +87,9 @@ impl<'a, C: Channel> Joint<'a, C> {
     /// Shares of all that a receiver gets. If the parties' keys differ, every player learns that and
     /// nothing is computed.
     pub(super) fn compute(mut self) -> Result<Shares, Failure> {
-        let outputs = self.spdz.plan.circuit().outputs();
-        let (guards, values): (Vec<usize>, Vec<usize>) =
-            (0..outputs.len()).partition(|&index| outputs[index].is_guard);
+        let circuit = self.spdz.plan.circuit();
+        let guards: Vec<usize> = circuit.guards().collect();
+        let values: Vec<usize> = (0..circuit.values().len()).collect();
         if !guards.is_empty() {
             let guards = self.walk(&guards)?;
             if !self.player.all_zero(&guards)? {

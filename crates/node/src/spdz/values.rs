@@ -35,8 +35,7 @@ impl Spdz {
         &'a self,
         rows: &'a [u64],
     ) -> impl Iterator<Item = (&'a Output, u64)> {
-        let outputs = self.plan.circuit().outputs().iter().filter(|output| !output.is_guard);
-        outputs.map(|output| (output, output.shape.rows.map_or(1, |party| rows[party])))
+        self.plan.circuit().values().iter().map(|output| (output, output.shape.count(rows)))
     }
 
     pub(super) fn output_values(&self, rows: &[u64]) -> u64 {
