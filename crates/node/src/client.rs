@@ -6,17 +6,16 @@ use std::time::Duration;
 use hushmath_job::Outputs;
 use hushmath_net::{Member, Peer, Role, Traffic};
 use hushmath_proto::jobs_client::JobsClient;
-use hushmath_proto::{JobRef, JobStatus, ReplyHeader, StatusRequest, UploadHeader};
-use hushmath_store::{Reader, Writer};
+use hushmath_proto::{JobStatus, ReplyHeader, StatusRequest, UploadHeader};
+use hushmath_store::Reader;
 use hushmath_table::Table;
-use prost::Message;
 use tokio::time::Instant;
 use tonic::transport::Channel;
 use zeroize::Zeroizing;
 
 use crate::roster::{Roster, fingerprint};
 use crate::scheme::{Awaits, Own};
-use crate::stored::object_made_once;
+use crate::stored::key_pair_made_once;
 use crate::transfer::{self, Incoming, LONGEST_MESSAGE, answer, blocking};
 use crate::{Error, ErrorKind, Home, Prepared, Result, Stage, Status, approval};
 
@@ -155,8 +154,10 @@ impl Client {
             self.follow(status, |told| !told.keyed.is_empty()).await?;
         }
 
-        let key =
-            self.receive(answer(&self.server, self.calls().fetch_key(self.reference()).await)?)?;
+        let key = self.receive(answer(
+            &self.server,
+            self.calls().fetch_key(self.roster.reference()).await,
+        )?)?;
         let client = self.clone();
         let (key_fingerprint, key) = blocking(move || {
             let key = key.only()?;
@@ -204,7 +205,7 @@ impl Client {
     pub async fn cancel(&self) -> Result<Status> {
         // This tells a job that nobody has joined from a file that differs from the open job's.
         self.poll(None).await?;
-        Ok(self.read(&answer(&self.server, self.calls().cancel(self.reference()).await)?))
+        Ok(self.read(&answer(&self.server, self.calls().cancel(self.roster.reference()).await)?))
     }
 
     /// Joins, and gives the outputs. It always waits for the daemons to compute, but for other
@@ -215,24 +216,22 @@ impl Client {
         }
         self.follow(self.enrol().await?, |told| told.answered.contains(&self.name)).await?;
         (self.report)(Progress::Downloading);
-        let reply =
-            self.receive(answer(&self.server, self.calls().fetch_reply(self.reference()).await)?)?;
+        let reply = self.receive(answer(
+            &self.server,
+            self.calls().fetch_reply(self.roster.reference()).await,
+        )?)?;
         let client = self.clone();
         blocking(move || client.open_reply(reply)).await
     }
 
     fn open_reply(&self, mut reply: Incoming) -> Result<Outputs> {
         let (keys, plan) = (self.receiver_keys()?, self.job.plan());
-        let header = ReplyHeader::decode(reply.next()?)
-            .map_err(|error| Error::malformed(self.server.name(), error))?;
+        let header: ReplyHeader = reply.message()?;
         if header.key_fingerprint != fingerprint(&keys.read(1)?) {
             return Err(Error::changed_key(&self.name));
         }
         if !plan.allows_row_counts(&header.rows) {
-            return Err(Error::malformed(
-                self.server.name(),
-                "row counts that the job does not allow",
-            ));
+            return Err(reply.malformed("row counts that the job does not allow"));
         }
         let outputs = self.job.scheme()?.open_reply(
             &self.own(),
@@ -285,19 +284,8 @@ impl Client {
 
     /// Made on first use, and durable before anything is published.
     fn receiver_keys(&self) -> Result<Reader> {
-        let write = |keys: &mut Writer| {
-            let (secret, public) = self.job.scheme()?.receiver_keys(&self.own())?;
-            keys.append(&secret)?;
-            Ok(keys.append(&public)?)
-        };
-        object_made_once(
-            &self.home.store,
-            &self.roster.id,
-            RECEIVER_KEYS,
-            &self.name,
-            write,
-            |keys| Ok(keys.commit().map(drop)?),
-        )
+        let make = || self.job.scheme()?.receiver_keys(&self.own());
+        key_pair_made_once(&self.home.store, &self.roster.id, RECEIVER_KEYS, &self.name, make)
     }
 
     async fn poll(&self, seen: Option<JobStatus>) -> Result<JobStatus> {
@@ -377,10 +365,6 @@ impl Client {
 
     fn receive(&self, chunks: tonic::Streaming<hushmath_proto::Chunk>) -> Result<Incoming> {
         Ok(Incoming::reply(&self.server, chunks, self.job.scheme()?.longest_record()))
-    }
-
-    fn reference(&self) -> JobRef {
-        JobRef { job_id: self.roster.id.into() }
     }
 
     fn calls(&self) -> JobsClient<Channel> {

@@ -71,6 +71,23 @@ impl Error {
         Error::temporary(format!("{what}; please report this as a bug"))
     }
 
+    /// Objects from peers are checked as they arrive, so this is about a member's own.
+    pub(crate) fn operation_failed(error: impl std::fmt::Display) -> Self {
+        Error::bug(format_args!("an encrypted operation failed: {error}"))
+    }
+
+    pub(crate) fn not_in_protocol() -> Self {
+        Error::invalid("this call is not part of the job's protocol")
+    }
+
+    pub(crate) fn just_finished() -> Self {
+        Error::temporary("the job has just finished; try again")
+    }
+
+    pub(crate) fn other_values() -> Self {
+        Error::invalid("other values than the plan has there")
+    }
+
     /// A peer sent what no honest peer of this version does.
     pub(crate) fn malformed(peer: &str, what: impl std::fmt::Display) -> Self {
         Error::invalid(format!(
@@ -201,19 +218,26 @@ impl From<hushmath_keyholder::Error> for Error {
     }
 }
 
-/// Objects from peers are checked as they arrive, so this is about a member's own.
 #[doc(hidden)]
 impl From<hushmath_bfv::Error> for Error {
     fn from(error: hushmath_bfv::Error) -> Self {
-        Error::bug(format_args!("an encrypted operation failed: {error}"))
+        Error::operation_failed(error)
     }
 }
 
 #[doc(hidden)]
 impl From<hushmath_mkbfv::Error> for Error {
     fn from(error: hushmath_mkbfv::Error) -> Self {
-        Error::bug(format_args!("an encrypted operation failed: {error}"))
+        Error::operation_failed(error)
     }
+}
+
+/// The commands that give a build with a cargo feature.
+pub(crate) fn install(feature: &str) -> String {
+    format!(
+        "`cargo install --locked hushmath --features {feature}`, or in Hushmath's source folder with \
+         `cargo install --locked --path . --features {feature}`"
+    )
 }
 
 /// A peer's words, made fit to store and to show.

@@ -86,6 +86,12 @@ pub use {hushmath_job as job, hushmath_table as table};
 
 type Result<T, E = Error> = std::result::Result<T, E>;
 
+/// How messages and logs name a job.
+#[doc(hidden)]
+pub fn short_id(id: &[u8; 32]) -> String {
+    hex::encode(&id[..6])
+}
+
 /// Seconds since 1970.
 fn now() -> u64 {
     std::time::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs())

@@ -6,6 +6,7 @@ use std::time::Duration;
 use hushmath_job::{Job, Plan, Protocol};
 use sha2::{Digest, Sha256};
 
+use crate::error::install;
 use crate::scheme::{self, Cost, Scheme, Trust};
 use crate::{Error, Result};
 
@@ -61,7 +62,10 @@ impl Prepared {
         self.scheme.as_deref().ok_or_else(|| {
             let protocol = self.plan.job().protocol();
             let feature = scheme::feature(protocol);
-            Error::invalid(format!("this build does not have protocol {protocol}; add it with `cargo install --locked --path . --features {feature}` in Hushmath's source folder"))
+            Error::invalid(format!(
+                "this build does not have protocol {protocol}; add it with {}",
+                install(feature)
+            ))
         })
     }
 

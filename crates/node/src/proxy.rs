@@ -7,14 +7,14 @@ use hushmath_proto::proxy_client::ProxyClient;
 use hushmath_proto::proxy_server::{Proxy, ProxyServer};
 use hushmath_proto::{Chunk, Definition, ProxyOpened, Upload, UploadHeader};
 use tonic::service::Routes;
-use tonic::{Request, Response, Status, Streaming};
+use tonic::{Request, Response, Streaming};
 
 use crate::daemon::{Registry, Session};
 use crate::error::quoted;
 use crate::front::{JOINED, owners};
 use crate::scheme::Seat;
 use crate::transfer::{
-    self, Incoming, LONGEST_MESSAGE, Streamed, answer, blocking, side_by_side, wait,
+    self, Answer, Incoming, LONGEST_MESSAGE, Streamed, answer, blocking, side_by_side, wait,
 };
 use crate::{Error, ErrorKind, Result};
 
@@ -78,16 +78,13 @@ struct Service(Arc<Registry>);
 impl Proxy for Service {
     type AskStream = Streamed<Chunk>;
 
-    async fn open(&self, request: Request<Definition>) -> Result<Response<ProxyOpened>, Status> {
+    async fn open(&self, request: Request<Definition>) -> Answer<ProxyOpened> {
         let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
         blocking(move || registry.open(request.get_ref(), &caller, Role::Server)).await?;
         Ok(Response::new(ProxyOpened {}))
     }
 
-    async fn ask(
-        &self,
-        request: Request<Streaming<Upload>>,
-    ) -> Result<Response<Streamed<Chunk>>, Status> {
+    async fn ask(&self, request: Request<Streaming<Upload>>) -> Answer<Streamed<Chunk>> {
         let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
         let (header, question) = Incoming::upload(request.into_inner()).await?;
         let records = blocking(move || {

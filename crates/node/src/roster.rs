@@ -2,7 +2,7 @@
 
 use hushmath_job::Job;
 use hushmath_net::{Member, Network, PublicKey, Role};
-use hushmath_proto::Definition;
+use hushmath_proto::{Definition, JobRef};
 use hushmath_store::JobId;
 use sha2::{Digest, Sha256};
 
@@ -108,6 +108,10 @@ impl Roster {
         let mut definition = self.definition();
         definition.members.iter_mut().for_each(|member| member.address = None);
         definition
+    }
+
+    pub(crate) fn reference(&self) -> JobRef {
+        JobRef { job_id: self.id.into() }
     }
 
     pub(crate) fn by_key(&self, key: &PublicKey) -> Option<&Member> {

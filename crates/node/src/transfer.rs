@@ -5,16 +5,19 @@ use std::pin::Pin;
 use bytes::Bytes;
 use hushmath_net::{Peer, RecordReader, frame};
 use hushmath_proto::{Chunk, Upload, UploadHeader};
+use rayon::prelude::*;
 use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tokio_stream::{Stream, StreamExt};
-use tonic::{Status, Streaming};
+use tonic::{Response, Status, Streaming};
 
 use crate::{Error, Result};
 
 /// Takes records one at a time.
 pub(crate) type Sink<'a> = dyn FnMut(Vec<u8>) -> Result<()> + 'a;
+/// What a service's method gives.
+pub(crate) type Answer<T> = Result<Response<T>, Status>;
 pub(crate) type Streamed<T> = Pin<Box<dyn Stream<Item = Result<T, Status>> + Send>>;
 
 /// The longest message that is not a stream's: a job, with 2,000 participants.
@@ -62,6 +65,18 @@ pub(crate) fn batches(count: u64) -> impl Iterator<Item = std::ops::Range<u64>> 
     (0..count).step_by(step).map(move |start| start..count.min(start + step as u64))
 }
 
+/// Makes `count` items on every thread, a batch at a time, and hands them to `take` in order.
+pub(crate) fn in_batches<T: Send>(
+    count: u64,
+    make: impl Fn(u64) -> Result<T> + Sync,
+    mut take: impl FnMut(T) -> Result<()>,
+) -> Result<()> {
+    batches(count).try_for_each(|batch| {
+        let made: Vec<T> = batch.into_par_iter().map(&make).collect::<Result<_>>()?;
+        made.into_iter().try_for_each(&mut take)
+    })
+}
+
 /// Records from a peer. Its methods block.
 pub(crate) struct Incoming {
     reader: RecordReader<Streamed<Bytes>>,
@@ -97,6 +112,15 @@ impl Incoming {
 
     pub(crate) fn next(&mut self) -> Result<Bytes> {
         wait(self.reader.next(self.longest)).map_err(|status| explain(self.peer.as_ref(), status))
+    }
+
+    pub(crate) fn message<M: prost::Message + Default>(&mut self) -> Result<M> {
+        M::decode(self.next()?).map_err(|error| self.malformed(error))
+    }
+
+    /// Blames the sender.
+    pub(crate) fn malformed(&self, what: impl std::fmt::Display) -> Error {
+        Error::malformed(self.sender(), what)
     }
 
     /// Checks that nothing follows.
@@ -165,6 +189,6 @@ fn explain(peer: Option<&Peer>, status: Status) -> Error {
 }
 
 /// A daemon's answer, or its failure in the user's words.
-pub(crate) fn answer<T>(peer: &Peer, response: Result<tonic::Response<T>, Status>) -> Result<T> {
-    response.map(tonic::Response::into_inner).map_err(|status| peer.explain(status).into())
+pub(crate) fn answer<T>(peer: &Peer, response: Answer<T>) -> Result<T> {
+    response.map(Response::into_inner).map_err(|status| peer.explain(status).into())
 }

@@ -49,14 +49,13 @@ const KEY_HOLDER: &str =
 const OF_AN_OWNER: &str = "Jobs/Find Jobs/Join Jobs/GetStatus Jobs/FetchEvidence Jobs/FetchKey Jobs/Submit Jobs/Datasets Jobs/Cancel";
 
 /// What a refusal for the caller's role says. `Find` does not admit that the job exists.
-const REFUSALS: [&str; 9] = [
+const REFUSALS: [&str; 8] = [
     "no party or receiver",
     "only the job's",
     "takes part through",
     "is not a receiver of this job",
     "brings no data",
     "a role that may make this call",
-    "only the parties in",
     "its owner alone",
     "nobody has joined",
 ];

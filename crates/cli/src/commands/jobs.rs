@@ -1,7 +1,7 @@
 //! `hushmath jobs`: what a home holds.
 
 use hushmath_net::Role;
-use hushmath_node::{HeldJob, Home, JobState};
+use hushmath_node::{HeldJob, Home, JobState, short_id};
 use hushmath_text::size;
 use serde_json::json;
 
@@ -61,7 +61,7 @@ fn list(home: &Home, format: Report) -> Result<()> {
     }
     let row = |job: &HeldJob| {
         [
-            hex::encode(&job.id[..6]),
+            short_id(&job.id),
             job.name.clone(),
             job.protocol.to_string(),
             state(job).0.to_owned(),
@@ -85,5 +85,5 @@ fn list(home: &Home, format: Report) -> Result<()> {
 }
 
 fn title(job: &HeldJob) -> String {
-    format!("{} ({})", job.name, hex::encode(&job.id[..6]))
+    format!("{} ({})", job.name, short_id(&job.id))
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hushmath_node::{Client, Home, Prepared, Stage, Submitted};
+use hushmath_node::{Client, Home, Prepared, Stage, Submitted, short_id};
 use hushmath_text::counted;
 use serde_json::json;
 
@@ -123,5 +123,5 @@ impl Seat {
 }
 
 fn title(job: &Prepared, client: &Client) -> String {
-    format!("job {} ({})", job.plan().job().name(), hex::encode(&client.job_id()[..6]))
+    format!("job {} ({})", job.plan().job().name(), short_id(&client.job_id()))
 }

@@ -7,9 +7,10 @@ use hushmath_net::caller;
 use hushmath_proto::about_server::{About, AboutServer};
 use hushmath_proto::{DescribeRequest, Description};
 use tonic::service::Routes;
-use tonic::{Request, Response, Status};
+use tonic::{Request, Response};
 
 use super::Registry;
+use crate::transfer::Answer;
 use crate::{Error, Result, now, scheme};
 
 pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -34,10 +35,7 @@ struct Service(Arc<Registry>);
 
 #[tonic::async_trait]
 impl About for Service {
-    async fn describe(
-        &self,
-        request: Request<DescribeRequest>,
-    ) -> Result<Response<Description>, Status> {
+    async fn describe(&self, request: Request<DescribeRequest>) -> Answer<Description> {
         self.0.home().caller(&caller(&request)?, |_| true)?;
         let lacks = Protocol::ALL.iter().filter(|&&protocol| !scheme::is_built(protocol));
         let mut description = Description {

@@ -37,7 +37,8 @@ impl Registry {
         // ended. A limit there would let one party shut out the rest.
         let limit =
             self.options.max_jobs.unwrap_or(if is_front(self.role) { 100 } else { usize::MAX });
-        if self.opened_by(&opener.name)?.iter().filter(|job| job.is_live).count() >= limit {
+        let opened = self.opened_by(&opener.name)?;
+        if opened.iter().filter(|job| job.is_live).count() >= limit {
             self.refused_jobs.fetch_add(1, Relaxed);
             return Err(Error::temporary(format!(
                 "`{}` is at the limit of {limit} open jobs for one member; let one finish, cancel one, or have its \
@@ -45,13 +46,23 @@ impl Registry {
                 opener.name
             )));
         }
-        self.check_stored(opener, id, needs.disk.saturating_add(record_bytes))
+        self.check_beside(opener, &opened, id, needs.disk.saturating_add(record_bytes))
     }
 
     /// Refuses `more` bytes for a member that its datasets and its jobs, apart from this one, leave no room for.
     pub(crate) fn check_stored(&self, member: &Member, besides: &JobId, more: u64) -> Result<()> {
+        self.check_beside(member, &self.opened_by(&member.name)?, besides, more)
+    }
+
+    fn check_beside(
+        &self,
+        member: &Member,
+        opened: &[Opened],
+        besides: &JobId,
+        more: u64,
+    ) -> Result<()> {
         let mut used = front::dataset_bytes(&self.home, member)?;
-        for job in self.opened_by(&member.name)?.iter().filter(|job| job.id != *besides) {
+        for job in opened.iter().filter(|job| job.id != *besides) {
             let bytes = if job.is_live {
                 job.planned_bytes
             } else {

@@ -17,7 +17,7 @@ use crate::roster::Roster;
 use crate::scheme::Scheme;
 use crate::stored::{self, decode};
 use crate::transfer::blocking;
-use crate::{Error, Home, Prepared, Result};
+use crate::{Error, Home, Prepared, Result, short_id};
 
 /// Of one party. A link that breaks leaves its upload in progress for a while.
 const UPLOADS_AT_ONCE: usize = 4;
@@ -90,9 +90,7 @@ impl Session {
     /// For a protocol's own services, which can be called about any job.
     pub(crate) fn scheme_as<S: Scheme>(&self) -> Result<&S> {
         let scheme: &dyn std::any::Any = self.scheme()?;
-        scheme
-            .downcast_ref()
-            .ok_or_else(|| Error::invalid("this call is not part of the job's protocol"))
+        scheme.downcast_ref().ok_or_else(Error::not_in_protocol)
     }
 
     pub(crate) fn dial(&self, daemon: &Member) -> Result<Peer> {
@@ -251,15 +249,19 @@ impl Session {
     }
 
     pub(crate) fn info(&self, message: impl Display) {
-        tracing::info!(job = self.job.plan().job().name(), id = self.short_id(), "{message}");
+        tracing::info!(
+            job = self.job.plan().job().name(),
+            id = short_id(&self.roster.id),
+            "{message}"
+        );
     }
 
     pub(crate) fn warn(&self, message: impl Display) {
-        tracing::warn!(job = self.job.plan().job().name(), id = self.short_id(), "{message}");
-    }
-
-    fn short_id(&self) -> String {
-        hex::encode(&self.roster.id[..6])
+        tracing::warn!(
+            job = self.job.plan().job().name(),
+            id = short_id(&self.roster.id),
+            "{message}"
+        );
     }
 }
 
@@ -272,7 +274,7 @@ pub(crate) struct Transition<'a> {
 impl Transition<'_> {
     pub(crate) fn commit(&self, object: Writer) -> Result<()> {
         if !self.session.is_live()? {
-            return Err(Error::temporary("the job has just finished; try again"));
+            return Err(Error::just_finished());
         }
         Ok(object.commit().map(drop)?)
     }
@@ -297,12 +299,8 @@ impl Transition<'_> {
 
     /// The first ending stands.
     pub(crate) fn end(&self, kind: Kind, cause: impl ToString) -> Result<Ending> {
-        let ending = Ending { kind: kind.into(), cause: cause.to_string() };
-        let standing = self
-            .session
-            .home
-            .store
-            .end_job(&self.session.roster.id, &prost::Message::encode_to_vec(&ending))?;
+        let ending = stored::ending(kind, cause);
+        let standing = self.session.home.store.end_job(&self.session.roster.id, &ending)?;
         self.session.abandon();
         decode(&standing)
     }

@@ -4,14 +4,12 @@ use std::convert::Infallible;
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
-use hushmath_proto::Ending;
 use hushmath_proto::ending::Kind;
 use hushmath_store::JobId;
-use prost::Message;
 
 use super::{Registry, Session, is_front};
 use crate::transfer::blocking;
-use crate::{Result, front, now};
+use crate::{Result, front, now, short_id, stored};
 
 /// The pause between two rounds.
 pub(crate) const HOUSEKEEPING: Duration = Duration::from_secs(2);
@@ -62,13 +60,11 @@ impl Registry {
         };
         let due: Vec<JobId> = self.held.read().iter().filter_map(is_due).collect();
         for id in due {
-            let cause = "the job expired, and its data was deleted".to_owned();
-            self.home
-                .store
-                .end_job(&id, &Ending { kind: Kind::Expired.into(), cause }.encode_to_vec())?;
+            let ending = stored::ending(Kind::Expired, "the job expired, and its data was deleted");
+            self.home.store.end_job(&id, &ending)?;
             self.home.store.purge(&id)?;
             self.forget(&id);
-            tracing::info!(id = hex::encode(&id[..6]), "the job expired");
+            tracing::info!(id = short_id(&id), "the job expired");
         }
         self.sessions.lock().retain(|_, session| session.strong_count() > 0);
         Ok(())
@@ -119,7 +115,8 @@ impl Registry {
             recent.values().map(|(session, _)| session).filter(is_stalled).cloned().collect();
         drop(recent);
         let resume = |id: JobId| {
-            let failed = |error: &_| tracing::warn!(id = hex::encode(&id[..6]), %error, "cannot take up the job");
+            let failed =
+                |error: &_| tracing::warn!(id = short_id(&id), %error, "cannot take up the job");
             self.session(&id).inspect_err(failed).ok()
         };
         ids.into_iter().filter_map(resume).chain(stalled).collect()

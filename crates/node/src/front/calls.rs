@@ -11,14 +11,14 @@ use hushmath_proto::{
 };
 use prost::Message;
 use tonic::service::Routes;
-use tonic::{Request, Response, Status, Streaming};
+use tonic::{Request, Response, Streaming};
 
 use super::driver::{DRIVER, end_if_unpaired, end_like};
 use super::{INPUT, JOINED, RECEIVER, REPLY, accepted, advance, datasets, find, status};
 use crate::daemon::{Registry, Session};
 use crate::prefhe::dealt;
 use crate::roster::fingerprint;
-use crate::transfer::{self, Incoming, LONGEST_MESSAGE, Streamed, blocking};
+use crate::transfer::{self, Answer, Incoming, LONGEST_MESSAGE, Streamed, blocking};
 use crate::{Error, ErrorKind, Home, Result};
 
 const LONGEST_POLL: Duration = Duration::from_secs(60);
@@ -50,8 +50,6 @@ pub(crate) async fn long_poll(
 }
 
 struct Service(Arc<Registry>);
-
-type Answer<T> = Result<Response<T>, Status>;
 
 #[tonic::async_trait]
 impl Jobs for Service {
@@ -298,7 +296,7 @@ fn party_in_network<T>(home: &Home, request: &Request<T>) -> Result<Member> {
 fn input_key(session: &Session) -> Result<Vec<u8>> {
     match session.is_live()? {
         true => session.scheme()?.input_key(session),
-        false => Err(Error::temporary("the job has just finished; try again")),
+        false => Err(Error::just_finished()),
     }
 }
 

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use hushmath_proto::ending::Kind;
-use hushmath_proto::{AcceptedInput, Ending, ReplyHeader};
+use hushmath_proto::{AcceptedInput, ReplyHeader};
 use hushmath_store::{JobId, Store, Writer};
 use prost::Message;
 
 use super::{CLOSED, INPUT, MILESTONE, RELEASING, REPLY, owners};
 use crate::daemon::{Session, Transition};
 use crate::error::quoted;
-use crate::stored::decode;
+use crate::stored::{self, decode};
 use crate::{Error, Result};
 
 /// The driver's name among a job's troubles.
@@ -105,8 +105,8 @@ pub(crate) fn is_closed(store: &Store, job: &JobId) -> Result<bool> {
 
 /// Ends a job that has released nothing. `who` completes "... cancelled the job".
 pub(crate) fn cancel(store: &Store, job: &JobId, who: &str) -> Result<()> {
-    let ending = Ending { kind: Kind::Cancelled.into(), cause: format!("{who} cancelled the job") };
-    let standing = store.end_job_unless(job, &ending.encode_to_vec(), &[REPLY, RELEASING])?;
+    let ending = stored::ending(Kind::Cancelled, format!("{who} cancelled the job"));
+    let standing = store.end_job_unless(job, &ending, &[REPLY, RELEASING])?;
     standing.map(drop).ok_or_else(|| {
         Error::invalid("the job has released its result, so it is too late to cancel it")
     })

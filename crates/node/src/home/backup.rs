@@ -3,14 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use hushmath_net::Role;
-use hushmath_proto::Ending;
 use hushmath_proto::ending::Kind;
 use hushmath_store::Store;
-use prost::Message;
 
 use super::keys::{self, KEY_FILE};
 use super::{Home, NETWORK_FILE, read_network};
-use crate::{Error, Result};
+use crate::{Error, Result, stored};
 
 /// What becomes of the jobs that a daemon had open when its backup was made.
 ///
@@ -57,8 +55,8 @@ impl Home {
         if live.is_empty() || self.member().is_ok_and(|member| member.role == Role::Party) {
             return Ok(());
         }
-        let cause = "the job was aborted, because a daemon was restored from a backup".to_owned();
-        let ending = Ending { kind: Kind::Aborted.into(), cause }.encode_to_vec();
+        let cause = "the job was aborted, because a daemon was restored from a backup";
+        let ending = stored::ending(Kind::Aborted, cause);
         match open_jobs {
             Some(OpenJobs::Resume) => Ok(()),
             Some(OpenJobs::Abort) => live.iter().try_for_each(|id| {

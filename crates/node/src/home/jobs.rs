@@ -9,13 +9,12 @@ use hushmath_job::{Job, Protocol};
 use hushmath_net::Role;
 use hushmath_proto::ending::Kind;
 use hushmath_proto::{Definition, Ending};
-use hushmath_store::JobId;
 
 use super::Home;
 use crate::daemon::{HOUSEKEEPING, is_front};
 use crate::error::{listed, quoted};
 use crate::stored::decode;
-use crate::{Client, Error, ErrorKind, Prepared, Result, Stage, front};
+use crate::{Client, Error, ErrorKind, Prepared, Result, Stage, front, short_id};
 
 /// The fewest hex digits that name a job.
 const SHORTEST_ID: usize = 6;
@@ -88,7 +87,7 @@ impl Home {
         };
         jobs.retain(|job| job.name == name_or_id || is_id(job));
         let (asked, ids): (_, Vec<_>) =
-            (quoted(name_or_id), jobs.iter().map(|job| short(&job.id)).collect());
+            (quoted(name_or_id), jobs.iter().map(|job| short_id(&job.id)).collect());
         match (jobs.pop(), jobs.is_empty()) {
             (Some(job), true) => Ok(job),
             (Some(_), false) => Err(Error::invalid(format!(
@@ -135,7 +134,7 @@ impl Home {
             return Err(Error::invalid(format!(
                 "job {} ({}) has not ended; cancel it first",
                 job.name,
-                short(&job.id)
+                short_id(&job.id)
             )));
         }
         // A running daemon gets the time to have the job's keys deleted elsewhere too.
@@ -154,8 +153,4 @@ impl Home {
         Client::new(self.clone(), Arc::new(Prepared::new(Job::from_canonical(&job.canonical)?)?))
             .await
     }
-}
-
-fn short(id: &JobId) -> String {
-    hex::encode(&id[..6])
 }

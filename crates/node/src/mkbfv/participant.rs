@@ -5,14 +5,12 @@ use hushmath_mkbfv::{MaskingKey, Reencrypted, SecretKey};
 use hushmath_net::Role;
 use hushmath_proto::Piece;
 use hushmath_table::Table;
-use prost::Message;
-use rayon::prelude::*;
 
 use super::Mkbfv;
 use super::parts::{PARCEL, Part, purpose};
+use crate::Result;
 use crate::scheme::{Own, Participant};
-use crate::transfer::{Incoming, Sink, batches};
-use crate::{Error, Result};
+use crate::transfer::{Incoming, Sink, in_batches};
 
 impl Participant for Mkbfv {
     fn upload(
@@ -28,16 +26,8 @@ impl Participant for Mkbfv {
             self.parts.iter().enumerate().take(self.sizing.layout.primes_of(party))
         {
             let secret = SecretKey::generate(&context, party, prime, &mut rand::rng())?;
-            for batch in batches(parts.len() as u64) {
-                let records = batch
-                    .into_par_iter()
-                    .map(|index| self.make(own, (&secret, prime), parts[index as usize]));
-                records
-                    .collect::<Result<Vec<_>>>()?
-                    .into_iter()
-                    .flatten()
-                    .try_for_each(&mut *sink)?;
-            }
+            let make = |index: u64| self.make(own, (&secret, prime), parts[index as usize]);
+            in_batches(parts.len() as u64, make, |made| made.into_iter().try_for_each(&mut *sink))?;
             secrets.push(secret);
         }
         let encrypt = |prime: usize, slots: &[u64]| {
@@ -57,7 +47,7 @@ impl Participant for Mkbfv {
     ) -> Result<Outputs> {
         let (context, sender, identity) =
             (self.context(own.roster)?, reply.sender().to_owned(), &own.home.identity());
-        let malformed = |error: &dyn std::fmt::Display| Error::malformed(&sender, error);
+
         let receiver = self.plan.job().receivers().iter().position(|name| {
             own.roster.named(name).is_ok_and(|member| member.key == identity.public_key())
         });
@@ -68,16 +58,18 @@ impl Participant for Mkbfv {
             let purpose = purpose(own.roster, prime, receiver.unwrap_or_default());
             let key = identity
                 .unseal(&own.roster.members[party].key, PARCEL, &[&purpose], &reply.next()?)
-                .map_err(|error| malformed(&error))?;
-            masks.push(MaskingKey::from_bytes(&context, &key).map_err(|error| malformed(&error))?);
+                .map_err(|error| reply.malformed(error))?;
+            masks.push(
+                MaskingKey::from_bytes(&context, &key).map_err(|error| reply.malformed(error))?,
+            );
         }
         self.sizing.open(&self.plan, row_counts, &sender, || {
-            let piece = Piece::decode(reply.next()?).map_err(|error| malformed(&error))?;
+            let piece: Piece = reply.message()?;
             let ciphertext = Reencrypted::from_bytes(&context, &piece.ciphertext)
-                .map_err(|error| malformed(&error))?;
+                .map_err(|error| reply.malformed(error))?;
             let slots = context
                 .bfv()
-                .decode(&ciphertext.decrypt(&masks).map_err(|error| malformed(&error))?)?;
+                .decode(&ciphertext.decrypt(&masks).map_err(|error| reply.malformed(error))?)?;
             Ok((piece, ciphertext.modulus_index(), slots))
         })
     }

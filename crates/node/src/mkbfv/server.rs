@@ -169,7 +169,7 @@ impl Central for Mkbfv {
                     let mut records = link.ask(name, question.collect::<Result<_>>()?)?;
                     let mut next = || {
                         Answer::from_bytes(&context, &records.next()?)
-                            .map_err(|error| Error::malformed(records.sender(), error))
+                            .map_err(|error| records.malformed(error))
                     };
                     let answers: Vec<Answer> =
                         prepared.iter().map(|_| next()).collect::<Result<_>>()?;

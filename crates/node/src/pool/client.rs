@@ -189,8 +189,7 @@ impl Pool {
         let chunks = transfer::upload(UploadHeader::default(), produce, call).await?;
         let mut incoming = Incoming::reply(&server, chunks, LONGEST_REPLY);
         blocking(move || {
-            let answer = PoolAnswer::decode(incoming.next()?)
-                .map_err(|error| Error::malformed(server.name(), error))?;
+            let answer = incoming.message()?;
             let value = read(&*engine, &secret, answer, &mut incoming)?;
             incoming.finish().map(|()| value)
         })

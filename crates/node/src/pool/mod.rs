@@ -39,10 +39,10 @@ mod compact;
 #[cfg(not(feature = "tfhe"))]
 mod compact {
     pub(super) fn engine(_: super::Content) -> crate::Result<Box<dyn super::engine::Engine>> {
-        Err(crate::Error::invalid(
-            "this build lacks the pool's mode `compact`, which members and the server all need; add it with \
-             `cargo install --locked --path . --features tfhe` in Hushmath's source folder",
-        ))
+        Err(crate::Error::invalid(format!(
+            "this build lacks the pool's mode `compact`, which members and the server all need; add it with {}",
+            crate::error::install("tfhe")
+        )))
     }
 }
 

@@ -14,14 +14,14 @@ use rand::seq::SliceRandom;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use tokio_stream::StreamExt;
 use tonic::service::Routes;
-use tonic::{Request, Response, Status, Streaming};
+use tonic::{Request, Response, Streaming};
 
 use super::client::check_count;
 use super::engine::Scan;
 use super::{Content, MAX_RECORDS, Receipt, Shape, check_pool_name};
 use crate::daemon::{Registry, Turns};
 use crate::stored::decode;
-use crate::transfer::{self, Incoming, Sink, Streamed, blocking};
+use crate::transfer::{self, Answer, Incoming, Sink, Streamed, blocking};
 use crate::{Error, Result};
 
 /// The longest are those of `stored-key`.
@@ -47,8 +47,6 @@ struct Service {
     queries: Arc<Semaphore>,
     turns: Turns,
 }
-
-type Answer<T> = Result<Response<T>, Status>;
 
 #[tonic::async_trait]
 impl Pools for Service {
@@ -95,12 +93,8 @@ impl Service {
     /// A key that only an open job keeps admitted has no part in the pools.
     fn admit<T>(&self, request: &Request<T>) -> Result<Store> {
         let home = self.registry.home();
-        match home.network().by_key(&caller(request)?) {
-            Some(member) if member.role == Role::Party => Ok(home.store.clone()),
-            _ => Err(Error::invalid(
-                "only the parties in the server's network.toml may use its pools",
-            )),
-        }
+        home.caller(&caller(request)?, |role| role == Role::Party)?;
+        Ok(home.store.clone())
     }
 }
 
@@ -114,9 +108,7 @@ struct Call {
 
 impl Call {
     fn read(incoming: &mut Incoming) -> Result<Call> {
-        let request = PoolRequest::decode(incoming.next()?);
-        let PoolRequest { pool, shape, records } =
-            request.map_err(|error| Error::malformed("the caller", error))?;
+        let PoolRequest { pool, shape, records } = incoming.message()?;
         check_pool_name(&pool)?;
         let (shape, columns) = Shape::from_message(shape)?;
         Ok(Call { pool, shape, columns, records: records as usize })

@@ -12,7 +12,7 @@ use hushmath_proto::key_holder_server::{self, KeyHolderServer};
 use hushmath_proto::{Chunk, Definition, Evidence, JobRef, KeysDeleted, Upload, UploadHeader};
 use hushmath_store::{Reader, Writer};
 use tonic::service::Routes;
-use tonic::{Request, Response, Status, Streaming};
+use tonic::{Request, Response, Streaming};
 use zeroize::Zeroizing;
 
 use super::Prefhe;
@@ -20,7 +20,7 @@ use super::dealt::{self, Dealt};
 use super::lite::PARCEL_BYTES;
 use crate::daemon::{Registry, Session};
 use crate::roster::fingerprint;
-use crate::transfer::{self, Incoming, LONGEST_MESSAGE, Sink, Streamed, blocking};
+use crate::transfer::{self, Answer, Incoming, LONGEST_MESSAGE, Sink, Streamed, blocking};
 use crate::{Error, ErrorKind, Result};
 
 /// One object: the common secret, the signed public key, and then the evaluation keys.
@@ -44,10 +44,7 @@ impl key_holder_server::KeyHolder for Service {
     type KeystreamStream = Streamed<Chunk>;
     type ReencryptionStream = Streamed<Chunk>;
 
-    async fn open(
-        &self,
-        request: Request<Definition>,
-    ) -> Result<Response<Streamed<Chunk>>, Status> {
+    async fn open(&self, request: Request<Definition>) -> Answer<Streamed<Chunk>> {
         let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
         let keys = blocking(move || {
             make_keys(&registry, &*registry.open(request.get_ref(), &caller, Role::Server)?)
@@ -58,10 +55,7 @@ impl key_holder_server::KeyHolder for Service {
         })))
     }
 
-    async fn reencryption(
-        &self,
-        request: Request<Streaming<Upload>>,
-    ) -> Result<Response<Streamed<Chunk>>, Status> {
+    async fn reencryption(&self, request: Request<Streaming<Upload>>) -> Answer<Streamed<Chunk>> {
         let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
         let (header, records) = Incoming::upload(request.into_inner()).await?;
         let key = blocking(move || reencryption_key(&registry, &caller, &header, records));
@@ -69,10 +63,7 @@ impl key_holder_server::KeyHolder for Service {
         Ok(Response::new(transfer::reply(|sink| sink(key))))
     }
 
-    async fn keystream(
-        &self,
-        request: Request<Streaming<Upload>>,
-    ) -> Result<Response<Streamed<Chunk>>, Status> {
+    async fn keystream(&self, request: Request<Streaming<Upload>>) -> Answer<Streamed<Chunk>> {
         let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
         let (header, records) = Incoming::upload(request.into_inner()).await?;
         Ok(Response::new(transfer::reply(move |sink| {
@@ -80,7 +71,7 @@ impl key_holder_server::KeyHolder for Service {
         })))
     }
 
-    async fn attest(&self, request: Request<JobRef>) -> Result<Response<Evidence>, Status> {
+    async fn attest(&self, request: Request<JobRef>) -> Answer<Evidence> {
         let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
         let evidence = blocking(move || {
             let session = find(&registry, &request.get_ref().job_id, &caller)?;
@@ -92,7 +83,7 @@ impl key_holder_server::KeyHolder for Service {
         Ok(Response::new(evidence.await?))
     }
 
-    async fn close(&self, request: Request<JobRef>) -> Result<Response<KeysDeleted>, Status> {
+    async fn close(&self, request: Request<JobRef>) -> Answer<KeysDeleted> {
         let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
         let closed = blocking(move || {
             let session = registry.find(&request.get_ref().job_id, &caller, Role::Server)?;

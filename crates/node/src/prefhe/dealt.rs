@@ -6,16 +6,16 @@ use hushmath_job::Plan;
 use hushmath_keyholder::{Purpose, SIGNATURE_BYTES, Terms};
 use hushmath_net::{Identity, Member, Peer, PublicKey, Role};
 use hushmath_proto::key_holder_client::KeyHolderClient;
-use hushmath_proto::{Chunk, Evidence, JobRef, Upload, UploadHeader};
+use hushmath_proto::{Chunk, Evidence, Upload, UploadHeader};
 use hushmath_store::{Reader, Writer};
 use tokio_stream::wrappers::ReceiverStream;
+use tonic::Streaming;
 use tonic::transport::Channel;
-use tonic::{Response, Status, Streaming};
 
 use crate::daemon::Session;
 use crate::roster::{Roster, fingerprint};
 use crate::scheme::{Own, Scheme};
-use crate::transfer::{self, Incoming, answer, wait};
+use crate::transfer::{self, Answer, Incoming, answer, wait};
 use crate::{Error, ErrorKind, Result};
 
 /// One object: the signed common public key, and then the evaluation keys.
@@ -100,7 +100,7 @@ pub(crate) fn common_key(session: &Session) -> Result<Vec<u8>> {
 /// What the enclave's host shows for the common key.
 pub(crate) fn evidence(session: &Session) -> Result<Evidence> {
     let host = session.dial(session.roster.with_role(Role::Enclave)?)?;
-    answer(&host, wait(calls(&host).attest(JobRef { job_id: session.roster.id.into() })))
+    answer(&host, wait(calls(&host).attest(session.roster.reference())))
 }
 
 /// Checks a receiver's key, and stores it with the dealer's re-encryption key to it.
@@ -129,7 +129,7 @@ pub(crate) fn receivers_keys(session: &Session, receiver: &str) -> Result<Reader
 pub(crate) fn close(session: &Session) -> Result<()> {
     session.delete_objects(&[REENCRYPTION, KEYS])?;
     let dealer = session.dial(holder(session)?)?;
-    match answer(&dealer, wait(calls(&dealer).close(JobRef { job_id: session.roster.id.into() }))) {
+    match answer(&dealer, wait(calls(&dealer).close(session.roster.reference()))) {
         // It never had the job, or has deleted it by itself.
         Err(error) if matches!(error.kind(), ErrorKind::NotReady | ErrorKind::Ended) => Ok(()),
         closed => closed.map(drop),
@@ -137,7 +137,7 @@ pub(crate) fn close(session: &Session) -> Result<()> {
 }
 
 /// Passes a member's record on to the dealer.
-pub(super) fn ask_dealer<F: Future<Output = Result<Response<Streaming<Chunk>>, Status>>>(
+pub(super) fn ask_dealer<F: Future<Output = Answer<Streaming<Chunk>>>>(
     session: &Session,
     (owner, rows): (&str, u64),
     record: Vec<u8>,
@@ -157,10 +157,7 @@ pub(super) fn ask_dealer<F: Future<Output = Result<Response<Streaming<Chunk>>, S
 }
 
 pub(super) fn scheme(session: &Session) -> Result<&dyn Dealt> {
-    session
-        .scheme()?
-        .dealt()
-        .ok_or_else(|| Error::invalid("this call is not part of the job's protocol"))
+    session.scheme()?.dealt().ok_or_else(Error::not_in_protocol)
 }
 
 fn holder(session: &Session) -> Result<&Member> {

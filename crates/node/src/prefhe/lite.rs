@@ -14,14 +14,13 @@ use aes::cipher::{KeyIvInit, StreamCipher};
 use hushmath_bfv::{Ciphertext, Plaintext, PublicKey};
 use hushmath_net::{Identity, Role, SEALING_BYTES};
 use hushmath_table::Table;
-use rayon::prelude::*;
 use zeroize::Zeroizing;
 
 use super::Prefhe;
 use crate::roster::Roster;
 use crate::scheme::Own;
 use crate::slots::{Record, residues};
-use crate::transfer::{Sink, batches};
+use crate::transfer::{Sink, in_batches};
 use crate::{Error, Result};
 
 const CONTEXT: &str = "prefhe-lite keystream key 1";
@@ -78,15 +77,7 @@ impl Prefhe {
             stream.iter_mut().for_each(|mask| *mask = (modulus - *mask) % modulus);
             Ok(common.encrypt(&self.encode(&record, &stream)?, &mut rand::rng())?.to_bytes())
         };
-        for batch in batches(self.sizing.layout.records(party, rows)) {
-            batch
-                .into_par_iter()
-                .map(encrypt)
-                .collect::<Result<Vec<_>>>()?
-                .into_iter()
-                .try_for_each(&mut *sink)?;
-        }
-        Ok(())
+        in_batches(self.sizing.layout.records(party, rows), encrypt, sink)
     }
 
     /// The server's step, for one ciphertext.
@@ -184,9 +175,7 @@ fn unpack(bytes: &[u8], modulus: u64, count: usize) -> Result<Vec<u64>> {
         .map(|index| value(index * bits).filter(|&value| value < modulus))
         .collect::<Option<Vec<u64>>>();
     let is_whole = bytes.len() == (count * bits).div_ceil(8) && value(count * bits) == Some(0);
-    values
-        .filter(|_| is_whole)
-        .ok_or_else(|| Error::invalid("other values than the plan has there"))
+    values.filter(|_| is_whole).ok_or_else(Error::other_values)
 }
 
 #[cfg(test)]

@@ -5,10 +5,9 @@ use hushmath_bfv::{Ciphertext, PublicKey, SecretKey};
 use hushmath_job::Outputs;
 use hushmath_keyholder::Purpose;
 use hushmath_net::{Member, Peer, Role};
+use hushmath_proto::Piece;
 use hushmath_proto::jobs_client::JobsClient;
-use hushmath_proto::{JobRef, Piece};
 use hushmath_table::Table;
-use prost::Message;
 use zeroize::Zeroizing;
 
 use super::{Prefhe, dealt};
@@ -62,9 +61,7 @@ impl Participant for Prefhe {
     ) -> Result<Outputs> {
         let (secret, sender) =
             (SecretKey::from_bytes(self.context()?, secret)?, reply.sender().to_owned());
-        self.decrypt(&secret, row_counts, &sender, &mut || {
-            Piece::decode(reply.next()?).map_err(|error| Error::malformed(&sender, error))
-        })
+        self.decrypt(&secret, row_counts, &sender, &mut || reply.message())
     }
 }
 
@@ -79,7 +76,7 @@ impl Prefhe {
                 "{file} no longer has the job's enclave `{name}`; put its entry back"
             ))
         })?;
-        let job = JobRef { job_id: own.roster.id.into() };
+        let job = own.roster.reference();
         let evidence = answer(server, wait(JobsClient::new(server.channel()).fetch_evidence(job)))?;
         let expected = (&entry.attestation, &self.charter(own.roster)?);
         prefhe_sgx::attested_key(expected, (&evidence, &signed), crate::now())

@@ -124,6 +124,9 @@ impl Scheme for PrefheAes {
 #[doc(hidden)]
 impl From<tfhe::Error> for Error {
     fn from(error: tfhe::Error) -> Self {
-        Error::temporary(format!("an encrypted operation failed: {error}"))
+        match error {
+            tfhe::Error::Stopped => Error::temporary(error),
+            _ => Error::operation_failed(error),
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use hushmath_net::Measurement;
 
-use super::setup::FEATURE;
+use super::setup::build_with_sgx;
 use crate::{Error, Result};
 
 pub(super) const IS_BUILT: bool = false;
@@ -14,7 +14,7 @@ pub(super) enum Image {}
 
 impl Image {
     pub(super) fn read(_: &Path) -> Result<Image> {
-        Err(Error::invalid(format!("an image needs {FEATURE}")))
+        Err(Error::invalid(format!("an image needs {}", build_with_sgx())))
     }
 
     pub(super) fn measurement(&self) -> Measurement {

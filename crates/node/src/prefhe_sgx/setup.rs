@@ -7,10 +7,10 @@ use hushmath_text::shown;
 use sha2::{Digest, Sha256};
 
 use super::image;
+use crate::error::install;
 use crate::{Error, Result};
 
 const DEVICE: &str = "/dev/sgx_enclave";
-pub(super) const FEATURE: &str = "a build with the feature `sgx` (on x86-64 Linux, `cargo install --locked --path . --features sgx` in the source folder)";
 /// How every `.sgxs` file begins.
 const MAGIC: &[u8] = b"ECREATE\0";
 
@@ -41,13 +41,13 @@ impl EnclaveSetup {
 
     /// Says all that this machine and this build lack to run it.
     pub fn check(&self) -> Result<()> {
-        let on_sgx = !self.simulated;
+        let (on_sgx, build) = (!self.simulated, build_with_sgx());
         let lacks = [
             (
                 on_sgx && !Path::new(DEVICE).exists(),
                 "a processor with SGX turned on (there is no /dev/sgx_enclave)",
             ),
-            (!image::IS_BUILT && (on_sgx || self.image.is_some()), FEATURE),
+            (!image::IS_BUILT && (on_sgx || self.image.is_some()), build.as_str()),
             (
                 on_sgx && self.image.is_none(),
                 "an image from `make enclave`, given with --enclave-image",
@@ -77,6 +77,10 @@ fn measure(path: &Path) -> Result<Measurement> {
         std::io::copy(&mut file, &mut hasher).map(|_| Measurement(hasher.finalize().into()))
     };
     hash().map_err(|error| unusable(path, error))
+}
+
+pub(super) fn build_with_sgx() -> String {
+    format!("a build with the feature `sgx` (on x86-64 Linux, get one with {})", install("sgx"))
 }
 
 pub(super) fn unusable(path: &Path, why: impl std::fmt::Display) -> Error {

@@ -7,14 +7,13 @@
 use hushmath_keyholder::SIGNATURE_BYTES;
 use hushmath_net::{Member, Role, SEALING_BYTES};
 use hushmath_she::{Keys, PublicKey};
-use hushmath_store::Writer;
 use zeroize::Zeroizing;
 
 use super::{PARAMETERS, She};
 use crate::daemon::Session;
 use crate::roster::{Roster, hash};
 use crate::scheme::Own;
-use crate::stored::object_made_once;
+use crate::stored::key_pair_made_once;
 use crate::{Error, Result};
 
 const SIGNED: &str = "she public key 1";
@@ -35,19 +34,8 @@ impl She {
         if !self.has_datasets() {
             return self.generate(own);
         }
-        let write = |stored: &mut Writer| {
-            let (secret, published) = self.generate(own)?;
-            stored.append(&secret)?;
-            Ok(stored.append(&published)?)
-        };
-        let stored = object_made_once(
-            &own.home.store,
-            &self.scope(own.roster)?,
-            DATASET_KEYS,
-            "",
-            write,
-            |stored| Ok(stored.commit().map(drop)?),
-        )?;
+        let (scope, make) = (self.scope(own.roster)?, || self.generate(own));
+        let stored = key_pair_made_once(&own.home.store, &scope, DATASET_KEYS, "", make)?;
         Ok((Zeroizing::new(stored.read(0)?), stored.read(1)?))
     }
 

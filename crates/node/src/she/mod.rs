@@ -192,7 +192,7 @@ impl From<hushmath_she::Error> for Error {
             hushmath_she::Error::Reply { proxy, flaw } => {
                 Error::malformed(&format!("proxy {}", proxy + 1), flaw)
             }
-            error => Error::bug(format_args!("an encrypted operation failed: {error}")),
+            error => Error::operation_failed(error),
         }
     }
 }

@@ -6,7 +6,6 @@ use hushmath_she::{Ciphertext, SecretKey};
 use hushmath_table::Table;
 use num_bigint::BigInt;
 use num_traits::Zero;
-use prost::Message;
 use rayon::prelude::*;
 use zeroize::Zeroizing;
 
@@ -52,12 +51,11 @@ impl Participant for She {
         row_counts: &[u64],
         reply: &mut Incoming,
     ) -> Result<Outputs> {
-        let (secret, sender) =
-            (SecretKey::from_bytes(PARAMETERS, secret)?, reply.sender().to_owned());
-        let malformed = |error: &dyn std::fmt::Display| Error::malformed(&sender, error);
+        let secret = SecretKey::from_bytes(PARAMETERS, secret)?;
+
         let decrypt =
             |bytes: &[u8]| secret.decrypt(&Ciphertext::from_bytes(secret.public_key(), bytes)?);
-        if !decrypt(&reply.next()?).map_err(|error| malformed(&error))?.is_zero() {
+        if !decrypt(&reply.next()?).map_err(|error| reply.malformed(error))?.is_zero() {
             return Err(Error::ended(self.plan.keys_differ()));
         }
         let outputs = self.plan.circuit().values();
@@ -66,17 +64,18 @@ impl Participant for She {
         let (mut opened, mut total) =
             (vec![vec![Integers::default()]; outputs.len()], lacking.iter().sum::<u64>());
         while total > 0 {
-            let piece = Piece::decode(reply.next()?).map_err(|error| malformed(&error))?;
+            let piece: Piece = reply.message()?;
             let values = piece
                 .ciphertext
                 .par_chunks(PARAMETERS.ciphertext_bytes())
                 .map(decrypt)
                 .collect::<Result<Vec<_>, _>>();
             let (index, values) =
-                (piece.output as usize, values.map_err(|error| malformed(&error))?);
+                (piece.output as usize, values.map_err(|error| reply.malformed(error))?);
             let count = values.len() as u64;
             let lacking = lacking.get_mut(index).filter(|lacking| (1..=**lacking).contains(&count));
-            *lacking.ok_or_else(|| malformed(&"a ciphertext that the plan has no place for"))? -=
+            *lacking
+                .ok_or_else(|| reply.malformed("a ciphertext that the plan has no place for"))? -=
                 count;
             total -= count;
             for value in values {

@@ -62,11 +62,7 @@ impl Front for She {
         );
         let values =
             key.check(&self.survey()?.declarations[record.input], bytes).map_err(Error::invalid)?;
-        if values == record.values {
-            Ok(())
-        } else {
-            Err(Error::invalid("other values than the plan has there"))
-        }
+        if values == record.values { Ok(()) } else { Err(Error::other_values()) }
     }
 
     fn run(&self, session: Arc<Session>) -> Running {

@@ -8,12 +8,12 @@ use hushmath_proto::key_dealer_client::KeyDealerClient;
 use hushmath_proto::key_dealer_server::{KeyDealer, KeyDealerServer};
 use hushmath_proto::{Chunk, DealRequest};
 use tonic::service::Routes;
-use tonic::{Request, Response, Status};
+use tonic::{Request, Response};
 use zeroize::Zeroizing;
 
 use super::Spdz;
 use crate::daemon::{Registry, Session};
-use crate::transfer::{self, Incoming, LONGEST_MESSAGE, Streamed, answer, blocking};
+use crate::transfer::{self, Answer, Incoming, LONGEST_MESSAGE, Streamed, answer, blocking};
 use crate::{Error, Result};
 
 /// Players ask all at once, so a package that has waited this long will not be fetched.
@@ -49,10 +49,7 @@ struct Service(Arc<Registry>);
 impl KeyDealer for Service {
     type DealStream = Streamed<Chunk>;
 
-    async fn deal(
-        &self,
-        request: Request<DealRequest>,
-    ) -> Result<Response<Streamed<Chunk>>, Status> {
+    async fn deal(&self, request: Request<DealRequest>) -> Answer<Streamed<Chunk>> {
         let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
         let DealRequest { definition, attempt } = request.into_inner();
         let attempt = <[u8; 32]>::try_from(attempt).map_err(|_| {

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use hushmath_net::{CHUNK_BYTES, Member, RecordReader, Role, frame};
+use hushmath_proto::Chunk;
 use hushmath_proto::players_client::PlayersClient;
-use hushmath_proto::{Chunk, JobRef};
 use hushmath_spdz::{Channel, LinkError, MESSAGES_AHEAD, Parameters};
 use tokio::sync::{Mutex, Notify, mpsc};
 use tokio::task::JoinSet;
@@ -204,9 +204,7 @@ impl Inbox {
         let peer = session.dial(player)?;
         let chunks = answer(
             &peer,
-            PlayersClient::new(peer.channel())
-                .listen(JobRef { job_id: session.roster.id.into() })
-                .await,
+            PlayersClient::new(peer.channel()).listen(session.roster.reference()).await,
         )?;
         let mut records = RecordReader::new(chunks.map(|chunk| chunk.map(|chunk| chunk.data)));
         let ((sender, messages), wake) = (mpsc::channel(ROOM), Arc::clone(broken));

@@ -59,9 +59,7 @@ impl Participant for Spdz {
         let (total, mut values) = (self.output_values(row_counts), Vec::new());
         for index in 0..total.div_ceil(RECORD_VALUES as u64) {
             let record = decode(&reply.next()?, in_record(total, index));
-            values.extend_from_slice(
-                &record.map_err(|error| Error::malformed(reply.sender(), error))?,
-            );
+            values.extend_from_slice(&record.map_err(|error| reply.malformed(error))?);
         }
         let mut values = values.into_iter().map(|value| BigInt::from(value.to_i128()));
         let opened = self.outputs(row_counts).map(|(output, count)| {

@@ -10,13 +10,13 @@ use hushmath_proto::players_server::{Players, PlayersServer};
 use hushmath_proto::{Chunk, Definition, FindRequest, JobRef, JobStatus, StatusRequest};
 use tokio::task::JoinSet;
 use tonic::service::Routes;
-use tonic::{Request, Response, Status};
+use tonic::{Request, Response};
 
 use super::{Spdz, links};
 use crate::daemon::{Registry, Session};
 use crate::error::quoted;
 use crate::front::{JOINED, SUBMITTED_ELSEWHERE, find, long_poll};
-use crate::transfer::{Streamed, answer, blocking};
+use crate::transfer::{Answer, Streamed, answer, blocking};
 use crate::{Error, ErrorKind, Result};
 
 /// The pause between two calls doubles from the first to the second while they fail.
@@ -41,7 +41,7 @@ struct Service(Arc<Registry>);
 impl Players for Service {
     type ListenStream = Streamed<Chunk>;
 
-    async fn find(&self, request: Request<FindRequest>) -> Result<Response<Definition>, Status> {
+    async fn find(&self, request: Request<FindRequest>) -> Answer<Definition> {
         let home = self.0.home().clone();
         let caller = home.caller(&caller(&request)?, |role| role == Role::Player)?;
         Ok(Response::new(
@@ -49,14 +49,11 @@ impl Players for Service {
         ))
     }
 
-    async fn get_status(
-        &self,
-        request: Request<StatusRequest>,
-    ) -> Result<Response<JobStatus>, Status> {
+    async fn get_status(&self, request: Request<StatusRequest>) -> Answer<JobStatus> {
         long_poll(&self.0, request, Role::Player).await
     }
 
-    async fn listen(&self, request: Request<JobRef>) -> Result<Response<Streamed<Chunk>>, Status> {
+    async fn listen(&self, request: Request<JobRef>) -> Answer<Streamed<Chunk>> {
         let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
         let messages = blocking(move || {
             let session = registry.find(&request.get_ref().job_id, &caller, Role::Player)?;

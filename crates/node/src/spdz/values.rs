@@ -62,7 +62,7 @@ pub(super) fn encode(values: &[Field]) -> Vec<u8> {
 pub(super) fn decode(record: &[u8], count: usize) -> Result<Zeroizing<Vec<Field>>> {
     let numbers = || record.as_chunks().0.iter().map(|bytes| u128::from_le_bytes(*bytes));
     if record.len() != count * VALUE_BYTES || numbers().any(|number| number >= Field::MODULUS) {
-        return Err(Error::invalid("other values than the plan has there"));
+        return Err(Error::other_values());
     }
     Ok(Zeroizing::new(numbers().map(Field::new).collect()))
 }
