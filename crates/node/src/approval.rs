@@ -7,7 +7,8 @@ use hushmath_store::NewJob;
 use prost::Message;
 
 use crate::error::listed;
-use crate::roster::{self, Roster, hash};
+use crate::hash::hash;
+use crate::roster::{self, Roster};
 use crate::stored::decode;
 use crate::transfer::{LONGEST_MESSAGE, answer};
 use crate::{Error, ErrorKind, Home, Prepared, Result};

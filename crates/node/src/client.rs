@@ -13,10 +13,12 @@ use tokio::time::Instant;
 use tonic::transport::Channel;
 use zeroize::Zeroizing;
 
-use crate::roster::{Roster, fingerprint};
+use crate::hash::fingerprint;
+use crate::roster::Roster;
 use crate::scheme::{Awaits, Own};
 use crate::stored::key_pair_made_once;
-use crate::transfer::{self, Incoming, LONGEST_MESSAGE, answer, blocking};
+use crate::threads::blocking;
+use crate::transfer::{self, Incoming, LONGEST_MESSAGE, answer};
 use crate::{Error, ErrorKind, Home, Prepared, Result, Stage, Status, approval};
 
 /// A receiver's keys for a job: the secret, and then the published key.

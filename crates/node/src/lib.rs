@@ -44,10 +44,12 @@
 mod approval;
 mod client;
 mod daemon;
+mod dealt;
 mod error;
 mod front;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
+mod hash;
 mod home;
 mod mkbfv;
 pub mod pool;
@@ -56,15 +58,18 @@ mod prefhe;
 mod prefhe_aes;
 mod prefhe_sgx;
 mod prepared;
+mod protocols;
 mod proxy;
 mod roster;
 mod scheme;
+mod seat;
 #[cfg(feature = "she")]
 mod she;
 mod slots;
 mod spdz;
 mod status;
 mod stored;
+mod threads;
 mod transfer;
 mod trial;
 
@@ -78,8 +83,7 @@ pub use hushmath_net::{
     Traffic,
 };
 pub use prefhe_sgx::EnclaveSetup;
-pub use prepared::Prepared;
-pub use scheme::{Cost, Trust};
+pub use prepared::{Cost, Prepared, Trust};
 pub use status::{Stage, Status};
 pub use trial::{Trial, create_trial_homes};
 pub use {hushmath_job as job, hushmath_table as table};

@@ -7,13 +7,42 @@ use hushmath_job::{Job, Plan, Protocol};
 use sha2::{Digest, Sha256};
 
 use crate::error::install;
-use crate::scheme::{self, Cost, Scheme, Trust};
-use crate::{Error, Result};
+use crate::scheme::Scheme;
+use crate::{Error, Result, protocols};
 
 /// A job that is ready to run. Every member derives the same one from the job file.
 pub struct Prepared {
     plan: Arc<Plan>,
-    scheme: Option<Arc<dyn Scheme>>,
+    /// Or the cargo feature that this build lacks for it.
+    scheme: Result<Arc<dyn Scheme>, &'static str>,
+}
+
+/// Whom the parties of a job have to trust.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Trust {
+    /// Completes "Inputs stay private unless".
+    pub private_unless: &'static str,
+    /// What else is taken on trust, as a sentence.
+    pub assumes: &'static str,
+    /// Each daemon, and what it sees.
+    pub daemons: Vec<(&'static str, &'static str)>,
+}
+
+/// A job's parameters, and its sizes in bytes when every party brings its most rows.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Cost {
+    /// The security level, in bits.
+    pub security_bits: u32,
+    /// The scheme's parameters by name.
+    pub parameters: Vec<(&'static str, u64)>,
+    /// What each party uploads.
+    pub upload_bytes: Vec<u64>,
+    /// What each receiver downloads.
+    pub reply_bytes: u64,
+    /// What the busiest daemon sends to other daemons, roughly.
+    pub daemon_bytes: u64,
 }
 
 impl Prepared {
@@ -21,7 +50,11 @@ impl Prepared {
     /// be prepared, and so checked in the clear, but not run.
     pub fn new(job: Job) -> Result<Self> {
         let plan = Arc::new(Plan::new(job)?);
-        Ok(Prepared { scheme: scheme::prepare(&plan).transpose()?, plan })
+        let scheme = match protocols::builder(plan.job().protocol()) {
+            Ok(build) => Ok(build(Arc::clone(&plan))?),
+            Err(feature) => Err(feature),
+        };
+        Ok(Prepared { plan, scheme })
     }
 
     /// The job's plan.
@@ -41,7 +74,7 @@ impl Prepared {
 
     /// Under a slow protocol, about how much CPU time the daemons spend at the most rows.
     pub fn cpu_time(&self) -> Option<Duration> {
-        self.scheme.as_ref()?.cpu_time()
+        self.scheme.as_ref().ok()?.cpu_time()
     }
 
     /// The other protocols that could run the job, and whether this build has each.
@@ -49,19 +82,19 @@ impl Prepared {
     pub fn alternatives(&self) -> Vec<(Protocol, bool)> {
         let job = self.plan.job();
         let fits = |&protocol: &Protocol| {
-            !scheme::is_built(protocol)
+            !protocols::is_built(protocol)
                 || Job::from_canonical(&job.canonical())
                     .is_ok_and(|job| Prepared::new(job.with_protocol(protocol)).is_ok())
         };
         let others =
             self.plan.protocols().into_iter().filter(|&protocol| protocol != job.protocol());
-        others.filter(fits).map(|protocol| (protocol, scheme::is_built(protocol))).collect()
+        others.filter(fits).map(|protocol| (protocol, protocols::is_built(protocol))).collect()
     }
 
     pub(crate) fn scheme(&self) -> Result<&dyn Scheme> {
-        self.scheme.as_deref().ok_or_else(|| {
+        self.scheme.as_deref().map_err(|feature| {
             let protocol = self.plan.job().protocol();
-            let feature = scheme::feature(protocol);
+
             Error::invalid(format!(
                 "this build does not have protocol {protocol}; add it with {}",
                 install(feature)

@@ -12,10 +12,9 @@ use tonic::{Request, Response, Streaming};
 use crate::daemon::{Registry, Session};
 use crate::error::quoted;
 use crate::front::{JOINED, owners};
-use crate::scheme::Seat;
-use crate::transfer::{
-    self, Answer, Incoming, LONGEST_MESSAGE, Streamed, answer, blocking, side_by_side, wait,
-};
+use crate::seat::Seat;
+use crate::threads::{blocking, side_by_side, wait};
+use crate::transfer::{self, Answer, Incoming, LONGEST_MESSAGE, Streamed, answer};
 use crate::{Error, ErrorKind, Result};
 
 pub(crate) fn add_service(routes: Routes, registry: Arc<Registry>) -> Routes {

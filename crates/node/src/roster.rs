@@ -4,10 +4,10 @@ use hushmath_job::Job;
 use hushmath_net::{Member, Network, PublicKey, Role};
 use hushmath_proto::{Definition, JobRef};
 use hushmath_store::JobId;
-use sha2::{Digest, Sha256};
 
 use crate::error::listed;
-use crate::scheme::Seat;
+use crate::hash::hash;
+use crate::seat::daemon;
 use crate::{Error, Prepared, Result};
 
 /// A job's members with their keys: the parties, then the other receivers, then the daemons.
@@ -203,64 +203,4 @@ pub(crate) fn difference(ours: &Definition, theirs: &Definition) -> String {
             )
         }
     }
-}
-
-/// SHA-256 of `parts`, each with its length.
-pub(crate) fn hash<'a>(context: &'a str, parts: impl IntoIterator<Item = &'a [u8]>) -> [u8; 32] {
-    let mut hasher = Sha256::new();
-    for part in [context.as_bytes()].into_iter().chain(parts) {
-        hasher.update((part.len() as u64).to_le_bytes());
-        hasher.update(part);
-    }
-    hasher.finalize().into()
-}
-
-/// Names a published key.
-pub(crate) fn fingerprint(key: &[u8]) -> Vec<u8> {
-    Sha256::digest(key).to_vec()
-}
-
-/// A player goes by its owner. Other daemons go by their usual names, or else, if the network has
-/// just as many in their role as the job needs, by the order of their names.
-pub(crate) fn daemon<'a>(
-    network: &'a Network,
-    seat: &Seat,
-    seats: &[Seat],
-    file: &str,
-) -> Result<&'a Member> {
-    let Seat { name, role, owner } = seat;
-    let alike: Vec<&String> = seats
-        .iter()
-        .filter(|other| (other.role, &other.owner) == (*role, owner))
-        .map(|other| &other.name)
-        .collect();
-    let mut candidates: Vec<&Member> = network
-        .members()
-        .iter()
-        .filter(|member| (member.role, &member.owner) == (*role, owner))
-        .collect();
-    candidates.sort_by_key(|member| &member.name);
-    let named = |name: &String| candidates.iter().copied().find(|member| member.name == *name);
-    let found = match alike.iter().all(|name| named(name).is_some()) {
-        true => named(name),
-        false => candidates
-            .iter()
-            .zip(&alike)
-            .find(|(_, usual)| **usual == name)
-            .map(|(member, _)| *member)
-            .filter(|_| candidates.len() == alike.len()),
-    };
-    found.ok_or_else(|| {
-        let of = owner.as_ref().map(|owner| format!(" with owner `{owner}`")).unwrap_or_default();
-        let remedy = if candidates.len() < alike.len() {
-            "add what is missing".to_owned()
-        } else {
-            format!("name those for jobs {}", listed(&alike))
-        };
-        Error::invalid(format!(
-            "the job needs {} of role {role}{of}, and {file} has {}; {remedy}",
-            alike.len(),
-            candidates.len()
-        ))
-    })
 }

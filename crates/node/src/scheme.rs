@@ -1,4 +1,4 @@
-//! What a protocol adds to the life cycle that all jobs share, and the list of protocols.
+//! What a protocol adds to the life cycle that all jobs share.
 //!
 //! A protocol's methods block. They are called on threads that may, and hand heavy work to rayon.
 
@@ -7,116 +7,24 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use hushmath_job::Outputs;
 use hushmath_job::circuit::Output;
-use hushmath_job::{Outputs, Plan, Protocol};
 use hushmath_net::{Peer, Role};
 use hushmath_table::Table;
 use num_bigint::BigInt;
-use tonic::service::Routes;
 use zeroize::Zeroizing;
 
-use crate::daemon::{Registry, Session};
+use crate::daemon::Session;
+use crate::dealt::Dealt;
 use crate::roster::Roster;
+use crate::seat::Seat;
 use crate::transfer::{Incoming, Sink};
-use crate::{Error, Home, Result, front, mkbfv, prefhe, proxy, spdz};
-
-/// Gives `None` for a protocol that this build does not have.
-pub(crate) fn prepare(plan: &Arc<Plan>) -> Option<Result<Arc<dyn Scheme>>> {
-    builder(plan.job().protocol()).map(|build| build(Arc::clone(plan)))
-}
-
-pub(crate) fn is_built(protocol: Protocol) -> bool {
-    builder(protocol).is_some()
-}
-
-/// The cargo feature that brings a protocol.
-pub(crate) fn feature(protocol: Protocol) -> &'static str {
-    match protocol {
-        Protocol::PrefheAes => "tfhe",
-        Protocol::She => "she",
-        _ => "full",
-    }
-}
-
-type Builder = fn(Arc<Plan>) -> Result<Arc<dyn Scheme>>;
-
-fn builder(protocol: Protocol) -> Option<Builder> {
-    match protocol {
-        Protocol::Prefhe | Protocol::PrefheLite | Protocol::PrefheSgx => {
-            Some(|plan| Ok(Arc::new(prefhe::Prefhe::new(plan)?)))
-        }
-        #[cfg(feature = "tfhe")]
-        Protocol::PrefheAes => Some(|plan| Ok(Arc::new(crate::prefhe_aes::PrefheAes::new(plan)?))),
-        Protocol::Mkbfv => Some(|plan| Ok(Arc::new(mkbfv::Mkbfv::new(plan)?))),
-        #[cfg(feature = "she")]
-        Protocol::She => Some(|plan| Ok(Arc::new(crate::she::She::new(plan)?))),
-        Protocol::Spdz => Some(|plan| Ok(Arc::new(spdz::Spdz::new(plan)?))),
-        _ => None,
-    }
-}
-
-type AddService = fn(Routes, Arc<Registry>) -> Routes;
-
-/// The gRPC services of a daemon.
-pub(crate) fn services(role: Role) -> &'static [AddService] {
-    match role {
-        Role::Server => &[front::add_service, crate::pool::add_service],
-        Role::Dealer => &[prefhe::dealer::add_service, spdz::dealer::add_service],
-        Role::Proxy => &[proxy::add_service],
-        Role::Player => &[front::add_service, spdz::peers::add_service],
-        Role::Enclave => &[prefhe::dealer::add_service],
-        _ => &[],
-    }
-}
-
-/// Whom the parties of a job have to trust.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Trust {
-    /// Completes "Inputs stay private unless".
-    pub private_unless: &'static str,
-    /// What else is taken on trust, as a sentence.
-    pub assumes: &'static str,
-    /// Each daemon, and what it sees.
-    pub daemons: Vec<(&'static str, &'static str)>,
-}
-
-/// A job's parameters, and its sizes in bytes when every party brings its most rows.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Cost {
-    /// The security level, in bits.
-    pub security_bits: u32,
-    /// The scheme's parameters by name.
-    pub parameters: Vec<(&'static str, u64)>,
-    /// What each party uploads.
-    pub upload_bytes: Vec<u64>,
-    /// What each receiver downloads.
-    pub reply_bytes: u64,
-    /// What the busiest daemon sends to other daemons, roughly.
-    pub daemon_bytes: u64,
-}
+use crate::{Cost, Error, Home, Result, Trust};
 
 /// What a daemon must have free for a job, in bytes.
 pub(crate) struct Needs {
     pub disk: u64,
     pub memory: u64,
-}
-
-/// A daemon that a job needs.
-pub(crate) struct Seat {
-    /// What it is usually called.
-    pub name: String,
-    pub role: Role,
-    /// Of a player.
-    pub owner: Option<String>,
-}
-
-impl Seat {
-    /// The job's only daemon in this role.
-    pub(crate) fn sole(role: Role) -> Seat {
-        Seat { name: role.to_string(), role, owner: None }
-    }
 }
 
 /// One job under one protocol.
@@ -139,7 +47,7 @@ pub(crate) trait Scheme: Participant + Front + std::any::Any + Send + Sync {
         Awaits::Inputs
     }
     /// Its keys, if it is a form of PREFHE.
-    fn dealt(&self) -> Option<&dyn prefhe::dealt::Dealt> {
+    fn dealt(&self) -> Option<&dyn Dealt> {
         None
     }
     /// A proxy's answer to the server's question about the result of a receiver, by its index.

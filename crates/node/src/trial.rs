@@ -9,7 +9,7 @@ use hushmath_text::{printable, shown};
 
 use crate::error::listed;
 use crate::home::NETWORK_FILE;
-use crate::scheme::Seat;
+use crate::seat::Seat;
 use crate::{EnclaveSetup, Error, Home, Prepared, Result};
 
 /// How a trial's daemons are set up.

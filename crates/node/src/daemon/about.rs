@@ -11,7 +11,7 @@ use tonic::{Request, Response};
 
 use super::Registry;
 use crate::transfer::Answer;
-use crate::{Error, Result, now, scheme};
+use crate::{Error, Result, now, protocols};
 
 pub(crate) const VERSION: &str = env!("CARGO_PKG_VERSION");
 
@@ -37,7 +37,7 @@ struct Service(Arc<Registry>);
 impl About for Service {
     async fn describe(&self, request: Request<DescribeRequest>) -> Answer<Description> {
         self.0.home().caller(&caller(&request)?, |_| true)?;
-        let lacks = Protocol::ALL.iter().filter(|&&protocol| !scheme::is_built(protocol));
+        let lacks = Protocol::ALL.iter().filter(|&&protocol| !protocols::is_built(protocol));
         let mut description = Description {
             version: VERSION.to_owned(),
             lacks: lacks.map(ToString::to_string).collect(),

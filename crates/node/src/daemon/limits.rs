@@ -1,7 +1,6 @@
 //! Whether a daemon has room for more, in all and for one member.
 
 use std::collections::HashSet;
-use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
 use hushmath_net::Member;
@@ -9,7 +8,7 @@ use hushmath_proto::Definition;
 use hushmath_store::JobId;
 use hushmath_text::size;
 
-use super::{Registry, is_front};
+use super::{Registry, is_front, memory};
 use crate::scheme::Needs;
 use crate::{Error, ErrorKind, Result, front};
 
@@ -24,7 +23,7 @@ impl Registry {
     ) -> Result<()> {
         for (what, needed, room) in [
             ("disk", needs.disk, self.home.store.available_bytes()?),
-            ("memory", needs.memory, memory()),
+            ("memory", needs.memory, memory::limit()),
         ] {
             if needed > room {
                 let (needed, room) = (size(needed), size(room));
@@ -116,26 +115,4 @@ struct Opened {
 /// About what a job takes of the database until it is purged. A member has a few facts, of over a page each.
 pub(super) fn record_bytes(definition: &Definition) -> u64 {
     (definition.job.len() + (8 << 10) * definition.members.len()) as u64
-}
-
-/// What this process may use in all: the host's memory, its container's or its service's.
-fn memory() -> u64 {
-    let mut system = sysinfo::System::new();
-    system.refresh_memory();
-    let total = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
-    let groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-    let own = groups.lines().find_map(|line| line.strip_prefix("0::/")).unwrap_or_default();
-    let limit = |group| {
-        std::fs::read_to_string(Path::new("/sys/fs/cgroup").join(group).join("memory.max"))
-            .ok()?
-            .trim()
-            .parse()
-            .ok()
-    };
-    Path::new(own)
-        .ancestors()
-        .filter_map(limit)
-        .chain((total > 0).then_some(total))
-        .min()
-        .unwrap_or(u64::MAX)
 }

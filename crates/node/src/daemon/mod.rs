@@ -2,6 +2,7 @@
 
 mod about;
 mod limits;
+mod memory;
 mod metrics;
 mod registry;
 mod session;
@@ -23,8 +24,8 @@ pub(crate) use self::registry::Registry;
 pub(crate) use self::session::{Session, Transition};
 pub(crate) use self::turns::Turns;
 pub(crate) use self::upkeep::HOUSEKEEPING;
-use crate::transfer::blocking;
-use crate::{Error, Home, Result, scheme};
+use crate::threads::blocking;
+use crate::{Error, Home, Result, protocols};
 
 /// A daemon's settings.
 #[derive(Clone, Debug)]
@@ -104,7 +105,7 @@ impl Daemon {
         let gate =
             Gate::new(&registry.home.identities(), move |key| admitting.admits(key), limits)?;
         let standard = about::standard_routes()?;
-        let routes = scheme::services(member.role)
+        let routes = protocols::services(member.role)
             .iter()
             .fold(about::add_service(standard.clone(), Arc::clone(&registry)), |routes, add| {
                 add(routes, Arc::clone(&registry))

@@ -16,7 +16,7 @@ use super::Turns;
 use crate::roster::Roster;
 use crate::scheme::Scheme;
 use crate::stored::{self, decode};
-use crate::transfer::blocking;
+use crate::threads::blocking;
 use crate::{Error, Home, Prepared, Result, short_id};
 
 /// Of one party. A link that breaks leaves its upload in progress for a while.

@@ -8,7 +8,7 @@ use hushmath_proto::ending::Kind;
 use hushmath_store::JobId;
 
 use super::{Registry, Session, is_front};
-use crate::transfer::blocking;
+use crate::threads::blocking;
 use crate::{Result, front, now, short_id, stored};
 
 /// The pause between two rounds.

@@ -6,20 +6,18 @@ use std::time::Duration;
 use hushmath_net::{Member, PublicKey, Role, caller};
 use hushmath_proto::jobs_server::{Jobs, JobsServer};
 use hushmath_proto::{
-    AcceptedInput, Chunk, DatasetList, DatasetsRequest, Definition, Evidence, FindRequest, JobRef,
-    JobStatus, StatusRequest, Upload, UploadHeader,
+    Chunk, DatasetList, DatasetsRequest, Definition, Evidence, FindRequest, JobRef, JobStatus,
+    StatusRequest, Upload,
 };
-use prost::Message;
 use tonic::service::Routes;
 use tonic::{Request, Response, Streaming};
 
-use super::driver::{DRIVER, end_if_unpaired, end_like};
-use super::{INPUT, JOINED, RECEIVER, REPLY, accepted, advance, datasets, find, status};
+use super::changes::{act, cancel, input_key, join, party, publish_key, receiver, submit};
+use super::{REPLY, datasets, find, status};
 use crate::daemon::{Registry, Session};
-use crate::prefhe::dealt;
-use crate::roster::fingerprint;
-use crate::transfer::{self, Answer, Incoming, LONGEST_MESSAGE, Streamed, blocking};
-use crate::{Error, ErrorKind, Home, Result};
+use crate::threads::blocking;
+use crate::transfer::{self, Answer, Incoming, LONGEST_MESSAGE, Streamed};
+use crate::{Error, ErrorKind, Home, Result, dealt};
 
 const LONGEST_POLL: Duration = Duration::from_secs(60);
 
@@ -149,139 +147,6 @@ impl Service {
     }
 }
 
-/// Makes a participant's change, moves the job on, and tells where it then stands. All of it runs
-/// to its end even if the caller hangs up.
-async fn act(
-    session: Arc<Session>,
-    caller: PublicKey,
-    change: impl FnOnce(&Session, &Member) -> Result<()> + Send + 'static,
-) -> Answer<JobStatus> {
-    let acted = blocking(move || {
-        let member = session.caller(&caller, Role::Party)?;
-        if let Err(error) = change(&session, member) {
-            let error = end_like(&session, error);
-            if error.kind() == ErrorKind::Ended {
-                advance(&session);
-            }
-            return Err(error);
-        }
-        // Whatever stalled the job may be mended by now, and the caller should hear how a new try goes.
-        session.note_trouble(DRIVER, None);
-        advance(&session);
-        status(&session, member)
-    });
-    Ok(Response::new(acted.await?))
-}
-
-fn join(session: &Session, member: &Member) -> Result<()> {
-    if !session.is_live()? {
-        return Ok(());
-    }
-    if session.fact(JOINED, &member.name)?.is_none() {
-        session.scheme()?.open(session)?;
-    }
-    session.change(|transition| {
-        party(session, member)
-            .map_or(Ok(()), |party| datasets::attach(session, transition, party))?;
-        transition.record(JOINED, &member.name, &[]).map(drop)
-    })
-}
-
-fn publish_key(session: &Session, member: &Member, records: Incoming) -> Result<()> {
-    let (receiver, scheme) = (receiver(session, member)?, session.scheme()?);
-    let key = records.limit(scheme.longest_record()).only()?;
-    let standing = match session.fact(RECEIVER, receiver)? {
-        Some(standing) => standing,
-        None => {
-            session.is_live()?;
-            scheme.accept_key(session, receiver, &key)?;
-            session
-                .change(|transition| transition.record(RECEIVER, receiver, &fingerprint(&key)))?
-        }
-    };
-    if standing == fingerprint(&key) { Ok(()) } else { Err(Error::changed_key(receiver)) }
-}
-
-/// An upload is an attempt with an object of its own. Recording its fact is what accepts it.
-fn submit(
-    registry: &Registry,
-    session: &Session,
-    member: &Member,
-    header: UploadHeader,
-    records: Incoming,
-) -> Result<()> {
-    let (party, name, scheme) = (party(session, member)?, &member.name, session.scheme()?);
-    let declared = &session.job.plan().job().parties()[party];
-    let already_accepted = || match accepted(session, name)? {
-        Some(input) if input.input_tag != header.input_tag => Err(Error::changed_input(declared)),
-        standing => Ok(standing.is_some()),
-    };
-    if already_accepted()? {
-        return Ok(());
-    }
-    let allowed = session.job.plan().public_row_counts(party);
-    if header.input_tag.len() != 32 || !allowed.contains(&header.rows) {
-        return Err(Error::malformed(name, "a tag or a row count that the job does not allow"));
-    }
-    if header.key_fingerprint != fingerprint(&input_key(session)?) {
-        return Err(Error::invalid(
-            "the input is encrypted under another key than the job's; submit it again",
-        ));
-    }
-
-    if declared.dataset().is_some() {
-        registry.check_stored(member, &session.roster.id, scheme.cost().upload_bytes[party])?;
-    }
-
-    let _turn = session.uploading.of(member.key).try_acquire_owned().map_err(|_| {
-        Error::temporary(format!(
-            "`{name}` has several uploads to this job in progress; end them, and try again"
-        ))
-    })?;
-
-    let attempt = format!("{name}-{}", hex::encode(rand::random::<[u8; 8]>()));
-    let mut upload =
-        session.home.store.create(&datasets::shelf(session, party), INPUT, &attempt)?;
-    let mut records = records.limit(scheme.longest_record());
-    for index in 0..scheme.upload_records(party, header.rows) {
-        let record = records.next()?;
-        scheme
-            .check_record(session, (party, header.rows), index, &record)
-            .map_err(|error| Error::malformed(name, error))?;
-        upload.append(&record)?;
-    }
-    records.finish()?;
-
-    let (input_tag, key_fingerprint) = (header.input_tag.clone(), header.key_fingerprint.clone());
-    let input = AcceptedInput { input_tag, rows: header.rows, attempt, key_fingerprint };
-    session.change(|transition| {
-        if already_accepted()? {
-            return Ok(());
-        }
-        transition.commit(upload)?;
-        match declared.dataset() {
-            Some(dataset) => {
-                datasets::create(session, party, dataset, input)?;
-                datasets::attach(session, transition, party)?;
-                // Another job's upload may have come first.
-                already_accepted()?;
-            }
-            None => {
-                transition.record(INPUT, name, &input.encode_to_vec())?;
-                end_if_unpaired(session, transition)?;
-            }
-        }
-        session.info(format_args!("accepted the input of {name}"));
-        Ok(())
-    })
-}
-
-fn cancel(session: &Session, member: &Member) -> Result<()> {
-    super::cancel(&session.home.store, &session.roster.id, &format!("`{}`", member.name))?;
-    session.abandon();
-    Ok(())
-}
-
 /// The caller of what is not about one open job.
 fn party_in_network<T>(home: &Home, request: &Request<T>) -> Result<Member> {
     let (party, own) =
@@ -290,25 +155,4 @@ fn party_in_network<T>(home: &Home, request: &Request<T>) -> Result<Member> {
         return Err(Error::invalid(format!("`{}` works for its owner alone", own.name)));
     }
     Ok(party)
-}
-
-/// A job that has ended makes no keys.
-fn input_key(session: &Session) -> Result<Vec<u8>> {
-    match session.is_live()? {
-        true => session.scheme()?.input_key(session),
-        false => Err(Error::just_finished()),
-    }
-}
-
-fn party(session: &Session, member: &Member) -> Result<usize> {
-    session.job.plan().job().party(&member.name).ok_or_else(|| Error::not_a_party(&member.name))
-}
-
-fn receiver<'a>(session: &Session, member: &'a Member) -> Result<&'a str> {
-    let receivers = session.job.plan().job().receivers();
-    if receivers.contains(&member.name) {
-        Ok(&member.name)
-    } else {
-        Err(Error::not_a_receiver(&member.name, receivers))
-    }
 }

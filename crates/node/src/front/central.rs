@@ -11,7 +11,7 @@ use super::{EVALUATED, MILESTONE, RECEIVER, REPLY, Uploads, owners};
 use crate::Result;
 use crate::daemon::Session;
 use crate::scheme::{Awaits, Running, Scheme};
-use crate::transfer::blocking;
+use crate::threads::blocking;
 
 /// Each computation uses every core, so more at once would only take more memory. A second one
 /// keeps a short job from waiting for a long one.

@@ -12,7 +12,7 @@ use super::driver::end_if_unpaired;
 use super::{INPUT, accepted};
 use crate::daemon::{Session, Transition};
 use crate::error::quoted;
-use crate::roster::hash;
+use crate::hash::hash;
 use crate::stored::decode;
 use crate::{Error, Home, Result};
 

@@ -7,7 +7,8 @@ use hushmath_spdz::MAX_PLAYERS;
 
 use crate::roster::Roster;
 use crate::stored::decode;
-use crate::transfer::{LONGEST_MESSAGE, answer, side_by_side, wait};
+use crate::threads::{side_by_side, wait};
+use crate::transfer::{LONGEST_MESSAGE, answer};
 use crate::{Error, ErrorKind, Home, Result, roster};
 
 /// For a participant. Its player has the job only once it has joined, and so asks the others.

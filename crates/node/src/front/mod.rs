@@ -6,6 +6,7 @@
 
 mod calls;
 mod central;
+mod changes;
 mod datasets;
 mod driver;
 pub(crate) mod find;

@@ -12,7 +12,8 @@ use tonic::Code;
 use super::{Home, keys};
 use crate::daemon::VERSION;
 use crate::error::{listed, quoted};
-use crate::transfer::{answer, blocking};
+use crate::threads::blocking;
+use crate::transfer::answer;
 use crate::{Error, Result, now, roster};
 
 /// Clocks decide only when jobs expire and whether a quote is fresh.

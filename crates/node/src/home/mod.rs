@@ -21,8 +21,8 @@ pub use self::datasets::Dataset;
 pub use self::doctor::{Finding, Verdict};
 pub use self::jobs::{HeldJob, JobState};
 pub use self::keys::HeldKey;
-use crate::roster::{self, Roster};
-use crate::scheme::Seat;
+use crate::roster::Roster;
+use crate::seat::{self, Seat};
 use crate::{Error, Result};
 
 pub(crate) const NETWORK_FILE: &str = "network.toml";
@@ -105,7 +105,7 @@ impl Home {
     /// A link to the server of its network, for what is no job.
     pub(crate) fn dial_server(&self) -> Result<Peer> {
         let (network, seats) = (self.network(), [Seat::sole(Role::Server)]);
-        let server = roster::daemon(&network, &seats[0], &seats, &self.network_file())?;
+        let server = seat::daemon(&network, &seats[0], &seats, &self.network_file())?;
         self.dial(server, &Traffic::default())
     }
 

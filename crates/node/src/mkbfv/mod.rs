@@ -17,12 +17,13 @@ use hushmath_net::Role;
 use parking_lot::Mutex;
 
 use self::parts::Part;
-use crate::Result;
 use crate::daemon::Session;
 use crate::roster::Roster;
-use crate::scheme::{Cost, Needs, Scheme, Seat, Trust};
+use crate::scheme::{Needs, Scheme};
+use crate::seat::Seat;
 use crate::slots::{self, Sizing};
 use crate::transfer::Incoming;
+use crate::{Cost, Result, Trust};
 
 /// Covers the order of an upload's records, and of a reply's.
 const VERSION: u8 = 1;

@@ -10,7 +10,8 @@ use super::Mkbfv;
 use super::parts::{PARCEL, Part, purpose};
 use crate::Result;
 use crate::scheme::{Own, Participant};
-use crate::transfer::{Incoming, Sink, in_batches};
+use crate::threads::in_batches;
+use crate::transfer::{Incoming, Sink};
 
 impl Participant for Mkbfv {
     fn upload(

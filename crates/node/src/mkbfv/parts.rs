@@ -11,7 +11,8 @@ use hushmath_net::SEALING_BYTES;
 
 use super::Mkbfv;
 use crate::front::Uploads;
-use crate::roster::{Roster, hash};
+use crate::hash::hash;
+use crate::roster::Roster;
 use crate::{Error, Result};
 
 /// Of the parcels for receivers and proxies.

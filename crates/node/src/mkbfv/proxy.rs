@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::Mkbfv;
 use super::parts::{PARCEL, purpose};
 use crate::daemon::Session;
-use crate::roster::hash;
+use crate::hash::hash;
 use crate::transfer::Incoming;
 use crate::{Error, Result};
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::transfer::side_by_side;
+use crate::threads::side_by_side;
 use crate::{Error, ErrorKind, Result};
 
 /// The proxies of one release, by their indices, and the links to them. One that fails is not

@@ -12,7 +12,8 @@ use prost::Message;
 
 use super::{Mkbfv, Part};
 use crate::roster::Roster;
-use crate::transfer::{self, Incoming, answer, blocking};
+use crate::threads::blocking;
+use crate::transfer::{self, Incoming, answer};
 use crate::{Client, Daemon, Home, Options, Prepared, create_trial_homes};
 
 const JOB: &str = r#"

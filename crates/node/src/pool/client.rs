@@ -13,7 +13,8 @@ use super::engine::{Engine, Secret, batch_size};
 use super::keys::check_headers;
 use super::{Content, EnrolmentKey, MAX_COLUMNS, MAX_RECORDS, Receipt, Shape, check_pool_name};
 use crate::error::quoted;
-use crate::transfer::{self, Incoming, Sink, answer, blocking};
+use crate::threads::blocking;
+use crate::transfer::{self, Incoming, Sink, answer};
 use crate::{Error, Home, Result};
 
 /// The fact that holds a requester's keys: its secret's length, the secret, and its key file.

@@ -55,7 +55,7 @@ pub use self::keys::EnrolmentKey;
 pub use self::receipt::Receipt;
 pub(crate) use self::service::add_service;
 pub use self::shape::{Content, MAX_BITS, MAX_COLUMNS, MAX_RECORDS, Mode, Shape};
-use crate::scheme::Seat;
+use crate::seat::Seat;
 use crate::{Error, Result, trial};
 
 /// Makes a ready home `dir/<name>` for each of `members`, and `dir/server`, which gets a free port

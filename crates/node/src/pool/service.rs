@@ -21,7 +21,8 @@ use super::engine::Scan;
 use super::{Content, MAX_RECORDS, Receipt, Shape, check_pool_name};
 use crate::daemon::{Registry, Turns};
 use crate::stored::decode;
-use crate::transfer::{self, Answer, Incoming, Sink, Streamed, blocking};
+use crate::threads::blocking;
+use crate::transfer::{self, Answer, Incoming, Sink, Streamed};
 use crate::{Error, Result};
 
 /// The longest are those of `stored-key`.

@@ -20,11 +20,12 @@ use super::Prefhe;
 use crate::roster::Roster;
 use crate::scheme::Own;
 use crate::slots::{Record, residues};
-use crate::transfer::{Sink, in_batches};
+use crate::threads::in_batches;
+use crate::transfer::Sink;
 use crate::{Error, Result};
 
 const CONTEXT: &str = "prefhe-lite keystream key 1";
-pub(super) const PARCEL_BYTES: usize = size_of::<Key>() + SEALING_BYTES;
+pub(crate) const PARCEL_BYTES: usize = size_of::<Key>() + SEALING_BYTES;
 
 type Key = [u8; 32];
 
@@ -56,7 +57,7 @@ impl Prefhe {
     }
 
     /// The dealer's step, on the first record of an upload.
-    pub(super) fn encrypt_keystream(
+    pub(crate) fn encrypt_keystream(
         &self,
         (dealer, roster): (&Identity, &Roster),
         common: &PublicKey,

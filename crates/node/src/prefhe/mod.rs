@@ -1,10 +1,9 @@
 //! PREFHE: parties encrypt under a common key that a dealer or an enclave holds, a server computes,
 //! and the result is re-encrypted to each receiver.
 
-pub(crate) mod dealer;
-pub(crate) mod dealt;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzzing;
+mod keys;
 mod lite;
 mod participant;
 mod server;
@@ -20,10 +19,12 @@ use hushmath_keyholder::SIGNATURE_BYTES;
 use hushmath_net::Role;
 use hushmath_text::size;
 
+pub(crate) use self::lite::PARCEL_BYTES;
 use crate::roster::Roster;
-use crate::scheme::{Cost, Needs, Scheme, Seat, Trust};
+use crate::scheme::{Needs, Scheme};
+use crate::seat::Seat;
 use crate::slots::{self, Sizing};
-use crate::{Error, Result};
+use crate::{Cost, Error, Result, Trust, dealt};
 
 /// Room in a record for what describes its ciphertext or key.
 const RECORD_OVERHEAD: usize = 64 + SIGNATURE_BYTES;
@@ -32,7 +33,7 @@ pub(crate) struct Prefhe {
     plan: Arc<Plan>,
     sizing: Sizing,
     /// Whether the protocol is `prefhe-lite`.
-    lite: bool,
+    pub lite: bool,
     /// Who holds the common secret: the dealer, or under `prefhe-sgx` the enclave.
     holder: Role,
     /// Its tables take time and memory that `plan` and `status` can do without.
@@ -66,12 +67,12 @@ impl Prefhe {
     }
 
     /// What an enclave is told about the job.
-    fn charter(&self, roster: &Roster) -> Result<Charter> {
+    pub(crate) fn charter(&self, roster: &Roster) -> Result<Charter> {
         let (parameters, keys) = (self.sizing.parameters.clone(), self.sizing.keys.clone());
         Ok(Charter { terms: dealt::terms(&self.plan, roster)?, parameters, keys })
     }
 
-    fn context(&self) -> Result<&Context> {
+    pub(crate) fn context(&self) -> Result<&Context> {
         self.context
             .get_or_init(|| Ok(Context::new(&self.sizing.parameters)?))
             .as_ref()

@@ -10,10 +10,11 @@ use hushmath_proto::jobs_client::JobsClient;
 use hushmath_table::Table;
 use zeroize::Zeroizing;
 
-use super::{Prefhe, dealt};
+use super::Prefhe;
 use crate::scheme::{Own, Participant};
-use crate::transfer::{Incoming, Sink, answer, wait};
-use crate::{Error, Result, prefhe_sgx};
+use crate::threads::wait;
+use crate::transfer::{Incoming, Sink, answer};
+use crate::{Error, Result, dealt, prefhe_sgx};
 
 impl Participant for Prefhe {
     fn receiver_keys(&self, own: &Own<'_>) -> Result<(Zeroizing<Vec<u8>>, Vec<u8>)> {

@@ -10,15 +10,15 @@ use hushmath_store::{Reader, Writer};
 use prost::Message;
 use rayon::prelude::*;
 
-use super::{Prefhe, dealt};
+use super::Prefhe;
+use crate::threads::batches;
 
 use crate::daemon::Session;
 use crate::front::{Central, Uploads, run_central};
 use crate::scheme::{Front, Running};
 use crate::slots::{self, Concealer};
 use crate::stored::decode;
-use crate::transfer::batches;
-use crate::{Error, Result};
+use crate::{Error, Result, dealt};
 use bytes::Bytes;
 
 /// An object for each plaintext prime: [`Piece`]s under the common key, guards first.

@@ -12,11 +12,11 @@ use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 use tempfile::TempDir;
 
-use super::{Prefhe, dealt};
+use super::Prefhe;
 use crate::roster::Roster;
 use crate::scheme::{Own, Scheme};
 use crate::slots::Concealer;
-use crate::{ErrorKind, Home, Prepared, Result, create_trial_homes};
+use crate::{ErrorKind, Home, Prepared, Result, create_trial_homes, dealt};
 
 /// Rows, sums, a sum that feeds a product, and a sum of rows whose padding is not zero.
 const OUTPUTS: &str = r#"

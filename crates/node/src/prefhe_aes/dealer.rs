@@ -6,7 +6,7 @@ use hushmath_store::Writer;
 use hushmath_tfhe::prefhe::{PublicKey, ReencryptionKey, SecretKey};
 
 use super::PrefheAes;
-use crate::prefhe::dealt::{Dealt, Request};
+use crate::dealt::{Dealt, Request};
 use crate::{Error, Result};
 
 impl Dealt for PrefheAes {

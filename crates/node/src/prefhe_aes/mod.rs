@@ -12,9 +12,10 @@ use hushmath_job::Plan;
 use hushmath_net::Role;
 use hushmath_tfhe::prefhe::{self as tfhe, EvaluationKey, Program, PublicKey, ReencryptionKey};
 
-use crate::prefhe::dealt::Dealt;
-use crate::scheme::{Cost, Needs, Scheme, Seat, Trust};
-use crate::{Error, Result};
+use crate::dealt::Dealt;
+use crate::scheme::{Needs, Scheme};
+use crate::seat::Seat;
+use crate::{Cost, Error, Result, Trust};
 
 /// CPU time, on average, as `benches/aes.rs` measures it on an AMD EPYC core with AVX2.
 const BOOTSTRAP: Duration = Duration::from_millis(32);

@@ -12,10 +12,9 @@ use num_bigint::BigInt;
 use zeroize::Zeroizing;
 
 use super::{PrefheAes, program};
-use crate::prefhe::dealt;
 use crate::scheme::{Own, Participant, in_range};
 use crate::transfer::{Incoming, Sink};
-use crate::{Error, Result};
+use crate::{Error, Result, dealt};
 
 const BLOCK_ROWS: usize = 1024;
 

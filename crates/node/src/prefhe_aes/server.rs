@@ -9,9 +9,8 @@ use hushmath_tfhe::prefhe::{Ciphertext, EvaluationKey, ReencryptionKey, Upload};
 use super::{PrefheAes, program};
 use crate::daemon::Session;
 use crate::front::{Central, Uploads, run_central};
-use crate::prefhe::dealt;
 use crate::scheme::{Front, Running};
-use crate::{Error, Result};
+use crate::{Error, Result, dealt};
 
 /// One object: each value of the outputs, under the common key.
 const RESULT: &str = "result";

@@ -18,9 +18,9 @@ use tonic::{Code, Status};
 
 use super::EnclaveSetup;
 use super::image::Image;
-use crate::prefhe::dealt::Request;
+use crate::dealt::Request;
 use crate::stored::decode;
-use crate::transfer::wait;
+use crate::threads::wait;
 use crate::{Error, Options, Result};
 
 /// The longest key takes the enclave seconds. One that was lost in mid-call never answers.

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::setup::unusable;
 use crate::error::quoted;
-use crate::transfer::wait;
+use crate::threads::wait;
 use crate::{Error, Result};
 
 pub(super) const IS_BUILT: bool = true;

@@ -11,7 +11,8 @@ use zeroize::Zeroizing;
 
 use super::{PARAMETERS, She};
 use crate::daemon::Session;
-use crate::roster::{Roster, hash};
+use crate::hash::hash;
+use crate::roster::Roster;
 use crate::scheme::Own;
 use crate::stored::key_pair_made_once;
 use crate::{Error, Result};

@@ -14,10 +14,11 @@ use hushmath_she::{Counts, Declaration, Forms, Parameters, ProxyShare};
 use parking_lot::Mutex;
 
 use crate::daemon::Session;
-use crate::scheme::{Awaits, Cost, Needs, Scheme, Seat, Trust};
+use crate::scheme::{Awaits, Needs, Scheme};
+use crate::seat::Seat;
 use crate::slots::Layout;
 use crate::transfer::Incoming;
-use crate::{Error, Result};
+use crate::{Cost, Error, Result, Trust};
 
 const PARAMETERS: Parameters = Parameters::STANDARD;
 /// Covers the records of uploads and replies.

@@ -15,8 +15,8 @@ use super::keys::Published;
 use super::{BLOCK_ROWS, PARAMETERS, She};
 use crate::daemon::Session;
 use crate::front::{Central, Uploads, accepted, run_central};
+use crate::hash::fingerprint;
 use crate::proxy::{self, ProxyLink};
-use crate::roster::fingerprint;
 use crate::scheme::{Front, Running};
 use crate::{Error, ErrorKind, Result};
 

@@ -13,7 +13,8 @@ use zeroize::Zeroizing;
 
 use super::Spdz;
 use crate::daemon::{Registry, Session};
-use crate::transfer::{self, Answer, Incoming, LONGEST_MESSAGE, Streamed, answer, blocking};
+use crate::threads::blocking;
+use crate::transfer::{self, Answer, Incoming, LONGEST_MESSAGE, Streamed, answer};
 use crate::{Error, Result};
 
 /// Players ask all at once, so a package that has waited this long will not be fetched.

@@ -19,8 +19,9 @@ use tokio_stream::wrappers::ReceiverStream;
 
 use super::Spdz;
 use crate::daemon::Session;
-use crate::roster::hash;
-use crate::transfer::{Streamed, answer, wait};
+use crate::hash::hash;
+use crate::threads::wait;
+use crate::transfer::{Streamed, answer};
 use crate::{Error, Result};
 
 /// Messages that wait at either end of a link. No honest peer fills that.

@@ -19,8 +19,9 @@ use hushmath_spdz::{Parameters, Share};
 use parking_lot::Mutex;
 
 use self::values::{RECORD_VALUES, VALUE_BYTES};
-use crate::scheme::{Awaits, Cost, Needs, Scheme, Seat, Trust};
-use crate::{Error, Result};
+use crate::scheme::{Awaits, Needs, Scheme};
+use crate::seat::Seat;
+use crate::{Cost, Error, Result, Trust};
 
 /// Covers how values are laid out in records, and the players' rounds outside the SPDZ crate.
 const VERSION: u8 = 1;

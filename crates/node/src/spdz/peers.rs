@@ -16,7 +16,8 @@ use super::{Spdz, links};
 use crate::daemon::{Registry, Session};
 use crate::error::quoted;
 use crate::front::{JOINED, SUBMITTED_ELSEWHERE, find, long_poll};
-use crate::transfer::{Answer, Streamed, answer, blocking};
+use crate::threads::blocking;
+use crate::transfer::{Answer, Streamed, answer};
 use crate::{Error, ErrorKind, Result};
 
 /// The pause between two calls doubles from the first to the second while they fail.

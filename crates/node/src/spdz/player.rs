@@ -24,9 +24,9 @@ use super::{Spdz, dealer, peers};
 use crate::daemon::Session;
 use crate::error::quoted;
 use crate::front::{ATTEMPT, JOINED, MILESTONE, RELEASING, Uploads, accepted, deliver, owners};
-use crate::roster::fingerprint;
+use crate::hash::fingerprint;
 use crate::scheme::{Front, Running};
-use crate::transfer::blocking;
+use crate::threads::blocking;
 use crate::{Error, Result};
 
 /// The milestone after which the job cannot begin again.

@@ -1,6 +1,8 @@
 //! What every form of PREFHE shares, whatever its cryptography: how the key holder's keys reach
 //! the server and the parties.
 
+mod service;
+
 use bytes::Bytes;
 use hushmath_job::Plan;
 use hushmath_keyholder::{Purpose, SIGNATURE_BYTES, Terms};
@@ -12,10 +14,13 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::Streaming;
 use tonic::transport::Channel;
 
+pub(crate) use self::service::add_service;
 use crate::daemon::Session;
-use crate::roster::{Roster, fingerprint};
+use crate::hash::fingerprint;
+use crate::roster::Roster;
 use crate::scheme::{Own, Scheme};
-use crate::transfer::{self, Answer, Incoming, answer, wait};
+use crate::threads::wait;
+use crate::transfer::{self, Answer, Incoming, answer};
 use crate::{Error, ErrorKind, Result};
 
 /// One object: the signed common public key, and then the evaluation keys.
@@ -137,7 +142,7 @@ pub(crate) fn close(session: &Session) -> Result<()> {
 }
 
 /// Passes a member's record on to the dealer.
-pub(super) fn ask_dealer<F: Future<Output = Answer<Streaming<Chunk>>>>(
+pub(crate) fn ask_dealer<F: Future<Output = Answer<Streaming<Chunk>>>>(
     session: &Session,
     (owner, rows): (&str, u64),
     record: Vec<u8>,
@@ -156,7 +161,7 @@ pub(super) fn ask_dealer<F: Future<Output = Answer<Streaming<Chunk>>>>(
     Ok(Incoming::reply(&dealer, chunks, session.scheme()?.longest_record()))
 }
 
-pub(super) fn scheme(session: &Session) -> Result<&dyn Dealt> {
+fn scheme(session: &Session) -> Result<&dyn Dealt> {
     session.scheme()?.dealt().ok_or_else(Error::not_in_protocol)
 }
 

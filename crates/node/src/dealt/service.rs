@@ -1,26 +1,25 @@
-//! The paper's S2: a [`KeyHolder`] behind gRPC. A dealer runs it, with its secret on disk. An
+//! The paper's S2: a key holder behind gRPC. A dealer runs it, with its secret on disk. An
 //! enclave's host passes the same calls on, and stores the secret sealed.
 
 use std::sync::Arc;
 
-use hushmath_bfv::ReencryptionKey;
 use hushmath_enclave::Charter;
-use hushmath_keyholder::{KeyHolder, Purpose, Terms};
-use hushmath_net::{Identity, PublicKey, Role, caller};
+use hushmath_keyholder::{Purpose, Terms};
+use hushmath_net::{PublicKey, Role, caller};
 use hushmath_proto::ending::Kind;
 use hushmath_proto::key_holder_server::{self, KeyHolderServer};
 use hushmath_proto::{Chunk, Definition, Evidence, JobRef, KeysDeleted, Upload, UploadHeader};
-use hushmath_store::{Reader, Writer};
+use hushmath_store::Reader;
 use tonic::service::Routes;
 use tonic::{Request, Response, Streaming};
 use zeroize::Zeroizing;
 
-use super::Prefhe;
-use super::dealt::{self, Dealt};
-use super::lite::PARCEL_BYTES;
+use super::Dealt;
 use crate::daemon::{Registry, Session};
-use crate::roster::fingerprint;
-use crate::transfer::{self, Answer, Incoming, LONGEST_MESSAGE, Sink, Streamed, blocking};
+use crate::hash::fingerprint;
+use crate::prefhe::{PARCEL_BYTES, Prefhe};
+use crate::threads::blocking;
+use crate::transfer::{self, Answer, Incoming, LONGEST_MESSAGE, Sink, Streamed};
 use crate::{Error, ErrorKind, Result};
 
 /// One object: the common secret, the signed public key, and then the evaluation keys.
@@ -96,38 +95,6 @@ impl key_holder_server::KeyHolder for Service {
     }
 }
 
-impl Dealt for Prefhe {
-    fn holder(&self) -> Role {
-        self.holder
-    }
-
-    fn deal(&self, terms: Terms, signer: &Identity, keys: &mut Writer) -> Result<()> {
-        let rng = &mut rand::rng();
-        let (job, holder) = (terms.job, KeyHolder::generate(terms, self.context()?, rng)?);
-        keys.append(&holder.secret())?;
-        keys.append(&Purpose::Common.sign_bytes(signer, &job, holder.public_key(rng)?))?;
-        holder.evaluation_keys(&self.sizing.keys, rng).try_for_each(|key| Ok(keys.append(&key?)?))
-    }
-
-    fn issue(&self, terms: Terms, secret: &[u8], request: dealt::Request<'_>) -> Result<Vec<u8>> {
-        let dealt::Request { caller, receiver, signed } = request;
-        let holder = KeyHolder::restore(terms, self.context()?, secret)?;
-        Ok(holder.reencryption_key(caller, receiver, signed, &mut rand::rng())?)
-    }
-
-    fn evaluation_records(&self) -> usize {
-        self.sizing.keys.count()
-    }
-
-    fn check_public_key(&self, key: &[u8]) -> Result<()> {
-        hushmath_bfv::PublicKey::from_bytes(self.context()?, key).map(drop).map_err(Error::invalid)
-    }
-
-    fn check_reencryption_key(&self, key: &[u8]) -> Result<()> {
-        ReencryptionKey::from_bytes(self.context()?, key).map(drop).map_err(Error::invalid)
-    }
-}
-
 fn make_keys(registry: &Registry, session: &Session) -> Result<Reader> {
     let scheme = live_scheme(session)?;
     session.object_made_once(KEYS, "common", |keys| match &registry.enclave {
@@ -146,7 +113,7 @@ fn reencryption_key(
     let (scheme, receiver) = (live_scheme(session)?, session.roster.named(&header.owner)?);
     let signed = records.limit(scheme.longest_record()).only()?;
     let secret = Zeroizing::new(keys_named(session, header)?.read(SECRET)?);
-    let request = dealt::Request { caller, receiver: &receiver.key, signed: &signed };
+    let request = super::Request { caller, receiver: &receiver.key, signed: &signed };
     let key = match &registry.enclave {
         Some(host) => host.issue(&charter(session)?, &secret, request)?,
         None => scheme.issue(terms(session)?, &secret, request)?,
@@ -210,11 +177,11 @@ fn live_scheme(session: &Session) -> Result<&dyn Dealt> {
     if !session.is_live()? {
         return Err(Error::ended("the job is over, and its keys are deleted"));
     }
-    dealt::scheme(session)
+    super::scheme(session)
 }
 
 fn terms(session: &Session) -> Result<Terms> {
-    dealt::terms(session.job.plan(), &session.roster)
+    super::terms(session.job.plan(), &session.roster)
 }
 
 fn charter(session: &Session) -> Result<Charter> {
