@@ -9,6 +9,7 @@ mod member;
 mod operate;
 mod plan;
 pub(crate) mod pool;
+mod processes;
 mod setup;
 
 use crate::Result;
@@ -40,7 +41,7 @@ pub(crate) async fn dispatch(command: Command) -> Result<()> {
         Command::Backup { at, out } => operate::backup(&at.open()?, &out),
         Command::Restore { backup, home, open_jobs } => operate::restore(&backup, &home, open_jobs),
         Command::ChildDaemon { deployment, name, enclave_image } => {
-            deployment::child(&deployment, &name, enclave_image).await
+            processes::child(&deployment, &name, enclave_image).await
         }
     }
 }

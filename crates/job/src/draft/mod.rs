@@ -11,7 +11,7 @@ use hushmath_text::printable;
 use self::columns::{Columns, identifier, well_above};
 use crate::error::shorten;
 use crate::file::canonical::{declaration, key, list, quoted};
-use crate::file::{check_member_name, check_title};
+use crate::file::read::{check_member_name, check_title};
 use crate::{Error, Job, Plan};
 
 const STARTER_MEANS: usize = 3;

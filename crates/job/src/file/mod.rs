@@ -3,18 +3,17 @@
 pub(crate) mod canonical;
 mod fields;
 mod party;
+pub(crate) mod read;
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use hushmath_table::Schema;
 use hushmath_text::printable;
-use toml::de::DeTable;
 
-use self::fields::{Field, Section};
-use crate::error::{Checked, Span, Text, shorten};
-use crate::syntax::{self, Expression, KEYWORDS};
-use crate::{Error, MAX_CANONICAL_BYTES, MAX_FILE_BYTES, MAX_PARTIES, MAX_PROXIES, Protocol};
+use self::read::read;
+use crate::error::{Span, Text, shorten};
+use crate::syntax::Expression;
+use crate::{Error, MAX_CANONICAL_BYTES, MAX_FILE_BYTES, Protocol};
 
 pub(crate) const LONGEST_NAME: usize = 64;
 /// With this many digits, decimals included, a value fits 128 bits.
@@ -185,192 +184,4 @@ impl Party {
     pub(crate) fn dataset_span(&self) -> Option<Span> {
         self.dataset.as_ref().map(|(_, span)| *span)
     }
-}
-
-fn read(text: &Arc<Text>) -> Checked<Job> {
-    let table = DeTable::parse(&text.contents).map_err(|error| {
-        let span = Span::from(error.span().unwrap_or_default());
-        span.fault(shorten(error.message()), syntax_remedy(&text.contents, span))
-    })?;
-    if let Some((_, version)) = table.get_ref().iter().find(|(key, _)| key.get_ref() == "version")
-        && version.get_ref().as_integer().is_none_or(|version| version.as_str() != "1")
-    {
-        let remedy = "write `version = 1`, or upgrade Hushmath if the file is from a later release";
-        return Err(
-            Span::from(version.span()).fault("this release reads job files of version 1", remedy)
-        );
-    }
-    let known = [
-        "version",
-        "name",
-        "protocol",
-        "receivers",
-        "align",
-        "parties",
-        "let",
-        "outputs",
-        "options",
-    ];
-    let top = Section::new(table.get_ref(), Span::default(), &known)?;
-
-    let name = top.require("name", r#"name = "payroll""#)?;
-    check_title(name.text()?, name.span())?;
-    let protocol = top.require("protocol", r#"protocol = "prefhe""#)?;
-    let protocol = Protocol::named(protocol.text()?)
-        .map_err(|(cause, remedy)| protocol.span().fault(cause, remedy))?;
-    let parties = parties(top.require("parties", "[parties.acme]")?)?;
-    let names: BTreeSet<&str> = parties.iter().map(Party::name).collect();
-    let lets = top.get("let").map_or(Ok(Vec::new()), |field| definitions(field, text, &names))?;
-    let declared = top.require("outputs", r#"[outputs], and under it: total = "sum(all.x)""#)?;
-    let outputs = definitions(declared, text, &names)?;
-    if outputs.is_empty() {
-        return Err(declared
-            .key_span
-            .fault("the job has no output", r#"add one, as in: total = "sum(all.x)""#));
-    }
-
-    let options =
-        top.get("options").map(|field| field.section(&["proxies", "threshold"])).transpose()?;
-    let option = |key: &str, most: u64| {
-        let field = options.as_ref().and_then(|options| options.get(key));
-        field.map(|field| Ok((field.whole(1, most)?, field.key_span))).transpose()
-    };
-    let proxies = option("proxies", MAX_PROXIES)?;
-    let listed = top.require("receivers", r#"receivers = ["acme"]"#)?;
-    Ok(Job {
-        text: Arc::clone(text),
-        name: name.text()?.to_owned(),
-        protocol,
-        receivers: receivers(listed)?,
-        receivers_span: listed.span(),
-        by_position: top.get("align").map_or(Ok(false), |field| alignment(field, &parties))?,
-        threshold: option("threshold", proxies.map_or(MKBFV_PROXIES, |(count, _)| count))?,
-        proxies,
-        parties,
-        lets,
-        outputs,
-    })
-}
-
-/// Text pasted from a mail or a web page brings characters that look right and are not.
-fn syntax_remedy(contents: &str, span: Span) -> &'static str {
-    let before = &contents[..contents.floor_char_boundary(span.start)];
-    let line = contents[before.rfind('\n').map_or(0, |end| end + 1)..].lines().next().unwrap_or("");
-    if line.contains(|character: char| character.is_whitespace() && !character.is_ascii()) {
-        "this line has a no-break space or the like; type its spaces again"
-    } else if line.contains(['“', '”', '‘', '’']) {
-        "this line has curly quotes; type plain ones"
-    } else {
-        "a job file is TOML: text goes in double quotes, and each key stands once"
-    }
-}
-
-fn parties(field: Field<'_>) -> Checked<Vec<Party>> {
-    let entries = field.entries()?;
-    if let Some(extra) = entries.get(MAX_PARTIES) {
-        return Err(extra
-            .key_span
-            .fault("the job passes the limit of 1,000 parties", "split the job"));
-    }
-    if entries.is_empty() {
-        return Err(field.key_span.fault("the job has no party", "add one, as in: [parties.acme]"));
-    }
-    entries.into_iter().map(party::read).collect()
-}
-
-fn receivers(field: Field<'_>) -> Checked<Vec<String>> {
-    let mut names = BTreeSet::new();
-    for (name, span) in field.texts()? {
-        check_member_name(name, span)?;
-        if !names.insert(name.to_owned()) {
-            return Err(span.fault(format!("`{name}` is listed twice"), "list each receiver once"));
-        }
-        if names.len() > MAX_PARTIES {
-            return Err(span.fault("the job passes the limit of 1,000 receivers", "list fewer"));
-        }
-    }
-    Ok(names.into_iter().collect())
-}
-
-fn alignment(field: Field<'_>, parties: &[Party]) -> Checked<bool> {
-    if field.text()? != "position" {
-        let remedy = r#"write `align = "position"`, or drop it and give each party a `key`"#;
-        return Err(field.span().fault("there is no such alignment", remedy));
-    }
-    match parties.iter().find(|party| !party.schema.key.is_empty()) {
-        Some(party) => Err(field.key_span.fault(
-            format!("rows are matched both by position and by the `key` of `{}`", party.name),
-            "keep either `align` or the keys",
-        )),
-        None => Ok(true),
-    }
-}
-
-fn definitions(
-    section: Field<'_>,
-    text: &Text,
-    parties: &BTreeSet<&str>,
-) -> Checked<Vec<Definition>> {
-    let mut definitions = Vec::new();
-    for field in section.entries()? {
-        if section.key == "let" {
-            check_identifier(field.key, field.key_span, "")?;
-            if KEYWORDS.contains(&field.key) {
-                return Err(field
-                    .key_span
-                    .fault(format!("`{}` is a reserved word", field.key), "choose another name"));
-            }
-        } else {
-            check_title(field.key, field.key_span)?;
-        }
-        let span = field.span();
-        let (expression, canonical) =
-            syntax::parse(field.text()?, &text.contents[span.start..span.end], span, parties)?;
-        definitions.push(Definition { name: field.key.to_owned(), expression, canonical });
-    }
-    definitions.sort_by(|a, b| a.name.cmp(&b.name));
-    Ok(definitions)
-}
-
-/// The name of a job, an output or a dataset, which no expression uses.
-pub(crate) fn check_title(title: &str, span: Span) -> Checked<()> {
-    if title.trim().is_empty() || title.len() > 200 || printable(title) != title {
-        return Err(span.fault(
-            "this cannot be a name",
-            "use 1 to 200 bytes of text, with no control character",
-        ));
-    }
-    Ok(())
-}
-
-/// A name that expressions use.
-fn check_identifier(name: &str, span: Span, more: &str) -> Checked<()> {
-    let fits = name.starts_with(|first: char| first.is_alphabetic() || first == '_')
-        && name.chars().all(|character| character.is_alphanumeric() || character == '_');
-    if !fits || name.len() > 200 {
-        let remedy = format!("use up to 200 letters, digits and `_`, starting with a letter{more}");
-        return Err(
-            span.fault(format!("`{}` cannot be used in an expression", shorten(name)), remedy)
-        );
-    }
-    Ok(())
-}
-
-/// A member's name also names its home, beside the daemons' homes.
-pub(crate) fn check_member_name(name: &str, span: Span) -> Checked<()> {
-    let fits = name.starts_with(|first: char| first.is_ascii_alphabetic())
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-    if !fits || name.len() > LONGEST_NAME {
-        let remedy = format!(
-            "use up to {LONGEST_NAME} ASCII letters, digits, `_` and `-`, starting with a letter"
-        );
-        return Err(span.fault(format!("`{}` cannot be a member's name", shorten(name)), remedy));
-    }
-    let daemon = matches!(name, "server" | "dealer" | "enclave")
-        || name.starts_with("player-")
-        || name.strip_prefix("proxy").is_some_and(|number| number.parse::<u8>().is_ok());
-    if daemon || KEYWORDS.contains(&name) {
-        return Err(span.fault(format!("the name `{name}` is reserved"), "choose another name"));
-    }
-    Ok(())
 }

@@ -6,7 +6,8 @@ use hushmath_table::{Column, Kind, MAX_CELLS, Schema, fold};
 use num_traits::ToPrimitive;
 
 use super::fields::{Field, Section};
-use super::{MAX_BOUND_DIGITS, Party, check_identifier, check_member_name, check_title};
+use super::read::{check_identifier, check_member_name, check_title};
+use super::{MAX_BOUND_DIGITS, Party};
 use crate::decimal::power_of_ten;
 use crate::error::{Checked, shorten};
 

@@ -1,113 +1,23 @@
 //! The commands of `hushmath pool`.
 
+mod arguments;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod input;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use clap::{Args, Subcommand};
 use hushmath_net::Address;
 use hushmath_node::Home;
-use hushmath_node::pool::{Content, EnrolmentKey, Mode, Pool, Receipt, Shape, create_trial_homes};
+use hushmath_node::pool::{Content, EnrolmentKey, Pool, Receipt, Shape, create_trial_homes};
 use hushmath_text::{counted, printable, shown};
 use serde_json::json;
 
+pub(crate) use self::arguments::Command;
+use self::arguments::{Key, Place};
 use crate::arguments::{Reading, Report};
 use crate::terminal::{emit, emit_json, emit_or_fail, tell};
 use crate::{Error, Result};
-
-#[derive(Subcommand)]
-pub(crate) enum Command {
-    /// Make a ready home for a server and for each member, for trials
-    Init {
-        /// The folder for the homes
-        #[arg(long)]
-        dir: PathBuf,
-        /// A requester or a contributor
-        #[arg(long, value_name = "NAME", required = true)]
-        member: Vec<String>,
-        /// The server's address [default: a free port on loopback]
-        #[arg(long, value_name = "HOST:PORT")]
-        address: Option<Address>,
-    },
-    /// Become a requester, and write the key file that contributors need
-    Key(Key),
-    /// Encrypt records for a requester and store all or none; prints a receipt for each
-    Add {
-        #[command(flatten)]
-        place: Place,
-        /// The requester's key file
-        #[arg(long, value_name = "FILE")]
-        key: PathBuf,
-        /// Templates, one a line, or a table of whole numbers; - for standard input
-        #[arg(long, value_name = "FILE")]
-        input: PathBuf,
-        #[command(flatten)]
-        reading: Reading,
-    },
-    /// Take records out again, all or none
-    Remove {
-        #[command(flatten)]
-        place: Place,
-        /// As `pool add` printed them
-        #[arg(value_name = "RECEIPT", required = true)]
-        receipts: Vec<Receipt>,
-    },
-    /// Say whether any of this requester's templates is near a probe
-    Match {
-        #[command(flatten)]
-        place: Place,
-        /// One template; - for standard input
-        #[arg(long, value_name = "FILE")]
-        input: PathBuf,
-        /// The most bits in which a match may differ
-        #[arg(long, value_name = "BITS")]
-        within: u32,
-        /// How to print it
-        #[arg(long, value_enum, default_value_t)]
-        format: Report,
-    },
-    /// Add up each column of this requester's rows
-    Sum {
-        #[command(flatten)]
-        place: Place,
-        /// How to print it
-        #[arg(long, value_enum, default_value_t)]
-        format: Report,
-    },
-}
-
-#[derive(Args)]
-pub(crate) struct Place {
-    /// This member's home
-    #[arg(long)]
-    home: PathBuf,
-    /// The pool's name
-    #[arg(long, value_name = "NAME")]
-    pool: String,
-}
-
-#[derive(Args)]
-pub(crate) struct Key {
-    #[command(flatten)]
-    place: Place,
-    /// detect (rows), stored-key or sent-key (templates), or compact (either)
-    #[arg(long)]
-    mode: Mode,
-    /// Records are templates of this many bits, 1024 at most
-    #[arg(long, required_unless_present = "max", conflicts_with_all = ["max", "columns"])]
-    bits: Option<u32>,
-    /// Records are rows of whole numbers from 0 to this
-    #[arg(long)]
-    max: Option<u32>,
-    /// The headers of the columns to add up [default: all columns, by position]
-    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
-    columns: Vec<String>,
-    /// The key file to write
-    #[arg(long, value_name = "FILE")]
-    out: PathBuf,
-}
 
 pub(super) async fn dispatch(command: Command) -> Result<()> {
     match command {
