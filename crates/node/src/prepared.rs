@@ -94,7 +94,6 @@ impl Prepared {
     pub(crate) fn scheme(&self) -> Result<&dyn Scheme> {
         self.scheme.as_deref().map_err(|feature| {
             let protocol = self.plan.job().protocol();
-
             Error::invalid(format!(
                 "this build does not have protocol {protocol}; add it with {}",
                 install(feature)

@@ -11,7 +11,7 @@ use hushmath_table::Schema;
 use hushmath_text::printable;
 
 use self::read::read;
-use crate::error::{Span, Text, shorten};
+use crate::error::{Span, Text};
 use crate::syntax::Expression;
 use crate::{Error, MAX_CANONICAL_BYTES, MAX_FILE_BYTES, Protocol};
 

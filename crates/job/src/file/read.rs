@@ -7,7 +7,7 @@ use hushmath_text::printable;
 use toml::de::DeTable;
 
 use super::fields::{Field, Section};
-use super::{Definition, Job, LONGEST_NAME, MKBFV_PROXIES, Party};
+use super::{Definition, Job, LONGEST_NAME, MKBFV_PROXIES, Party, party};
 use crate::error::{Checked, Span, Text, shorten};
 use crate::syntax::{self, KEYWORDS};
 use crate::{MAX_PARTIES, MAX_PROXIES, Protocol};

@@ -48,7 +48,6 @@ impl Participant for Mkbfv {
     ) -> Result<Outputs> {
         let (context, sender, identity) =
             (self.context(own.roster)?, reply.sender().to_owned(), &own.home.identity());
-
         let receiver = self.plan.job().receivers().iter().position(|name| {
             own.roster.named(name).is_ok_and(|member| member.key == identity.public_key())
         });

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use bytes::Bytes;
 use hushmath_bfv::{Ciphertext, PublicKey, ReencryptionKey, RelinearizationKey, RotationKey};
 use hushmath_keyholder::Purpose;
 use hushmath_proto::Piece;
@@ -11,15 +12,13 @@ use prost::Message;
 use rayon::prelude::*;
 
 use super::Prefhe;
-use crate::threads::batches;
-
 use crate::daemon::Session;
 use crate::front::{Central, Uploads, run_central};
 use crate::scheme::{Front, Running};
 use crate::slots::{self, Concealer};
 use crate::stored::decode;
+use crate::threads::batches;
 use crate::{Error, Result, dealt};
-use bytes::Bytes;
 
 /// An object for each plaintext prime: [`Piece`]s under the common key, guards first.
 const RESULT: &str = "result";

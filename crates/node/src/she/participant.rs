@@ -52,7 +52,6 @@ impl Participant for She {
         reply: &mut Incoming,
     ) -> Result<Outputs> {
         let secret = SecretKey::from_bytes(PARAMETERS, secret)?;
-
         let decrypt =
             |bytes: &[u8]| secret.decrypt(&Ciphertext::from_bytes(secret.public_key(), bytes)?);
         if !decrypt(&reply.next()?).map_err(|error| reply.malformed(error))?.is_zero() {
