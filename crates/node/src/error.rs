@@ -15,6 +15,7 @@ pub struct Error {
 
 /// What to do about an [`Error`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum ErrorKind {
     /// It failed for now, as when a peer is down: try again.
     Temporary,
@@ -68,6 +69,23 @@ impl Error {
     /// What no input should cause.
     pub(crate) fn bug(what: impl std::fmt::Display) -> Self {
         Error::temporary(format!("{what}; please report this as a bug"))
+    }
+
+    /// Objects from peers are checked as they arrive, so this is about a member's own.
+    pub(crate) fn operation_failed(error: impl std::fmt::Display) -> Self {
+        Error::bug(format_args!("an encrypted operation failed: {error}"))
+    }
+
+    pub(crate) fn not_in_protocol() -> Self {
+        Error::invalid("this call is not part of the job's protocol")
+    }
+
+    pub(crate) fn just_finished() -> Self {
+        Error::temporary("the job has just finished; try again")
+    }
+
+    pub(crate) fn other_values() -> Self {
+        Error::invalid("other values than the plan has there")
     }
 
     /// A peer sent what no honest peer of this version does.
@@ -129,6 +147,7 @@ impl Error {
     }
 }
 
+#[doc(hidden)]
 impl From<Error> for Status {
     fn from(error: Error) -> Status {
         let code = match error.kind {
@@ -141,12 +160,14 @@ impl From<Error> for Status {
     }
 }
 
+#[doc(hidden)]
 impl From<Status> for Error {
     fn from(status: Status) -> Self {
-        Error::of_code(status.code(), hushmath_table::printable(status.message()))
+        Error::of_code(status.code(), hushmath_text::printable(status.message()))
     }
 }
 
+#[doc(hidden)]
 impl From<hushmath_net::Error> for Error {
     fn from(error: hushmath_net::Error) -> Self {
         use hushmath_net::Error::{NoAddress, NotAdmitted, Status, WrongKey};
@@ -158,6 +179,7 @@ impl From<hushmath_net::Error> for Error {
     }
 }
 
+#[doc(hidden)]
 impl From<hushmath_store::Error> for Error {
     fn from(error: hushmath_store::Error) -> Self {
         use hushmath_store::Error::{BadBackup, Exists, InUse, Newer, NotEmpty, Purged};
@@ -189,36 +211,41 @@ impl From<hushmath_net::Invalid> for Error {
     }
 }
 
+#[doc(hidden)]
 impl From<hushmath_keyholder::Error> for Error {
     fn from(error: hushmath_keyholder::Error) -> Self {
         Error::invalid(error)
     }
 }
 
-/// Objects from peers are checked as they arrive, so this is about a member's own.
+#[doc(hidden)]
 impl From<hushmath_bfv::Error> for Error {
     fn from(error: hushmath_bfv::Error) -> Self {
-        Error::bug(format_args!("an encrypted operation failed: {error}"))
+        Error::operation_failed(error)
     }
 }
 
+#[doc(hidden)]
 impl From<hushmath_mkbfv::Error> for Error {
     fn from(error: hushmath_mkbfv::Error) -> Self {
-        Error::bug(format_args!("an encrypted operation failed: {error}"))
+        Error::operation_failed(error)
     }
+}
+
+/// The commands that give a build with a cargo feature.
+pub(crate) fn install(feature: &str) -> String {
+    format!(
+        "`cargo install --locked hushmath --features {feature}`, or in Hushmath's source folder with \
+         `cargo install --locked --path . --features {feature}`"
+    )
 }
 
 /// A peer's words, made fit to store and to show.
 pub(crate) fn quoted(words: &str) -> String {
-    hushmath_table::printable(&words.chars().take(500).collect::<String>()).into_owned()
+    hushmath_text::clipped(words, 500)
 }
 
 /// `names` for a message: the first few, and how many more.
 pub(crate) fn listed<S: AsRef<str>>(names: &[S]) -> String {
-    const SHOWN: usize = 10;
-    let shown: Vec<&str> = names.iter().take(SHOWN).map(S::as_ref).collect();
-    match names.len() - shown.len() {
-        0 => shown.join(", "),
-        more => format!("{} and {more} more", shown.join(", ")),
-    }
+    hushmath_text::first_few(names.iter().map(|name| name.as_ref().to_owned()), 10)
 }

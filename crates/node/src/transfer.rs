@@ -5,62 +5,24 @@ use std::pin::Pin;
 use bytes::Bytes;
 use hushmath_net::{Peer, RecordReader, frame};
 use hushmath_proto::{Chunk, Upload, UploadHeader};
-use tokio::runtime::Handle;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tokio_stream::{Stream, StreamExt};
-use tonic::{Status, Streaming};
+use tonic::{Response, Status, Streaming};
 
+use crate::threads::{blocking, wait};
 use crate::{Error, Result};
 
 /// Takes records one at a time.
 pub(crate) type Sink<'a> = dyn FnMut(Vec<u8>) -> Result<()> + 'a;
+/// What a service's method gives.
+pub(crate) type Answer<T> = Result<Response<T>, Status>;
 pub(crate) type Streamed<T> = Pin<Box<dyn Stream<Item = Result<T, Status>> + Send>>;
 
 /// The longest message that is not a stream's: a job, with 2,000 participants.
 pub(crate) const LONGEST_MESSAGE: usize = hushmath_job::MAX_CANONICAL_BYTES + (1 << 20);
 /// How many chunks a producer may be ahead of its link.
 const CHUNKS_AHEAD: usize = 16;
-
-/// Runs `work` on a thread that may block.
-pub(crate) async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T> + Send + 'static,
-) -> Result<T> {
-    tokio::task::spawn_blocking(work)
-        .await
-        .map_err(|error| Error::temporary(format!("work was cut short: {error}")))?
-}
-
-/// Waits for `future` from inside [`blocking`].
-pub(crate) fn wait<F: Future>(future: F) -> F::Output {
-    Handle::current().block_on(future)
-}
-
-/// Does some work that waits for peers, a thread to an item, from inside [`blocking`].
-pub(crate) fn side_by_side<T: Send, U: Send>(
-    items: Vec<T>,
-    work: impl Fn(T) -> Result<U> + Sync,
-) -> Vec<Result<U>> {
-    let runtime = Handle::current();
-    let work = &|item| {
-        let _inside = runtime.enter();
-        work(item)
-    };
-    std::thread::scope(|scope| {
-        let threads: Vec<_> =
-            items.into_iter().map(|item| scope.spawn(move || work(item))).collect();
-        threads
-            .into_iter()
-            .map(|thread| thread.join().unwrap_or_else(|_| Err(Error::bug("a thread failed"))))
-            .collect()
-    })
-}
-
-/// Runs of indices, each enough to keep every thread busy.
-pub(crate) fn batches(count: u64) -> impl Iterator<Item = std::ops::Range<u64>> {
-    let step = 4 * rayon::current_num_threads();
-    (0..count).step_by(step).map(move |start| start..count.min(start + step as u64))
-}
 
 /// Records from a peer. Its methods block.
 pub(crate) struct Incoming {
@@ -97,6 +59,15 @@ impl Incoming {
 
     pub(crate) fn next(&mut self) -> Result<Bytes> {
         wait(self.reader.next(self.longest)).map_err(|status| explain(self.peer.as_ref(), status))
+    }
+
+    pub(crate) fn message<M: prost::Message + Default>(&mut self) -> Result<M> {
+        M::decode(self.next()?).map_err(|error| self.malformed(error))
+    }
+
+    /// Blames the sender.
+    pub(crate) fn malformed(&self, what: impl std::fmt::Display) -> Error {
+        Error::malformed(self.sender(), what)
     }
 
     /// Checks that nothing follows.
@@ -165,6 +136,6 @@ fn explain(peer: Option<&Peer>, status: Status) -> Error {
 }
 
 /// A daemon's answer, or its failure in the user's words.
-pub(crate) fn answer<T>(peer: &Peer, response: Result<tonic::Response<T>, Status>) -> Result<T> {
-    response.map(tonic::Response::into_inner).map_err(|status| peer.explain(status).into())
+pub(crate) fn answer<T>(peer: &Peer, response: Answer<T>) -> Result<T> {
+    response.map(Response::into_inner).map_err(|status| peer.explain(status).into())
 }

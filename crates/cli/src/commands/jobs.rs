@@ -1,12 +1,13 @@
 //! `hushmath jobs`: what a home holds.
 
 use hushmath_net::Role;
-use hushmath_node::{HeldJob, Home, JobState};
+use hushmath_node::{HeldJob, Home, JobState, short_id};
+use hushmath_text::size;
 use serde_json::json;
 
 use crate::Result;
 use crate::arguments::{Jobs, Report};
-use crate::terminal::{emit, emit_json, size, tell, timestamp};
+use crate::terminal::{emit, emit_json, tell, timestamp};
 
 pub(super) async fn jobs(command: Jobs) -> Result<()> {
     match command {
@@ -60,7 +61,7 @@ fn list(home: &Home, format: Report) -> Result<()> {
     }
     let row = |job: &HeldJob| {
         [
-            hex::encode(&job.id[..6]),
+            short_id(&job.id),
             job.name.clone(),
             job.protocol.to_string(),
             state(job).0.to_owned(),
@@ -84,5 +85,5 @@ fn list(home: &Home, format: Report) -> Result<()> {
 }
 
 fn title(job: &HeldJob) -> String {
-    format!("{} ({})", job.name, hex::encode(&job.id[..6]))
+    format!("{} ({})", job.name, short_id(&job.id))
 }

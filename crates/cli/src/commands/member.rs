@@ -4,7 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hushmath_node::{Client, Home, Prepared, Stage, Submitted};
+use hushmath_node::{Client, Home, Prepared, Stage, Submitted, short_id};
+use hushmath_text::counted;
 use serde_json::json;
 
 use crate::arguments::{Format, Reading, Report, Seat};
@@ -33,12 +34,10 @@ pub(super) async fn submit(seat: &Seat, input: &Path, reading: &Reading, wait: b
     drop(bar);
     let (name, rows, title) = (client.name(), counted(table.rows(), "row"), title(&job, &client));
     tell(match submitted? {
-        Submitted::Accepted => {
-            format!("{name} has submitted {rows} to {title}.")
-        }
         Submitted::AlreadyAccepted => {
             format!("{name} had already submitted the same {rows} to {title}; they count once.")
         }
+        _ => format!("{name} has submitted {rows} to {title}."),
     });
     Ok(())
 }
@@ -123,10 +122,6 @@ impl Seat {
     }
 }
 
-pub(super) fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 fn title(job: &Prepared, client: &Client) -> String {
-    format!("job {} ({})", job.plan().job().name(), hex::encode(&client.job_id()[..6]))
+    format!("job {} ({})", job.plan().job().name(), short_id(&client.job_id()))
 }

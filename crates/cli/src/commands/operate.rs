@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use hushmath_node::{ErrorKind, HeldKey, Home, Verdict};
+use hushmath_text::{counted, shown};
 
-use super::member::counted;
 use crate::arguments::{Key, OpenJobs};
-use crate::terminal::{emit, paragraph, shown, tell};
+use crate::terminal::{emit, paragraph, tell};
 use crate::{Error, Result};
 
 pub(super) fn key(command: Key) -> Result<()> {
@@ -62,6 +62,7 @@ pub(super) async fn doctor(home: &Home) -> Result<()> {
                 Verdict::Sound(text) => ("ok", text.clone()),
                 Verdict::Doubtful(text) => ("warning", text.clone()),
                 Verdict::Faulty(error) => ("FAILED", error.to_string()),
+                other => ("note", format!("{other:?}")),
             };
             writeln!(
                 out,

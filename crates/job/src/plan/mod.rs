@@ -59,17 +59,21 @@ impl Plan {
     }
 
     /// The joint step.
+    #[doc(hidden)]
     pub fn circuit(&self) -> &Circuit {
         &self.circuit
     }
 
     /// What a party's file must hold: its declarations, and any row count that a matrix demands.
     pub fn schema(&self, party: usize) -> Schema {
-        let (min_rows, max_rows) = self.program.pairing.row_count(party).clone().into_inner();
-        Schema { min_rows, max_rows, ..self.job.parties[party].schema.clone() }
+        let mut schema = self.job.parties[party].schema.clone();
+        (schema.min_rows, schema.max_rows) =
+            self.program.pairing.row_count(party).clone().into_inner();
+        schema
     }
 
     /// The most rows that each party can have in a job that ends with a result.
+    #[doc(hidden)]
     pub fn most_rows(&self) -> Vec<u64> {
         (0..self.job.parties.len()).map(|party| self.program.pairing.most_rows(party)).collect()
     }
@@ -81,6 +85,7 @@ impl Plan {
     }
 
     /// The row counts that a party may state to the daemons: zero alone if its count is private.
+    #[doc(hidden)]
     pub fn public_row_counts(&self, party: usize) -> RangeInclusive<u64> {
         if self.public_rows[party] { self.program.pairing.row_count(party).clone() } else { 0..=0 }
     }
@@ -91,6 +96,7 @@ impl Plan {
     }
 
     /// Refuses the job because its circuit is too deep, pointing at the deepest expression.
+    #[doc(hidden)]
     pub fn too_deep(&self, remedy: &str) -> Error {
         let outputs = self.circuit.outputs.iter().zip(&self.packs);
         let deepest =

@@ -1,15 +1,14 @@
 //! Whether a daemon has room for more, in all and for one member.
 
 use std::collections::HashSet;
-use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
-use bytesize::ByteSize;
 use hushmath_net::Member;
 use hushmath_proto::Definition;
 use hushmath_store::JobId;
+use hushmath_text::size;
 
-use super::{Registry, is_front};
+use super::{Registry, is_front, memory};
 use crate::scheme::Needs;
 use crate::{Error, ErrorKind, Result, front};
 
@@ -24,7 +23,7 @@ impl Registry {
     ) -> Result<()> {
         for (what, needed, room) in [
             ("disk", needs.disk, self.home.store.available_bytes()?),
-            ("memory", needs.memory, memory()),
+            ("memory", needs.memory, memory::limit()),
         ] {
             if needed > room {
                 let (needed, room) = (size(needed), size(room));
@@ -37,7 +36,8 @@ impl Registry {
         // ended. A limit there would let one party shut out the rest.
         let limit =
             self.options.max_jobs.unwrap_or(if is_front(self.role) { 100 } else { usize::MAX });
-        if self.opened_by(&opener.name)?.iter().filter(|job| job.is_live).count() >= limit {
+        let opened = self.opened_by(&opener.name)?;
+        if opened.iter().filter(|job| job.is_live).count() >= limit {
             self.refused_jobs.fetch_add(1, Relaxed);
             return Err(Error::temporary(format!(
                 "`{}` is at the limit of {limit} open jobs for one member; let one finish, cancel one, or have its \
@@ -45,13 +45,23 @@ impl Registry {
                 opener.name
             )));
         }
-        self.check_stored(opener, id, needs.disk.saturating_add(record_bytes))
+        self.check_beside(opener, &opened, id, needs.disk.saturating_add(record_bytes))
     }
 
     /// Refuses `more` bytes for a member that its datasets and its jobs, apart from this one, leave no room for.
     pub(crate) fn check_stored(&self, member: &Member, besides: &JobId, more: u64) -> Result<()> {
+        self.check_beside(member, &self.opened_by(&member.name)?, besides, more)
+    }
+
+    fn check_beside(
+        &self,
+        member: &Member,
+        opened: &[Opened],
+        besides: &JobId,
+        more: u64,
+    ) -> Result<()> {
         let mut used = front::dataset_bytes(&self.home, member)?;
-        for job in self.opened_by(&member.name)?.iter().filter(|job| job.id != *besides) {
+        for job in opened.iter().filter(|job| job.id != *besides) {
             let bytes = if job.is_live {
                 job.planned_bytes
             } else {
@@ -105,30 +115,4 @@ struct Opened {
 /// About what a job takes of the database until it is purged. A member has a few facts, of over a page each.
 pub(super) fn record_bytes(definition: &Definition) -> u64 {
     (definition.job.len() + (8 << 10) * definition.members.len()) as u64
-}
-
-fn size(bytes: u64) -> String {
-    ByteSize(bytes).display().si().to_string()
-}
-
-/// What this process may use in all: the host's memory, its container's or its service's.
-fn memory() -> u64 {
-    let mut system = sysinfo::System::new();
-    system.refresh_memory();
-    let total = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);
-    let groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
-    let own = groups.lines().find_map(|line| line.strip_prefix("0::/")).unwrap_or_default();
-    let limit = |group| {
-        std::fs::read_to_string(Path::new("/sys/fs/cgroup").join(group).join("memory.max"))
-            .ok()?
-            .trim()
-            .parse()
-            .ok()
-    };
-    Path::new(own)
-        .ancestors()
-        .filter_map(limit)
-        .chain((total > 0).then_some(total))
-        .min()
-        .unwrap_or(u64::MAX)
 }

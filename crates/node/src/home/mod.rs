@@ -12,7 +12,7 @@ use std::sync::Arc;
 
 use hushmath_net::{Identity, Member, Network, Peer, PublicKey, Role, Traffic};
 use hushmath_store::Store;
-use hushmath_table::printable;
+use hushmath_text::shown;
 use parking_lot::RwLock;
 use zeroize::Zeroizing;
 
@@ -21,8 +21,8 @@ pub use self::datasets::Dataset;
 pub use self::doctor::{Finding, Verdict};
 pub use self::jobs::{HeldJob, JobState};
 pub use self::keys::HeldKey;
-use crate::roster::{self, Roster};
-use crate::scheme::Seat;
+use crate::roster::Roster;
+use crate::seat::{self, Seat};
 use crate::{Error, Result};
 
 pub(crate) const NETWORK_FILE: &str = "network.toml";
@@ -105,7 +105,7 @@ impl Home {
     /// A link to the server of its network, for what is no job.
     pub(crate) fn dial_server(&self) -> Result<Peer> {
         let (network, seats) = (self.network(), [Seat::sole(Role::Server)]);
-        let server = roster::daemon(&network, &seats[0], &seats, &self.network_file())?;
+        let server = seat::daemon(&network, &seats[0], &seats, &self.network_file())?;
         self.dial(server, &Traffic::default())
     }
 
@@ -151,10 +151,6 @@ impl Known {
             ))),
         }
     }
-}
-
-pub(crate) fn shown(path: &Path) -> String {
-    printable(&path.to_string_lossy()).into_owned()
 }
 
 fn read_network(path: &Path) -> Result<Zeroizing<String>> {

@@ -13,7 +13,8 @@ use super::engine::{Engine, Secret, batch_size};
 use super::keys::check_headers;
 use super::{Content, EnrolmentKey, MAX_COLUMNS, MAX_RECORDS, Receipt, Shape, check_pool_name};
 use crate::error::quoted;
-use crate::transfer::{self, Incoming, Sink, answer, blocking};
+use crate::threads::blocking;
+use crate::transfer::{self, Incoming, Sink, answer};
 use crate::{Error, Home, Result};
 
 /// The fact that holds a requester's keys: its secret's length, the secret, and its key file.
@@ -189,8 +190,7 @@ impl Pool {
         let chunks = transfer::upload(UploadHeader::default(), produce, call).await?;
         let mut incoming = Incoming::reply(&server, chunks, LONGEST_REPLY);
         blocking(move || {
-            let answer = PoolAnswer::decode(incoming.next()?)
-                .map_err(|error| Error::malformed(server.name(), error))?;
+            let answer = incoming.message()?;
             let value = read(&*engine, &secret, answer, &mut incoming)?;
             incoming.finish().map(|()| value)
         })

@@ -9,9 +9,11 @@
 //! use hushmath_node::{Daemon, Home, Options};
 //!
 //! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
-//! let dir = tempfile::tempdir()?;
-//! create_trial_homes(&["door", "hr"], dir.path(), None)?;
-//! let home = |name| Home::open(dir.path().join(name));
+//! let dir = std::path::Path::new("homes");
+//! # let scratch = tempfile::tempdir()?;
+//! # let dir = scratch.path();
+//! create_trial_homes(&["door", "hr"], dir, None)?;
+//! let home = |name| Home::open(dir.join(name));
 //! let _server = Daemon::start(home("server")?, Options::default()).await?;
 //!
 //! let (door, hr) = (Pool::new(home("door")?, "doors")?, Pool::new(home("hr")?, "doors")?);
@@ -37,10 +39,10 @@ mod compact;
 #[cfg(not(feature = "tfhe"))]
 mod compact {
     pub(super) fn engine(_: super::Content) -> crate::Result<Box<dyn super::engine::Engine>> {
-        Err(crate::Error::invalid(
-            "this build lacks the pool's mode `compact`, which members and the server all need; add it with \
-             `cargo install --locked --path . --features tfhe` in Hushmath's source folder",
-        ))
+        Err(crate::Error::invalid(format!(
+            "this build lacks the pool's mode `compact`, which members and the server all need; add it with {}",
+            crate::error::install("tfhe")
+        )))
     }
 }
 
@@ -53,7 +55,7 @@ pub use self::keys::EnrolmentKey;
 pub use self::receipt::Receipt;
 pub(crate) use self::service::add_service;
 pub use self::shape::{Content, MAX_BITS, MAX_COLUMNS, MAX_RECORDS, Mode, Shape};
-use crate::scheme::Seat;
+use crate::seat::Seat;
 use crate::{Error, Result, trial};
 
 /// Makes a ready home `dir/<name>` for each of `members`, and `dir/server`, which gets a free port

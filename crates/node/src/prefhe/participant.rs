@@ -5,16 +5,16 @@ use hushmath_bfv::{Ciphertext, PublicKey, SecretKey};
 use hushmath_job::Outputs;
 use hushmath_keyholder::Purpose;
 use hushmath_net::{Member, Peer, Role};
+use hushmath_proto::Piece;
 use hushmath_proto::jobs_client::JobsClient;
-use hushmath_proto::{JobRef, Piece};
 use hushmath_table::Table;
-use prost::Message;
 use zeroize::Zeroizing;
 
-use super::{Prefhe, dealt};
+use super::Prefhe;
 use crate::scheme::{Own, Participant};
-use crate::transfer::{Incoming, Sink, answer, wait};
-use crate::{Error, Result, prefhe_sgx};
+use crate::threads::wait;
+use crate::transfer::{Incoming, Sink, answer};
+use crate::{Error, Result, dealt, prefhe_sgx};
 
 impl Participant for Prefhe {
     fn receiver_keys(&self, own: &Own<'_>) -> Result<(Zeroizing<Vec<u8>>, Vec<u8>)> {
@@ -62,9 +62,7 @@ impl Participant for Prefhe {
     ) -> Result<Outputs> {
         let (secret, sender) =
             (SecretKey::from_bytes(self.context()?, secret)?, reply.sender().to_owned());
-        self.decrypt(&secret, row_counts, &sender, &mut || {
-            Piece::decode(reply.next()?).map_err(|error| Error::malformed(&sender, error))
-        })
+        self.decrypt(&secret, row_counts, &sender, &mut || reply.message())
     }
 }
 
@@ -79,7 +77,7 @@ impl Prefhe {
                 "{file} no longer has the job's enclave `{name}`; put its entry back"
             ))
         })?;
-        let job = JobRef { job_id: own.roster.id.into() };
+        let job = own.roster.reference();
         let evidence = answer(server, wait(JobsClient::new(server.channel()).fetch_evidence(job)))?;
         let expected = (&entry.attestation, &self.charter(own.roster)?);
         prefhe_sgx::attested_key(expected, (&evidence, &signed), crate::now())

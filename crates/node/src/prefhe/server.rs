@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
+use bytes::Bytes;
 use hushmath_bfv::{Ciphertext, PublicKey, ReencryptionKey, RelinearizationKey, RotationKey};
 use hushmath_keyholder::Purpose;
 use hushmath_proto::Piece;
@@ -10,16 +11,14 @@ use hushmath_store::{Reader, Writer};
 use prost::Message;
 use rayon::prelude::*;
 
-use super::{Prefhe, dealt};
-
+use super::Prefhe;
 use crate::daemon::Session;
 use crate::front::{Central, Uploads, run_central};
 use crate::scheme::{Front, Running};
 use crate::slots::{self, Concealer};
 use crate::stored::decode;
-use crate::transfer::batches;
-use crate::{Error, Result};
-use bytes::Bytes;
+use crate::threads::batches;
+use crate::{Error, Result, dealt};
 
 /// An object for each plaintext prime: [`Piece`]s under the common key, guards first.
 const RESULT: &str = "result";

@@ -7,21 +7,21 @@
 use hushmath_keyholder::SIGNATURE_BYTES;
 use hushmath_net::{Member, Role, SEALING_BYTES};
 use hushmath_she::{Keys, PublicKey};
-use hushmath_store::Writer;
 use zeroize::Zeroizing;
 
 use super::{PARAMETERS, She};
 use crate::daemon::Session;
-use crate::roster::{Roster, hash};
+use crate::hash::hash;
+use crate::roster::Roster;
 use crate::scheme::Own;
-use crate::stored::object_made_once;
+use crate::stored::key_pair_made_once;
 use crate::{Error, Result};
 
 const SIGNED: &str = "she public key 1";
 const SEALED: &str = "she key share 1";
 /// At the receiver, under the datasets' scope: the secret key, and what is published.
 const DATASET_KEYS: &str = "dataset-keys";
-const PARCEL_BYTES: usize = PARAMETERS.share_len() + SEALING_BYTES;
+const PARCEL_BYTES: usize = PARAMETERS.share_bytes() + SEALING_BYTES;
 
 pub(super) struct Published {
     pub public: PublicKey,
@@ -35,19 +35,8 @@ impl She {
         if !self.has_datasets() {
             return self.generate(own);
         }
-        let write = |stored: &mut Writer| {
-            let (secret, published) = self.generate(own)?;
-            stored.append(&secret)?;
-            Ok(stored.append(&published)?)
-        };
-        let stored = object_made_once(
-            &own.home.store,
-            &self.scope(own.roster)?,
-            DATASET_KEYS,
-            "",
-            write,
-            |stored| Ok(stored.commit().map(drop)?),
-        )?;
+        let (scope, make) = (self.scope(own.roster)?, || self.generate(own));
+        let stored = key_pair_made_once(&own.home.store, &scope, DATASET_KEYS, "", make)?;
         Ok((Zeroizing::new(stored.read(0)?), stored.read(1)?))
     }
 
@@ -56,13 +45,13 @@ impl She {
             Error::invalid("the key is not signed by the job's receiver for this job")
         });
         if bytes.len()
-            != PARAMETERS.public_key_len()
+            != PARAMETERS.public_key_bytes()
                 + SIGNATURE_BYTES
                 + (1 + self.plan.job().proxies()) * PARCEL_BYTES
         {
             return Err(unsigned());
         }
-        let (public, rest) = bytes.split_at(PARAMETERS.public_key_len());
+        let (public, rest) = bytes.split_at(PARAMETERS.public_key_bytes());
         let (signature, parcels) = rest.split_at(SIGNATURE_BYTES);
         receiver
             .key
@@ -92,7 +81,7 @@ impl She {
     }
 
     fn generate(&self, own: &Own<'_>) -> Result<(Zeroizing<Vec<u8>>, Vec<u8>)> {
-        let Keys { secret, server, proxies } =
+        let Keys { secret, server, proxies, .. } =
             Keys::generate(PARAMETERS, self.plan.job().proxies(), &mut rand::rng())?;
         let (identity, scope, mut published) =
             (&own.home.identity(), self.scope(own.roster)?, secret.public_key().to_bytes());

@@ -14,10 +14,11 @@ use hushmath_she::{Counts, Declaration, Forms, Parameters, ProxyShare};
 use parking_lot::Mutex;
 
 use crate::daemon::Session;
-use crate::scheme::{Awaits, Cost, Needs, Scheme, Seat, Trust};
+use crate::scheme::{Awaits, Needs, Scheme};
+use crate::seat::Seat;
 use crate::slots::Layout;
 use crate::transfer::Incoming;
-use crate::{Error, Result};
+use crate::{Cost, Error, Result, Trust};
 
 const PARAMETERS: Parameters = Parameters::STANDARD;
 /// Covers the records of uploads and replies.
@@ -82,7 +83,7 @@ impl Scheme for She {
 
     fn parameters(&self) -> Vec<u8> {
         let forms = (0..self.plan.circuit().inputs().len())
-            .map(|input| PARAMETERS.record_len(self.forms(input)));
+            .map(|input| PARAMETERS.record_bytes(self.forms(input)));
         let sizes = [PARAMETERS.modulus_bits(), self.plan.job().proxies()].into_iter().chain(forms);
         [VERSION].into_iter().chain(sizes.flat_map(|size| (size as u32).to_le_bytes())).collect()
     }
@@ -110,15 +111,11 @@ impl Scheme for She {
         let mut upload_bytes = vec![0; rows.len()];
         for (index, input) in circuit.inputs().iter().enumerate() {
             let values = input.shape.rows.map_or(1, |_| self.plan.schema(input.party).max_rows);
-            upload_bytes[input.party] += values * PARAMETERS.record_len(self.forms(index)) as u64;
+            upload_bytes[input.party] += values * PARAMETERS.record_bytes(self.forms(index)) as u64;
         }
         let counts = self.survey().map(|survey| survey.counts).unwrap_or_default();
         let products = counts.mixed_products + counts.interactive_products;
-        let outputs: u64 = circuit
-            .outputs()
-            .iter()
-            .map(|output| output.shape.rows.map_or(1, |party| rows[party]))
-            .sum();
+        let outputs: u64 = circuit.outputs().iter().map(|output| output.shape.count(&rows)).sum();
         Cost {
             security_bits: 128,
             parameters: vec![
@@ -128,9 +125,9 @@ impl Scheme for She {
                 ("interactive_products", products),
             ],
             upload_bytes,
-            reply_bytes: outputs * PARAMETERS.ciphertext_len() as u64,
+            reply_bytes: outputs * PARAMETERS.ciphertext_bytes() as u64,
             daemon_bytes: (counts.switches + products)
-                .saturating_mul(2 * proxies * PARAMETERS.ciphertext_len() as u64),
+                .saturating_mul(2 * proxies * PARAMETERS.ciphertext_bytes() as u64),
         }
     }
 
@@ -153,12 +150,12 @@ impl Scheme for She {
             .sum();
         Needs {
             disk: cost.upload_bytes.iter().sum::<u64>() + 2 * cost.reply_bytes,
-            memory: WORKING_BYTES + 2 * block * PARAMETERS.record_len(Forms::Both) as u64,
+            memory: WORKING_BYTES + 2 * block * PARAMETERS.record_bytes(Forms::Both) as u64,
         }
     }
 
     fn longest_record(&self) -> usize {
-        PARAMETERS.max_message_len().max(BLOCK_ROWS * PARAMETERS.record_len(Forms::Both))
+        PARAMETERS.max_message_bytes().max(BLOCK_ROWS * PARAMETERS.record_bytes(Forms::Both))
             + RECORD_OVERHEAD
     }
 
@@ -188,6 +185,7 @@ impl Scheme for She {
 }
 
 /// What comes from peers is checked as it arrives, so this is about a member's own.
+#[doc(hidden)]
 impl From<hushmath_she::Error> for Error {
     fn from(error: hushmath_she::Error) -> Self {
         match error {
@@ -195,7 +193,7 @@ impl From<hushmath_she::Error> for Error {
             hushmath_she::Error::Reply { proxy, flaw } => {
                 Error::malformed(&format!("proxy {}", proxy + 1), flaw)
             }
-            error => Error::bug(format_args!("an encrypted operation failed: {error}")),
+            error => Error::operation_failed(error),
         }
     }
 }
@@ -216,7 +214,7 @@ mod tests {
             );
             let plan = Plan::new(Job::parse("job.toml", &text).unwrap()).unwrap();
             let memory = She::new(Arc::new(plan)).unwrap().needs(Role::Server).memory;
-            (memory - WORKING_BYTES) as usize / (2 * PARAMETERS.record_len(Forms::Both))
+            (memory - WORKING_BYTES) as usize / (2 * PARAMETERS.record_bytes(Forms::Both))
         };
         assert!(rows_planned("a.x * b.x") >= backend::ROWS_AT_ONCE);
         assert!(rows_planned("dot(a.x, b.x)") < backend::ROWS_AT_ONCE);

@@ -8,8 +8,8 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use hushmath_net::{CHUNK_BYTES, Member, RecordReader, Role, frame};
+use hushmath_proto::Chunk;
 use hushmath_proto::players_client::PlayersClient;
-use hushmath_proto::{Chunk, JobRef};
 use hushmath_spdz::{Channel, LinkError, MESSAGES_AHEAD, Parameters};
 use tokio::sync::{Mutex, Notify, mpsc};
 use tokio::task::JoinSet;
@@ -19,8 +19,9 @@ use tokio_stream::wrappers::ReceiverStream;
 
 use super::Spdz;
 use crate::daemon::Session;
-use crate::roster::hash;
-use crate::transfer::{Streamed, answer, wait};
+use crate::hash::hash;
+use crate::threads::wait;
+use crate::transfer::{Streamed, answer};
 use crate::{Error, Result};
 
 /// Messages that wait at either end of a link. No honest peer fills that.
@@ -204,9 +205,7 @@ impl Inbox {
         let peer = session.dial(player)?;
         let chunks = answer(
             &peer,
-            PlayersClient::new(peer.channel())
-                .listen(JobRef { job_id: session.roster.id.into() })
-                .await,
+            PlayersClient::new(peer.channel()).listen(session.roster.reference()).await,
         )?;
         let mut records = RecordReader::new(chunks.map(|chunk| chunk.map(|chunk| chunk.data)));
         let ((sender, messages), wake) = (mpsc::channel(ROOM), Arc::clone(broken));

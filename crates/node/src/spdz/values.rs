@@ -35,8 +35,7 @@ impl Spdz {
         &'a self,
         rows: &'a [u64],
     ) -> impl Iterator<Item = (&'a Output, u64)> {
-        let outputs = self.plan.circuit().outputs().iter().filter(|output| !output.is_guard);
-        outputs.map(|output| (output, output.shape.rows.map_or(1, |party| rows[party])))
+        self.plan.circuit().values().iter().map(|output| (output, output.shape.count(rows)))
     }
 
     pub(super) fn output_values(&self, rows: &[u64]) -> u64 {
@@ -63,7 +62,7 @@ pub(super) fn encode(values: &[Field]) -> Vec<u8> {
 pub(super) fn decode(record: &[u8], count: usize) -> Result<Zeroizing<Vec<Field>>> {
     let numbers = || record.as_chunks().0.iter().map(|bytes| u128::from_le_bytes(*bytes));
     if record.len() != count * VALUE_BYTES || numbers().any(|number| number >= Field::MODULUS) {
-        return Err(Error::invalid("other values than the plan has there"));
+        return Err(Error::other_values());
     }
     Ok(Zeroizing::new(numbers().map(Field::new).collect()))
 }

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use hushmath_node::pool::{MAX_COLUMNS, MAX_RECORDS};
 use hushmath_table::{Column, Kind, Schema, Source, Table, survey};
+use hushmath_text::shown;
 
 use crate::arguments::Reading;
-use crate::terminal::shown;
 use crate::{Error, Result};
 
 /// Room for a full pool of the longest templates, in UTF-16.
@@ -52,10 +52,10 @@ pub(super) fn rows(
     if headers.len() > MAX_COLUMNS {
         return Err(Error::invalid(format!("{}{}", name(path), too_wide())));
     }
-    let kind = Kind::Number { min: 0, max: max.into(), decimals: 0, round: false };
-    let column = |name| Column { name, header: None, kind: kind.clone(), optional: false };
+    let kind = Kind::number(0, max.into(), 0, false);
+    let column = |name: String| Column::new(name, kind.clone());
     let columns = headers.into_iter().map(column).collect();
-    let schema = Schema { columns, key: Vec::new(), min_rows: 1, max_rows: MAX_RECORDS as u64 };
+    let schema = Schema::new(columns, 1, MAX_RECORDS as u64);
     let mut rows = Vec::new();
     for block in Table::read(&source, &schema).map_err(about_the_pool)?.blocks(4096) {
         let block = block?;
