@@ -8,7 +8,7 @@ use hushmath_net::{Member, Peer, Role, Traffic};
 use hushmath_proto::jobs_client::JobsClient;
 use hushmath_proto::{JobStatus, ReplyHeader, StatusRequest, UploadHeader};
 use hushmath_store::Reader;
-use hushmath_table::Table;
+use hushmath_table::{Columns, Table};
 use tokio::time::Instant;
 use tonic::transport::Channel;
 use zeroize::Zeroizing;
@@ -132,6 +132,12 @@ impl Client {
     /// Approves the job. A receiver also publishes the key that its result will be encrypted to.
     pub async fn join(&self) -> Result<Status> {
         Ok(self.read(&self.enrol().await?))
+    }
+
+    /// Checks columns against the job, and then does as [`Client::submit`].
+    pub async fn submit_columns(&self, columns: Columns) -> Result<Submitted> {
+        let schema = self.job.plan().schema(self.party()?);
+        self.submit(Arc::new(blocking(move || Ok(columns.to_table(&schema)?)).await?)).await
     }
 
     /// Joins, and uploads a table that was read with the plan's schema for [`Client::party`].

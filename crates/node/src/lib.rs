@@ -9,7 +9,7 @@
 //! use std::sync::Arc;
 //!
 //! use hushmath_node::job::{Job, Value};
-//! use hushmath_node::table::Table;
+//! use hushmath_node::table::Columns;
 //! use hushmath_node::{Client, Daemon, Home, Options, Prepared, Trial, create_trial_homes};
 //!
 //! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -29,9 +29,9 @@
 //! let _server = Daemon::start(home("server")?, Options::default()).await?;
 //! let _dealer = Daemon::start(home("dealer")?, Options::default()).await?;
 //!
-//! for (party, (name, side)) in [("wide", 6), ("high", 7)].into_iter().enumerate() {
-//!     let table = Table::from_columns(&job.plan().schema(party), &[vec![Some(side)]], &[])?;
-//!     Client::new(home(name)?, job.clone()).await?.submit(Arc::new(table)).await?;
+//! for (name, side) in [("wide", 6), ("high", 7)] {
+//!     let client = Client::new(home(name)?, job.clone()).await?;
+//!     client.submit_columns(Columns::new().with("side", [side])).await?;
 //! }
 //! let outputs = Client::new(home("wide")?, job).await?.result().await?;
 //! assert_eq!(outputs[0].1, Value::Number("42".into()));

@@ -2,7 +2,7 @@
 //!
 //! [`Table::read`] checks a whole file against a [`Schema`] before it hands over any value, in
 //! memory that does not grow with the file. Where a file can be read in two ways, it is refused.
-//! `docs/input-files.md` gives the rules.
+//! [`Columns`] takes values from memory by the same rules, which the manual's page on input files gives.
 //!
 //! ```
 //! use hushmath_table::{Column, Kind, Schema, Source, Table};
@@ -20,6 +20,7 @@
 mod archive;
 mod builder;
 mod cells;
+mod columns;
 mod delimited;
 mod document;
 mod error;
@@ -39,6 +40,7 @@ mod table;
 mod text;
 mod workbook;
 
+pub use columns::Columns;
 pub use error::{Error, Fault};
 pub use schema::{Column, Kind, MAX_CELLS, Schema};
 pub use source::{DecimalMark, Source};

@@ -137,10 +137,18 @@ impl Column {
                 "the value is missing; fill it in, or declare the column `optional = true`".into()
             }
             (Some(value), &Kind::Number { min, max, decimals, .. }) => {
-                out_of_range(&decimal(value, decimals), min, max, decimals)
+                out_of_range(&self.shown(value), min, max, decimals)
             }
-            (Some(index), Kind::Category { labels }) => {
-                format!("no label has the index {index}; use one below {}", labels.len())
+            (Some(value), Kind::Category { .. }) => format!("{value} is the index of no label"),
+        }
+    }
+
+    /// A value as a file has it.
+    pub(crate) fn shown(&self, value: i128) -> String {
+        match &self.kind {
+            Kind::Number { decimals, .. } => decimal(value, *decimals),
+            Kind::Category { labels } => {
+                labels.get(value as usize).cloned().unwrap_or_else(|| value.to_string())
             }
         }
     }

@@ -4,8 +4,6 @@ use std::{fmt, io};
 
 use sha2::{Digest, Sha256};
 
-use crate::builder::Builder;
-use crate::error::{Heading, Origin};
 use crate::spool::{Spool, SpoolReader};
 use crate::{Error, Schema, Source};
 
@@ -42,51 +40,6 @@ impl Table {
     pub fn read(source: &Source, schema: &Schema) -> Result<Self, Error> {
         schema.check()?;
         crate::read::read(source, schema)
-    }
-
-    /// Makes the same checks on values already in memory: one list in `columns` for each of the
-    /// schema's columns, and one in `keys` for each column of its key.
-    pub fn from_columns(
-        schema: &Schema,
-        columns: &[Vec<Option<i128>>],
-        keys: &[Vec<String>],
-    ) -> Result<Self, Error> {
-        schema.check()?;
-        let mut lengths = columns.iter().map(Vec::len).chain(keys.iter().map(Vec::len));
-        let rows = lengths.next().unwrap_or(0);
-        if (columns.len(), keys.len()) != (schema.columns.len(), schema.key.len())
-            || lengths.any(|length| length != rows)
-        {
-            return Err(Error::Schema(format!(
-                "give {} lists of values and {} of keys, all of one length",
-                schema.columns.len(),
-                schema.key.len()
-            )));
-        }
-
-        let origin = Origin { name: "the table".into(), unit: "row" };
-        let names = schema.columns.iter().map(|column| &column.name).chain(&schema.key).cloned();
-        let headings: Vec<_> =
-            names.enumerate().map(|(index, text)| Heading { index, text }).collect();
-        let (headings, key_headings) = headings.split_at(columns.len());
-        let mut builder = Builder::new(schema, &origin, key_headings);
-        for row in 0..rows {
-            if let Err(fault) = builder.begin_row(row as u64 + 1) {
-                builder.stop(fault);
-                break;
-            }
-            for ((column, heading), values) in schema.columns.iter().zip(headings).zip(columns) {
-                match values[row] {
-                    value if column.admits(value) => builder.cell(value),
-                    value => builder.refuse_cell(heading, || column.objection(value)),
-                }
-            }
-            for (heading, parts) in key_headings.iter().zip(keys) {
-                builder.key_part(heading, &parts[row]);
-            }
-            builder.end_row()?;
-        }
-        builder.finish()
     }
 
     /// The number of rows.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hushmath_job::{Job, Value};
 use hushmath_node::{Client, Home, Prepared};
-use hushmath_table::Table;
+use hushmath_table::Columns;
 use tokio::task::JoinSet;
 
 use super::serving_every_protocol;
@@ -16,9 +16,8 @@ fn prepare(text: &str) -> Arc<Prepared> {
 
 async fn submit(home: Home, job: Arc<Prepared>, values: Vec<i128>) -> Client {
     let client = Client::new(home, Arc::clone(&job)).await.unwrap().waiting();
-    let column = values.into_iter().map(Some).collect();
-    let table = Table::from_columns(&job.plan().schema(client.party().unwrap()), &[column], &[]);
-    client.submit(Arc::new(table.unwrap())).await.unwrap();
+    let schema = job.plan().schema(client.party().unwrap());
+    client.submit_columns(Columns::new().with(&schema.columns[0].name, values)).await.unwrap();
     client
 }
 

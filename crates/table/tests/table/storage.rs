@@ -2,33 +2,35 @@
 
 use std::sync::{Arc, Mutex};
 
-use hushmath_table::{Kind, Table};
+use hushmath_table::{Columns, Kind, Table};
 use sha2::{Digest, Sha256};
 
 use crate::support::*;
 
 #[test]
 fn columns_in_memory_are_checked_like_a_file() {
-    let schema = keyed(&["id"], [number("x", 0), optional(category("c", &["a", "b"]))]);
-    let keys = |keys: [&str; 2]| [keys.map(String::from).to_vec()];
-    let good = [vec![Some(5), Some(-1)], vec![None, Some(1)]];
-    let table = Table::from_columns(&schema, &good, &keys(["2", " 1"])).unwrap();
-    assert_eq!(values(&table), [[Some(-1), Some(5)], [Some(1), None]]);
+    let schema = keyed(&["id"], [number("x", 2), optional(category("c", &["a", "b"]))]);
+    let keyed = |keys: [&str; 2]| Columns::new().with("unused", [0]).with("id", keys);
+    let good = keyed(["2", " 1"]).with_optional("c", [None, Some("B")]).with("x", [5.25, -1.0]);
+    let table = good.to_table(&schema).unwrap();
+    assert_eq!(values(&table), [[Some(-100), Some(525)], [Some(1), None]]);
     assert_eq!(
         table.digest(),
-        Table::read(&file("id,x,c\n1,-1,b\n2,5,\n"), &schema).unwrap().digest()
+        Table::read(&file("id,x,c\n1,-1,b\n2,5.25,\n"), &schema).unwrap().digest()
     );
+    assert_eq!(format!("{good:?}"), r#"{"unused": 1, "id": 2, "c": 2, "x": 2}"#);
 
-    let bad = [vec![Some(i128::MAX), None], vec![Some(2), None]];
-    let error = Table::from_columns(&schema, &bad, &keys(["1", "1"])).unwrap_err();
-    assert_says(
-        &error,
-        &["out of range", "no label has the index 2", "row 2, column 1", "duplicate key"],
-    );
-    assert_says(
-        &Table::from_columns(&schema, &good, &[]).unwrap_err(),
-        &["2 lists of values and 1 of keys"],
-    );
+    let refused = |columns: Columns, parts: &[&str]| {
+        assert_says(&columns.to_table(&schema).unwrap_err(), parts);
+    };
+    let with_x = |x: [&str; 2]| keyed(["1", "2"]).with("c", ["a", "a"]).with("x", x);
+    refused(with_x(["1e30", ""]), &["out of range", "row 2, column 1", "missing"]);
+    refused(with_x(["1,5", "inf"]), &["needs a decimal point", "not a number"]);
+    refused(with_x([&(0.1 + 0.2).to_string(), "0"]), &["round = true"]);
+    refused(keyed(["1", "1"]).with("c", ["z", "a"]).with("x", [1, 2]), &["label", "duplicate key"]);
+    refused(keyed(["1", "2"]).with("x", [1, 2]), &["c", "is missing"]);
+    refused(keyed(["1", "2"]).with("x", [1, 2]).with("c", ["a"]), &["has 2 values", "has 1"]);
+    refused(good.with("x", [1, 2]), &["twice"]);
 }
 
 /// Parties keep these digests to tell a retry from a changed input, across upgrades.

@@ -1,0 +1,158 @@
+//! A table that is given as named columns in memory.
+
+use std::fmt::{self, Display, Write};
+
+use crate::builder::Builder;
+use crate::cells::{ColumnReader, Problem, Ruling};
+use crate::error::{Heading, Origin};
+use crate::row::{Cell, Form};
+use crate::text::quoted;
+use crate::{DecimalMark, Error, Schema, Table};
+
+/// Columns under the names that the job gives them, those of its `key` among them.
+///
+/// A value is read as it prints, by the rules for a file's cell with a decimal point. So integers,
+/// decimals, booleans and labels all serve, and a float that prints too many digits is refused
+/// unless its column says `round = true`. Columns that the job does not declare are ignored.
+#[derive(Clone, Default)]
+pub struct Columns(Vec<Texts>);
+
+#[derive(Clone)]
+struct Texts {
+    name: String,
+    /// The cells, end to end, and where each starts and the last ends.
+    text: String,
+    bounds: Vec<usize>,
+}
+
+impl Columns {
+    /// No columns yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Adds a column.
+    #[must_use]
+    pub fn with(self, name: &str, values: impl IntoIterator<Item: Display>) -> Self {
+        self.with_optional(name, values.into_iter().map(Some))
+    }
+
+    /// Adds a column in which `None` is a missing cell.
+    #[must_use]
+    pub fn with_optional<T: Display>(
+        mut self,
+        name: &str,
+        values: impl IntoIterator<Item = Option<T>>,
+    ) -> Self {
+        let (mut text, mut bounds) = (String::new(), vec![0]);
+        for value in values {
+            // What fails to print must not pass for the digits that it got to.
+            if value.is_some_and(|value| write!(text, "{value}").is_err()) {
+                text.push(char::REPLACEMENT_CHARACTER);
+            }
+            bounds.push(text.len());
+        }
+        self.0.push(Texts { name: name.to_owned(), text, bounds });
+        self
+    }
+
+    /// Makes all the checks that [`Table::read`] makes on a file.
+    pub fn to_table(&self, schema: &Schema) -> Result<Table, Error> {
+        schema.check()?;
+        let names = schema.columns.iter().map(|column| &column.name).chain(&schema.key);
+        let texts = names.map(|name| self.named(name)).collect::<Result<Vec<_>, _>>()?;
+        let rows = texts[0].rows();
+        if let Some(other) = texts.iter().find(|other| other.rows() != rows) {
+            return Err(Error::Schema(format!(
+                "column {} has {rows} values and column {} has {}; give all one length",
+                quoted(&texts[0].name),
+                quoted(&other.name),
+                other.rows()
+            )));
+        }
+
+        let origin = Origin { name: "the columns".into(), unit: "row" };
+        let heading =
+            |(index, texts): (usize, &&Texts)| Heading { index, text: texts.name.clone() };
+        let headings: Vec<Heading> = texts.iter().enumerate().map(heading).collect();
+        let (headings, key_headings) = headings.split_at(schema.columns.len());
+        let reader = |(column, heading)| {
+            ColumnReader::new(column, heading, Ruling::Told(DecimalMark::Point))
+        };
+        let mut readers: Vec<_> = schema.columns.iter().zip(headings).map(reader).collect();
+        let mut builder = Builder::new(schema, &origin, key_headings);
+        for (row, line) in (0..rows).zip(1..) {
+            if let Err(fault) = builder.begin_row(line) {
+                builder.stop(fault);
+                break;
+            }
+            for reader in &mut readers {
+                let column = reader.heading.index;
+                let cell =
+                    Cell { column, bytes: texts[column].at(row).as_bytes(), form: Form::Plain };
+                match reader.read(&cell, line) {
+                    Ok(value) => builder.cell(value),
+                    Err(problem) => builder.refuse_cell(reader.heading, || match problem {
+                        Problem::OtherMark(_) => {
+                            format!("{} needs a decimal point", quoted(&cell.text()))
+                        }
+                        problem => reader.explain(problem, &cell, origin.unit),
+                    }),
+                }
+            }
+            for heading in key_headings {
+                builder.key_part(heading, texts[heading.index].at(row));
+            }
+            builder.end_row()?;
+        }
+        builder.finish()
+    }
+
+    fn named(&self, name: &str) -> Result<&Texts, Error> {
+        let mut found = self.0.iter().filter(|texts| texts.name == name);
+        match (found.next(), found.next()) {
+            (Some(texts), None) => Ok(texts),
+            (None, _) => Err(Error::Schema(format!("column {} is missing; add it", quoted(name)))),
+            _ => Err(Error::Schema(format!("column {} is given twice; keep one", quoted(name)))),
+        }
+    }
+}
+
+impl Table {
+    /// For tests: scaled numbers or labels' indices for each of the schema's columns, and then its key.
+    #[doc(hidden)]
+    pub fn from_columns(
+        schema: &Schema,
+        columns: &[Vec<Option<i128>>],
+        keys: &[Vec<String>],
+    ) -> Result<Self, Error> {
+        let mut all = Columns::new();
+        for (column, values) in schema.columns.iter().zip(columns) {
+            let shown = values.iter().map(|value| value.map(|value| column.shown(value)));
+            all = all.with_optional(&column.name, shown);
+        }
+        schema
+            .key
+            .iter()
+            .zip(keys)
+            .fold(all, |all, (name, key)| all.with(name, key))
+            .to_table(schema)
+    }
+}
+
+/// Shows nothing of the values.
+impl fmt::Debug for Columns {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.0.iter().map(|texts| (&texts.name, texts.rows()))).finish()
+    }
+}
+
+impl Texts {
+    fn rows(&self) -> usize {
+        self.bounds.len() - 1
+    }
+
+    fn at(&self, row: usize) -> &str {
+        &self.text[self.bounds[row]..self.bounds[row + 1]]
+    }
+}
