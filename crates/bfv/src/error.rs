@@ -51,6 +51,7 @@ pub enum Error {
     #[error("malformed encoding: {0}")]
     Malformed(&'static str),
     /// The ring refused a degree, a prime or an operand.
+    #[doc(hidden)]
     #[error(transparent)]
     Ring(#[from] hushmath_ring::Error),
 }

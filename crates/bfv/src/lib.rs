@@ -9,25 +9,7 @@
 //! the [`Parameters`], and gives the bound that [`Ciphertext::release`] hides.
 //!
 //! ```
-//! use hushmath_bfv::{Context, NoiseModel, Parameters, SecretKey};
-//!
-//! let circuit = |model: &NoiseModel| model.relinearize(model.multiply(model.fresh(), model.fresh()));
-//! let context = Context::new(&Parameters::choose(20, circuit)?)?;
-//! let rng = &mut rand::rng();
-//!
-//! let common = SecretKey::generate(&context, rng)?;
-//! let receiver = SecretKey::generate(&context, rng)?;
-//! let (common_public, receiver_public) = (common.public_key(rng)?, receiver.public_key(rng)?);
-//!
-//! let prices = common_public.encrypt(&context.encode(0, &[120, 75, 9])?, rng)?;
-//! let counts = common_public.encrypt(&context.encode(0, &[3, 1000, 7])?, rng)?;
-//! let mut totals = prices.multiply(&counts)?;
-//! totals.relinearize(&common.relinearization_key(rng)?)?;
-//!
-//! let key = common.reencryption_key(&receiver_public, rng)?;
-//! let reply = totals.release(&key, &receiver_public, circuit(&context.noise_model()), rng)?;
-//! assert_eq!(context.decode(&receiver.decrypt(&reply)?)?[..3], [360, 75_000, 63]);
-//! # Ok::<(), hushmath_bfv::Error>(())
+#![doc = include_str!("../examples/totals.rs")]
 //! ```
 //!
 //! # Security
@@ -64,6 +46,9 @@ pub use plaintext::Plaintext;
 pub use product::Products;
 pub use switching::rerandomized::RerandomizedKey;
 pub use switching::{ReencryptionKey, RelinearizationKey, Rotation, RotationKey};
+
+// These appear in signatures, so a caller needs the very versions that this crate has.
+pub use {num_bigint, rand, zeroize};
 
 /// What `hushmath-mkbfv` builds on, together with the methods that are hidden from these pages.
 /// They skip checks that the rest of this crate makes, and may change in any release.

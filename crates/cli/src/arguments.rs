@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, CommandFactory, Parser, Subcommand, ValueEnum};
 use hushmath_job::Protocol;
 use hushmath_net::{Address, Role};
 use hushmath_node::Home;
@@ -19,7 +19,7 @@ const EXIT_CODES: &str = "Exit codes:
 ///
 /// Start with `hushmath demo`.
 #[derive(Parser)]
-#[command(name = "hushmath", version, after_help = EXIT_CODES)]
+#[command(name = "hushmath", version = version(), after_help = EXIT_CODES)]
 pub(crate) struct Arguments {
     #[command(subcommand)]
     pub command: Command,
@@ -135,6 +135,8 @@ pub(crate) enum Command {
         #[arg(long, value_enum)]
         open_jobs: Option<OpenJobs>,
     },
+    /// Print a script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
     /// One of the daemons of `run`
     #[command(hide = true)]
     ChildDaemon { deployment: PathBuf, name: String, enclave_image: Option<PathBuf> },
@@ -322,6 +324,29 @@ pub(crate) enum Report {
     #[value(alias = "table")]
     Text,
     Json,
+}
+
+/// With what a report of a fault or of a speed needs.
+pub(crate) fn version() -> String {
+    let all = [
+        ("sgx", cfg!(feature = "sgx")),
+        ("she", cfg!(feature = "she")),
+        ("tfhe", cfg!(feature = "tfhe")),
+    ];
+    let features: Vec<&str> = all.into_iter().filter_map(|(name, on)| on.then_some(name)).collect();
+    format!(
+        "{} (features: {}; SIMD: {})",
+        env!("CARGO_PKG_VERSION"),
+        if features.is_empty() { "none".to_owned() } else { features.join(", ") },
+        hushmath_ring::kernel_name()
+    )
+}
+
+pub(crate) fn completions(shell: clap_complete::Shell) -> crate::Result<()> {
+    // The generator panics if it cannot write.
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "hushmath", &mut script);
+    crate::terminal::emit(|out| out.write_all(&script))
 }
 
 fn named_file(text: &str) -> Result<(String, PathBuf), String> {

@@ -19,7 +19,7 @@ use crate::{Error, Result};
 
 /// Serves jobs until SIGTERM or SIGINT. SIGHUP reloads network.toml and the keys. It logs to standard error.
 #[derive(Args)]
-#[command(version)]
+#[command(version = crate::arguments::version())]
 struct Arguments {
     /// The daemon's home, from `hushmath keygen` or `hushmath init`
     #[arg(long)]

@@ -6,11 +6,11 @@ use hushmath_mutation::{Target, accepted, text};
 use crate::MIB;
 
 const FILES: [&str; 5] = [
-    include_str!("../../../examples/auction/job.toml"),
-    include_str!("../../../examples/clinic-and-insurer/job.toml"),
-    include_str!("../../../examples/pay-gap/job.toml"),
-    include_str!("../../../examples/regression/job.toml"),
-    include_str!("../../../examples/vote/job.toml"),
+    include_str!("../jobs/auction.toml"),
+    include_str!("../jobs/clinic-and-insurer.toml"),
+    include_str!("../jobs/pay-gap.toml"),
+    include_str!("../jobs/regression.toml"),
+    include_str!("../jobs/vote.toml"),
 ];
 
 const AROUND_AN_EXPRESSION: &str = r#"

@@ -1,3 +1,5 @@
+//! **Internal to Hushmath: any release may change it.**
+//!
 //! Arithmetic in Z_Q\[X\] / (X^N + 1), for lattice cryptography.
 //!
 //! Q is a product of word-sized primes, a [`Basis`]. A [`Poly`] keeps one *limb* of N residues for
@@ -47,6 +49,15 @@ pub use modulus::{Modulus, primes_below, primes_from};
 pub use packing::packed_bytes;
 pub use poly::{Coefficients, Ntt, Poly};
 pub use sample::{Seed, Small};
+
+/// The instructions that the hot loops use on this processor: `avx2` or `portable`.
+pub fn kernel_name() -> &'static str {
+    match kernel::Kernel::detect() {
+        kernel::Kernel::Portable => "portable",
+        #[cfg(target_arch = "x86_64")]
+        kernel::Kernel::Avx2(_) => "avx2",
+    }
+}
 
 /// Why an operation was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -40,6 +40,7 @@ pub(crate) async fn dispatch(command: Command) -> Result<()> {
         Command::Key(command) => operate::key(command),
         Command::Backup { at, out } => operate::backup(&at.open()?, &out),
         Command::Restore { backup, home, open_jobs } => operate::restore(&backup, &home, open_jobs),
+        Command::Completions { shell } => crate::arguments::completions(shell),
         Command::ChildDaemon { deployment, name, enclave_image } => {
             processes::child(&deployment, &name, enclave_image).await
         }
