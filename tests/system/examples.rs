@@ -1,4 +1,4 @@
-//! The examples, and the README's job, run as their pages say.
+//! The examples run as their pages say.
 
 use std::path::Path;
 
@@ -39,12 +39,4 @@ fn auction() {
 #[test]
 fn vote() {
     run_example("vote");
-}
-
-#[test]
-fn the_readme_shows_an_example_and_its_real_answer() {
-    let readme = include_str!("../../README.md");
-    let job = include_str!("../../examples/clinic-and-insurer/job.toml");
-    assert!(readme.contains(job.split_once("\n\n").unwrap().1));
-    assert!(readme.contains(include_str!("../../examples/clinic-and-insurer/answer.txt")));
 }

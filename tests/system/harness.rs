@@ -198,6 +198,14 @@ impl Site {
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap()
     }
 
+    /// Runs a line of a shell that has the programs on its path.
+    pub(crate) fn shell(&self, line: &str) -> Ran {
+        let programs = Path::new(env!("CARGO_BIN_EXE_hushmath")).parent().unwrap();
+        let path = format!("{}:{}", programs.display(), std::env::var("PATH").unwrap());
+        let mut command = self.command("bash", "-ec");
+        Ran::of(command.arg(line).env("PATH", path).stdout(Stdio::piped()).spawn().unwrap())
+    }
+
     pub(crate) fn submit(&self, party: &str) -> Ran {
         self.run(&format!("submit job.toml --home {party} --input {party}.csv"))
     }

@@ -10,6 +10,7 @@ mod examples;
 mod harness;
 mod life_cycle;
 mod lite;
+mod manual;
 mod mkbfv;
 mod operations;
 mod pool;

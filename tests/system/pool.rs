@@ -361,15 +361,8 @@ async fn only_the_servers_parties_are_served() {
 /// Runs an example's script with the programs that were built, and compares what it prints.
 fn run_example(name: &str, arguments: &[&str], answer: &str) {
     let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples").join(name);
-    let programs = Path::new(env!("CARGO_BIN_EXE_hushmath")).parent().unwrap();
-    let mut command = Command::new("sh");
-    command
-        .arg(example.join("run.sh"))
-        .args(arguments)
-        .stdout(Stdio::piped())
-        .stderr(Stdio::piped());
-    command.env("PATH", format!("{}:{}", programs.display(), std::env::var("PATH").unwrap()));
-    let printed = Ran::of(command.spawn().unwrap()).exits(0).out;
+    let line = format!("sh '{}' {}", example.join("run.sh").display(), arguments.join(" "));
+    let printed = Site::new("").shell(&line).exits(0).out;
     assert_eq!(printed, std::fs::read_to_string(example.join(answer)).unwrap());
 }
 
