@@ -18,12 +18,6 @@ use clap::Parser;
 use hushmath_node::{Error, ErrorKind};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
-/// The system's allocator returns a ciphertext's memory at once, and then faults it in again.
-/// Tests of decoders bring one that counts.
-#[cfg(not(any(test, fuzzing)))]
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 /// An upload holds one while it lasts, so there are many more than one member's calls can take.
 const BLOCKING_THREADS: usize = 4096;
 

@@ -14,6 +14,9 @@
 //! let running = image.simulate(enclave)?;
 //! # Ok::<(), anyhow::Error>(())
 //! ```
+//!
+//! The process must use the system's allocator: the runner frees with that what it allocates with the
+//! global one.
 
 #![cfg(all(target_os = "linux", target_arch = "x86_64"))]
 

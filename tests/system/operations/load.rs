@@ -40,8 +40,7 @@ async fn fifty_jobs_at_once() {
     };
     let jobs: Vec<_> = protocols.zip(1..).map(text).map(|text| prepare(&text)).zip(1..).collect();
 
-    let first =
-        jobs.iter().map(|(job, n)| submit(home("shop"), Arc::clone(job), vec![100 * n, 700]));
+    let first = jobs.iter().map(|(job, n)| submit(home("shop"), Arc::clone(job), vec![*n, 7]));
     let shops = first.collect::<JoinSet<_>>().join_all().await;
     assert_eq!(
         home("server").jobs().unwrap().len() + home("player-shop").jobs().unwrap().len(),

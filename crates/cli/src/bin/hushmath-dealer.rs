@@ -1,5 +1,7 @@
 //! The dealer daemon.
 
+mod allocator;
+
 fn main() {
     hushmath::daemon_main(hushmath_net::Role::Dealer)
 }

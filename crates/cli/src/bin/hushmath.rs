@@ -1,5 +1,8 @@
 //! The command line.
 
+#[cfg(not(feature = "sgx"))]
+mod allocator;
+
 fn main() {
     hushmath::main()
 }

@@ -94,7 +94,9 @@ impl Service {
     /// A key that only an open job keeps admitted has no part in the pools.
     fn admit<T>(&self, request: &Request<T>) -> Result<Store> {
         let home = self.registry.home();
-        home.caller(&caller(request)?, |role| role == Role::Party)?;
+        home.caller(&caller(request)?, |role| role == Role::Party).map_err(|_| {
+            Error::invalid("only the parties in the server's network.toml may use its pools")
+        })?;
         Ok(home.store.clone())
     }
 }
