@@ -37,7 +37,13 @@ fn the_same_input_counts_once_and_a_changed_one_is_refused() {
     let site = Site::serving(JOB);
     site.write("respelled.csv", "note;Units\r\nx;4\r\ny;3\r\nz;5e1\r\n")
         .write("changed.csv", "units\n4\n3\n49\n");
+    site.run("submit job.toml --home depot --input depot=depot.csv")
+        .exits(2)
+        .says(&["only the file: --input depot.csv"]);
     site.submit("depot").exits(0);
+    site.run("result job.toml --home auditor --timeout 0.1")
+        .exits(3)
+        .says(&["waiting for shop to submit; the time is up"]);
     for finished in [false, true] {
         site.submit("depot").exits(0).says(&["count once"]);
         site.run("submit job.toml --home depot --input respelled.csv")

@@ -203,8 +203,11 @@ impl NoiseModel {
         a.plus(if self.bounds_length(a) { added.times(self.n().sqrt()) } else { added })
     }
 
+    /// No product follows, so only the largest coefficient counts.
     fn before_flood(&self, a: Noise) -> Noise {
-        self.reencrypt(a).plus(Noise::new(self.encrypted_zero()))
+        Self { product: Product::Scaled, ..*self }
+            .reencrypt(a)
+            .plus(Noise::new(self.encrypted_zero()))
     }
 
     /// The bound on u·e + e0 + s·e1, for ternary u and s and three independent errors.

@@ -313,7 +313,7 @@ impl Client {
                 (Stage::Stalled(_), true) => Some(self.patience_from(*stalled_since.insert(since))),
                 _ => return Err(status.refusal()),
             };
-            let refusal = status.refusal();
+            let refusal = status.refusal_with("the time is up: allow more, or use `--wait` alone");
             (self.report)(Progress::Waiting(status));
             let next = async { self.retry(self.poll(Some(told)).await, || self.poll(None)).await };
             told = match limit {

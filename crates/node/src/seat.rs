@@ -54,7 +54,7 @@ pub(crate) fn daemon<'a>(
     found.ok_or_else(|| {
         let of = owner.as_ref().map(|owner| format!(" with owner `{owner}`")).unwrap_or_default();
         let remedy = if candidates.len() < alike.len() {
-            "add what is missing".to_owned()
+            format!("add the entry that `hushmath keygen --role {role}` prints")
         } else {
             format!("name those for jobs {}", listed(&alike))
         };

@@ -103,7 +103,10 @@ impl Status {
             Stage::Done => "the result is ready".to_owned(),
             Stage::Ended(cause) => return format!("ended without a result: {cause}"),
             Stage::Waiting => {
-                let waits = [(&self.waiting_for_input, "submit"), (&self.waiting_for_join, "join")];
+                // To submit is also to join.
+                let mut only_join = self.waiting_for_join.clone();
+                only_join.retain(|name| !self.waiting_for_input.contains(name));
+                let waits = [(&self.waiting_for_input, "submit"), (&only_join, "join")];
                 let waits = waits
                     .iter()
                     .filter(|(names, _)| !names.is_empty())
@@ -123,13 +126,16 @@ impl Status {
     /// Why a job that stands so does not give what was asked of it.
     #[doc(hidden)]
     pub fn refusal(&self) -> Error {
+        self.refusal_with("ask again later, or use `--wait`")
+    }
+
+    pub(crate) fn refusal_with(&self, remedy: &str) -> Error {
         match &self.stage {
             Stage::Ended(cause) => Error::ended(cause),
             Stage::Stalled(_) => Error::temporary(format!("the job is {}", self.standing())),
-            _ => Error::new(
-                ErrorKind::NotReady,
-                format!("not ready: {}; ask again later, or use `--wait`", self.standing()),
-            ),
+            _ => {
+                Error::new(ErrorKind::NotReady, format!("not ready: {}; {remedy}", self.standing()))
+            }
         }
     }
 }

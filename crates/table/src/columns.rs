@@ -12,8 +12,12 @@ use crate::{DecimalMark, Error, Schema, Table};
 /// Columns under the names that the job gives them, those of its `key` among them.
 ///
 /// A value is read as it prints, by the rules for a file's cell with a decimal point. So integers,
-/// decimals, booleans and labels all serve, and a float that prints too many digits is refused
-/// unless its column says `round = true`. Columns that the job does not declare are ignored.
+/// decimals, booleans and labels all serve. Columns that the job does not declare are ignored.
+///
+/// A float prints as the shortest decimal that rounds to it, which is refused if it has too many
+/// decimals, unless the column says `round = true`. Past 2^24 for an `f32` and 2^53 for an `f64`,
+/// that decimal may not be the whole number that was meant: give such values as integers. `NaN` is a
+/// missing cell.
 #[derive(Clone, Default)]
 pub struct Columns(Vec<Texts>);
 

@@ -50,6 +50,17 @@ fn chosen_parameters_accept_their_circuit_for_release() {
     }
 }
 
+#[test]
+fn what_releases_a_product_releases_a_fresh_ciphertext() {
+    for value_bits in [29, 34, 40] {
+        let parameters = Parameters::choose(value_bits, squarings(1)).unwrap();
+        let (keys, bound) = (Keys::new(&parameters), parameters.noise_model().fresh());
+        let key = keys.secret.reencryption_key(&keys.public, &mut rng()).unwrap();
+        let reply = keys.encrypt(0, &[7]).release(&key, &keys.public, bound, &mut rng());
+        assert_eq!(keys.open(&reply.unwrap())[0], 7);
+    }
+}
+
 /// Members derive parameters apart and compare digests, so a change here breaks mixed versions.
 #[test]
 fn the_choice_for_a_long_inner_product_is_stable() {

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hushmath_node::{Client, Home, Prepared, Stage, Submitted, short_id};
-use hushmath_text::counted;
+use hushmath_text::{counted, shown};
 use serde_json::json;
 
 use crate::arguments::{Format, Reading, Report, Seat};
 use crate::enclave::warn_of_simulation;
 use crate::progress::Bar;
 use crate::terminal::{emit, emit_json, paragraph, tell, timestamp};
-use crate::{Result, files, render};
+use crate::{Error, Result, files, render};
 
 pub(super) async fn join(seat: &Seat) -> Result<()> {
     let (job, client) = seat.client(false).await?;
@@ -28,6 +28,15 @@ pub(super) async fn join(seat: &Seat) -> Result<()> {
 
 pub(super) async fn submit(seat: &Seat, input: &Path, reading: &Reading, wait: bool) -> Result<()> {
     let (job, client) = seat.client(wait).await?;
+    if let Some(file) =
+        input.to_str().and_then(|path| path.strip_prefix(client.name())?.strip_prefix('='))
+        && !input.exists()
+    {
+        let file = shown(Path::new(file));
+        return Err(Error::invalid(format!(
+            "the home says which party this is; give only the file: --input {file}"
+        )));
+    }
     let table = Arc::new(reading.table(&job, client.party()?, input)?);
     let bar = Bar::new(client.name());
     let submitted = client.clone().on_progress(bar.client()).submit(Arc::clone(&table)).await;

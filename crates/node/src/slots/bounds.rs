@@ -58,7 +58,9 @@ struct Bounds<'a> {
 struct Bound {
     noise: Noise,
     chunks: u64,
-    _alive: Rc<()>,
+    alive: Rc<()>,
+    /// A product keeps its factors.
+    _factors: Option<[Rc<()>; 2]>,
 }
 
 impl Bounds<'_> {
@@ -69,7 +71,8 @@ impl Bounds<'_> {
         Ok(Bound {
             noise,
             chunks,
-            _alive: Rc::clone(if chunks > 1 { &self.blocks } else { &self.singles }),
+            alive: Rc::clone(if chunks > 1 { &self.blocks } else { &self.singles }),
+            _factors: None,
         })
     }
 }
@@ -119,7 +122,8 @@ impl Slots for Bounds<'_> {
     }
 
     fn multiply(&mut self, a: &Bound, b: &Bound) -> Result<Bound> {
-        self.bound(self.model.multiply(a.noise, b.noise), a.chunks)
+        let _factors = Some([a, b].map(|factor| Rc::clone(&factor.alive)));
+        Ok(Bound { _factors, ..self.bound(self.model.multiply(a.noise, b.noise), a.chunks)? })
     }
 
     fn relinearize(&mut self, bound: &Bound) -> Result<Bound> {
