@@ -2,6 +2,7 @@
 
 import tempfile
 from pathlib import Path
+from statistics import median
 
 from compare import cores
 from compare.joint_step import SPANS, time_spans
@@ -13,7 +14,8 @@ from compare.workload import Workload
 # The smaller size, of which the larger is ten times. SPDZ makes triples 16,384 at a time, and a
 # part-filled batch would flatter the ratio.
 ROWS = {"prefhe": 300_000, "mkbfv": 200_000, "spdz": 32_768}
-ROUNDS = 2
+# The least time would favour one core, which only needs one quiet core to reach it.
+ROUNDS = 5
 CORES_TARGET = 1.7
 ROWS_TARGET = 11.0
 
@@ -40,7 +42,7 @@ def scaling(programs: Programs, selection: Selection) -> None:
                 for _ in range(ROUNDS)
             ]
         for span, (by_cores, by_rows) in names.items():
-            few, two, one = (min(t[span] for t in times) for times in zip(*rounds, strict=True))
+            few, two, one = (median(t[span] for t in times) for times in zip(*rounds, strict=True))
             ours = f"{duration(two)}, {large.rows:,} rows"
             selection.add(
                 Row(by_cores, ours, f"{duration(one)}, one core", one / two, CORES_TARGET)
@@ -49,8 +51,8 @@ def scaling(programs: Programs, selection: Selection) -> None:
             selection.add(Row(by_rows, ours, against, two / few, ROWS_TARGET, at_most=True))
         selection.note(
             "Scaling uses an inner product, with all daemons confined to the same one or two "
-            "cores, and times from their logs. The joint step runs from the last input accepted to "
-            "`computed`, and includes reading the uploads from disk."
+            f"cores, and the medians of {ROUNDS} times from their logs. The joint step runs from "
+            "the last input accepted to `computed`, and includes reading the uploads from disk."
         )
         if protocol == "spdz":
             selection.note(

@@ -12,7 +12,7 @@ fn parties_submit_and_leave_and_each_receiver_fetches_the_result() {
     site.run("result job.toml --home auditor").exits(3).says(&["waiting for shop to submit"]);
     site.run("result job.toml --home auditor --timeout 0.1")
         .exits(3)
-        .says(&["waiting for shop to submit"]);
+        .says(&["waiting for shop to submit; the time is up"]);
     let status = site.status("depot");
     assert_eq!(
         (&status["submitted"], &status["waiting_for_input"]),
@@ -41,9 +41,6 @@ fn the_same_input_counts_once_and_a_changed_one_is_refused() {
         .exits(2)
         .says(&["only the file: --input depot.csv"]);
     site.submit("depot").exits(0);
-    site.run("result job.toml --home auditor --timeout 0.1")
-        .exits(3)
-        .says(&["waiting for shop to submit; the time is up"]);
     for finished in [false, true] {
         site.submit("depot").exits(0).says(&["count once"]);
         site.run("submit job.toml --home depot --input respelled.csv")
