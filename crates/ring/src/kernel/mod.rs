@@ -1,13 +1,15 @@
-//! The loops over limbs, each in a portable and an AVX2 version.
+//! The loops over limbs, each in a portable version and one on vectors of either width.
 //!
 //! Every loop takes and returns fully reduced residues, so the versions agree bit for bit, however
 //! lazily each reduces on the way. Slices have a basis's degree as their length: a power of two, at
 //! least 128.
 
-#[cfg(target_arch = "x86_64")]
-mod avx2;
 mod portable;
+#[cfg(target_arch = "x86_64")]
+mod simd;
 
+#[cfg(target_arch = "x86_64")]
+use self::simd::{Avx2, Avx512, Simd};
 use crate::{Error, Modulus, Result};
 
 /// A set of loops that this processor can run.
@@ -15,7 +17,9 @@ use crate::{Error, Modulus, Result};
 pub(crate) enum Kernel {
     Portable,
     #[cfg(target_arch = "x86_64")]
-    Avx2(avx2::Supported),
+    Avx2(Avx2),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(Avx512),
 }
 
 /// Calls the function of this name in the kernel's module.
@@ -24,27 +28,60 @@ macro_rules! dispatch {
         match $kernel {
             Kernel::Portable => portable::$function($($argument),*),
             #[cfg(target_arch = "x86_64")]
-            #[allow(unsafe_code)]
-            // SAFETY: the function only needs AVX2 and FMA, which `Supported` proves present.
-            Kernel::Avx2(_) => unsafe { avx2::$function($($argument),*) },
+            Kernel::Avx2(simd) => {
+                simd.vectorize(#[inline(always)] move || simd::$function(simd, $($argument),*))
+            }
+            #[cfg(target_arch = "x86_64")]
+            Kernel::Avx512(simd) => {
+                simd.vectorize(#[inline(always)] move || simd::$function(simd, $($argument),*))
+            }
+        }
+    };
+}
+
+/// Calls the method of this name on a field's tables.
+macro_rules! transform {
+    ($field:expr, $method:ident($($argument:expr),*)) => {
+        match &$field.tables {
+            Tables::Portable(tables) => tables.$method($($argument),*),
+            #[cfg(target_arch = "x86_64")]
+            Tables::Avx2(tables) => {
+                tables.simd.vectorize(#[inline(always)] move || tables.$method($($argument),*))
+            }
+            #[cfg(target_arch = "x86_64")]
+            Tables::Avx512(tables) => {
+                tables.simd.vectorize(#[inline(always)] move || tables.$method($($argument),*))
+            }
         }
     };
 }
 
 impl Kernel {
-    /// The fastest kernel here. This is the only place that chooses.
-    pub(crate) fn detect() -> Self {
-        #[cfg(target_arch = "x86_64")]
-        if let Some(supported) = avx2::Supported::detect() {
-            return Self::Avx2(supported);
-        }
-        Self::Portable
+    /// The kernels that run here, slowest first.
+    pub(crate) fn supported() -> impl Iterator<Item = Self> {
+        let kernels = [
+            Some(Self::Portable),
+            #[cfg(target_arch = "x86_64")]
+            Avx2::detect().map(Self::Avx2),
+            #[cfg(target_arch = "x86_64")]
+            Avx512::detect().map(Self::Avx512),
+        ];
+        kernels.into_iter().flatten()
     }
 
-    /// Runs plain code that the compiler may translate into this kernel's instructions, provided
-    /// that the code is inlined.
+    /// The fastest kernel here. This is the only place that chooses.
+    pub(crate) fn detect() -> Self {
+        Self::supported().last().unwrap_or(Self::Portable)
+    }
+
+    /// Runs plain code that the compiler may translate into AVX2, provided that the code is inlined.
+    /// Its translations into AVX-512 are no faster, and those of packing are slower.
     pub(crate) fn vectorize<T>(self, work: impl FnOnce() -> T) -> T {
-        dispatch!(self, vectorize(work))
+        match self {
+            Self::Portable => work(),
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(simd) | Self::Avx512(Avx512(simd)) => simd.vectorize(work),
+        }
     }
 
     /// Fills each target with its weighted sum of the sources' y_i, their v, and its own row,
@@ -85,7 +122,9 @@ pub(crate) struct Field {
 enum Tables {
     Portable(portable::Tables),
     #[cfg(target_arch = "x86_64")]
-    Avx2(avx2::Supported, avx2::Tables),
+    Avx2(simd::Tables<Avx2>),
+    #[cfg(target_arch = "x86_64")]
+    Avx512(simd::Tables<Avx512>),
 }
 
 impl Field {
@@ -94,7 +133,9 @@ impl Field {
         let tables = match kernel {
             Kernel::Portable => Tables::Portable(portable::Tables::new(modulus, &twiddles)),
             #[cfg(target_arch = "x86_64")]
-            Kernel::Avx2(proof) => Tables::Avx2(proof, avx2::Tables::new(modulus, &twiddles)),
+            Kernel::Avx2(simd) => Tables::Avx2(simd::Tables::new(simd, modulus, &twiddles)),
+            #[cfg(target_arch = "x86_64")]
+            Kernel::Avx512(simd) => Tables::Avx512(simd::Tables::new(simd, modulus, &twiddles)),
         };
         Self { modulus, tables }
     }
@@ -104,35 +145,22 @@ impl Field {
     }
 
     pub(crate) fn kernel(&self) -> Kernel {
-        match self.tables {
+        match &self.tables {
             Tables::Portable(_) => Kernel::Portable,
             #[cfg(target_arch = "x86_64")]
-            Tables::Avx2(proof, _) => Kernel::Avx2(proof),
+            Tables::Avx2(tables) => Kernel::Avx2(tables.simd),
+            #[cfg(target_arch = "x86_64")]
+            Tables::Avx512(tables) => Kernel::Avx512(tables.simd),
         }
     }
 
     /// Transforms `source` into `limb`, or else `limb` in place.
     pub(crate) fn forward(&self, limb: &mut [u64], source: Option<&[u64]>) {
-        match &self.tables {
-            Tables::Portable(tables) => {
-                source.inspect(|source| limb.copy_from_slice(source));
-                tables.forward(limb);
-            }
-            #[cfg(target_arch = "x86_64")]
-            #[allow(unsafe_code)]
-            // SAFETY: as in `dispatch`.
-            Tables::Avx2(_, tables) => unsafe { tables.forward(limb, source) },
-        }
+        transform!(self, forward(limb, source));
     }
 
     pub(crate) fn inverse(&self, limb: &mut [u64]) {
-        match &self.tables {
-            Tables::Portable(tables) => tables.inverse(limb),
-            #[cfg(target_arch = "x86_64")]
-            #[allow(unsafe_code)]
-            // SAFETY: as in `dispatch`.
-            Tables::Avx2(_, tables) => unsafe { tables.inverse(limb) },
-        }
+        transform!(self, inverse(limb));
     }
 
     /// Fills each sum with that of the digits' transforms times their keys. There must be a digit.
@@ -142,13 +170,7 @@ impl Field {
         digits: &[Digit<'_>],
         scratch: &mut [u64],
     ) {
-        match &self.tables {
-            Tables::Portable(tables) => tables.gadget_products(self.modulus, sums, digits, scratch),
-            #[cfg(target_arch = "x86_64")]
-            #[allow(unsafe_code)]
-            // SAFETY: as in `dispatch`.
-            Tables::Avx2(_, tables) => unsafe { tables.gadget_products(sums, digits, scratch) },
-        }
+        transform!(self, gadget_products(sums, digits, scratch));
     }
 
     /// Writes `own` less the centred residues of `dropped`, times the factor of that.

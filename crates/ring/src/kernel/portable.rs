@@ -25,7 +25,8 @@ impl Tables {
     }
 
     /// Each layer adds at most 2p to a value, so 16 layers stay under 33p < 2^55.
-    pub(super) fn forward(&self, limb: &mut [u64]) {
+    pub(super) fn forward(&self, limb: &mut [u64], source: Option<&[u64]>) {
+        source.inspect(|source| limb.copy_from_slice(source));
         let p = self.modulus.value();
         for level in 0..limb.len().ilog2() {
             layer(limb, &self.forward[1 << level..2 << level], |x, y, twiddle| {
@@ -40,12 +41,11 @@ impl Tables {
 
     pub(super) fn gadget_products(
         &self,
-        modulus: Modulus,
         mut sums: [&mut [u64]; 2],
         digits: &[Digit<'_>],
         scratch: &mut [u64],
     ) {
-        let (reducer, offset) = (Reducer::new(modulus), lift_offset(modulus.value()));
+        let (reducer, offset) = (Reducer::new(self.modulus), lift_offset(self.modulus.value()));
         sums.iter_mut().for_each(|sum| sum.fill(0));
         for digit in digits {
             scratch.fill(0);
@@ -56,7 +56,7 @@ impl Tables {
                         reducer.reduce(u128::from(*out) + u128::from(x) * u128::from(place.factor));
                 }
             }
-            self.forward(scratch);
+            self.forward(scratch, None);
             for (sum, key) in sums.iter_mut().zip(digit.keys) {
                 for (sum, (&x, &key)) in sum.iter_mut().zip(scratch.iter().zip(key)) {
                     *sum = reducer.reduce(u128::from(*sum) + u128::from(x) * u128::from(key));
@@ -97,10 +97,6 @@ fn transpose(limb: &mut [u64]) {
     for run in limb.as_chunks_mut::<16>().0 {
         *run = std::array::from_fn(|index| run[index % 4 * 4 + index / 4]);
     }
-}
-
-pub(super) fn vectorize<T>(work: impl FnOnce() -> T) -> T {
-    work()
 }
 
 pub(super) fn multiply(modulus: Modulus, limb: &mut [u64], other: &[u64]) {

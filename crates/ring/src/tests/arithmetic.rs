@@ -1,4 +1,4 @@
-//! Both kernels against schoolbook arithmetic on big integers.
+//! Every kernel against schoolbook arithmetic on big integers.
 
 use num_bigint::{BigInt, BigUint};
 use num_integer::Integer;
@@ -7,7 +7,8 @@ use proptest::test_runner::RngSeed;
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
-use super::{kernels, primes};
+use super::{agreed, primes};
+use crate::kernel::Kernel;
 use crate::*;
 
 fn widths(count: std::ops::Range<usize>) -> impl Strategy<Value = Vec<u32>> {
@@ -65,7 +66,7 @@ proptest! {
 
     #[test]
     fn products_match_schoolbook(log in 7..9u32, widths in widths(1..4), seeds: [u64; 2], terms in 0..20usize) {
-        for kernel in kernels() {
+        for kernel in Kernel::supported() {
             let basis = Basis::with_kernel(1 << log, &primes(1 << log, &widths), kernel)?;
             let [a, b] = seeds.map(|seed| awkward::<Coefficients>(&basis, seed));
             let expected = schoolbook(&a.to_integers(), &b.to_integers());
@@ -79,7 +80,7 @@ proptest! {
 
     #[test]
     fn pointwise_products_of_extremes_are_exact(widths in widths(1..4), seeds: [u64; 2], terms in 1..40usize) {
-        for kernel in kernels() {
+        for kernel in Kernel::supported() {
             let basis = Basis::with_kernel(128, &primes(128, &widths), kernel)?;
             let [a, b] = seeds.map(|seed| awkward::<Ntt>(&basis, seed));
             let sum = Poly::sum_of_products(&basis, &vec![(&a, &b); terms])?;
@@ -97,7 +98,7 @@ proptest! {
 
     #[test]
     fn linear_operations_match_integers(widths in widths(1..4), seeds: [u64; 2], factor: u64, small in prop::collection::vec(any::<i8>(), 128)) {
-        for kernel in kernels() {
+        for kernel in Kernel::supported() {
             let basis = Basis::with_kernel(128, &primes(128, &widths), kernel)?;
             let [mut a, b] = seeds.map(|seed| awkward::<Coefficients>(&basis, seed));
             let (x, y) = (a.to_integers(), b.to_integers());
@@ -130,7 +131,7 @@ proptest! {
     #[test]
     fn conversions_match_integers(from in prop_oneof![widths(1..3), widths(3..30)], to in widths(1..4), seed: u64, numerator: u64, switch: bool) {
         let all = primes(128, &[from.clone(), to].concat());
-        let results = kernels().map(|kernel| {
+        agreed(|kernel| {
             let whole = Basis::with_kernel(128, &all, kernel).unwrap();
             let to = whole.slice(from.len()..all.len()).unwrap();
             let from = whole.slice(0..from.len()).unwrap();
@@ -153,13 +154,12 @@ proptest! {
             }
             (residues(&lifted), residues(&scaled))
         });
-        prop_assert_eq!(&results[0], &results[1]);
     }
 
     #[test]
     fn gadget_products_match_their_steps(log in 7..10u32, widths in widths(2..30), each in 1..16usize, seeds: [u64; 3]) {
         let (all, count) = (primes(1 << log, &widths), widths.len() - 1);
-        for kernel in kernels() {
+        for kernel in Kernel::supported() {
             let whole = Basis::with_kernel(1 << log, &all, kernel)?;
             let poly = awkward::<Coefficients>(&whole.slice(0..count)?, seeds[0]);
             let lift = |first: usize| {
@@ -178,7 +178,7 @@ proptest! {
 
     #[test]
     fn dropping_one_prime_rounds_exactly(widths in widths(2..4), seed: u64) {
-        for kernel in kernels() {
+        for kernel in Kernel::supported() {
             let whole = Basis::with_kernel(128, &primes(128, &widths), kernel)?;
             let (dropped, kept) = (whole.slice(0..1)?, whole.slice(1..widths.len())?);
             let (poly, q) = (awkward::<Coefficients>(&whole, seed), BigInt::from(dropped.product()));
@@ -189,7 +189,7 @@ proptest! {
 
     #[test]
     fn packing_is_exact(widths in prop::collection::vec(14..=49u32, 1..3), seed: u64) {
-        for kernel in kernels() {
+        for kernel in Kernel::supported() {
             let basis = Basis::with_kernel(128, &primes(128, &widths), kernel)?;
             let poly = awkward::<Ntt>(&basis, seed);
             let (mut expected, mut length) = (BigUint::ZERO, 0);
@@ -212,9 +212,9 @@ proptest! {
 fn transforms_evaluate_at_the_roots_at_every_degree() {
     for degree in (7..=16).map(|log| 1 << log) {
         let primes = [primes(degree, &[49]), primes_from(0, degree).take(1).collect()].concat();
-        let bases = kernels().map(|kernel| Basis::with_kernel(degree, &primes, kernel).unwrap());
-        for seed in 0..15 {
-            let results = bases.each_ref().map(|basis| {
+        agreed(|kernel| {
+            let basis = &Basis::with_kernel(degree, &primes, kernel).unwrap();
+            let results = (0..15).map(|seed| {
                 let poly = awkward::<Coefficients>(basis, seed);
                 let values = poly.clone().into_ntt();
                 for ((p, limb), values) in basis.moduli().zip(poly.limbs()).zip(values.limbs()) {
@@ -227,14 +227,14 @@ fn transforms_evaluate_at_the_roots_at_every_degree() {
                 assert_eq!(residues(&values.clone().into_coefficients()), residues(&poly));
                 (residues(&values), residues(&awkward::<Ntt>(basis, seed).into_coefficients()))
             });
-            assert!(results[0] == results[1], "degree {degree}, seed {seed}");
-        }
+            results.collect::<Vec<_>>()
+        });
     }
 }
 
 #[test]
 fn digits_add_up_under_their_weights() {
-    for kernel in kernels() {
+    for kernel in Kernel::supported() {
         let basis = Basis::with_kernel(128, &primes(128, &[49, 30]), kernel).unwrap();
         let low: Vec<u64> = (0..128).map(|index| (1 << 49) - 1 - index).collect();
         let high: Vec<u64> = (0..128).map(|index| index << 42).collect();

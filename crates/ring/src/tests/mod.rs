@@ -1,4 +1,4 @@
-//! Tests that run over both kernels, which only this crate can choose between.
+//! Tests that run over every kernel of this processor, which only this crate can choose between.
 
 mod arithmetic;
 mod refusals;
@@ -7,8 +7,14 @@ mod samplers;
 use crate::kernel::Kernel;
 use crate::primes_below;
 
-fn kernels() -> [Kernel; 2] {
-    [Kernel::Portable, Kernel::detect()]
+/// What `work` gives, which must be the same under every kernel.
+#[track_caller]
+fn agreed<T: PartialEq>(work: impl Fn(Kernel) -> T) -> T {
+    let portable = work(Kernel::Portable);
+    for kernel in Kernel::supported().skip(1) {
+        assert!(work(kernel) == portable, "{kernel:?} differs from the portable kernel");
+    }
+    portable
 }
 
 /// Distinct primes, the largest of each width.

@@ -1,6 +1,7 @@
 //! Bad primes, bases, operands and bytes.
 
-use super::{kernels, primes};
+use super::primes;
+use crate::kernel::Kernel;
 use crate::*;
 
 #[test]
@@ -62,7 +63,7 @@ fn operands_need_the_degree_and_every_prime() {
 
 #[test]
 fn unreduced_residues_and_wrong_lengths_are_refused() {
-    for kernel in kernels() {
+    for kernel in Kernel::supported() {
         let basis = Basis::with_kernel(128, &[65537], kernel).unwrap();
         let unpack = |bytes: &[u8]| Poly::<Ntt>::unpack(&basis, bytes).err();
         for found in [0, 271, 273] {

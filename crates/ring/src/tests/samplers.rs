@@ -4,8 +4,9 @@ use num_bigint::BigInt;
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 
-use super::{kernels, primes};
+use super::{agreed, primes};
 use crate::buffer::Buffer;
+use crate::kernel::Kernel;
 use crate::*;
 
 const DEGREE: usize = 65536;
@@ -26,15 +27,13 @@ fn assert_distributed(outcomes: impl Iterator<Item = usize>, weights: &[f64]) {
     assert!(statistic < freedom + 5.0 * (2.0 * freedom).sqrt(), "chi-squared is {statistic}");
 }
 
-/// Half a million coefficients, which both kernels must draw alike.
+/// Half a million coefficients, which all kernels must draw alike.
 fn draw(sample: impl Fn(&Basis, &mut StdRng) -> Small) -> Vec<i8> {
-    let [portable, detected] = kernels().map(|kernel| {
+    agreed(|kernel| {
         let basis = Basis::with_kernel(DEGREE, &primes(DEGREE, &[49]), kernel).unwrap();
         let rng = &mut rng();
         (0..8).flat_map(|_| sample(&basis, rng).coefficients().to_vec()).collect::<Vec<_>>()
-    });
-    assert!(portable == detected);
-    portable
+    })
 }
 
 #[test]
@@ -87,7 +86,7 @@ fn uniform_polynomials_are_unbiased_and_fixed_by_seed_and_stream() {
 
 #[test]
 fn flooding_is_uniform_in_every_bit() {
-    for kernel in kernels() {
+    for kernel in Kernel::supported() {
         let basis = Basis::with_kernel(4096, &primes(4096, &[49, 20, 49, 40]), kernel).unwrap();
         for bits in [3, 47, 48, 96, 150] {
             let values = Poly::wide_uniform(&basis, bits, &mut rng()).to_integers();

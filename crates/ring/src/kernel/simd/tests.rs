@@ -1,6 +1,6 @@
 //! The bounds of lazy reduction, at their edges. Real inputs come nowhere near them.
 
-use bytemuck::cast;
+use bytemuck::Pod;
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
@@ -19,7 +19,7 @@ fn forward_layers_never_multiply_more_than_the_limit() {
         };
         let mut bound = if layers % 2 == 1 { grow(1.0, 1.0) } else { 1.0 };
         for span in (1..=layers / 2).rev().map(|pass| 1usize << (2 * pass)) {
-            let reduces = span == 4 * REDUCING_SPAN && span < 1 << layers;
+            let reduces = span == REDUCING_SPAN && span < 1 << layers;
             bound = grow(grow(if reduces { 0.5 } else { bound }, bound), grow(bound, bound));
         }
         assert!(bound < 8.0, "{layers} layers");
@@ -27,26 +27,23 @@ fn forward_layers_never_multiply_more_than_the_limit() {
 }
 
 #[test]
-#[allow(unsafe_code)]
 fn operations_are_exact_and_bounded_on_their_largest_inputs() {
-    if Supported::detect().is_none() {
-        return;
-    }
-    let rng = &mut StdRng::seed_from_u64(1);
-    for modulus in extreme_moduli() {
-        for _ in 0..20_000 {
-            // SAFETY: the features were detected above.
-            unsafe {
-                check_products(modulus, rng);
-                check_passes(modulus, rng);
+    fn check<S: Simd>(simd: S) {
+        let rng = &mut StdRng::seed_from_u64(1);
+        for modulus in extreme_moduli() {
+            for _ in 0..20_000 {
+                check_products(simd, modulus, rng);
+                check_passes(simd, modulus, rng);
             }
         }
     }
+    Avx2::detect().into_iter().for_each(check);
+    Avx512::detect().into_iter().for_each(check);
 }
 
-#[target_feature(enable = "avx2,fma")]
-fn check_products(modulus: Modulus, rng: &mut StdRng) {
-    let (prime, p) = (Prime::new(modulus), modulus.value() as f64);
+fn check_products<S: Simd>(simd: S, modulus: Modulus, rng: &mut StdRng) {
+    let (prime, p) = (Prime::new(simd, modulus), modulus.value() as f64);
+    let vector = |value: i128| simd.splat(value as f64);
     let (a, b) = (near(8.0 * U, rng), near(p / 2.0, rng));
     let product = prime.multiply(vector(a), vector(b));
     assert_is(product, a * b, modulus, p / 2.0 + (a * b).abs() as f64 / (8.0 * U));
@@ -57,18 +54,24 @@ fn check_products(modulus: Modulus, rng: &mut StdRng) {
     let tie = (a / whole - a.signum()) * whole + whole / 2 + rng.random_range(0..2);
     assert_is(prime.reduce(vector(tie)), tie, modulus, p / 2.0);
 
+    for value in [near(p, rng), 0] {
+        let words = prime.residues(vector(value));
+        assert_eq!(cast_slice::<_, u64>(&[words]), vec![value.rem_euclid(whole) as u64; S::LANES]);
+        assert_is(simd.doubles(words), value, modulus, p);
+    }
+
     // Equal terms make the rounding errors pile up.
     let (start, y) = (near(U, rng), near(U / 2.0, rng));
-    let mut sum = Sum::new(vector(start));
-    for _ in 0..Sum::TERMS {
-        sum.add_product(vector(y), vector(b));
+    let mut sum = Sum::new(simd, vector(start));
+    for _ in 0..Sum::<S>::TERMS {
+        sum.add_product(simd, vector(y), vector(b));
     }
-    assert_is(sum.reduce(prime), start + Sum::TERMS as i128 * y * b, modulus, p / 2.0);
+    assert_is(sum.reduce(prime), start + Sum::<S>::TERMS as i128 * y * b, modulus, p / 2.0);
 }
 
-#[target_feature(enable = "avx2,fma")]
-fn check_passes(modulus: Modulus, rng: &mut StdRng) {
-    let (prime, p) = (Prime::new(modulus), modulus.value() as f64);
+fn check_passes<S: Simd>(simd: S, modulus: Modulus, rng: &mut StdRng) {
+    let (prime, p) = (Prime::new(simd, modulus), modulus.value() as f64);
+    let vector = |value: i128| simd.splat(value as f64);
     let family @ [own, left, right] = [(); 3].map(|()| near(p / 2.0, rng));
     let twiddles = [family.map(vector); 2];
     let times = |x: i128, twiddle: i128| x * twiddle % i128::from(modulus.value());
@@ -102,13 +105,9 @@ fn near(bound: f64, rng: &mut StdRng) -> i128 {
     if rng.random() { magnitude } else { -magnitude }
 }
 
-fn vector(value: i128) -> Vector {
-    cast([value as f64; 4])
-}
-
 #[track_caller]
-fn assert_is(found: Vector, expected: i128, modulus: Modulus, bound: f64) {
-    let [found, ..]: [f64; 4] = cast(found);
+fn assert_is(found: impl Pod, expected: i128, modulus: Modulus, bound: f64) {
+    let found: f64 = cast_slice(&[found])[0];
     assert!(found.abs() <= bound && found.fract() == 0.0, "{found} exceeds {bound}");
     assert_eq!((found as i128 - expected) % i128::from(modulus.value()), 0);
 }
