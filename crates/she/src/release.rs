@@ -71,7 +71,7 @@ impl Release {
 }
 
 impl Ciphertext {
-    /// Encodes it in [`Parameters::ciphertext_len`](crate::Parameters::ciphertext_len) bytes.
+    /// Encodes it in [`Parameters::ciphertext_bytes`](crate::Parameters::ciphertext_bytes) bytes.
     pub fn to_bytes(&self) -> Vec<u8> {
         let len = self.key.parameters().ciphertext_bytes();
         let mut writer = Writer::new(Kind::Ciphertext, self.key.modulus(), len);

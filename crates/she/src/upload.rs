@@ -67,7 +67,7 @@ impl Declaration {
 }
 
 impl PublicKey {
-    /// One record of [`Parameters::record_len`](crate::Parameters::record_len) bytes for each
+    /// One record of [`Parameters::record_bytes`](crate::Parameters::record_bytes) bytes for each
     /// value, end to end. Runs on all cores.
     pub fn encrypt(
         &self,

@@ -60,7 +60,7 @@ impl PublicKey {
         self.0.parameters
     }
 
-    /// Encodes the key in [`Parameters::public_key_len`] bytes.
+    /// Encodes the key in [`Parameters::public_key_bytes`] bytes.
     pub fn to_bytes(&self) -> Vec<u8> {
         self.write(Kind::PublicKey, self.parameters().public_key_bytes()).bytes
     }

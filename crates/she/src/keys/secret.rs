@@ -53,7 +53,7 @@ impl SecretKey {
         Ok(if *negated < *sum { -unsigned(&negated) } else { unsigned(&sum) })
     }
 
-    /// Encodes the key in [`Parameters::secret_key_len`] bytes.
+    /// Encodes the key in [`Parameters::secret_key_bytes`] bytes.
     pub fn to_bytes(&self) -> Zeroizing<Vec<u8>> {
         let parameters = self.public.parameters();
         let mut writer = self.public.write(Kind::SecretKey, parameters.secret_key_bytes());

@@ -41,7 +41,7 @@ impl ServerShare {
         self.0.proxies
     }
 
-    /// Encodes the share in [`Parameters::share_len`] bytes.
+    /// Encodes the share in [`Parameters::share_bytes`] bytes.
     pub fn to_bytes(&self) -> Zeroizing<Vec<u8>> {
         self.0.to_bytes(Kind::ServerShare)
     }
@@ -60,7 +60,7 @@ impl ProxyShare {
         &self.0.key
     }
 
-    /// Encodes the share in [`Parameters::share_len`] bytes.
+    /// Encodes the share in [`Parameters::share_bytes`] bytes.
     pub fn to_bytes(&self) -> Zeroizing<Vec<u8>> {
         self.0.to_bytes(Kind::ProxyShare)
     }
