@@ -94,10 +94,11 @@ fn crash_in_mid_upload(protocol: &str) {
     let (answer, front) = (write_large_inputs(&site), front_of(&site, "depot"));
     site.submit("shop").exits(0);
     let address = site.member(&front).address;
-    // The header can share an HTTP/2 frame with the first record, and only a whole frame is read.
+    // The header can share an HTTP/2 frame of 256 KiB with the first record, and only a whole frame is
+    // read. Under `spdz` that frame is 82% of the upload.
     let planned =
         site.run("plan job.toml --format json").json()["parties"][1]["upload_bytes"].as_u64();
-    let broken = relay(address.as_ref().unwrap(), Duration::ZERO, planned.unwrap() * 3 / 4);
+    let broken = relay(address.as_ref().unwrap(), Duration::ZERO, planned.unwrap() * 9 / 10);
     site.edit("depot", &front, |entry| entry.address = Some(broken));
     let upload = site.spawn("submit job.toml --home depot --input wrong.csv");
     eventually("the upload has begun", || has_draft(&site, &front));

@@ -49,7 +49,7 @@ const KEY_HOLDER: &str =
 const OF_AN_OWNER: &str = "Jobs/Find Jobs/Join Jobs/GetStatus Jobs/FetchEvidence Jobs/FetchKey Jobs/Submit Jobs/Datasets Jobs/Cancel";
 
 /// What a refusal for the caller's role says. `Find` does not admit that the job exists.
-const REFUSALS: [&str; 8] = [
+const REFUSALS: [&str; 9] = [
     "no party or receiver",
     "only the job's",
     "takes part through",
@@ -58,6 +58,7 @@ const REFUSALS: [&str; 8] = [
     "a role that may make this call",
     "its owner alone",
     "nobody has joined",
+    "may use its pools",
 ];
 
 #[tokio::test(flavor = "multi_thread")]
