@@ -46,7 +46,8 @@ def bfv(programs: Programs, selection: Selection) -> None:
             f"BFV has t = {t}. Each peer splits a Q of our width into the fewest primes, and its "
             "fastest way to switch keys counts, even where those extra primes exceed the limit for "
             "128-bit security. Encryption is by public key. Slot encoding is not timed, except "
-            "that OpenFHE decodes as it decrypts."
+            "that OpenFHE decodes as it decrypts. fhe.rs is built with the stable compiler, and so "
+            "without AVX-512."
         )
         selection.note(
             "Our key switching has digits of two or three primes, at most 49 bits wider than P. "

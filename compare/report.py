@@ -15,6 +15,7 @@ from compare.selection import Selection
 BEGIN = "<!-- make compare rewrites from here -->\n"
 END = "<!-- to here -->\n"
 WIDTH = 110
+VECTORS = {"avx512ifma": "AVX-512 and IFMA", "avx512f": "AVX-512", "avx2": "AVX2"}
 
 
 def markdown(selection: Selection, programs: Programs) -> str:
@@ -61,5 +62,8 @@ def _line(row: Row) -> str:
 
 
 def _processor() -> str:
-    names = re.findall(r"(?m)^model name\s*: (.+)$", Path("/proc/cpuinfo").read_text())
-    return str(names[0]) if names else platform.machine()
+    """With its vector instructions, which decide the ratios more than its name does."""
+    text = Path("/proc/cpuinfo").read_text()
+    names, flags = re.findall(r"(?m)^model name\s*: (.+)$", text), text.split()
+    name = str(names[0]) if names else platform.machine()
+    return next((f"{name} with {shown}" for flag, shown in VECTORS.items() if flag in flags), name)
