@@ -25,8 +25,10 @@
 //!
 //! All parties must follow the protocol, and the server must get neither a secret key nor an
 //! enrolment key. A foreign record passes for the requester's with probability under 2^-128. The
-//! server should send replies in a random order. Exact distances add up: about as many queries as
-//! a template has bits give it away to its requester.
+//! server should send replies in a random order.
+//!
+//! A requester can learn its own templates. Exact distances give one of 1,024 bits away in a few
+//! hundred queries. A query that breaks the protocol reads at most 17 bits of each.
 //!
 //! Every operation runs on the calling thread.
 

@@ -1,8 +1,7 @@
 //! The modes, their parameters, and where things lie among a plaintext's coefficients.
 //!
 //! A template x is the polynomial Σ x_i·X^i + X^[`ONE`] + tag·X^[`TAG`], and a probe y is
-//! Σ (1 - 2y_i)·X^-i + |y|·X^-[`ONE`] + X^[`SHIFT`]. The constant term of their product is the
-//! Hamming distance, and the last term of the probe copies the tag to where nothing else falls.
+//! Σ (1 - 2y_i)·X^-i + |y|·X^-[`ONE`]. The constant term of their product is the Hamming distance.
 //! A row is its values, and then the tag at the same place.
 
 use std::ops::Range;
@@ -15,10 +14,10 @@ use crate::{Error, MAX_BITS, MAX_COLUMNS, MAX_RECORDS, Result};
 pub(crate) const DEGREE: usize = 8192;
 pub(crate) const ONE: usize = MAX_BITS;
 pub(crate) const TAG: usize = 2 * MAX_BITS;
-pub(crate) const SHIFT: usize = DEGREE / 2;
 
 /// A tag is this many uniform residues, each of over 16 bits.
 pub(crate) const TAG_LENGTH: usize = 8;
+pub(crate) const TAG_RANGE: Range<usize> = TAG..TAG + TAG_LENGTH;
 pub(crate) type Tag = zeroize::Zeroizing<[u64; TAG_LENGTH]>;
 
 /// What a pool computes, and how the server gets an evaluation key.
@@ -51,22 +50,20 @@ impl Mode {
         Ok(self.context()?.parameters().plaintext_moduli()[0])
     }
 
-    /// A bound on the noise of a masked answer, before it is flooded.
+    /// A bound on the noise of an answer and of its tag, before they are flooded.
     pub(crate) fn noise(self) -> Result<Noise> {
         let model = self.context()?.noise_model();
         let product = model.relinearize(model.multiply(model.fresh(), model.fresh()));
-        Ok(model.add_plain(match self {
+        Ok(match self {
             Self::Detect => model.sum_of(model.fresh(), MAX_RECORDS.into()),
             Self::StoredKey => model.reencrypt(product),
             Self::SentKey => product,
-        }))
+        })
     }
 
-    /// The coefficients of a reply that hold the answer, and those that hold the tag.
-    pub(crate) fn shown(self) -> [Range<usize>; 2] {
-        let (answer, tag) =
-            if self == Self::Detect { (MAX_COLUMNS, TAG) } else { (1, TAG + SHIFT) };
-        [0..answer, tag..tag + TAG_LENGTH]
+    /// The coefficients that hold the answer.
+    pub(crate) fn answer_range(self) -> Range<usize> {
+        0..if self == Self::Detect { MAX_COLUMNS } else { 1 }
     }
 
     pub(crate) fn require_rows(self) -> Result<()> {

@@ -2,10 +2,11 @@
 
 use std::fmt;
 
+use hushmath_bfv::Excerpt;
 use rand::{CryptoRng, Rng};
 use zeroize::Zeroizing;
 
-use crate::mode::{DEGREE, ONE, SHIFT, Tag};
+use crate::mode::{DEGREE, ONE, Tag};
 use crate::wire::{self, Kind};
 use crate::{EnrolmentKey, Error, MAX_BITS, Mode, Query, Reply, Result, at_most};
 
@@ -53,7 +54,6 @@ impl SecretKey {
             coefficients[(DEGREE - index) % DEGREE] = 1 + negative * (t - 2);
         }
         coefficients[DEGREE - ONE] = (t - weight) * u64::from(weight != 0);
-        coefficients[SHIFT] = 1;
 
         let public = self.key.public_key(rng)?;
         let plaintext = self.mode.context()?.encode_coefficients(0, &coefficients)?;
@@ -97,12 +97,16 @@ impl SecretKey {
     /// The answer, if the reply holds this key's tag once for each of its records.
     fn open(&self, reply: &Reply) -> Result<Option<Vec<u64>>> {
         self.mode.require(reply.mode)?;
-        let plaintext = self.key.decrypt(&reply.ciphertext)?;
-        let [answer, tag] = self.mode.shown().map(|range| &plaintext.coefficients()[range]);
+        let (answer, tag) = (self.decrypt(&reply.answer)?, self.decrypt(&reply.tag)?);
         let t = self.mode.plaintext_modulus()?;
         let differs = |(&found, &own)| found ^ multiple(own, reply.records, t);
         let difference = tag.iter().zip(self.tag.iter()).map(differs).fold(0, |all, one| all | one);
         Ok((difference == 0).then(|| answer.to_vec()))
+    }
+
+    fn decrypt(&self, excerpt: &Excerpt) -> Result<Zeroizing<Vec<u64>>> {
+        let plaintext = self.key.decrypt(&excerpt.to_ciphertext()?)?;
+        Ok(Zeroizing::new(plaintext.coefficients()[excerpt.range()].to_vec()))
     }
 }
 

@@ -1,10 +1,11 @@
 //! The server's side: running a query on records, whatever their keys.
 
-use hushmath_bfv::{Ciphertext, PublicKey, RelinearizationKey};
-use rand::{CryptoRng, Rng};
-use zeroize::Zeroizing;
+use std::ops::Range;
 
-use crate::mode::DEGREE;
+use hushmath_bfv::{Ciphertext, Excerpt, PublicKey, RelinearizationKey};
+use rand::CryptoRng;
+
+use crate::mode::TAG_RANGE;
 use crate::wire::{self, Kind};
 use crate::{Error, MAX_RECORDS, Mode, Record, Result, at_most};
 
@@ -27,13 +28,16 @@ pub struct Tally {
     sum: Option<Ciphertext>,
 }
 
-/// An answer and a tag. Its other coefficients are uniform, and its noise is flooded.
+/// An answer and a tag, with flooded noise. It holds no other coefficient.
 #[derive(Clone, Debug)]
 pub struct Reply {
     pub(crate) mode: Mode,
     /// How many records it was computed from.
     pub(crate) records: u32,
-    pub(crate) ciphertext: Ciphertext,
+    pub(crate) answer: Excerpt,
+    /// It comes from the records as they are stored. Taken from a product, it would be as many
+    /// more coefficients into which a crafted probe could move a template's bits.
+    pub(crate) tag: Excerpt,
 }
 
 impl Query {
@@ -44,7 +48,7 @@ impl Query {
 
     /// The distance between the probe and one template.
     pub fn compare(&self, record: &Record, rng: &mut impl CryptoRng) -> Result<Reply> {
-        self.release(self.product(record)?, 1, rng)
+        self.release(self.product(record)?, record.ciphertext.clone(), 1, rng)
     }
 
     /// The totals of the rows in `tally`.
@@ -54,7 +58,7 @@ impl Query {
             Some(sum) => sum,
             None => self.public.encrypt(&self.mode.context()?.encode_coefficients(0, &[])?, rng)?,
         };
-        self.release(sum, tally.records, rng)
+        self.release(sum.clone(), sum, tally.records, rng)
     }
 
     /// An encoding whose size depends on the mode alone.
@@ -93,18 +97,18 @@ impl Query {
     /// A product's other coefficients are sums over parts of the template, and would give it away.
     fn release(
         &self,
-        mut answer: Ciphertext,
+        answer: Ciphertext,
+        tagged: Ciphertext,
         records: u32,
         rng: &mut impl CryptoRng,
     ) -> Result<Reply> {
-        let mode = self.mode;
-        let t = mode.plaintext_modulus()?;
-        let mut mask = Zeroizing::new(vec![0; DEGREE]);
-        mask.fill_with(|| rng.random_range(0..t));
-        mode.shown().into_iter().for_each(|range| mask[range].fill(0));
-        answer.add_plain(&mode.context()?.encode_coefficients(0, &mask)?)?;
-        let ciphertext = answer.release_to_owner(&self.public, mode.noise()?, rng)?;
-        Ok(Reply { mode, records, ciphertext })
+        let (mode, noise) = (self.mode, self.mode.noise()?);
+        Ok(Reply {
+            mode,
+            records,
+            answer: answer.release_excerpt(mode.answer_range(), &self.public, noise, rng)?,
+            tag: tagged.release_excerpt(TAG_RANGE, &self.public, noise, rng)?,
+        })
     }
 }
 
@@ -125,20 +129,30 @@ impl Tally {
 impl Reply {
     /// An encoding whose size depends on the mode alone.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let fields: [&[u8]; 2] = [&self.records.to_le_bytes(), &self.ciphertext.to_bytes()];
-        wire::write(Kind::Reply, self.mode, &fields)
+        let (answer, tag) = (self.answer.to_bytes(), self.tag.to_bytes());
+        wire::write(Kind::Reply, self.mode, &[&self.records.to_le_bytes(), &answer, &tag])
     }
 
     /// Reads what [`Self::to_bytes`] wrote.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        let (mode, [records, ciphertext]) = wire::read(Kind::Reply, bytes)?;
+        let (mode, [records, answer, tag]) = wire::read(Kind::Reply, bytes)?;
         let possible = if mode == Mode::Detect { 0..=MAX_RECORDS } else { 1..=1 };
         let records = records.try_into().ok().map(u32::from_le_bytes);
         let records = records.filter(|records| possible.contains(records));
         Ok(Self {
             mode,
             records: records.ok_or(Error::Malformed("its number of records is out of range"))?,
-            ciphertext: Ciphertext::from_bytes(mode.context()?, ciphertext)?,
+            answer: read_excerpt(mode, answer, mode.answer_range())?,
+            tag: read_excerpt(mode, tag, TAG_RANGE)?,
         })
+    }
+}
+
+fn read_excerpt(mode: Mode, field: &[u8], range: Range<usize>) -> Result<Excerpt> {
+    let excerpt = Excerpt::from_bytes(mode.context()?, field)?;
+    if excerpt.range() == range {
+        Ok(excerpt)
+    } else {
+        Err(Error::Malformed("it shows other coefficients than its mode does"))
     }
 }

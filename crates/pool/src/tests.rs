@@ -1,9 +1,12 @@
 //! Whole exchanges in one process, with a look inside the replies.
 
+use hushmath_bfv::Ciphertext;
+use hushmath_bfv::num_bigint::BigInt;
+use hushmath_ring::Poly;
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
-use crate::mode::{DEGREE, TAG, TAG_LENGTH};
+use crate::mode::{DEGREE, TAG, TAG_LENGTH, TAG_RANGE};
 use crate::*;
 
 const MATCHING: [Mode; 2] = [Mode::StoredKey, Mode::SentKey];
@@ -102,45 +105,106 @@ fn a_trivial_ciphertext_counts_for_nobody() {
     assert_eq!(secret.totals(&sum(&secret, &[forged], rng)), Err(Error::Spoiled));
 }
 
+/// A query whose probe is a quarter more than a legal one. Its product with a template has a
+/// quarter of a step more wherever the template has a 1.
+fn crafted_query(secret: &SecretKey, rng: &mut StdRng) -> Query {
+    let mut query = secret.match_query(&[], rng).unwrap();
+    let t = secret.mode().plaintext_modulus().unwrap();
+    let body = &mut query.probe.as_mut().unwrap().parts_mut()[0];
+    // As a multiple of Q/t², it turns what wraps around Q in a product into whole steps.
+    let quarter = BigInt::from(body.basis().product() * (t / 4) / (t * t));
+    let quarter = Poly::from_integers(body.basis(), &[quarter]).unwrap();
+    body.add_assign(&quarter).unwrap();
+    query
+}
+
+/// How many bits of `template` the quarter steps in a reply to a [`crafted_query`] get right.
+fn bits_read(secret: &SecretKey, reply: &Ciphertext, template: &[bool]) -> usize {
+    let (t, mut fourfold) = (secret.mode().plaintext_modulus().unwrap(), reply.clone());
+    fourfold.multiply_scalar(4).unwrap();
+    let [steps, quarters] = [reply, &fourfold].map(|each| secret.key.decrypt(each).unwrap());
+    let bit = |at: usize| quarters.coefficients()[at] != 4 * steps.coefficients()[at] % t;
+    (0..MAX_BITS).filter(|&at| bit(at) == template[at]).count()
+}
+
 #[test]
-fn a_reply_holds_only_the_answer_and_the_tag() {
+fn a_crafted_query_reads_a_template_from_a_whole_reply_and_not_from_the_one_that_is_sent() {
+    let rng = &mut rng();
+    for mode in MATCHING {
+        let ((secret, own), template) = (keys(mode, rng), random_bits(rng));
+        let record = own.encrypt_template(&template, rng).unwrap();
+        let query = Query::from_bytes(&crafted_query(&secret, rng).to_bytes()).unwrap();
+
+        // The control is the whole product, with every coefficient masked, and flooded.
+        let (t, mut whole) = (mode.plaintext_modulus().unwrap(), query.product(&record).unwrap());
+        let mask: Vec<u64> = (0..DEGREE).map(|_| rng.random_range(0..t)).collect();
+        whole.add_plain(&mode.context().unwrap().encode_coefficients(0, &mask).unwrap()).unwrap();
+        let whole = whole.release_to_owner(&query.public, mode.noise().unwrap(), rng).unwrap();
+        assert_eq!(bits_read(&secret, &whole, &template), MAX_BITS, "{mode:?}");
+
+        let sent = Reply::from_bytes(&query.compare(&record, rng).unwrap().to_bytes()).unwrap();
+        for part in [sent.answer, sent.tag] {
+            // Guessing gets 512 right, give or take 16.
+            let right = bits_read(&secret, &part.to_ciphertext().unwrap(), &template);
+            assert!(right.abs_diff(MAX_BITS / 2) < 80, "{mode:?}: {right} bits");
+        }
+    }
+}
+
+#[test]
+fn neither_the_probe_nor_the_template_reaches_the_tag() {
+    for mode in MATCHING {
+        let (secret, own) = keys(mode, &mut rng());
+        // Every step draws the same randomness, so only the inputs can make a difference.
+        let tag = |query: &Query, template: &[bool]| {
+            let record = own.encrypt_template(template, &mut rng()).unwrap();
+            query.compare(&record, &mut rng()).unwrap().tag.to_bytes()
+        };
+        let legal = secret.match_query(&[true; 9], &mut rng()).unwrap();
+        let crafted = crafted_query(&secret, &mut rng());
+        assert!(tag(&legal, &[]) == tag(&crafted, &random_bits(&mut rng())), "{mode:?}");
+    }
+}
+
+#[test]
+fn a_reply_holds_only_the_top_bits_of_the_answer_and_the_tag() {
     let rng = &mut rng();
     for mode in Mode::ALL {
         let (secret, own) = keys(mode, rng);
-        let (replies, answer): (Vec<Reply>, u64) = if mode == Mode::Detect {
-            let record = [own.encrypt_row(&[17], rng).unwrap()];
-            ((0..8).map(|_| sum(&secret, &record, rng)).collect(), 17)
+        let (reply, answers, width, mask_bits) = if mode == Mode::Detect {
+            (sum(&secret, &[own.encrypt_row(&[17], rng).unwrap()], rng), MAX_COLUMNS, 50, 90)
         } else {
             let record = own.encrypt_template(&[true; 17], rng).unwrap();
-            let query = secret.match_query(&[], rng).unwrap();
-            ((0..8).map(|_| query.compare(&record, rng).unwrap()).collect(), 17)
+            (secret.match_query(&[], rng).unwrap().compare(&record, rng).unwrap(), 1, 17, 40)
         };
-        let whole = |reply: &Reply| secret.key.decrypt(&reply.ciphertext).unwrap();
-        let whole: Vec<_> = replies.iter().map(whole).collect();
-        let ([shown, tag], t) = (mode.shown(), mode.plaintext_modulus().unwrap());
-        let mut buckets = [0.0; 16];
-        for index in 0..DEGREE {
-            let mut values: Vec<u64> = whole.iter().map(|all| all.coefficients()[index]).collect();
-            if shown.contains(&index) {
-                assert_eq!(values, [if index == 0 { answer } else { 0 }; 8]);
-            } else if tag.contains(&index) {
-                assert_eq!(values, [secret.tag[index - tag.start]; 8]);
-            } else {
-                values.iter().for_each(|&value| buckets[(value * 16 / t) as usize] += 1.0);
-                values.dedup();
-                assert!(values.len() >= 6, "{mode:?}: coefficient {index} is not masked");
-            }
-        }
-        let mean = buckets.iter().sum::<f64>() / 16.0;
-        let chi_squared: f64 = buckets.iter().map(|n| (n - mean) * (n - mean) / mean).sum();
-        assert!(chi_squared < 60.0, "{mode:?}: the masks are not uniform: {buckets:?}");
+        assert_eq!((reply.answer.range(), reply.tag.range()), (0..answers, TAG_RANGE));
+        assert_eq!((reply.answer.width(), reply.tag.width()), (width, width), "{mode:?}");
+        // Beside its headers and two masks, the encoding has a word for each of those.
+        let (headers, masks) = (59, 2 * DEGREE * mask_bits / 8);
+        assert_eq!(reply.to_bytes().len(), headers + masks + 8 * (answers + TAG_LENGTH));
 
-        // Scaled back to the whole modulus, the noise is the flood.
-        let (released, parameters) = (&replies[0].ciphertext, mode.context().unwrap().parameters());
-        let dropped = &parameters.ciphertext_moduli()[released.primes()..];
-        let dropped: f64 = dropped.iter().map(|&prime| (prime as f64).log2()).sum();
-        let flood = secret.key.measure_noise(released).unwrap().bits() + dropped;
-        assert!(flood > mode.noise().unwrap().bits() + 52.9, "{mode:?}: 2^{flood}");
+        let swapped = Reply { answer: reply.tag, tag: reply.answer, ..reply };
+        assert!(matches!(Reply::from_bytes(&swapped.to_bytes()), Err(Error::Malformed(_))));
+    }
+}
+
+#[test]
+fn both_parts_of_a_reply_are_released_with_a_fresh_mask_and_the_flood() {
+    for mode in MATCHING {
+        let (secret, own) = keys(mode, &mut rng());
+        let record = own.encrypt_template(&[true], &mut rng()).unwrap();
+        let query = secret.match_query(&[], &mut rng()).unwrap();
+        let (reply, same_draws) = (query.compare(&record, &mut rng()).unwrap(), &mut rng());
+        let sources = [query.product(&record).unwrap(), record.ciphertext];
+        for (part, source) in [reply.answer, reply.tag].into_iter().zip(sources) {
+            let noise = mode.noise().unwrap();
+            let whole = source.release_to_owner(&query.public, noise, same_draws).unwrap();
+            let part = part.to_ciphertext().unwrap();
+            assert!(part.parts()[1].limbs().eq(whole.parts()[1].limbs()), "{mode:?}");
+            // Two primes of 40 bits were dropped after the flood.
+            let flood = secret.key.measure_noise(&whole).unwrap().bits() + 80.0;
+            assert!(flood > noise.bits() + 52.9, "{mode:?}: 2^{flood}");
+        }
     }
 }
 

@@ -6,7 +6,6 @@ use zeroize::Zeroizing;
 use crate::mode::{TAG_LENGTH, Tag};
 use crate::{Error, Mode, Result};
 
-const VERSION: u8 = 1;
 const TOO_SHORT: Error = Error::Malformed("it ends too soon");
 
 #[derive(Clone, Copy)]
@@ -18,11 +17,20 @@ pub(crate) enum Kind {
     Reply = 5,
 }
 
+impl Kind {
+    fn version(self) -> u8 {
+        match self {
+            Self::SecretKey | Self::EnrolmentKey | Self::Record | Self::Query => 1,
+            Self::Reply => 2,
+        }
+    }
+}
+
 /// Allocates once, so that a secret field leaves no stray copy.
 pub(crate) fn write(kind: Kind, mode: Mode, fields: &[&[u8]]) -> Vec<u8> {
     let size = 3 + fields.iter().map(|field| 4 + field.len()).sum::<usize>();
     let mut bytes = Vec::with_capacity(size);
-    bytes.extend([VERSION, kind as u8, mode as u8]);
+    bytes.extend([kind.version(), kind as u8, mode as u8]);
     for field in fields {
         bytes.extend((field.len() as u32).to_le_bytes());
         bytes.extend_from_slice(field);
@@ -35,7 +43,7 @@ pub(crate) fn read<const FIELDS: usize>(
     bytes: &[u8],
 ) -> Result<(Mode, [&[u8]; FIELDS])> {
     let (&[version, found, mode], mut rest) = bytes.split_first_chunk().ok_or(TOO_SHORT)?;
-    if version != VERSION {
+    if version != kind.version() {
         return Err(Error::UnsupportedVersion(version));
     }
     if found != kind as u8 {
