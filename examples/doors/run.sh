@@ -13,7 +13,7 @@ until grep -qs listening "$homes/log"; do kill -0 $!; sleep 0.1; done
 
 for door in lobby vault; do
     hushmath pool key --home "$homes/$door" --pool doors --mode sent-key --bits 1024 --out "$homes/$door.key"
-    hushmath pool add --home "$homes/hr" --pool doors --key "$homes/$door.key" --input $door.txt > "$homes/$door.receipts"
+    hushmath pool add --home "$homes/hr" --pool doors --key "$homes/$door.key" --input $door.txt > /dev/null
 done
 
 for door in lobby vault; do

@@ -43,6 +43,22 @@ fn remove(site: &Site, receipts: &str) -> Ran {
     site.run(&format!("pool remove --home {CONTRIBUTOR} --pool p {receipts}"))
 }
 
+/// The additions that the contributor's home lists.
+fn additions(site: &Site) -> Vec<Value> {
+    let line = format!("pool receipts --home {CONTRIBUTOR} --pool p --format json");
+    site.run(&line).exits(0).json().as_array().unwrap().clone()
+}
+
+/// One field of each record of an addition.
+fn each<'a>(addition: &'a Value, field: &str) -> Vec<&'a str> {
+    let records = addition["records"].as_array().unwrap();
+    records.iter().map(|record| record[field].as_str().unwrap()).collect()
+}
+
+fn remove_addition(site: &Site, addition: &Value) -> Ran {
+    remove(site, &format!("--addition {}", addition["id"].as_str().unwrap()))
+}
+
 fn find(site: &Site, requester: &str, probe: &str, within: u32) -> Value {
     let line =
         format!("pool match --home {requester} --pool p --input - --within {within} --format json");
@@ -230,6 +246,9 @@ fn an_addition_whose_receipts_were_lost_is_not_counted_twice() {
     let mut site = serving("--mode detect --max 9");
     site.kill("server");
     add(&site, "ash", "5").exits(1);
+    // The receipt was kept before the server could have stored the record.
+    let unsent = additions(&site).remove(0);
+    assert_eq!(each(&unsent, "state"), ["unconfirmed"]);
     // Room for one row, and not for two.
     site.start("server", "--max-stored 500kB");
     let line = format!("pool add --home {CONTRIBUTOR} --pool p --key ash.key --input records.txt");
@@ -243,7 +262,12 @@ fn an_addition_whose_receipts_were_lost_is_not_counted_twice() {
         .says(&["cannot write the output"]);
     assert_eq!(sum(&site, "ash").json(), json!({"totals": [5]}));
 
+    // A retry brings back what was removed before it, and the home knows that.
+    remove_addition(&site, &unsent).exits(0).says(&["Removed 1 record"]);
     let receipt = add(&site, "ash", "5").exits(0).out;
+    let [retried] = &additions(&site)[..] else { panic!("a retry is listed as an addition") };
+    assert_eq!(each(&unsent, "receipt"), [receipt.trim()]);
+    assert_eq!(each(retried, "state"), ["stored"]);
     assert_eq!(sum(&site, "ash").json(), json!({"totals": [5]}));
     // Once the receipts are out, the same file is a new addition.
     add(&site, "ash", "5").exits(1).says(&["store less"]);
@@ -254,6 +278,94 @@ fn an_addition_whose_receipts_were_lost_is_not_counted_twice() {
         Ran::of(together).exits(0);
     }
     assert_eq!(sum(&site, "ash").json(), json!({"totals": [30]}));
+}
+
+#[test]
+fn receipts_that_nobody_read_are_in_the_home_and_in_its_backup() {
+    let site = serving("--mode detect --max 9");
+    let list = format!("pool receipts --home {CONTRIBUTOR} --pool p");
+    assert_eq!(site.run(&list).exits(0).says(&["no receipt"]).out, "");
+    site.write("rows.csv", "1\n2\n4\n");
+    let line = format!("pool add --home {CONTRIBUTOR} --pool p --key ash.key --input rows.csv");
+    let first = site.shell(&format!("hushmath {line} | head -1")).exits(0).out;
+    site.run(&format!("backup --home {CONTRIBUTOR} --out backup")).exits(0);
+    std::fs::remove_dir_all(site.path(CONTRIBUTOR)).unwrap();
+    site.run(&format!("restore backup --home {CONTRIBUTOR}")).exits(0);
+
+    let addition = additions(&site).remove(0);
+    let receipts = each(&addition, "receipt");
+    assert_eq!((receipts[0], &addition["note"]), (first.trim(), &json!("rows.csv for ash.key")));
+    remove(&site, receipts[1]).exits(0);
+    assert_eq!(sum(&site, "ash").json(), json!({"totals": [5]}));
+    let table = site.run(&list).exits(0).out;
+    let cells: Vec<_> = table.lines().nth(2).unwrap().split_whitespace().collect();
+    assert_eq!(cells[..4], [receipts[1], "removed", addition["id"].as_str().unwrap(), "2"]);
+    assert_eq!(each(&additions(&site)[0], "state"), ["stored", "removed", "stored"]);
+
+    // What another home has removed does not stand in the way, and other additions stay.
+    site.run(&format!("pool remove --home ash --pool p {first}")).exits(0);
+    let later = add(&site, "ash", "8").exits(0).out;
+    assert_eq!(each(&additions(&site)[1], "receipt"), [later.trim()]);
+    remove(&site, "--addition 12").exits(2).says(&["no addition `12`", "pool receipts"]);
+    remove_addition(&site, &addition).exits(0).says(&["Removed 1 record "]);
+    remove_addition(&site, &addition).exits(0).says(&["Removed 0 records"]);
+    assert_eq!(sum(&site, "ash").json(), json!({"totals": [8]}));
+}
+
+#[test]
+fn the_operator_lists_and_deletes_pools_whether_or_not_the_server_runs() {
+    let mut site = serving("--mode detect --max 9");
+    let list = |site: &Site| site.run("pool list --home server --format json").exits(0).json();
+    let delete = |site: &Site, pool| site.run(&format!("pool delete --home server --pool {pool}"));
+    assert_eq!(list(&site), json!([]));
+    delete(&site, "p").exits(2).says(&["no pool `p`", "pool list"]);
+    add(&site, "ash", "1\n2\n").exits(0);
+    site.run("pool key --home ash --pool q --mode sent-key --bits 4 --out q.key").exits(0);
+    site.run_with_input("pool add --home ash --pool q --key q.key --input -", "0101").exits(0);
+    let table = site.run("pool list --home server").exits(0).out;
+    assert!(
+        table.contains("\np     2        553.0 kB  rows of numbers up to 9 in mode"),
+        "{table}"
+    );
+    for command in ["list", "delete --pool p"] {
+        site.run(&format!("pool {command} --home ash")).exits(2).says(&["the server's home"]);
+    }
+
+    delete(&site, "p").exits(0).says(&["2 records"]);
+    assert_eq!(sum(&site, "ash").exits(0).json(), json!({"totals": []}));
+    site.kill("server");
+    let left = json!({
+        "name": "q", "mode": "sent-key", "bits": 4, "max": null, "records": 1, "bytes": 245_784,
+    });
+    assert_eq!(list(&site), json!([left]));
+    delete(&site, "q").exits(0);
+    assert_eq!(list(&site), json!([]));
+}
+
+#[test]
+fn a_members_queries_are_limited_across_pools_and_restarts() {
+    let today = || std::time::UNIX_EPOCH.elapsed().unwrap().as_secs() / (24 * 60 * 60);
+    let (mut site, day) = (serving("--mode detect --max 9"), today());
+    site.run("pool key --home ash --pool q --mode sent-key --bits 1 --out q.key").exits(0);
+    let probe = |site: &Site| {
+        site.run_with_input("pool match --home ash --pool q --input - --within 0", "1")
+    };
+    sum(&site, "ash").exits(0);
+    site.restart("server", "--max-queries 2");
+    probe(&site).exits(0);
+    let refusals = [probe(&site), sum(&site, "ash")];
+    // The count starts again at midnight.
+    if today() == day {
+        for refusal in refusals {
+            let words = ["`ash` is at the limit of 2 pool queries a day", "--max-queries"];
+            assert_eq!(refusal.exits(1).says(&words).out, "");
+        }
+    }
+    sum(&site, "birch").exits(0);
+    site.write("row.csv", "3");
+    site.run("pool add --home ash --pool p --key ash.key --input row.csv").exits(0);
+    site.restart("server", "--max-queries 3");
+    assert_eq!(sum(&site, "ash").exits(0).json(), json!({"totals": [3]}));
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -333,7 +445,8 @@ async fn the_server_stores_only_whole_sound_additions() {
 #[tokio::test(flavor = "multi_thread")]
 async fn only_the_servers_parties_are_served() {
     let mut site = Site::serving(JOB);
-    let removal = PoolRemoval { pool: "p".into(), receipts: vec![vec![0; 16]] };
+    let removal =
+        PoolRemoval { pool: "p".into(), receipts: vec![vec![0; 16]], skip_missing: false };
     let mut dealer = PoolsClient::new(dial(&site, "dealer", "server"));
     assert_refused(dealer.remove(removal).await, "only the parties");
     assert_refused(dealer.add(upload(&UploadHeader::default(), &[])).await, "only the parties");

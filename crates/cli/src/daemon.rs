@@ -58,6 +58,9 @@ struct Limits {
     /// Calls a second
     #[arg(long, value_name = "N", default_value_t = Options::default().max_rate)]
     max_rate: NonZeroU32,
+    /// Queries to a server's pools in a day, from 00:00 UTC
+    #[arg(long, value_name = "N", default_value_t = Options::default().max_queries)]
+    max_queries: NonZeroU32,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -97,10 +100,11 @@ pub(crate) async fn serve(role: Role) -> Result<()> {
     }
     let mut options = Options::default();
     (options.listen, options.job_lifetime) = (arguments.listen, arguments.expire_after);
-    let Limits { max_jobs, max_stored, max_connections, max_rate } = arguments.limits;
+    let Limits { max_jobs, max_stored, max_connections, max_rate, max_queries } = arguments.limits;
     (options.monitor, options.max_jobs, options.max_stored) =
         (arguments.monitor, max_jobs, max_stored.0);
     (options.max_connections, options.max_rate) = (max_connections, max_rate);
+    options.max_queries = max_queries;
     if role == Role::Enclave {
         let hosting = Hosting::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
         (options.enclave_image, options.pccs) = (hosting.enclave_image, hosting.pccs);

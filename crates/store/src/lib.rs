@@ -35,6 +35,7 @@ mod files;
 mod jobs;
 mod objects;
 mod pools;
+mod queries;
 mod records;
 mod writeback;
 
@@ -49,7 +50,7 @@ pub use error::{Error, Result};
 pub use files::{replace_private, write_private};
 pub use jobs::{Job, JobId, NewJob, Opened};
 pub use objects::Writer;
-pub use pools::{Batch, Committed, Listing, Pools, RecordId};
+pub use pools::{Batch, Committed, Listing, Pools, RecordId, Summary};
 pub use records::Reader;
 
 const STATE_FILE: &str = "state.db";

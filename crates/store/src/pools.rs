@@ -5,6 +5,7 @@
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom, Write};
 use std::path::PathBuf;
+use std::time::Duration;
 
 use rusqlite::params;
 
@@ -31,10 +32,16 @@ const POOLS: Schema = Schema {
     "],
 };
 
+/// A deletion overwrites this many records at a time, since its journal needs disk for as many.
+const DELETED_AT_ONCE: u32 = 64;
+/// A connection that waits for the file tries every 100 ms, so in this pause it gets its turn.
+const BETWEEN_DELETIONS: Duration = Duration::from_millis(110);
+
 /// What a record is known by. Its contributor chooses it, at random.
 pub type RecordId = [u8; 32];
 
-/// A connection to a store's pools. A pool exists while it has records.
+/// A connection to a store's pools. A pool exists while it has records and a shape. Records
+/// without a shape are what [`Pools::delete`] has yet to overwrite, and no call returns them.
 #[derive(Debug)]
 pub struct Pools {
     pub(crate) database: Database,
@@ -48,6 +55,19 @@ pub struct Listing {
     pub shape: Vec<u8>,
     /// Its records, in the order of their ids.
     pub ids: Vec<RecordId>,
+}
+
+/// A pool's size.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Summary {
+    /// Its name.
+    pub name: String,
+    /// As in a [`Listing`], or `None` if its deletion has begun.
+    pub shape: Option<Vec<u8>>,
+    /// How many records it has.
+    pub records: u64,
+    /// Their size.
+    pub bytes: u64,
 }
 
 /// Records on their way into a pool. Dropped, it leaves nothing.
@@ -77,6 +97,12 @@ impl Store {
         let database = Database::open(self.dir.join(POOLS_FILE), &POOLS)?;
         Ok(Pools { database, drafts: self.drafts_dir() })
     }
+
+    /// Opens the pools, if they have a file.
+    pub fn existing_pools(&self) -> Result<Option<Pools>> {
+        let path = self.dir.join(POOLS_FILE);
+        path.try_exists().at(&path)?.then(|| self.pools()).transpose()
+    }
 }
 
 impl Pools {
@@ -85,6 +111,17 @@ impl Pools {
         let sql = "SELECT (page_count - freelist_count) * page_size
                    FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
         Ok(self.database.read(|tx| tx.rows(sql, [], |row| row.get(0)))?.pop().unwrap_or_default())
+    }
+
+    /// Every pool, by name.
+    pub fn summaries(&self) -> Result<Vec<Summary>> {
+        let sql = "SELECT pool, shape, count(*), sum(length(record))
+                   FROM records LEFT JOIN pools ON name = pool GROUP BY pool ORDER BY pool";
+        let summary = |row: &rusqlite::Row| {
+            let (name, shape, records, bytes) = row.try_into()?;
+            Ok(Summary { name, shape, records, bytes })
+        };
+        self.database.read(|tx| tx.rows(sql, [], summary))
     }
 
     /// What a pool holds now, if anything.
@@ -97,7 +134,8 @@ impl Pools {
 
     /// A record of a pool of this shape, unless it has been removed.
     pub fn record(&self, pool: &str, shape: &[u8], id: &RecordId) -> Result<Option<Vec<u8>>> {
-        let sql = "SELECT checksum, record FROM records WHERE pool = ? AND id = ?";
+        let sql = "SELECT checksum, record FROM records JOIN pools ON name = pool
+                   WHERE pool = ? AND id = ?";
         let (mut rows, path): (Vec<(Checksum, Vec<u8>)>, _) = self.database.read(|tx| {
             let rows = tx.rows(sql, params![pool, id], |row| Ok((row.get(0)?, row.get(1)?)))?;
             Ok((rows, tx.path.to_owned()))
@@ -123,16 +161,40 @@ impl Pools {
             let present = ids(tx, pool)?;
             let missing = records.iter().position(|id| present.binary_search(id).is_err());
             if missing.is_none() {
-                for id in records {
-                    tx.execute("DELETE FROM records WHERE pool = ? AND id = ?", params![pool, id])?;
-                }
-                tx.execute(
-                    "DELETE FROM pools WHERE name = ?1
-                     AND NOT EXISTS (SELECT 1 FROM records WHERE pool = ?1)",
-                    [pool],
-                )?;
+                remove(tx, pool, records)?;
             }
             Ok(missing)
+        })
+    }
+
+    /// Removes those of these records that the pool has, and gives their number.
+    pub fn remove_present(&self, pool: &str, records: &[RecordId]) -> Result<usize> {
+        self.database.write(|tx| {
+            let before = ids(tx, pool)?.len();
+            remove(tx, pool, records)?;
+            Ok(before - ids(tx, pool)?.len())
+        })
+    }
+
+    /// Deletes a whole pool, or what an earlier call has left of it, and gives its number of records.
+    ///
+    /// The pool ends in one step, so that no query answers over a part of it. Its records then go a
+    /// few at a time, so that the other pools stay in use.
+    pub fn delete(&self, pool: &str) -> Result<u64> {
+        let records = self.end(pool)?;
+        for step in 0..records.div_ceil(DELETED_AT_ONCE.into()) {
+            if step > 0 {
+                std::thread::sleep(BETWEEN_DELETIONS);
+            }
+            self.database.write(|tx| sweep(tx, pool, DELETED_AT_ONCE))?;
+        }
+        Ok(records)
+    }
+
+    fn end(&self, pool: &str) -> Result<u64> {
+        self.database.write(|tx| {
+            tx.execute("DELETE FROM pools WHERE name = ?", [pool])?;
+            Ok(ids(tx, pool)?.len() as u64)
         })
     }
 }
@@ -164,6 +226,8 @@ impl Batch<'_> {
             if let Some(other) = shape(tx, pool)?.filter(|shape| shape != shape_of_records) {
                 return Ok(Committed::OtherShape(other));
             }
+            // A new pool must not take over what is left of a deleted one of its name.
+            sweep(tx, pool, u32::MAX)?;
             let present = ids(tx, pool)?;
             let new = self.lengths.iter().filter(|(id, _)| present.binary_search(id).is_err());
             if present.len() + new.count() > limit {
@@ -188,6 +252,24 @@ impl Batch<'_> {
             Ok(Committed::Added)
         })
     }
+}
+
+fn remove(tx: &Transaction, pool: &str, records: &[RecordId]) -> Result<()> {
+    for id in records {
+        tx.execute("DELETE FROM records WHERE pool = ? AND id = ?", params![pool, id])?;
+    }
+    let sql = "DELETE FROM pools WHERE name = ?1
+               AND NOT EXISTS (SELECT 1 FROM records WHERE pool = ?1)";
+    tx.execute(sql, [pool])
+}
+
+/// Overwrites up to `most` records of a pool that has ended, and none of one that exists.
+fn sweep(tx: &Transaction, pool: &str, most: u32) -> Result<()> {
+    if shape(tx, pool)?.is_some() {
+        return Ok(());
+    }
+    let sql = "DELETE FROM records WHERE slot IN (SELECT slot FROM records WHERE pool = ? LIMIT ?)";
+    tx.execute(sql, params![pool, most])
 }
 
 fn shape(tx: &Transaction, pool: &str) -> Result<Option<Vec<u8>>> {
@@ -237,6 +319,33 @@ mod tests {
         let file = std::fs::read(home.path().join("pools.db")).unwrap();
         assert!(!file.windows(64).any(|run| run == [9; 64]), "a removed record is left on disk");
         assert_eq!(add(&pools, b"narrow", &[5]), Committed::Added);
+    }
+
+    #[test]
+    fn a_deleted_pool_ends_at_once_and_leaves_nothing() {
+        let home = tempfile::tempdir().unwrap();
+        let pools = Store::open(home.path()).unwrap().pools().unwrap();
+        let summary = |shape: Option<&[u8]>, records: u64| {
+            let (name, shape) = ("doors".to_owned(), shape.map(<[u8]>::to_vec));
+            [Summary { name, shape, records, bytes: 40_000 * records }]
+        };
+        let mut batch = pools.batch().unwrap();
+        (0..=DELETED_AT_ONCE as u8).for_each(|id| batch.push([id; 32], &[200; 100]).unwrap());
+        assert_eq!(batch.commit("cases", b"", 100).unwrap(), Committed::Added);
+        assert_eq!(add(&pools, b"wide", &[9, 4]), Committed::Added);
+        assert_eq!(pools.delete("cases").unwrap(), u64::from(DELETED_AT_ONCE) + 1);
+        assert_eq!(pools.summaries().unwrap(), summary(Some(b"wide"), 2));
+        let file = std::fs::read(home.path().join("pools.db")).unwrap();
+        assert!(!file.windows(64).any(|run| run == [200; 64]), "a deleted record is left on disk");
+
+        // This deletion is cut short after its first step.
+        assert_eq!(pools.end("doors").unwrap(), 2);
+        assert_eq!(pools.list("doors").unwrap(), None);
+        assert_eq!(pools.record("doors", b"wide", &[9; 32]).unwrap(), None);
+        assert_eq!(pools.summaries().unwrap(), summary(None, 2));
+        assert_eq!(add(&pools, b"narrow", &[5]), Committed::Added);
+        pools.database.write(|tx| sweep(tx, "doors", DELETED_AT_ONCE)).unwrap();
+        assert_eq!(pools.summaries().unwrap(), summary(Some(b"narrow"), 1));
     }
 
     #[test]

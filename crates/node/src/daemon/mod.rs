@@ -4,6 +4,7 @@ mod about;
 mod limits;
 mod memory;
 mod metrics;
+mod queries;
 mod registry;
 mod session;
 mod turns;
@@ -44,6 +45,8 @@ pub struct Options {
     pub max_connections: NonZeroU32,
     /// How many calls one member may make in a second.
     pub max_rate: NonZeroU32,
+    /// How many queries one member may put to a server's pools, all together, in a day of UTC.
+    pub max_queries: NonZeroU32,
     /// How long a job is kept from its first join, finished or not.
     pub job_lifetime: Duration,
     /// For an enclave's host: the `.sgxs` file that `network.toml` pins.
@@ -61,6 +64,7 @@ impl Default for Options {
             max_stored: 100_000_000_000,
             max_connections: Limits::default().connections,
             max_rate: Limits::default().calls_per_second,
+            max_queries: const { NonZeroU32::new(10_000).unwrap() },
             job_lifetime: Duration::from_secs(30 * 24 * 60 * 60),
             enclave_image: None,
             pccs: "https://api.trustedservices.intel.com".to_owned(),

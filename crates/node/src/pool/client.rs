@@ -3,12 +3,13 @@
 use hushmath_net::Role;
 use hushmath_proto::pools_client::PoolsClient;
 use hushmath_proto::{PoolAnswer, PoolRemoval, PoolRequest, UploadHeader};
-use hushmath_store::JobId;
+use hushmath_store::{JobId, Lock};
 use prost::Message;
 use rand::Rng;
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
+use super::additions::{Addition, Additions};
 use super::engine::{Engine, Secret, batch_size};
 use super::keys::check_headers;
 use super::{Content, EnrolmentKey, MAX_COLUMNS, MAX_RECORDS, Receipt, Shape, check_pool_name};
@@ -84,7 +85,8 @@ impl Pool {
 
     /// Encrypts `records` under `key` and stores all or none. A template's values are its bits.
     ///
-    /// Once they are durable, `keep` gets their receipts, in order. Until it has succeeded, the same
+    /// Their receipts are kept in the home before any is sent; see [`Self::additions`]. Once the
+    /// records are durable, `keep` gets the receipts too, in order. Until it has succeeded, the same
     /// call again gives the same receipts, and adds nothing twice.
     pub async fn add(
         &self,
@@ -92,19 +94,30 @@ impl Pool {
         records: Vec<Vec<u32>>,
         keep: impl FnOnce(&[Receipt]) -> Result<()>,
     ) -> Result<()> {
+        self.add_with_note(key, records, "", keep).await
+    }
+
+    /// As [`Self::add`], with a note to know the addition by. The note stays in the home.
+    pub async fn add_with_note(
+        &self,
+        key: EnrolmentKey,
+        records: Vec<Vec<u32>>,
+        note: &str,
+        keep: impl FnOnce(&[Receipt]) -> Result<()>,
+    ) -> Result<()> {
         let request = self.request(key.shape, self.check_records(&key, &records)?, records.len());
         let (encrypt, server) =
             (key.shape.engine()?.encryptor(&key.key)?, self.home.dial_server()?);
 
         // Else an equal addition that runs beside this one would pass for a retry of it.
-        let store = self.home.store.clone();
-        let _turn = blocking(move || Ok(store.take_turn()?)).await?;
+        let _turn = self.take_turn().await?;
         // The key's secret tag keeps this digest from being guessed.
         let mut digest = Sha256::new().chain_update(key.to_bytes()).chain_update(&request);
         records.iter().flatten().for_each(|value| digest.update(value.to_le_bytes()));
         let pending = format!("pool-addition-{}", hex::encode(digest.finalize()));
         let (store, id, seed) = (&self.home.store, self.id(), rand::rng().random::<[u8; 32]>());
         let seed = Secret::new(store.put_once(&id, &pending, "", &seed)?);
+        self.kept().begin(&seed, records.len(), note)?;
         let receipts: Vec<_> =
             (0..records.len()).map(|index| Receipt::derive(&seed, index)).collect();
 
@@ -124,17 +137,36 @@ impl Pool {
         let call =
             async |stream| answer(&server, PoolsClient::new(server.channel()).add(stream).await);
         transfer::upload(UploadHeader::default(), produce, call).await?;
+        self.kept().confirm(&seed)?;
         keep(&receipts)?;
         Ok(store.delete_facts(&id, &pending)?)
+    }
+
+    /// What this home has added to the pool, oldest first, with every receipt. It needs no server.
+    pub fn additions(&self) -> Result<Vec<Addition>> {
+        self.kept().list()
     }
 
     /// Removes the records of all these receipts, or none if one is not in the pool.
     pub async fn remove(&self, receipts: &[Receipt]) -> Result<()> {
         check_count(receipts.len())?;
-        let receipts = receipts.iter().map(|receipt| receipt.0.to_vec()).collect();
-        let (removal, server) =
-            (PoolRemoval { pool: self.name.clone(), receipts }, self.home.dial_server()?);
-        answer(&server, PoolsClient::new(server.channel()).remove(removal).await).map(drop)
+        self.send_removal(receipts, self.removal(receipts)).await.map(drop)
+    }
+
+    /// Removes what the pool still has of one of [`Self::additions`], and gives how many records that was.
+    pub async fn remove_addition(&self, id: &str) -> Result<usize> {
+        // Else the addition could be on its way, and be stored just after its removal.
+        let _turn = self.take_turn().await?;
+        let Some(addition) = self.additions()?.into_iter().find(|each| each.id == id) else {
+            return Err(Error::invalid(format!(
+                "this home has made no addition `{}` to the pool `{}`; `hushmath pool receipts` lists those that it has",
+                quoted(id),
+                self.name
+            )));
+        };
+        let receipts: Vec<_> = addition.records.into_iter().map(|each| each.receipt).collect();
+        let removal = PoolRemoval { skip_missing: true, ..self.removal(&receipts) };
+        self.send_removal(&receipts, removal).await
     }
 
     /// Compares `probe`, whose values are its bits, with the templates under this member's key.
@@ -195,6 +227,30 @@ impl Pool {
             incoming.finish().map(|()| value)
         })
         .await
+    }
+
+    fn removal(&self, receipts: &[Receipt]) -> PoolRemoval {
+        let receipts = receipts.iter().map(|receipt| receipt.0.to_vec()).collect();
+        PoolRemoval { pool: self.name.clone(), receipts, skip_missing: false }
+    }
+
+    async fn send_removal(&self, receipts: &[Receipt], removal: PoolRemoval) -> Result<usize> {
+        let server = self.home.dial_server()?;
+        let changed = answer(&server, PoolsClient::new(server.channel()).remove(removal).await)?;
+        self.kept().mark_removed(receipts).map_err(|error| {
+            let outcome = "the records are removed, but this home still lists them";
+            Error::new(error.kind(), format!("{outcome}: {error}"))
+        })?;
+        Ok(changed.removed as usize)
+    }
+
+    async fn take_turn(&self) -> Result<Lock> {
+        let store = self.home.store.clone();
+        blocking(move || Ok(store.take_turn()?)).await
+    }
+
+    fn kept(&self) -> Additions<'_> {
+        Additions { store: &self.home.store, pool: self.id() }
     }
 
     /// Gives their number of columns.

@@ -24,12 +24,14 @@
 //! # Ok(()) }
 //! ```
 
+mod additions;
 mod bfv;
 mod client;
 mod engine;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzzing;
 mod keys;
+mod operator;
 mod receipt;
 mod service;
 mod shape;
@@ -50,8 +52,10 @@ use std::path::Path;
 
 use hushmath_net::{Address, Role};
 
+pub use self::additions::{AddedRecord, Addition, RecordState};
 pub use self::client::{Matches, Pool};
 pub use self::keys::EnrolmentKey;
+pub use self::operator::HeldPool;
 pub use self::receipt::Receipt;
 pub(crate) use self::service::add_service;
 pub use self::shape::{Content, MAX_BITS, MAX_COLUMNS, MAX_RECORDS, Mode, Shape};

@@ -34,7 +34,7 @@ impl FromStr for Receipt {
         let mut receipt = Receipt([0; 16]);
         hex::decode_to_slice(text.trim(), &mut receipt.0).map(|()| receipt).map_err(|_| {
             Error::invalid(format!(
-                "`{}` is no receipt; give the 32 hexadecimal digits that `pool add` printed",
+                "`{}` is no receipt; give the 32 hexadecimal digits that `pool add` printed, or `pool receipts` lists",
                 quoted(text)
             ))
         })

@@ -1,10 +1,10 @@
-//! The server's side. It checks that a caller is a member, and then forgets who: nothing here
-//! stores or logs a name.
+//! The server's side. It checks that a caller is a member, counts its queries, and then forgets
+//! who: nothing here stores or logs a name beside a pool or a record.
 
 use std::sync::Arc;
 
 use bytes::Bytes;
-use hushmath_net::{PublicKey, Role, caller};
+use hushmath_net::{Member, PublicKey, Role, caller};
 use hushmath_proto::pools_server::{Pools, PoolsServer};
 use hushmath_proto::{Chunk, PoolAnswer, PoolChanged, PoolRemoval, PoolRequest, Upload};
 use hushmath_store::{Committed, Listing, Store};
@@ -54,21 +54,23 @@ impl Pools for Service {
     type AskStream = Streamed<Chunk>;
 
     async fn add(&self, request: Request<Streaming<Upload>>) -> Answer<PoolChanged> {
-        let (store, registry) = (self.admit(&request)?, Arc::clone(&self.registry));
+        self.admit(&request)?;
+        let (store, registry) = (self.store(), Arc::clone(&self.registry));
         let _turn = self.turn(caller(&request)?).await?;
         let (_, incoming) = Incoming::upload(request.into_inner()).await?;
         blocking(move || add(&registry, &store, incoming.limit(LONGEST_RECORD))).await?;
-        Ok(Response::new(PoolChanged {}))
+        Ok(Response::new(PoolChanged::default()))
     }
 
     async fn remove(&self, request: Request<PoolRemoval>) -> Answer<PoolChanged> {
-        let store = self.admit(&request)?;
-        blocking(move || remove(&store, request.get_ref())).await?;
-        Ok(Response::new(PoolChanged {}))
+        self.admit(&request)?;
+        let store = self.store();
+        let removed = blocking(move || remove(&store, request.get_ref())).await?;
+        Ok(Response::new(PoolChanged { removed: removed as u32 }))
     }
 
     async fn ask(&self, request: Request<Streaming<Upload>>) -> Answer<Self::AskStream> {
-        let store = self.admit(&request)?;
+        let (member, registry) = (self.admit(&request)?, Arc::clone(&self.registry));
         let turn = self.turn(caller(&request)?).await?;
         let place = Arc::clone(&self.queries).acquire_owned().await.map_err(Error::temporary)?;
         let (_, incoming) = Incoming::upload(request.into_inner()).await?;
@@ -77,7 +79,7 @@ impl Pools for Service {
         let watch = Arc::downgrade(&wanted);
         let replies = transfer::reply(move |sink| {
             let _held = (turn, place);
-            ask(&store, incoming, &|| watch.strong_count() > 0, sink)
+            ask(&registry, &member, incoming, &|| watch.strong_count() > 0, sink)
         });
         Ok(Response::new(Box::pin(replies.map(move |chunk| {
             let _held = &wanted;
@@ -92,12 +94,14 @@ impl Service {
     }
 
     /// A key that only an open job keeps admitted has no part in the pools.
-    fn admit<T>(&self, request: &Request<T>) -> Result<Store> {
-        let home = self.registry.home();
-        home.caller(&caller(request)?, |role| role == Role::Party).map_err(|_| {
+    fn admit<T>(&self, request: &Request<T>) -> Result<Member> {
+        self.registry.home().caller(&caller(request)?, |role| role == Role::Party).map_err(|_| {
             Error::invalid("only the parties in the server's network.toml may use its pools")
-        })?;
-        Ok(home.store.clone())
+        })
+    }
+
+    fn store(&self) -> Store {
+        self.registry.home().store.clone()
     }
 }
 
@@ -154,7 +158,7 @@ fn add(registry: &Registry, store: &Store, mut incoming: Incoming) -> Result<()>
         })?;
         let record = incoming.next()?;
         engine.check_record(&record)?;
-        // A retry needs no room, and is the only way to receipts that were lost.
+        // A retry needs no room.
         if present.binary_search(&id).is_ok() {
             continue;
         }
@@ -190,14 +194,19 @@ fn check_disk(store: &Store, needed: u64) -> Result<()> {
     )))
 }
 
-fn remove(store: &Store, PoolRemoval { pool, receipts }: &PoolRemoval) -> Result<()> {
+/// Gives how many records went.
+fn remove(store: &Store, removal: &PoolRemoval) -> Result<usize> {
+    let PoolRemoval { pool, receipts, skip_missing } = removal;
     check_pool_name(pool)?;
     let receipts = receipts.iter().map(|receipt| receipt[..].try_into().map(Receipt));
     let receipts: Vec<Receipt> = receipts
         .collect::<Result<_, _>>()
         .map_err(|_| Error::malformed("the caller", "a receipt that is not 16 bytes long"))?;
     let ids: Vec<_> = receipts.iter().map(Receipt::record_id).collect();
-    store.pools()?.remove(pool, &ids)?.map_or(Ok(()), |missing| {
+    if *skip_missing {
+        return Ok(store.pools()?.remove_present(pool, &ids)?);
+    }
+    store.pools()?.remove(pool, &ids)?.map_or(Ok(ids.len()), |missing| {
         Err(Error::invalid(format!(
             "the pool `{pool}` has no record with the receipt {}, so nothing was removed; check it, or leave it out if \
              its record is gone already",
@@ -207,14 +216,18 @@ fn remove(store: &Store, PoolRemoval { pool, receipts }: &PoolRemoval) -> Result
 }
 
 fn ask(
-    store: &Store,
+    registry: &Registry,
+    member: &Member,
     incoming: Incoming,
     is_wanted: &(dyn Fn() -> bool + Sync),
     sink: &mut Sink<'_>,
 ) -> Result<()> {
     let mut incoming = incoming.limit(LONGEST_QUERY);
     let call = Call::read(&mut incoming)?;
-    scan(store, &call, incoming.only()?, is_wanted, sink)
+    let query = incoming.only()?;
+    // Before the first reply, so that a caller gains nothing by hanging up.
+    registry.count_query(&member.name)?;
+    scan(&registry.home().store, &call, query, is_wanted, sink)
 }
 
 fn scan(

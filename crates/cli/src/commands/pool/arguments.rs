@@ -6,7 +6,7 @@ use clap::{Args, Subcommand};
 use hushmath_net::Address;
 use hushmath_node::pool::{Mode, Receipt};
 
-use crate::arguments::{Reading, Report};
+use crate::arguments::{AtHome, Reading, Report};
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
@@ -37,13 +37,24 @@ pub(crate) enum Command {
         #[command(flatten)]
         reading: Reading,
     },
+    /// Show the receipts of all that this home has added
+    Receipts {
+        #[command(flatten)]
+        place: Place,
+        /// How to print it
+        #[arg(long, value_enum, default_value_t)]
+        format: Report,
+    },
     /// Take records out again, all or none
     Remove {
         #[command(flatten)]
         place: Place,
-        /// As `pool add` printed them
-        #[arg(value_name = "RECEIPT", required = true)]
+        /// As `pool add` printed them, or `pool receipts` shows them
+        #[arg(value_name = "RECEIPT", required_unless_present = "addition")]
         receipts: Vec<Receipt>,
+        /// Instead, what is left of one of the additions that `pool receipts` shows
+        #[arg(long, value_name = "ID", conflicts_with = "receipts")]
+        addition: Option<String>,
     },
     /// Say whether any of this requester's templates is near a probe
     Match {
@@ -67,6 +78,16 @@ pub(crate) enum Command {
         #[arg(long, value_enum, default_value_t)]
         format: Report,
     },
+    /// Show the pools in a server's home
+    List {
+        #[command(flatten)]
+        at: AtHome,
+        /// How to print it
+        #[arg(long, value_enum, default_value_t)]
+        format: Report,
+    },
+    /// Delete a pool from a server's home, with everybody's records
+    Delete(Place),
 }
 
 #[derive(Args)]

@@ -4,6 +4,7 @@ mod arguments;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod input;
+mod listing;
 
 use std::path::Path;
 
@@ -24,16 +25,20 @@ pub(super) async fn dispatch(command: Command) -> Result<()> {
         Command::Init { dir, member, address } => init(&dir, &member, address),
         Command::Key(arguments) => key(&arguments),
         Command::Add { place, key, input, reading } => add(&place, &key, &input, &reading).await,
-        Command::Remove { place, receipts } => {
-            place.open()?.remove(&receipts).await?;
-            let records = counted(receipts.len() as u64, "record");
-            tell(format_args!("Removed {records} from the pool {}.", place.pool));
-            Ok(())
+        Command::Receipts { place, format } => listing::receipts(&place, format),
+        Command::Remove { place, receipts, addition } => {
+            remove(&place, &receipts, addition.as_deref()).await
         }
         Command::Match { place, input, within, format } => {
             find_match(&place, &input, within, format).await
         }
         Command::Sum { place, format } => sum(&place, format).await,
+        Command::List { at, format } => listing::pools(&at.open()?, format),
+        Command::Delete(Place { home, pool }) => {
+            let records = counted(Home::open(home)?.delete_pool(&pool)?, "record");
+            tell(format_args!("Deleted the pool {pool}, with {records}."));
+            Ok(())
+        }
     }
 }
 
@@ -59,6 +64,7 @@ fn key(Key { place, mode, bits, max, columns, out }: &Key) -> Result<()> {
 }
 
 async fn add(place: &Place, key: &Path, input: &Path, reading: &Reading) -> Result<()> {
+    let note = format!("{} for {}", input::name(input), shown(key));
     let (pool, key) = (place.open()?, EnrolmentKey::load(key)?);
     let (records, noun) = match key.shape().content() {
         Content::Bits(bits) => (input::templates(input, bits)?, "template"),
@@ -68,12 +74,28 @@ async fn add(place: &Place, key: &Path, input: &Path, reading: &Reading) -> Resu
     let added = counted(records.len() as u64, noun);
     let print = |receipts: &[Receipt]| {
         emit_or_fail(|out| receipts.iter().try_for_each(|receipt| writeln!(out, "{receipt}")))
+            .map_err(|error| {
+                Error::temporary(format!(
+                    "{error}. The records are stored; `hushmath pool receipts` shows their receipts"
+                ))
+            })
     };
-    pool.add(key, records, print).await?;
+    pool.add_with_note(key, records, &note, print).await?;
     tell(format_args!(
-        "Added {added} to the pool {}. Keep the receipts: nothing else can remove a record.",
+        "Added {added} to the pool {}. This home keeps the receipts; `hushmath pool receipts` shows them.",
         place.pool
     ));
+    Ok(())
+}
+
+async fn remove(place: &Place, receipts: &[Receipt], addition: Option<&str>) -> Result<()> {
+    let pool = place.open()?;
+    let removed = match addition {
+        Some(id) => pool.remove_addition(id).await?,
+        None => pool.remove(receipts).await.map(|()| receipts.len())?,
+    };
+    let records = counted(removed as u64, "record");
+    tell(format_args!("Removed {records} from the pool {}.", place.pool));
     Ok(())
 }
 

@@ -1,0 +1,20 @@
+//! Each member's daily limit on queries to the pools.
+
+use super::Registry;
+use crate::{Error, Result, now};
+
+const DAY: u64 = 24 * 60 * 60;
+
+impl Registry {
+    /// Counts a query durably, or refuses it. It goes by the member's name, which outlasts its keys.
+    pub(crate) fn count_query(&self, member: &str) -> Result<()> {
+        let limit = self.options.max_queries.get();
+        if self.home.store.count_query(member, now() / DAY, limit)? {
+            return Ok(());
+        }
+        Err(Error::temporary(format!(
+            "`{member}` is at the limit of {limit} pool queries a day for one member; try again after 00:00 UTC, or have \
+             the server's operator raise `--max-queries`"
+        )))
+    }
+}
