@@ -49,13 +49,16 @@ fn table_2() {
         (secret, key, upload)
     });
     let uploads = [upload, program.encrypt(1, &[vec![27_182.into()]], &public, rng).unwrap()];
-    let reencryption = timed("dealer (server 2), a re-encryption key", || {
-        common.reencryption_key(&receivers_key, rng)
-    });
     let key =
         timed("server 1, expanding the keys", || EvaluationKey::from_bytes(&encoded).unwrap());
     let results = timed("server 1, AES and the product", || evaluate(&program, &key, &uploads));
-    let reply = timed("server 1, re-encryption", || reencryption.reencrypt(&results, rng));
+    let prepared = timed("server 1, sanitising", || {
+        program.prepare(&key, &results, rng, &|_, _| ControlFlow::Continue(())).unwrap()
+    });
+    let answer = timed("dealer (server 2), re-encryption", || {
+        common.reencryptor(&receivers_key).answer(0, &prepared[0].mask())
+    });
+    let reply = [prepared[0].complete(&answer).unwrap()];
     let outputs = timed("client, decryption", || program.decrypt(&receiver, &reply).unwrap());
     assert_eq!(outputs, [[BigInt::from(31_337 * 27_182)]]);
     let (up, down) = (program.upload_bytes(0), program.result_bytes());
@@ -74,8 +77,7 @@ fn blocks() {
         let program = builder.finish().unwrap();
         let values = [Vec::from_iter((0..count).map(|_| BigInt::from(rand::random::<u128>())))];
         let upload = [program.encrypt(0, &values, &common.public_key(rng), rng).unwrap()];
-        let name = format!("{name}, {} bootstraps", program.bootstraps());
-        let results = timed(&name, || evaluate(&program, &key, &upload));
+        let results = timed(name, || evaluate(&program, &key, &upload));
         assert_eq!(program.decrypt(&common, &results).unwrap(), values);
     }
 }

@@ -69,7 +69,9 @@ fn compact() -> Target {
 }
 
 fn aes() -> Target {
-    use prefhe::{Builder, Ciphertext, Error, PublicKey, ReencryptionKey, SecretKey, Upload};
+    use prefhe::{
+        Builder, Ciphertext, Error, Mask, Prepared, PublicKey, ReencryptionKey, SecretKey, Upload,
+    };
 
     let (mut builder, rng) = (Builder::default(), &mut seeded());
     let values = builder.input(0, 0.into()..=255.into(), 2).unwrap();
@@ -84,7 +86,22 @@ fn aes() -> Target {
     let zeros = [&[1, 6, 5][..], &[0; 1 << 16]].concat();
     let mut results = (0..zeros.len()).map(|length| &zeros[..length]);
     let result = results.find(|bytes| Ciphertext::from_bytes(bytes).is_ok());
+    // One digit of zeros, with a body and without.
+    let [prepared, mask] =
+        [(7, 2049), (8, 2048)].map(|(kind, words)| [vec![1, kind, 1], vec![0; 4 * words]].concat());
+    let dealer = kept(secret.reencryptor(&public));
+    let answer = kept(dealer.answer(0, &Mask::from_bytes(&mask).unwrap()));
     Target::new(16 * MIB)
+        .with_exact("prepared result", [prepared], |bytes| {
+            let prepared = Prepared::from_bytes(bytes)?;
+            let _ = prepared.complete(answer);
+            Ok::<_, Error>(prepared.to_bytes())
+        })
+        .with_exact("mask", [mask], |bytes| {
+            let mask = Mask::from_bytes(bytes)?;
+            dealer.answer(0, &mask);
+            Ok::<_, Error>(mask.to_bytes())
+        })
         .with_exact("result", result, |bytes| {
             let result = Ciphertext::from_bytes(bytes)?;
             let _ = program.decrypt(secret, std::slice::from_ref(&result));

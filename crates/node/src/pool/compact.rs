@@ -89,14 +89,14 @@ impl Engine for Compact {
                 for batch in batches {
                     found = evaluator.any(&[found, evaluator.any_match(&query, &batch?)]);
                 }
-                sink(found.to_bytes())
+                sink(evaluator.sanitise_bit(&found, &mut rng()).to_bytes())
             }
             Content::Max(max) => {
                 let mut tally = Tally::new(scan.columns, max)?;
                 for batch in batches {
                     evaluator.add_rows(&query, &mut tally, &batch?)?;
                 }
-                sink(evaluator.totals(tally).to_bytes())
+                sink(evaluator.sanitise_totals(&evaluator.totals(tally), &mut rng()).to_bytes())
             }
         }
     }
@@ -110,5 +110,32 @@ fn with_evaluation_key(secret: &SecretKey, query: &Query) -> Vec<u8> {
 impl From<tfhe::Error> for Error {
     fn from(error: tfhe::Error) -> Self {
         Error::malformed("a member of the pool", error)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Unsanitised, the reply from an empty pool would be zeros, with no mask.
+    #[test]
+    fn both_kinds_of_reply_are_sanitised() {
+        let engines = [Content::Bits(1), Content::Max(1)].map(Compact);
+        let [secret, _] = engines[0].generate().unwrap();
+        let query = Bytes::from(engines[0].match_query(&secret, &[1], 0).unwrap());
+        let scan = Scan { records: 0, columns: 1, read: &|_| Ok(None) };
+        let [bit, totals] = engines.each_ref().map(|engine| {
+            let mut reply = Vec::new();
+            let mut sink = |record| {
+                reply = record;
+                Ok(())
+            };
+            engine.answer(query.clone(), &scan, &mut sink).unwrap();
+            assert!(reply.chunks_exact(1024).all(|part| part.iter().any(|&byte| byte != 0)));
+            reply
+        });
+        let replies = &mut std::iter::once(Ok(bit.into()));
+        assert!(!engines[0].read_matches(&secret, 0, replies).unwrap().matched);
+        assert_eq!(engines[1].read_totals(&secret, &totals).unwrap(), [0]);
     }
 }

@@ -12,8 +12,9 @@ use tfhe::core_crypto::fft_impl::fft64::crypto::ggsw::FourierGgswCiphertextView;
 use tfhe::core_crypto::prelude::*;
 
 use super::cipher::{Bit, Byte};
-use super::lattice::{
+use crate::lattice::{
     Bootstrap, DEGREE, DIGIT_UNIT, Gadget, Lwe, PAIR, RING, Secret, TORUS, binary_secret,
+    coefficient,
 };
 
 /// A bit tolerates an error of a quarter of the torus, so its short key can be shorter than that of
@@ -213,13 +214,6 @@ impl Products {
         self.add(value, bit, &difference);
         self.difference = difference;
     }
-}
-
-fn coefficient(value: &[u64], index: usize) -> Lwe {
-    let (value, mut sample) =
-        (GlweCiphertext::from_container(value, RING, TORUS), Lwe::constant(false));
-    extract_lwe_sample_from_glwe_ciphertext(&value, &mut sample, MonomialDegree(index));
-    sample
 }
 
 fn rotated(value: &[u64], exponent: usize) -> Glwe {

@@ -4,7 +4,6 @@
 //! its eight bits into GGSW ciphertexts, at one bootstrap each, and lets them select from a table.
 
 mod cipher;
-pub(crate) mod lattice;
 mod lookup;
 #[cfg(test)]
 mod tests;
@@ -13,15 +12,15 @@ use aes::Aes128;
 use aes::cipher::{KeyIvInit, StreamCipher};
 
 pub(crate) use self::cipher::{ROUND_KEY_BITS, substitutions};
-use self::lattice::Lwe;
 pub(crate) use self::lookup::LookupKey;
+use crate::lattice::{Lwe, Secret};
 
 /// Enciphers `data` in place. Gives the bits of the round keys, on the torus.
-pub(crate) fn encipher(key: &[u8; 16], counter: u128, data: &mut [u8]) -> lattice::Secret {
+pub(crate) fn encipher(key: &[u8; 16], counter: u128, data: &mut [u8]) -> Secret {
     ctr::Ctr128BE::<Aes128>::new(key.into(), &counter.to_be_bytes().into()).apply_keystream(data);
     let round_keys = cipher::round_keys(key);
     let bit = |index: usize| u64::from(round_keys[index / 8] >> (index % 8)) << 63;
-    lattice::Secret::new((0..ROUND_KEY_BITS).map(bit).collect())
+    Secret::new((0..ROUND_KEY_BITS).map(bit).collect())
 }
 
 /// Encryptions of the bits that `data` deciphers to, each byte's lowest first. `tick` is called

@@ -9,9 +9,9 @@ use tfhe::core_crypto::commons::noise_formulas::secure_noise::minimal_lwe_bound_
 use tfhe::core_crypto::prelude::*;
 
 use super::cipher::{self, Bit, S_BOX};
-use super::lattice::{DEGREE, DIGIT_UNIT, Lwe, NOISE};
 use super::lookup::BITS;
 use super::{LookupKey, encipher, substitutions};
+use crate::lattice::{DEGREE, DIGIT_UNIT, Lwe, NOISE};
 use crate::prefhe::SecretKey;
 
 /// A key, a first counter block, a plaintext and its ciphertext.

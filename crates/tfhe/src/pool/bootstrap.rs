@@ -11,6 +11,7 @@ use super::ciphertext::{Glwe, Lwe};
 use super::parameters::{DEGREE, MODULUS, PARTS, SET, STEP, Seeds, TAG_LENGTH, random_bits};
 use super::wire::{self, Kind};
 use super::{Bit, Result, SecretKey};
+use crate::sanitise::Sanitiser;
 
 /// How many steps half of the torus holds, and so how many entries a table has.
 const ENTRIES: usize = 16;
@@ -32,6 +33,7 @@ pub struct Evaluator {
     /// no bootstrap here uses up the noise that the parameters allow its input.
     switching: LweKeyswitchKeyOwned<u32>,
     bootstrapping: FourierLweBootstrapKeyOwned,
+    pub(super) sanitiser: Sanitiser,
     /// How many points of a tag are tested.
     pub(super) tested: usize,
 }
@@ -118,6 +120,7 @@ impl Evaluator {
         );
         let expanded = seeded.par_decompress_into_lwe_bootstrap_key();
         par_convert_standard_lwe_bootstrap_key_to_fourier(&expanded, &mut bootstrapping);
+        let sanitiser = Sanitiser::new(expanded.as_ref()[Glwe::WORDS..][..Glwe::WORDS].to_vec());
         drop(expanded);
         let round = |word: &u64| (word.wrapping_add(1 << 31) >> 32) as u32;
         let switching = LweKeyswitchKey::from_container(
@@ -127,7 +130,7 @@ impl Evaluator {
             SET.lwe_dimension.to_lwe_size(),
             CiphertextModulus::new_native(),
         );
-        Self { switching, bootstrapping, tested: TAG_LENGTH }
+        Self { switching, bootstrapping, sanitiser, tested: TAG_LENGTH }
     }
 
     /// As [`Self::new`], but a foreign record passes with a probability of up to 2^-`bits`, for 1

@@ -7,6 +7,7 @@ use tfhe::core_crypto::prelude::*;
 use super::Result;
 use super::parameters::{DEGREE, MODULUS, SET, STEP};
 use super::wire::{self, Kind};
+use crate::lattice::coefficient;
 
 /// An encrypted 0 or 1, with no more noise than a bootstrap leaves.
 #[derive(Clone, Debug)]
@@ -80,10 +81,7 @@ impl Glwe {
     }
 
     pub(super) fn coefficient(&self, index: usize) -> Lwe {
-        let mut lwe = Lwe::constant(0);
-        let mut output = LweCiphertext::from_container(&mut lwe.0[..], MODULUS);
-        extract_lwe_sample_from_glwe_ciphertext(&self.view(), &mut output, MonomialDegree(index));
-        lwe
+        Lwe(coefficient(&self.0, index).into_container())
     }
 
     pub(super) fn view(&self) -> GlweCiphertextView<'_, u64> {

@@ -3,17 +3,15 @@
 use std::fmt;
 
 use rand::CryptoRng;
-use tfhe::core_crypto::algorithms::polynomial_algorithms::polynomial_wrapping_add_mul_assign;
 use tfhe::core_crypto::algorithms::slice_algorithms::slice_wrapping_add_assign;
-use tfhe::core_crypto::prelude::Polynomial;
 use zeroize::Zeroizing;
 
 use super::ciphertext::Glwe;
-use super::parameters::{DEGREE, FINE_STEP, STEP, Secret, TAG, TAG_LENGTH};
-use super::parameters::{random_bits, random_error, zeros};
+use super::parameters::{DEGREE, FINE_STEP, STEP, Secret, TAG, TAG_LENGTH, zeros};
 use super::sum::{BASE, digits};
 use super::wire::{self, Kind};
 use super::{Bit, Error, MAX_BITS, MAX_COLUMNS, Result, at_most};
+use crate::lattice::encrypt_zero;
 
 /// What a contributor needs to encrypt records for one requester.
 ///
@@ -70,18 +68,8 @@ impl EnrolmentKey {
         Record(self.encrypt(&message, rng))
     }
 
-    /// Each part of the zero times a binary u, plus an error: two ring-LWE samples with secret u.
     fn encrypt(&self, message: &[u64], rng: &mut dyn CryptoRng) -> Glwe {
-        let (blind, mut ciphertext) = (random_bits(DEGREE, rng), Glwe::zero());
-        for (part, zero) in ciphertext.0.chunks_mut(DEGREE).zip(self.zero.0.chunks(DEGREE)) {
-            part.copy_from_slice(&random_error(rng));
-            let [zero, blind] = [zero, &blind].map(Polynomial::from_container);
-            polynomial_wrapping_add_mul_assign(
-                &mut Polynomial::from_container(part),
-                &zero,
-                &blind,
-            );
-        }
+        let mut ciphertext = Glwe(encrypt_zero(&self.zero.0, rng));
         slice_wrapping_add_assign(&mut ciphertext.0[DEGREE..][..message.len()], message);
         ciphertext
     }

@@ -17,7 +17,8 @@
 //!
 //! let server = Evaluator::new(door.evaluation_key(rng));
 //! let query = door.match_query(&[true, true, true, true], 1, rng)?;
-//! assert!(door.decrypt_bit(&server.any_match(&query, &[own, foreign.clone()]))?);
+//! let found = server.any_match(&query, &[own, foreign.clone()]);
+//! assert!(door.decrypt_bit(&server.sanitise_bit(&found, rng))?);
 //! assert!(!door.decrypt_bit(&server.any_match(&query, &[foreign]))?);
 //! # Ok::<(), hushmath_tfhe::pool::Error>(())
 //! ```
@@ -30,8 +31,9 @@
 //! A foreign record passes the tag test with probability 2^-65.
 //!
 //! All parties must follow the protocol, and the server must get neither a secret key nor an
-//! enrolment key. Replies are bootstrapped but not flooded: nothing proves that their noise tells
-//! the requester nothing. Keys are wiped when dropped, but not the library's working copies.
+//! enrolment key. A ciphertext's mask and noise depend on how it was computed, so a reply must go
+//! through [`Evaluator::sanitise_bit`] or [`Evaluator::sanitise_totals`] before it leaves the
+//! server. Keys are wiped when dropped, but not the library's working copies.
 //!
 //! Key generation and evaluation run on rayon's threads.
 
@@ -40,6 +42,7 @@ mod ciphertext;
 mod enrolment;
 mod matching;
 mod parameters;
+mod reply;
 mod requester;
 mod sum;
 #[cfg(test)]

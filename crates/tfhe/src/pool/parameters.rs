@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use rand::CryptoRng;
-use tfhe::core_crypto::commons::math::random::{RandomGenerator, Seed};
+use tfhe::core_crypto::commons::math::random::Seed;
 use tfhe::core_crypto::prelude::*;
 use tfhe::shortint::ClassicPBSParameters;
 use tfhe::shortint::parameters::v1_8::V1_8_PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128;
@@ -59,12 +59,4 @@ pub(super) fn zeros(length: usize) -> Secret {
 
 pub(super) fn random_bits(length: usize, rng: &mut dyn CryptoRng) -> Secret {
     Secret::new((0..length).map(|_| u64::from(rng.next_u32() & 1)).collect())
-}
-
-/// The error of one polynomial of a ring ciphertext.
-pub(super) fn random_error(rng: &mut dyn CryptoRng) -> Secret {
-    let mut error = zeros(DEGREE);
-    RandomGenerator::<DefaultRandomGenerator>::new(Seeds(rng).seed())
-        .fill_slice_with_random_from_distribution(&mut error, SET.glwe_noise_distribution);
-    error
 }

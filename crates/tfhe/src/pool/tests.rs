@@ -5,15 +5,13 @@ use std::sync::LazyLock;
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 use rayon::prelude::*;
-use tfhe::core_crypto::commons::noise_formulas::lwe_programmable_bootstrap::pbs_variance_132_bits_security_tuniform_fft_mul;
 use tfhe::core_crypto::commons::noise_formulas::secure_noise::minimal_lwe_bound_for_132_bits_security_tuniform;
 use tfhe::core_crypto::prelude::{DynamicDistribution, LweDimension};
 
 use super::ciphertext::{Glwe, Lwe};
 use super::parameters::{DEGREE, FINE_STEP, SET, STEP, TAG, TAG_LENGTH, random_bits, zeros};
 use super::*;
-
-const TORUS: f64 = (1u128 << 64) as f64;
+use crate::sanitise::{self, tests::TURN};
 
 struct World {
     secret: SecretKey,
@@ -48,16 +46,7 @@ fn deviation<'a>(ciphertexts: impl Iterator<Item = &'a Lwe>, step: u64) -> f64 {
 }
 
 fn bootstrap_deviation() -> f64 {
-    let variance = pbs_variance_132_bits_security_tuniform_fft_mul(
-        SET.lwe_dimension,
-        SET.glwe_dimension,
-        SET.polynomial_size,
-        SET.pbs_base_log,
-        SET.pbs_level,
-        f64::MANTISSA_DIGITS.into(),
-        TORUS,
-    );
-    variance.0.sqrt() * TORUS
+    sanitise::tests::bootstrap_deviation() * TURN
 }
 
 #[test]
@@ -67,7 +56,7 @@ fn the_parameters_are_as_documented() {
         (LweDimension(DEGREE), SET.glwe_noise_distribution),
     ];
     for (dimension, noise) in keys {
-        let least = minimal_lwe_bound_for_132_bits_security_tuniform(dimension, TORUS);
+        let least = minimal_lwe_bound_for_132_bits_security_tuniform(dimension, TURN);
         assert!(matches!(noise, DynamicDistribution::TUniform(own) if own.bound_log2() >= least));
     }
     assert_eq!((SET.log2_p_fail, SET.max_noise_level.get()), (-129.581, 5));
@@ -234,6 +223,29 @@ fn totals_carry_and_leave_out_foreign_rows() {
     let bytes = server.totals(tally).to_bytes();
     assert_eq!(bytes.len(), empty.to_bytes().len());
     assert_eq!(secret.decrypt_totals(&Totals::from_bytes(&bytes).unwrap()), Ok(vec![120, 28]));
+}
+
+#[test]
+fn replies_keep_their_values_and_nothing_of_how_they_were_computed() {
+    let (World { secret, server, .. }, mut rng) = setup();
+    // A digit that no record has reached has no mask, which would show how large the pool is.
+    let digit = |value: u64, error: u64| Lwe::constant(value * STEP + error);
+    let columns =
+        [0, STEP / 8].map(|error| Vec::from_iter((0..4).map(|value| digit(value, error))));
+    let totals = server.sanitise_totals(&Totals(columns.into()), &mut rng);
+    assert_eq!(secret.decrypt_totals(&totals), Ok(vec![0b1110_0100; 2]));
+    for column in &totals.0 {
+        let noise = deviation(column.iter(), STEP) / bootstrap_deviation();
+        assert!((0.02..3.0).contains(&noise), "{noise} times the formula");
+    }
+
+    let values = [false, true, true];
+    let bits = values.map(|value| server.sanitise_bit(&Bit::trivial(value), &mut rng));
+    assert_eq!(bits.each_ref().map(|bit| secret.decrypt_bit(bit)), values.map(Ok));
+    assert_ne!(secret.phase(&bits[1].0), secret.phase(&bits[2].0));
+    let digits = totals.0.iter().flatten().chain(bits.iter().map(|bit| &bit.0));
+    let masks: std::collections::BTreeSet<&[u64]> = digits.map(|digit| &digit.0[..4]).collect();
+    assert_eq!(masks.len(), 11);
 }
 
 #[test]

@@ -17,8 +17,9 @@ use tfhe::shortint::{self, PBSOrder};
 use super::program::{Node, Op};
 use super::wire::{HEADER_BYTES, Kind};
 use super::{Ciphertext, Error, Program, SecretKey, Upload};
-use crate::aes::lattice::{Bootstrap, Gadget, INTEGERS, Lwe, binary_secret};
 use crate::aes::{LookupKey, decipher};
+use crate::lattice::{Bootstrap, Gadget, INTEGERS, Lwe, binary_secret};
+use crate::sanitise::{Sanitiser, Table};
 
 const DIGITS: Bootstrap = Bootstrap {
     dimension: INTEGERS.lwe_dimension.0,
@@ -29,12 +30,15 @@ const DIGITS: Bootstrap = Bootstrap {
 
 /// What the server needs to compute under the common key. It decrypts nothing.
 pub struct EvaluationKey {
-    lookup: LookupKey,
+    pub(super) lookup: LookupKey,
     pub(super) integers: ServerKey,
+    pub(crate) sanitiser: Sanitiser,
 }
 
 /// Gives the digits of a party's value, from the bits of its plaintext that hold it.
 type Load<'a> = dyn Fn(usize, std::ops::Range<usize>) -> Vec<shortint::Ciphertext> + Sync + 'a;
+/// Is told how many bootstraps have begun and how many there are, and can stop the work.
+pub(super) type Progress<'a> = dyn Fn(u64, u64) -> ControlFlow<()> + Sync + 'a;
 /// Counts bootstraps that are about to run, and fails if they should not.
 type Tick<'a> = dyn Fn(u64) -> Result<(), Error> + Sync + 'a;
 
@@ -57,6 +61,7 @@ impl EvaluationKey {
         let (lookup, digits) =
             Kind::EvaluationKey.open(bytes, Self::BYTES)?.split_at(LookupKey::BYTES);
         let (switch, rotation) = DIGITS.expand(digits);
+        let sanitiser = Sanitiser::new(DIGITS.second_row(digits));
         let rotation = ShortintBootstrappingKey::Classic {
             bsk: rotation,
             modulus_switch_noise_reduction_key:
@@ -78,24 +83,34 @@ impl EvaluationKey {
         Ok(EvaluationKey {
             lookup: LookupKey::expand(lookup),
             integers: ServerKey::new_radix_server_key_from_shortint(digits),
+            sanitiser,
         })
+    }
+
+    /// `table(x)` units, for an input of x units from 0 to 15. One bootstrap.
+    pub(crate) fn look_up(&self, input: Lwe, table: Table<'_>) -> Lwe {
+        let key = self.integers.as_ref();
+        key.apply_lookup_table(&self.label(input, 15), &key.generate_lookup_table(table)).ct
     }
 
     fn digits(&self, bits: &[Lwe]) -> Vec<shortint::Ciphertext> {
         let digits: Vec<Lwe> =
             bits.par_chunks(8).flat_map_iter(|bits| self.lookup.digits(bits)).collect();
-        let blank = self.integers.as_ref().create_trivial(0);
-        let label = |(digit, bits): (Lwe, &[Lwe])| {
-            shortint::Ciphertext::new(
-                digit,
-                Degree::new((1 << bits.len()) - 1),
-                NoiseLevel::NOMINAL,
-                blank.message_modulus,
-                blank.carry_modulus,
-                blank.atomic_pattern,
-            )
-        };
+        let label = |(digit, bits): (Lwe, &[Lwe])| self.label(digit, (1 << bits.len()) - 1);
         digits.into_iter().zip(bits.chunks(2)).map(label).collect()
+    }
+
+    /// Tells the library that `digit` is from 0 to `most`, and has noise.
+    fn label(&self, digit: Lwe, most: u64) -> shortint::Ciphertext {
+        let blank = self.integers.as_ref().create_trivial(0);
+        shortint::Ciphertext::new(
+            digit,
+            Degree::new(most),
+            NoiseLevel::NOMINAL,
+            blank.message_modulus,
+            blank.carry_modulus,
+            blank.atomic_pattern,
+        )
     }
 }
 
@@ -103,7 +118,7 @@ impl Program {
     /// The results under the common key, from the upload of each party in turn.
     ///
     /// `progress` is told, from any thread, how many of [`Program::bootstraps`] have begun and how
-    /// many there are, and can stop the work.
+    /// many there are, and can stop the work. The last of them are those of [`Program::prepare`].
     pub fn evaluate(
         &self,
         key: &EvaluationKey,
@@ -118,11 +133,7 @@ impl Program {
         if !self.fields.keys().all(fits) {
             return Err(Error::Mismatch("an upload is missing, or was made for another program"));
         }
-        let (begun, total) = (AtomicU64::new(0), self.bootstraps());
-        let tick = |bootstraps| {
-            let begun = begun.fetch_add(bootstraps, Ordering::Relaxed) + bootstraps;
-            progress(begun.min(total), total).continue_value().ok_or(Error::Stopped)
-        };
+        let tick = self.ticker(0, progress);
         let mut bits = BTreeMap::new();
         for &party in self.fields.keys() {
             let Upload { round_keys, counter, data } = &uploads[party];
@@ -130,6 +141,19 @@ impl Program {
             bits.insert(party, plain);
         }
         self.compute(&key.integers, &|party, place| key.digits(&bits[&party][place]), &tick)
+    }
+
+    /// A [`Tick`] for `progress`, when `done` bootstraps have run already.
+    pub(super) fn ticker(
+        &self,
+        done: u64,
+        progress: &Progress<'_>,
+    ) -> impl Fn(u64) -> Result<(), Error> + Sync {
+        let (begun, total) = (AtomicU64::new(done), self.bootstraps());
+        move |bootstraps| {
+            let begun = begun.fetch_add(bootstraps, Ordering::Relaxed) + bootstraps;
+            progress(begun.min(total), total).continue_value().ok_or(Error::Stopped)
+        }
     }
 
     pub(super) fn compute(

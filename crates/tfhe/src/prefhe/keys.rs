@@ -10,9 +10,7 @@ use zeroize::Zeroizing;
 
 use super::Error;
 use super::wire::{HEADER_BYTES, Kind, lengthen, shorten};
-use crate::aes::lattice::{
-    DEGREE, Lwe, NOISE, Secret, TORUS, binary_secret, put_words, seeder, words,
-};
+use crate::lattice::{DEGREE, Lwe, NOISE, Secret, TORUS, binary_secret, put_words, seeder, words};
 
 /// The dealer's common key, or a receiver's own. It is wiped when dropped.
 pub struct SecretKey(Secret);

@@ -2,10 +2,11 @@
 //!
 //! A dealer holds the common [`SecretKey`]. A party sends its values in AES-128-CTR, and its round
 //! keys under the common [`PublicKey`]. The server deciphers them under encryption, runs a
-//! [`Program`] on the library's integers, and switches the results to each receiver's own key.
+//! [`Program`] on the library's integers, and sanitises the results into [`Prepared`] ones. It sends
+//! the dealer only their [`Mask`]s, which a [`Reencryptor`] switches to a receiver's own key.
 //!
-//! Nothing floods a result's noise, so its receiver may learn more from it than the value. A
-//! [`ReencryptionKey`] is the common secret encrypted to a receiver, and must never reach one.
+//! A server that cheats can have the dealer switch any ciphertext, and so with a receiver read it.
+//! The dealer must therefore answer once for each receiver, and only for the program's results.
 //! Values are `BigInt`s before encryption and after decryption, and those take variable time.
 //!
 //! ```no_run
@@ -23,11 +24,15 @@
 //! let rng = &mut rand::rng();
 //! let (common, receiver) = (SecretKey::generate(rng), SecretKey::generate(rng));
 //! let evaluation = EvaluationKey::from_bytes(&common.evaluation_key(rng))?;
-//! let reencryption = common.reencryption_key(&receiver.public_key(rng), rng);
+//! let dealer = common.reencryptor(&receiver.public_key(rng));
 //!
 //! let upload = program.encrypt(0, &[vec![200.into(), 99.into()]], &common.public_key(rng), rng)?;
-//! let results = program.evaluate(&evaluation, &[upload], &|_, _| ControlFlow::Continue(()))?;
-//! let reply = reencryption.reencrypt(&results, rng);
+//! let progress = |_, _| ControlFlow::Continue(());
+//! let results = program.evaluate(&evaluation, &[upload], &progress)?;
+//! let mut reply = Vec::new();
+//! for (index, result) in (0..).zip(program.prepare(&evaluation, &results, rng, &progress)?) {
+//!     reply.push(result.complete(&dealer.answer(index, &result.mask()))?);
+//! }
 //! assert_eq!(program.decrypt(&receiver, &reply)?, [[299.into()]]);
 //! # Ok::<(), hushmath_tfhe::prefhe::Error>(())
 //! ```
@@ -37,9 +42,11 @@ mod evaluate;
 mod keys;
 mod program;
 mod range;
+mod reencryption;
 mod release;
+mod result;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod upload;
 mod wire;
 
@@ -47,9 +54,12 @@ pub use self::builder::{Builder, Value};
 pub use self::evaluate::EvaluationKey;
 pub use self::keys::{PublicKey, SecretKey};
 pub use self::program::Program;
-pub use self::release::{Ciphertext, ReencryptionKey};
+pub use self::reencryption::ReencryptionKey;
+pub use self::release::{Mask, Prepared, Reencryptor};
+pub use self::result::Ciphertext;
 pub use self::upload::Upload;
-use crate::aes::{LookupKey, lattice};
+use crate::aes::LookupKey;
+use crate::lattice;
 
 /// The parameters by name. They are the same for every program.
 pub const PARAMETERS: [(&str, u64); 4] = [

@@ -9,9 +9,9 @@ use std::ops::RangeInclusive;
 use num_bigint::BigInt;
 
 use super::range::Range;
-use super::{Ciphertext, EvaluationKey};
-use crate::aes::lattice::DEGREE;
+use super::{Ciphertext, EvaluationKey, Prepared};
 use crate::aes::substitutions;
+use crate::lattice::DEGREE;
 
 /// What the server computes, and how parties and receivers lay out their values for it.
 ///
@@ -77,11 +77,12 @@ impl Program {
         self.fields.keys().map(|&party| self.data_bytes(party).div_ceil(16)).sum()
     }
 
-    /// About how many bootstraps the server runs. They take nearly all its time.
+    /// About how many bootstraps the server runs to evaluate, and then to prepare the results. They
+    /// take nearly all its time.
     pub fn bootstraps(&self) -> u64 {
         let aes = self.fields.keys().map(|&party| 8 * substitutions(self.data_bytes(party)));
         let nodes = self.nodes.iter().map(|node| node.count.saturating_mul(self.cost(node)));
-        aes.chain(nodes).fold(0, u64::saturating_add)
+        aes.chain(nodes).fold(self.bootstraps_to_prepare(), u64::saturating_add)
     }
 
     /// How many [`Ciphertext`]s an evaluation gives.
@@ -91,10 +92,20 @@ impl Program {
 
     /// The length of all their encodings.
     pub fn result_bytes(&self) -> u64 {
-        let bytes = |output: &Output| {
-            self.nodes[output.node].count * Ciphertext::bytes(output.digits) as u64
+        self.total_over_results(Ciphertext::bytes)
+    }
+
+    /// The length of the encodings of all [`Prepared`] results. Their masks take a little less.
+    pub fn prepared_bytes(&self) -> u64 {
+        self.total_over_results(Prepared::bytes)
+    }
+
+    /// How many digits each result has, in turn.
+    pub fn result_digits(&self) -> impl Iterator<Item = usize> {
+        let widths = |output: &Output| {
+            std::iter::repeat_n(output.digits, self.nodes[output.node].count as usize)
         };
-        self.outputs.iter().map(bytes).fold(0, u64::saturating_add)
+        self.outputs.iter().flat_map(widths)
     }
 
     /// About the most memory that an evaluation takes, its key included, in bytes.
@@ -138,6 +149,12 @@ impl Program {
             }
         }
         Program { nodes, fields, outputs, is_guarded }
+    }
+
+    /// The sum of `measure` over the number of digits of each result.
+    pub(super) fn total_over_results(&self, measure: fn(usize) -> usize) -> u64 {
+        let total = |output: &Output| self.nodes[output.node].count * measure(output.digits) as u64;
+        self.outputs.iter().map(total).fold(0, u64::saturating_add)
     }
 
     pub(super) fn fields(&self, party: usize) -> &[Field] {

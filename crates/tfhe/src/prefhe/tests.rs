@@ -11,11 +11,12 @@ use rand::{Rng, SeedableRng};
 use tfhe::shortint::ciphertext::Degree;
 
 use super::*;
-use crate::aes::lattice::DIGIT_UNIT;
+use crate::lattice::DIGIT_UNIT;
 
-static KEYS: LazyLock<(SecretKey, EvaluationKey)> = LazyLock::new(|| {
-    let secret = SecretKey::generate(&mut rand::rng());
-    let key = EvaluationKey::from_bytes(&secret.evaluation_key(&mut rand::rng())).unwrap();
+pub(crate) static KEYS: LazyLock<(SecretKey, EvaluationKey)> = LazyLock::new(|| {
+    let rng = &mut StdRng::seed_from_u64(0);
+    let secret = SecretKey::generate(rng);
+    let key = EvaluationKey::from_bytes(&secret.evaluation_key(rng)).unwrap();
     (secret, key)
 });
 
@@ -273,7 +274,7 @@ fn run(program: &Program, inputs: &[Column], is_real: bool) -> Result<Vec<Column
 }
 
 /// The joint step on the packed values of party 0, with no AES.
-fn compute(program: &Program, inputs: &[Column], is_real: bool) -> Vec<Ciphertext> {
+pub(super) fn compute(program: &Program, inputs: &[Column], is_real: bool) -> Vec<Ciphertext> {
     let (data, key) = (program.pack(0, inputs).unwrap(), &KEYS.1.integers);
     let public = is_real.then(|| KEYS.0.public_key(&mut rand::rng()));
     let digit = |bits: &[usize]| {
@@ -292,6 +293,6 @@ fn compute(program: &Program, inputs: &[Column], is_real: bool) -> Vec<Ciphertex
     program.compute(key, &load, &|_| Ok(())).unwrap()
 }
 
-fn column<T: Into<BigInt>>(values: impl IntoIterator<Item = T>) -> Column {
+pub(super) fn column<T: Into<BigInt>>(values: impl IntoIterator<Item = T>) -> Column {
     values.into_iter().map(Into::into).collect()
 }

@@ -7,8 +7,8 @@ use zeroize::Zeroizing;
 use super::keys::Compact;
 use super::wire::{HEADER_BYTES, Kind, lengthen, put_shorts, shorten, shorts};
 use super::{Error, Program, PublicKey};
-use crate::aes::lattice::DEGREE;
 use crate::aes::{ROUND_KEY_BITS, encipher};
+use crate::lattice::DEGREE;
 
 const KEY_BYTES: usize = 2 * (DEGREE + ROUND_KEY_BITS);
 const FIXED_BYTES: usize = HEADER_BYTES + KEY_BYTES + 16;

@@ -1,6 +1,7 @@
 //! Encodings: a version, a kind, and words in a layout that the kind fixes.
 
 use super::Error;
+use super::range::MOST_DIGITS;
 
 pub(super) const HEADER_BYTES: usize = 2;
 const VERSION: u8 = 1;
@@ -13,6 +14,8 @@ pub(super) enum Kind {
     ReencryptionKey = 4,
     Upload = 5,
     Ciphertext = 6,
+    Prepared = 7,
+    Mask = 8,
 }
 
 impl Kind {
@@ -32,6 +35,20 @@ impl Kind {
         }
     }
 
+    /// As [`Kind::header`], for `digits` digits of `each` bytes, which follow their number.
+    pub(super) fn digits_header(self, digits: usize, each: usize) -> Vec<u8> {
+        let mut bytes = self.header(digits_bytes(digits, each));
+        bytes.push(digits as u8);
+        bytes
+    }
+
+    /// The digits that follow a [`Kind::digits_header`].
+    pub(super) fn open_digits(self, bytes: &[u8], each: usize) -> Result<&[u8], Error> {
+        let digits = bytes.get(HEADER_BYTES).copied().map_or(0, usize::from);
+        let rest = self.open(bytes, digits_bytes(digits, each))?;
+        if (1..=MOST_DIGITS).contains(&digits) { Ok(&rest[1..]) } else { Err(self.malformed()) }
+    }
+
     pub(super) fn malformed(self) -> Error {
         Error::Malformed(match self {
             Kind::SecretKey => "secret key",
@@ -40,8 +57,15 @@ impl Kind {
             Kind::ReencryptionKey => "re-encryption key",
             Kind::Upload => "upload",
             Kind::Ciphertext => "ciphertext",
+            Kind::Prepared => "prepared result",
+            Kind::Mask => "mask",
         })
     }
+}
+
+/// The length of an encoding of `digits` digits of `each` bytes.
+pub(super) const fn digits_bytes(digits: usize, each: usize) -> usize {
+    HEADER_BYTES + 1 + digits * each
 }
 
 /// The top 16 bits of each word, rounded. In a ciphertext that adds a variance of 2^-25.6.

@@ -3,10 +3,12 @@
 //! Keys travel as seeds and bodies in a fixed layout, so a right length is all that can be checked,
 //! and all that needs to be.
 
-use rand::{CryptoRng, Rng};
+use rand::{CryptoRng, Rng, SeedableRng};
+use rand_chacha::ChaCha20Rng;
 use rayon::prelude::*;
+use tfhe::core_crypto::algorithms::polynomial_algorithms::polynomial_wrapping_add_mul_assign;
 use tfhe::core_crypto::commons::generators::DeterministicSeeder;
-use tfhe::core_crypto::commons::math::random::Seed;
+use tfhe::core_crypto::commons::math::random::{RandomGenerator, Seed};
 use tfhe::core_crypto::prelude::*;
 use tfhe::shortint::ClassicPBSParameters;
 use tfhe::shortint::parameters::v1_8::V1_8_PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128;
@@ -22,9 +24,9 @@ pub(crate) const TORUS: CiphertextModulus<u64> = CiphertextModulus::new_native()
 /// What one stands for in a digit of an integer, below two bits of carry and one of padding.
 pub(crate) const DIGIT_UNIT: u64 = 1 << 59;
 
-pub(super) const RING: PolynomialSize = INTEGERS.polynomial_size;
+pub(crate) const RING: PolynomialSize = INTEGERS.polynomial_size;
 /// A mask and a body.
-pub(super) const PAIR: GlweSize = GlweSize(2);
+pub(crate) const PAIR: GlweSize = GlweSize(2);
 const SEED_BYTES: usize = 16;
 
 pub(crate) type Lwe = LweCiphertextOwned<u64>;
@@ -88,6 +90,12 @@ impl Bootstrap {
         (switch, self.rotation.expand(rotation))
     }
 
+    /// The second row of the first matrix of the key that [`Bootstrap::expand`] takes.
+    pub(crate) fn second_row(self, bytes: &[u8]) -> Vec<u64> {
+        let matrix = &bytes[self.switch_bytes()..][..self.rotation.matrix_bytes()];
+        expand_matrix(matrix)[2 * DEGREE..4 * DEGREE].to_vec()
+    }
+
     const fn switch_bytes(self) -> usize {
         SEED_BYTES + 8 * DEGREE * self.switch.levels
     }
@@ -101,7 +109,7 @@ impl Bootstrap {
 /// A *matrix* is a GGSW ciphertext whose rows may hold any two polynomials, `u` and `v`. Its
 /// external product with a GLWE ciphertext (`a`, `b`) encrypts `a·u + b·v`.
 impl Gadget {
-    pub(super) const fn matrix_bytes(self) -> usize {
+    pub(crate) const fn matrix_bytes(self) -> usize {
         SEED_BYTES + 8 * 2 * DEGREE * self.levels
     }
 
@@ -115,7 +123,7 @@ impl Gadget {
     }
 
     /// Appends `count` matrices. `multipliers` gives the `u` and `v` of each, end to end.
-    pub(super) fn encrypt(
+    pub(crate) fn encrypt(
         self,
         secret: &[u64],
         count: usize,
@@ -142,20 +150,16 @@ impl Gadget {
     }
 
     /// Expands what [`Gadget::encrypt`] wrote.
-    pub(super) fn expand(self, bytes: &[u8]) -> FourierLweBootstrapKeyOwned {
+    pub(crate) fn expand(self, bytes: &[u8]) -> FourierLweBootstrapKeyOwned {
         let length = 4 * DEGREE * self.levels;
         let mut words = vec![0; bytes.len() / self.matrix_bytes() * length];
         let matrices = words.par_chunks_mut(length).zip(bytes.par_chunks(self.matrix_bytes()));
-        matrices.for_each(|(matrix, bytes)| {
-            let (seed, bodies) = seed_and_words(bytes);
-            let rows = seeded_rows(seed, bodies).decompress_into_glwe_ciphertext_list();
-            matrix.copy_from_slice(rows.as_ref());
-        });
+        matrices.for_each(|(matrix, bytes)| matrix.copy_from_slice(&expand_matrix(bytes)));
         self.transform(&words)
     }
 
     /// Whole matrices, end to end, in the Fourier domain.
-    pub(super) fn transform(self, words: &[u64]) -> FourierLweBootstrapKeyOwned {
+    pub(crate) fn transform(self, words: &[u64]) -> FourierLweBootstrapKeyOwned {
         let (bits, levels) = self.typed();
         let matrices = LweBootstrapKey::from_container(words, PAIR, RING, bits, levels, TORUS);
         let mut fourier =
@@ -167,6 +171,32 @@ impl Gadget {
 
 pub(crate) fn binary_secret(dimension: usize, rng: &mut dyn CryptoRng) -> Secret {
     Secret::new((0..dimension).map(|_| u64::from(rng.next_u32() & 1)).collect())
+}
+
+/// A fresh ring ciphertext of zero, from the one that serves as a public key. Each part of that is
+/// multiplied by a binary u and given an error, which makes two ring-LWE samples with secret u.
+pub(crate) fn encrypt_zero(public: &[u64], rng: &mut dyn CryptoRng) -> Vec<u64> {
+    let (blind, mut ciphertext) = (binary_secret(DEGREE, rng), vec![0; 2 * DEGREE]);
+    let mut errors = RandomGenerator::<DefaultRandomGenerator>::new(Seed(rng.random()));
+    for (part, public) in ciphertext.chunks_mut(DEGREE).zip(public.chunks(DEGREE)) {
+        errors.fill_slice_with_random_from_distribution(part, NOISE);
+        let [public, blind] = [public, &blind].map(Polynomial::from_container);
+        polynomial_wrapping_add_mul_assign(&mut Polynomial::from_container(part), &public, &blind);
+    }
+    ciphertext
+}
+
+/// A coefficient of a ring ciphertext, as an LWE ciphertext.
+pub(crate) fn coefficient(value: &[u64], index: usize) -> Lwe {
+    let value = GlweCiphertext::from_container(value, RING, TORUS);
+    let mut sample = Lwe::new(0, LweSize(DEGREE + 1), TORUS);
+    extract_lwe_sample_from_glwe_ciphertext(&value, &mut sample, MonomialDegree(index));
+    sample
+}
+
+/// A generator for each of `count` tasks that run in parallel.
+pub(crate) fn generators(count: usize, rng: &mut dyn CryptoRng) -> Vec<ChaCha20Rng> {
+    (0..count).map(|_| ChaCha20Rng::from_seed(rng.random())).collect()
 }
 
 /// The library's source of secret seeds.
@@ -184,6 +214,11 @@ pub(crate) fn words(bytes: &[u8]) -> Vec<u64> {
 
 fn seed_and_words(bytes: &[u8]) -> (u128, Vec<u64>) {
     (u128::from_le_bytes(std::array::from_fn(|index| bytes[index])), words(&bytes[SEED_BYTES..]))
+}
+
+fn expand_matrix(bytes: &[u8]) -> Vec<u64> {
+    let (seed, bodies) = seed_and_words(bytes);
+    seeded_rows(seed, bodies).decompress_into_glwe_ciphertext_list().into_container()
 }
 
 fn seeded_rows(seed: u128, bodies: Vec<u64>) -> SeededGlweCiphertextListOwned<u64> {

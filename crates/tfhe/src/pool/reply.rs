@@ -1,0 +1,40 @@
+//! The last step before a reply leaves the server.
+
+use rand::CryptoRng;
+use rayon::prelude::*;
+use tfhe::core_crypto::prelude::LweCiphertext;
+
+use super::ciphertext::Lwe;
+use super::parameters::{MODULUS, STEP};
+use super::{Bit, Evaluator, Totals};
+use crate::lattice::{self, generators};
+use crate::sanitise::{Cycles, Table};
+
+const _: () = assert!(STEP == lattice::DIGIT_UNIT);
+
+impl Evaluator {
+    /// The same bit, at a statistical distance of 2^-40 from a ciphertext that depends on nothing
+    /// else, if the evaluation key was made honestly. Five bootstraps.
+    pub fn sanitise_bit(&self, bit: &Bit, rng: &mut dyn CryptoRng) -> Bit {
+        Bit(self.sanitise(&bit.0, Cycles::for_digits(1), rng))
+    }
+
+    /// As [`Self::sanitise_bit`], with that distance for all the totals together. Six bootstraps
+    /// for each digit, or seven if there are more than 1,024.
+    pub fn sanitise_totals(&self, totals: &Totals, rng: &mut dyn CryptoRng) -> Totals {
+        let digits: Vec<&Lwe> = totals.0.iter().flatten().collect();
+        let (cycles, rngs) =
+            (Cycles::for_digits(digits.len() as u64), generators(digits.len(), rng));
+        let digits = digits.into_par_iter().zip(rngs);
+        let digits = digits.map(|(digit, mut rng)| self.sanitise(digit, cycles, &mut rng));
+        let mut digits = digits.collect::<Vec<_>>().into_iter();
+        Totals(totals.0.iter().map(|places| digits.by_ref().take(places.len()).collect()).collect())
+    }
+
+    fn sanitise(&self, digit: &Lwe, cycles: Cycles, rng: &mut dyn CryptoRng) -> Lwe {
+        let typed = |Lwe(words)| LweCiphertext::from_container(words, MODULUS);
+        let plain = |value: lattice::Lwe| Lwe(value.into_container());
+        let look_up = |input, table: Table<'_>| typed(self.look_up(plain(input), table));
+        plain(self.sanitiser.sanitise(typed(digit.clone()), cycles, &|digit| digit, &look_up, rng))
+    }
+}
