@@ -12,7 +12,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     tonic_prost_build::configure()
         .build_transport(false)
         .bytes(".hushmath.v1.Chunk")
-        .bytes(".hushmath.v1.IssueRequest")
+        .bytes(".hushmath.v1.BlindRequest")
+        .bytes(".hushmath.v1.ReleaseRequest")
+        .bytes(".hushmath.v1.Half")
         .bytes(".hushmath.v1.Upload")
         .bytes(".hushmath.v1.Piece")
         .compile_fds(compiler.file_descriptor_set())?;

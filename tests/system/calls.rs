@@ -134,17 +134,17 @@ async fn the_dealer_serves_only_the_server_and_only_for_a_key_that_a_receiver_si
     };
 
     assert_refused(
-        dealer("auditor").reencryption(upload(&header, &[&key])).await,
+        dealer("auditor").release(upload(&header, &[&key])).await,
         "only the job's server",
     );
     assert_refused(dealer("auditor").close(job).await, "only the job's server");
     assert_refused(
-        dealer("server").reencryption(upload(&header, &[&key])).await,
+        dealer("server").release(upload(&header, &[&[], &key])).await,
         "not signed by its owner",
     );
     assert_refused(
         dealer("server")
-            .reencryption(upload(&UploadHeader { owner: "depot".into(), ..header }, &[&key]))
+            .release(upload(&UploadHeader { owner: "depot".into(), ..header }, &[&[], &key]))
             .await,
         "not a receiver",
     );

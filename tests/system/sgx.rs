@@ -20,7 +20,7 @@ fn edit_network(site: &Site, member: &str, from: &str, to: &str) {
 fn finish_across_a_restart(mut site: Site, flags: &str) {
     site.submit("shop").exits(0).says(&[WARNING]);
     site.kill("enclave");
-    site.run("join job.toml --home auditor").exits(1).says(&["cannot reach enclave"]);
+    site.submit("depot").exits(1).says(&["cannot reach enclave"]);
     site.start("enclave", flags);
     site.submit("depot").exits(0);
     assert_eq!(site.value("auditor"), VALUE);
@@ -44,7 +44,7 @@ fn a_party_that_did_not_ask_for_a_simulation_sends_nothing() {
 }
 
 #[test]
-fn a_changed_sealed_file_gives_no_key_and_a_restored_one_does() {
+fn a_changed_sealed_file_gives_no_result_and_a_restored_one_does() {
     let site = Site::serving_with(&job(), "--simulate-enclave");
     site.submit("shop").exits(0);
     let job = crate::calls::job(&site).job_id.try_into().unwrap();
@@ -60,11 +60,11 @@ fn a_changed_sealed_file_gives_no_key_and_a_restored_one_does() {
         assert!(writer.commit().unwrap());
     };
     flip();
-    site.run("join job.toml --home auditor")
+    site.submit("depot").exits(0);
+    site.run("result job.toml --home auditor")
         .exits(1)
         .says(&["cannot open the job's sealed secret"]);
     flip();
-    site.submit("depot").exits(0);
     assert_eq!(site.value("auditor"), VALUE);
 }
 

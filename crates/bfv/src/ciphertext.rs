@@ -150,10 +150,7 @@ impl Ciphertext {
         bound: Noise,
         rng: &mut impl CryptoRng,
     ) -> Result<Self> {
-        self.context.check_same(&receiver.context)?;
-        if key.0.seed != receiver.seed {
-            return Err(Error::WrongReceiver);
-        }
+        key.check_receiver(receiver)?;
         let mut moved = self.clone();
         moved.reencrypt(key)?;
         moved.release_to_owner(receiver, bound, rng)
@@ -161,30 +158,15 @@ impl Ciphertext {
 
     /// As [`Self::release`], for a ciphertext that is under the receiver's key already.
     pub fn release_to_owner(
-        mut self,
+        self,
         receiver: &PublicKey,
         bound: Noise,
         rng: &mut impl CryptoRng,
     ) -> Result<Self> {
-        self.context.check_same(&receiver.context)?;
-        let (parameters, model) = (self.context.parameters(), self.context.noise_model());
-        if self.primes() < parameters.ciphertext_moduli().len() {
-            return Err(Error::ModulusMismatch);
-        }
-        if model.required_modulus(bound) > parameters.modulus() {
-            return Err(Error::TooNoisy);
-        }
-        let basis = self.parts[0].basis();
-        let bits = u16::try_from(model.flood_bits(bound)).map_err(|_| Error::TooNoisy)?;
-        let mut cover = receiver.encrypt_zero(basis, rng)?;
-        cover[0].add_assign(&Poly::wide_uniform(basis, bits, rng))?;
-
-        for (part, cover) in self.parts.iter_mut().zip(&cover) {
-            part.add_assign(cover)?;
-            part.declassify();
-        }
-        self.switch_down(parameters.released_primes())?;
-        Ok(self)
+        let mut released = self.rerandomized(receiver, bound, rng)?;
+        released.add_flood(released.context.noise_model().flood_bits(bound), rng)?;
+        released.switch_down(released.context.parameters().released_primes())?;
+        Ok(released)
     }
 
     /// An encoding whose size is fixed by the numbers of parts and of primes.

@@ -31,6 +31,15 @@ impl SecretKey {
         Ok(PublicKey { context: self.context.clone(), seed, parts })
     }
 
+    /// Encrypts with fresh randomness, and with less noise than a public key leaves.
+    pub fn encrypt(&self, plaintext: &Plaintext, rng: &mut impl CryptoRng) -> Result<Ciphertext> {
+        let zero = self.encrypt_zero(&self.context.top_level()?.basis, &rng.random(), 0, rng)?;
+        let parts = zero.map(Poly::into_coefficients).into();
+        let mut ciphertext = Ciphertext::new(&self.context, plaintext.modulus_index, parts);
+        ciphertext.add_plain(plaintext)?;
+        Ok(ciphertext)
+    }
+
     /// Decrypts a ciphertext of two or three parts. Under another key, or with too much noise, the
     /// result is meaningless, and nothing shows it.
     pub fn decrypt(&self, ciphertext: &Ciphertext) -> Result<Plaintext> {

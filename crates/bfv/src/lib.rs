@@ -12,6 +12,9 @@
 #![doc = include_str!("../examples/totals.rs")]
 //! ```
 //!
+//! A [`ReencryptionKey`] and its receiver's secret together open every ciphertext. So that whoever
+//! computes never holds one, [`Ciphertext::prepare`] splits the release with the key holder.
+//!
 //! # Security
 //!
 //! Parameters stay 3% under the limits for 128-bit security with ternary secrets (Bossuat et al.,
@@ -33,6 +36,9 @@ mod noise;
 mod parameters;
 mod plaintext;
 mod product;
+mod release;
+mod shares;
+mod shown;
 mod switching;
 mod wire;
 
@@ -46,6 +52,9 @@ pub use noise::Noise;
 pub use parameters::Parameters;
 pub use plaintext::Plaintext;
 pub use product::Products;
+pub use release::{Half, Prepared};
+pub use shares::ShareRequest;
+pub use shown::Shown;
 pub use switching::rerandomized::RerandomizedKey;
 pub use switching::{ReencryptionKey, RelinearizationKey, Rotation, RotationKey};
 

@@ -164,11 +164,28 @@ impl NoiseModel {
         self.before_flood(a).width() + self.flood_margin()
     }
 
-    /// The least Q under which a ciphertext of noise `a` can be released. Its noise may then take
-    /// 7/8 of the room, and the rest is for [`Self::released_modulus`].
+    /// The k such that the server and the key holder each flood from -2^k..2^k under this modulus,
+    /// which gives each half of all the room. There is none if no ciphertext can be released.
+    ///
+    /// For any noise that can be released, k + 1 is at least [`Self::flood_bits`]. So each flood
+    /// spans 2^40 N times the bound, and hides the noise to a statistical distance of 2^-40. That
+    /// distance goes by the noise's mean magnitude, so the 16 deviations that the bound has for one
+    /// encryption of zero cover the two of such a release.
+    pub(crate) fn half_flood_bits(&self, modulus: Noise) -> Option<u32> {
+        let fits = |&bits: &u32| self.flooded_modulus(Noise::shifted(2.0, bits as i32)) <= modulus;
+        (self.flood_bits(Noise::ZERO) - 1..modulus.width()).rev().find(fits)
+    }
+
+    /// The least Q under which a ciphertext of noise `a` can be released.
     pub(crate) fn required_modulus(&self, a: Noise) -> Noise {
         let flood = Noise::shifted(1.0, self.flood_bits(a) as i32);
-        self.modulus_for(flood.plus(self.before_flood(a))).times(8.0 / 7.0)
+        self.flooded_modulus(flood.plus(self.before_flood(a)))
+    }
+
+    /// Flooded noise may take 7/8 of the room. [`Self::released_modulus`] takes 1/9, and the rest is
+    /// ample for a second encryption of zero and for rounding c0 twice.
+    fn flooded_modulus(&self, flooded: Noise) -> Noise {
+        self.modulus_for(flooded).times(8.0 / 7.0)
     }
 
     /// The least modulus that a released ciphertext can be switched down to.

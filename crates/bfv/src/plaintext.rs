@@ -22,6 +22,17 @@ impl Plaintext {
     pub fn modulus_index(&self) -> usize {
         self.modulus_index
     }
+
+    /// Adds the product of `a` and `b`, slot by slot.
+    pub fn add_product(&mut self, a: &Self, b: &Self) -> Result<()> {
+        for factor in [a, b] {
+            self.context.check_same(&factor.context)?;
+            if factor.modulus_index != self.modulus_index {
+                return Err(Error::ModulusMismatch);
+            }
+        }
+        Ok(self.poly.add_assign(&a.poly.to_ntt().product(&b.poly.to_ntt())?.into_coefficients())?)
+    }
 }
 
 impl fmt::Debug for Plaintext {
@@ -43,6 +54,13 @@ impl Context {
             slots.iter().zip(positions).for_each(|(&slot, &at)| limb[at as usize] = slot);
         });
         let poly = values.map_err(|_| Error::OutOfRange("a slot's residue"))?.into_coefficients();
+        Ok(Plaintext { context: self.clone(), modulus_index, poly })
+    }
+
+    /// Uniform slots. One seed gives the same on every platform and in every release.
+    pub fn uniform(&self, modulus_index: usize, seed: &[u8; 32]) -> Result<Plaintext> {
+        let mut poly = Poly::uniform(self.plaintext_basis(modulus_index)?, seed, 0);
+        poly.classify();
         Ok(Plaintext { context: self.clone(), modulus_index, poly })
     }
 

@@ -152,6 +152,11 @@ impl RotationKey {
 }
 
 impl ReencryptionKey {
+    pub(crate) fn check_receiver(&self, receiver: &PublicKey) -> Result<()> {
+        self.0.context.check_same(&receiver.context)?;
+        if self.0.seed == receiver.seed { Ok(()) } else { Err(Error::WrongReceiver) }
+    }
+
     /// An encoding of [`switching_key_bytes`](crate::Parameters::switching_key_bytes) bytes.
     pub fn to_bytes(&self) -> Vec<u8> {
         let mut bytes = self.0.begin(Kind::ReencryptionKey);

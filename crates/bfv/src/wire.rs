@@ -26,6 +26,8 @@ pub(crate) enum Kind {
     ReencryptionKey = 6,
     Ciphertext = 7,
     RerandomizedKey = 8,
+    Half = 9,
+    ShareRequest = 10,
 }
 
 /// Starts an encoding, with room for `capacity` bytes in all.

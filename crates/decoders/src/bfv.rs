@@ -1,8 +1,8 @@
 //! Polynomials, and BFV's parameters, keys and ciphertexts.
 
 use hushmath_bfv::{
-    Ciphertext, Context, Error, Parameters, PublicKey, ReencryptionKey, RelinearizationKey,
-    RerandomizedKey, Rotation, RotationKey, SecretKey,
+    Ciphertext, Context, Error, Half, Parameters, Prepared, PublicKey, ReencryptionKey,
+    RelinearizationKey, RerandomizedKey, Rotation, RotationKey, SecretKey, ShareRequest,
 };
 use hushmath_mutation::Target;
 use hushmath_ring::{Basis, Ntt, Poly, primes_below};
@@ -24,6 +24,9 @@ pub fn bfv() -> Target {
     let rotations = [Rotation::Columns(3), Rotation::SwapRows]
         .map(|rotation| secret.rotation_key(rotation, rng).unwrap().to_bytes());
     let reencryption = kept(secret.reencryption_key(public, rng).unwrap());
+    let bound = context.noise_model().fresh();
+    let prepared = fresh.clone().prepare(public, bound, rng).unwrap();
+    let (_, request) = fresh.clone().into_share(public, bound, 4, rng).unwrap();
     let parameters = [0, 1, 2].map(|depth| Parameters::for_depth(depth, 20).unwrap().to_bytes());
 
     polynomials()
@@ -59,6 +62,22 @@ pub fn bfv() -> Target {
             let key = ReencryptionKey::from_bytes(context, bytes)?;
             fresh.clone().reencrypt(&key).unwrap();
             Ok::<_, Error>(key.to_bytes())
+        })
+        .with_exact("prepared ciphertext", [prepared.to_bytes()], |bytes| {
+            let read = Prepared::from_bytes(context, bytes)?;
+            let _ = read.complete(fresh.clone());
+            Ok::<_, Error>(read.to_bytes())
+        })
+        .with_exact("half", [prepared.half().to_bytes()], |bytes| {
+            let half = Half::from_bytes(context, bytes)?;
+            let mask = context.encode(half.modulus_index(), &[]).unwrap();
+            assert!(half.reencrypt(reencryption, public, &mask, &mut seeded()).is_ok());
+            Ok::<_, Error>(half.to_bytes())
+        })
+        .with_exact("request for a share", [request.to_bytes()], |bytes| {
+            let request = ShareRequest::from_bytes(context, bytes)?;
+            secret.share(&request).unwrap();
+            Ok::<_, Error>(request.to_bytes())
         })
         .with_exact("ciphertext", [fresh, square, &lowered].map(Ciphertext::to_bytes), |bytes| {
             let read = Ciphertext::from_bytes(context, bytes)?;

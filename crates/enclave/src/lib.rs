@@ -6,9 +6,12 @@
 //! byte, and can replay, swap or withhold any of them. So the enclave believes nothing:
 //!
 //! - It signs a common key together with the job's [`Charter`], under a key that its SGX report
-//!   names. A party that finds its own charter there knows who can get a re-encryption key.
-//! - The common secret leaves only sealed to this image and that charter, or encrypted to a key that
-//!   one of the charter's receivers signed. A rolled-back state allows nothing more.
+//!   names. A party that finds its own charter there knows whom results can go to.
+//! - The common secret leaves only sealed to this image and that charter, and results only under a
+//!   key that one of the charter's receivers signed.
+//!
+//! It cannot tell a result from an input, and its state can be rolled back, so it answers any number
+//! of questions. A host that cheats and has a receiver on its side can therefore read inputs.
 //!
 //! ```
 //! use std::os::unix::net::UnixStream;
@@ -42,3 +45,6 @@ pub use platform::{Platform, Simulated, signing_key};
 /// The longest evaluation or re-encryption key that the enclave makes. Its heap of 1 GiB has to
 /// hold one unpacked, encoded and in transit, beside the parameters' tables.
 pub const LONGEST_KEY: usize = 128 << 20;
+
+/// The most pieces of a result that one call may be about.
+pub const MOST_PIECES: usize = 16;

@@ -39,7 +39,7 @@ where
         }
     })?;
 
-    // No public key is longer than a re-encryption key.
+    // A public key and a batch of halves are shorter than the longest re-encryption key.
     let calls = EnclaveServer::new(Service::new(platform)).max_decoding_message_size(LONGEST_KEY);
     let service = hyper::service::service_fn(move |request| calls.clone().call(request));
     let connection =

@@ -1,12 +1,13 @@
 //! The calls that the host may make. They compute on the one thread that serves.
 
+use std::ops::Range;
 use std::pin::Pin;
 
-use hushmath_bfv::Context;
+use hushmath_bfv::{Context, Shown};
 use hushmath_identity::{Identity, PublicKey};
 use hushmath_keyholder::{KeyHolder, Purpose};
 use hushmath_proto::enclave_server::Enclave;
-use hushmath_proto::{Chunk, IssueRequest, ReportRequest};
+use hushmath_proto::{BlindRequest, Chunk, Half, ReleaseRequest, ReportRequest};
 use rand::SeedableRng;
 use rand::rngs::StdRng;
 use sgx_isa::Targetinfo;
@@ -14,7 +15,7 @@ use tokio_stream::Stream;
 use tonic::{Request, Response, Status};
 
 use crate::platform::report_data;
-use crate::{Charter, Platform, sealing};
+use crate::{Charter, MOST_PIECES, Platform, sealing};
 
 pub(crate) struct Service<P> {
     platform: P,
@@ -29,10 +30,13 @@ impl<P> Service<P> {
 }
 
 type Answer<T> = Result<Response<T>, Status>;
+type Chunks = Pin<Box<dyn Stream<Item = Result<Chunk, Status>> + Send>>;
 
 #[tonic::async_trait]
 impl<P: Platform> Enclave for Service<P> {
-    type DealStream = Pin<Box<dyn Stream<Item = Result<Chunk, Status>> + Send>>;
+    type DealStream = Chunks;
+    type BlindStream = Chunks;
+    type ReleaseStream = Chunks;
 
     async fn report(&self, request: Request<ReportRequest>) -> Answer<Chunk> {
         let target = Targetinfo::try_copy_from(&request.get_ref().target)
@@ -41,7 +45,7 @@ impl<P: Platform> Enclave for Service<P> {
         Ok(Response::new(chunk(AsRef::<[u8]>::as_ref(&report).to_vec())))
     }
 
-    async fn deal(&self, request: Request<hushmath_proto::Charter>) -> Answer<Self::DealStream> {
+    async fn deal(&self, request: Request<hushmath_proto::Charter>) -> Answer<Chunks> {
         let (charter, mut rng) =
             (Charter::from_message(request.into_inner())?, StdRng::from_os_rng());
         let (digest, context) =
@@ -57,25 +61,68 @@ impl<P: Platform> Enclave for Service<P> {
         Ok(Response::new(Box::pin(tokio_stream::iter(chunks))))
     }
 
-    async fn issue(&self, request: Request<IssueRequest>) -> Answer<Chunk> {
-        let IssueRequest { charter, sealed_secret, receiver, signed_key } = request.into_inner();
+    async fn blind(&self, request: Request<BlindRequest>) -> Answer<Chunks> {
+        let BlindRequest { charter, sealed_secret, guards, first, count } = request.into_inner();
+        let (holder, _) = self.restore(charter, &sealed_secret)?;
+        let blinding = holder.blinding(&guards).map_err(refused)?;
+        let factors = pieces(first, count as usize)?.map(|piece| blinding.encrypted_factors(piece));
+        Ok(streamed(factors.collect::<Result<Vec<_>, _>>().map_err(refused)?.into_iter().flatten()))
+    }
+
+    async fn release(&self, request: Request<ReleaseRequest>) -> Answer<Chunks> {
+        let ReleaseRequest { charter, sealed_secret, receiver, signed_key, guards, first, halves } =
+            request.into_inner();
+        // Only the host can tell who calls. The receiver's signature is what counts here.
+        let (holder, caller) = self.restore(charter, &sealed_secret)?;
+        let receiver = PublicKey::from_bytes(&receiver).map_err(refused)?;
+        let request = hushmath_keyholder::Request {
+            caller: &caller,
+            receiver: &receiver,
+            signed: &signed_key,
+        };
+        let release = holder.release(request, guards.as_deref()).map_err(refused)?;
+        let answers =
+            pieces(first, halves.len())?.zip(halves).map(|(piece, Half { half, lanes, rows })| {
+                let lanes = lanes as usize;
+                let shown = rows.map_or(Shown::Sums { lanes }, |rows| Shown::Rows {
+                    lanes,
+                    rows: rows as usize,
+                });
+                release.reencrypt(piece, shown, &half)
+            });
+        Ok(streamed(answers.collect::<Result<Vec<_>, _>>().map_err(refused)?.into_iter()))
+    }
+}
+
+impl<P: Platform> Service<P> {
+    /// The key holder of a job, and the key of its server.
+    fn restore(
+        &self,
+        charter: Option<hushmath_proto::Charter>,
+        sealed: &[u8],
+    ) -> Result<(KeyHolder, PublicKey), Status> {
         let charter = Charter::from_message(charter.unwrap_or_default())?;
-        let secret = sealing::unseal(&self.platform, &charter.digest(), &sealed_secret)
-            .ok_or_else(|| {
+        let secret =
+            sealing::unseal(&self.platform, &charter.digest(), sealed).ok_or_else(|| {
                 Status::unavailable(
                     "the enclave cannot open the job's sealed secret: it was changed, or sealed by \
-                     another image or processor; restore the home and start the image that opened \
-                     the job, or cancel the job",
+                 another image or processor; restore the home and start the image that opened \
+                 the job, or cancel the job",
                 )
             })?;
-        let receiver = PublicKey::from_bytes(&receiver).map_err(refused)?;
-        // Only the host can tell who calls. The receiver's signature is what counts here.
-        let (caller, context) =
+        let (server, context) =
             (charter.terms.server, Context::new(&charter.parameters).map_err(refused)?);
-        let holder = KeyHolder::restore(charter.terms, &context, &secret).map_err(refused)?;
-        let key = holder.reencryption_key(&caller, &receiver, &signed_key, &mut rand::rng());
-        Ok(Response::new(chunk(key.map_err(refused)?)))
+        Ok((KeyHolder::restore(charter.terms, &context, &secret).map_err(refused)?, server))
     }
+}
+
+fn pieces(first: u64, count: usize) -> Result<Range<u64>, Status> {
+    let end = first.checked_add(count as u64).filter(|_| count <= MOST_PIECES);
+    Ok(first..end.ok_or_else(|| refused("too many pieces are asked for at once"))?)
+}
+
+fn streamed(records: impl Iterator<Item = Vec<u8>> + Send + 'static) -> Response<Chunks> {
+    Response::new(Box::pin(tokio_stream::iter(records.map(chunk).map(Ok))))
 }
 
 fn chunk(data: Vec<u8>) -> Chunk {

@@ -3,11 +3,11 @@
 use std::sync::Mutex;
 
 use bytes::Bytes;
-use hushmath_bfv::{Context, Parameters, ReencryptionKey, Rotation, SecretKey};
+use hushmath_bfv::{Ciphertext, Context, Parameters, Rotation, SecretKey};
 use hushmath_identity::Identity;
 use hushmath_keyholder::{EvaluationKeys, Purpose, Terms};
 use hushmath_proto::enclave_server::Enclave;
-use hushmath_proto::{IssueRequest, ReportRequest};
+use hushmath_proto::{BlindRequest, Half, ReleaseRequest, ReportRequest};
 use sgx_isa::{AttributesFlags, Keyname, Keypolicy, Keyrequest, Report, Targetinfo};
 use tokio_stream::StreamExt;
 use tonic::{Request, Status};
@@ -49,15 +49,16 @@ impl Job {
         }
     }
 
-    /// For a re-encryption key to a new key that `signer` signs.
-    fn request(&self, signer: &Identity) -> (SecretKey, IssueRequest) {
+    /// For a release of nothing, to a new key that `signer` signs.
+    fn request(&self, signer: &Identity) -> (SecretKey, ReleaseRequest) {
         let secret = SecretKey::generate(&self.context, &mut rand::rng()).unwrap();
         let public = secret.public_key(&mut rand::rng()).unwrap();
-        let request = IssueRequest {
+        let request = ReleaseRequest {
             charter: Some(self.charter.to_message()),
             sealed_secret: self.dealt[0].clone(),
             receiver: signer.public_key().as_bytes().to_vec().into(),
             signed_key: Purpose::Receiver.sign(signer, &self.charter.terms.job, &public).into(),
+            ..ReleaseRequest::default()
         };
         (secret, request)
     }
@@ -93,8 +94,9 @@ fn deal(
 }
 
 /// Asks an enclave that has just been launched.
-fn issue(request: IssueRequest) -> Result<Bytes, Status> {
-    Ok(wait(Service::new(Simulated).issue(Request::new(request)))?.into_inner().data)
+fn release(request: ReleaseRequest) -> Result<Vec<Bytes>, Status> {
+    let chunks = wait(Service::new(Simulated).release(Request::new(request)))?.into_inner();
+    wait(chunks.map(|chunk| Ok(chunk?.data)).collect())
 }
 
 #[track_caller]
@@ -112,27 +114,51 @@ fn a_relaunched_enclave_reencrypts_from_the_key_that_its_report_vouched_for() {
         Purpose::Common.verify(&signer, &charter.digest(), &job.context, &job.dealt[1])
     };
     assert!(job.other_charters().iter().all(|other| verify(other).is_err()));
-    let plain = job.context.encode(0, &[4, 2]).unwrap();
-    let mut ciphertext = verify(&job.charter).unwrap().encrypt(&plain, rng).unwrap();
+    let (common, plain) = (verify(&job.charter).unwrap(), job.context.encode(0, &[4, 2]).unwrap());
+    let result = common.encrypt(&plain, rng).unwrap();
+    let prepared = result.prepare(&common, job.context.noise_model().fresh(), rng).unwrap();
 
     let (secret, request) = job.request(&job.receiver);
-    let key = ReencryptionKey::from_bytes(&job.context, &issue(request).unwrap()).unwrap();
-    ciphertext.reencrypt(&key).unwrap();
-    assert_eq!(job.context.decode(&secret.decrypt(&ciphertext).unwrap()).unwrap()[..3], [4, 2, 0]);
+    let slots = |rows| {
+        let halves = vec![Half { half: prepared.half().to_bytes().into(), lanes: 1, rows }];
+        let answers = release(ReleaseRequest { halves, ..request.clone() }).unwrap();
+        let reply = prepared.complete(Ciphertext::from_bytes(&job.context, &answers[0]).unwrap());
+        job.context.decode(&secret.decrypt(&reply.unwrap()).unwrap()).unwrap()
+    };
+    let (rows, sum) = (slots(Some(2)), slots(None));
+    assert!(rows[..2] == [4, 2] && rows[2..6] != [0; 4] && sum[..4] != [4, 2, 0, 0]);
+    assert_eq!(sum.iter().sum::<u64>() % job.charter.parameters.plaintext_moduli()[0], 6);
 }
 
 #[test]
-fn the_host_gets_no_reencryption_key_for_a_key_that_it_made_up() {
+fn malformed_or_oversized_questions_are_refused() {
+    let (job, half) = (Job::new(), Half { half: Bytes::new(), lanes: 1, rows: None });
+    let (_, request) = job.request(&job.receiver);
+    for (first, count, why) in [(0, 1, "malformed"), (0, 17, "too many"), (u64::MAX, 1, "too many")]
+    {
+        let halves = vec![half.clone(); count];
+        assert_refused(release(ReleaseRequest { first, halves, ..request.clone() }), why);
+    }
+    let ReleaseRequest { charter, sealed_secret, .. } = request;
+    let blind = BlindRequest { charter, sealed_secret, ..BlindRequest::default() };
+    assert_refused(wait(Service::new(Simulated).blind(Request::new(blind))).map(drop), "malformed");
+}
+
+#[test]
+fn the_host_gets_no_release_to_a_key_that_it_made_up() {
     let (job, host) = (Job::new(), Identity::generate());
     let (_, own) = job.request(&host);
-    assert_refused(issue(own.clone()), "not a receiver");
+    assert_refused(release(own.clone()), "not a receiver");
 
     let receiver = job.receiver.public_key().as_bytes().to_vec().into();
-    assert_refused(issue(IssueRequest { receiver, ..own.clone() }), "not signed by its owner");
+    assert_refused(release(ReleaseRequest { receiver, ..own.clone() }), "not signed by its owner");
 
     let mut charter = job.charter.clone();
     charter.terms.receivers = vec![host.public_key()];
-    assert_refused(issue(IssueRequest { charter: Some(charter.to_message()), ..own }), CANNOT_OPEN);
+    assert_refused(
+        release(ReleaseRequest { charter: Some(charter.to_message()), ..own }),
+        CANNOT_OPEN,
+    );
 }
 
 #[test]
@@ -146,12 +172,12 @@ fn a_sealed_secret_opens_only_unchanged_and_under_its_own_charter() {
     });
     let resized = [Vec::new(), sealed[..sealed.len() - 1].to_vec(), [sealed, &[0][..]].concat()];
     for changed in flipped.chain(resized) {
-        let request = IssueRequest { sealed_secret: changed.into(), ..request.clone() };
-        assert_refused(issue(request), CANNOT_OPEN);
+        let request = ReleaseRequest { sealed_secret: changed.into(), ..request.clone() };
+        assert_refused(release(request), CANNOT_OPEN);
     }
     for other in job.other_charters() {
-        let request = IssueRequest { charter: Some(other.to_message()), ..request.clone() };
-        assert_refused(issue(request), CANNOT_OPEN);
+        let request = ReleaseRequest { charter: Some(other.to_message()), ..request.clone() };
+        assert_refused(release(request), CANNOT_OPEN);
     }
 
     let secret = sealing::unseal(&Simulated, &job.charter.digest(), sealed).unwrap();

@@ -3,6 +3,7 @@
 use hushmath_bfv::{Context, Rotation, SecretKey};
 use hushmath_identity::PublicKey;
 use rand::CryptoRng;
+use sha2::{Digest, Sha256};
 use zeroize::Zeroizing;
 
 use crate::{Error, Purpose};
@@ -12,20 +13,27 @@ use crate::{Error, Purpose};
 pub struct Terms {
     /// The job's id, which is a hash of the keys below among the rest.
     pub job: [u8; 32],
-    /// The one member that may be given re-encryption keys.
+    /// The one member that may ask for a release.
     pub server: PublicKey,
     /// The members that results may be re-encrypted to.
     pub receivers: Vec<PublicKey>,
 }
 
+/// Who asks for a release, and to whom.
+#[derive(Clone, Copy, Debug)]
+pub struct Request<'a> {
+    /// The member that asks.
+    pub caller: &'a PublicKey,
+    /// The member that the result is for.
+    pub receiver: &'a PublicKey,
+    /// The key to re-encrypt to, with that member's signature.
+    pub signed: &'a [u8],
+}
+
 impl Terms {
-    /// The encoded key in `signed`, if `caller` may have a re-encryption key to it.
-    pub fn receivers_key<'a>(
-        &self,
-        caller: &PublicKey,
-        receiver: &PublicKey,
-        signed: &'a [u8],
-    ) -> Result<&'a [u8], Error> {
+    /// The encoded key in a request, if a result may be re-encrypted to it.
+    pub fn receivers_key<'a>(&self, request: Request<'a>) -> Result<&'a [u8], Error> {
+        let Request { caller, receiver, signed } = request;
         if *caller != self.server {
             return Err(Error::NotTheServer);
         }
@@ -55,9 +63,9 @@ impl EvaluationKeys {
 /// Holds one job's common secret key.
 #[derive(Debug)]
 pub struct KeyHolder {
-    terms: Terms,
-    context: Context,
-    secret: SecretKey,
+    pub(crate) terms: Terms,
+    pub(crate) context: Context,
+    pub(crate) secret: SecretKey,
 }
 
 impl KeyHolder {
@@ -110,57 +118,14 @@ impl KeyHolder {
         })
     }
 
-    /// The key that re-encrypts to `signed`, a public key of `receiver`, as `caller` asks.
-    pub fn reencryption_key(
-        &self,
-        caller: &PublicKey,
-        receiver: &PublicKey,
-        signed: &[u8],
-        rng: &mut impl CryptoRng,
-    ) -> Result<Vec<u8>, Error> {
-        let key = self.terms.receivers_key(caller, receiver, signed)?;
-        let key = hushmath_bfv::PublicKey::from_bytes(&self.context, key)?;
-        Ok(self.secret.reencryption_key(&key, rng)?.to_bytes())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use hushmath_bfv::Parameters;
-    use hushmath_identity::Identity;
-
-    use super::*;
-
-    #[test]
-    fn reencryption_keys_go_only_to_the_server_for_a_key_that_a_receiver_signed() {
-        let (context, rng) =
-            (Context::new(&Parameters::for_depth(0, 8).unwrap()).unwrap(), &mut rand::rng());
-        let [server, receiver, party] = [(); 3].map(|()| Identity::generate());
-        let terms = Terms {
-            job: [1; 32],
-            server: server.public_key(),
-            receivers: vec![receiver.public_key()],
-        };
-        let holder = KeyHolder::generate(terms, &context, rng).unwrap();
-        let key = SecretKey::generate(&context, rng).unwrap().public_key(rng).unwrap();
-        let mut ask = |caller: &Identity, owner: &Identity, signed: &[u8]| {
-            holder.reencryption_key(&caller.public_key(), &owner.public_key(), signed, rng).err()
-        };
-
-        let honest = Purpose::Receiver.sign(&receiver, &[1; 32], &key);
-        assert_eq!(ask(&server, &receiver, &honest), None);
-        assert_eq!(ask(&receiver, &receiver, &honest), Some(Error::NotTheServer));
-        assert_eq!(
-            ask(&server, &party, &Purpose::Receiver.sign(&party, &[1; 32], &key)),
-            Some(Error::NotAReceiver)
-        );
-        let mut altered = honest.clone();
-        altered[100] ^= 1;
-        let made_up = Purpose::Receiver.sign(&server, &[1; 32], &key);
-        let other_job = Purpose::Receiver.sign(&receiver, &[2; 32], &key);
-        let other_purpose = Purpose::Common.sign(&receiver, &[1; 32], &key);
-        for signed in [altered, made_up, other_job, other_purpose, Vec::new()] {
-            assert_eq!(ask(&server, &receiver, &signed), Some(Error::BadSignature));
+    /// A seed that only the key holder can know, for one purpose and these inputs.
+    pub(crate) fn derive(&self, purpose: &str, inputs: &[&[u8]]) -> Zeroizing<[u8; 32]> {
+        let mut hasher = Sha256::new_with_prefix("hushmath key holder 1");
+        let secret = self.secret();
+        for input in [&secret, purpose.as_bytes()].iter().chain(inputs) {
+            hasher.update((input.len() as u64).to_le_bytes());
+            hasher.update(input);
         }
+        Zeroizing::new(hasher.finalize().into())
     }
 }

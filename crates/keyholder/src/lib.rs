@@ -2,40 +2,51 @@
 //!
 //! The key holder of PREFHE, the paper's S2, with no I/O.
 //!
-//! It makes one common key for a job and never sees a ciphertext. A re-encryption key is the
-//! common secret encrypted to a receiver, so it is issued only to the job's server, and only for a
-//! key that a receiver of that job signed.
+//! It makes one common key for a job, and re-encrypts the result to each receiver. It is sent only
+//! the half c1 of a ciphertext, freshly re-randomised, so it can decrypt nothing. A re-encryption
+//! key is the common secret encrypted to a receiver, and never leaves.
 //!
 //! ```
-//! use hushmath_bfv::{Context, Parameters, ReencryptionKey, SecretKey};
-//! use hushmath_keyholder::{KeyHolder, Purpose, Terms};
+//! use hushmath_bfv::{Ciphertext, Context, Parameters, PublicKey, SecretKey, Shown};
 //! use hushmath_identity::Identity;
+//! use hushmath_keyholder::{KeyHolder, Purpose, Request, Terms};
 //!
-//! let context = Context::new(&Parameters::for_depth(0, 8)?)?;
-//! let (server, auditor, rng) = (Identity::generate(), Identity::generate(), &mut rand::rng());
-//! let receivers = vec![auditor.public_key()];
-//! let terms = Terms { job: [7; 32], server: server.public_key(), receivers };
+//! let (context, rng) = (Context::new(&Parameters::for_depth(0, 8)?)?, &mut rand::rng());
+//! let (server, auditor) = (Identity::generate().public_key(), Identity::generate());
+//! let terms = Terms { job: [7; 32], server, receivers: vec![auditor.public_key()] };
 //! let holder = KeyHolder::generate(terms, &context, rng)?;
+//! let common = PublicKey::from_bytes(&context, &holder.public_key(rng)?)?;
+//! let secret = SecretKey::generate(&context, rng)?;
+//! let signed = Purpose::Receiver.sign(&auditor, &[7; 32], &secret.public_key(rng)?);
 //!
-//! let key = SecretKey::generate(&context, rng)?.public_key(rng)?;
-//! let signed = Purpose::Receiver.sign(&auditor, &[7; 32], &key);
-//! let issued = holder.reencryption_key(&server.public_key(), &auditor.public_key(), &signed, rng)?;
-//! ReencryptionKey::from_bytes(&context, &issued)?;
+//! let result = common.encrypt(&context.encode(0, &[42])?, rng)?;
+//! let prepared = result.prepare(&common, context.noise_model().fresh(), rng)?;
+//! let request = Request { caller: &server, receiver: &auditor.public_key(), signed: &signed };
+//! let first_slot = Shown::Rows { lanes: 1, rows: 1 };
+//! let answer = holder.release(request, None)?.reencrypt(0, first_slot, &prepared.half().to_bytes())?;
+//! let reply = prepared.complete(Ciphertext::from_bytes(&context, &answer)?)?;
+//! assert_eq!(context.decode(&secret.decrypt(&reply)?)?[0], 42);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod blinding;
 mod holder;
+mod release;
 mod signed;
+#[cfg(test)]
+mod tests;
 
-pub use holder::{EvaluationKeys, KeyHolder, Terms};
+pub use blinding::{Blinding, check_shares, checks};
+pub use holder::{EvaluationKeys, KeyHolder, Request, Terms};
+pub use release::Release;
 pub use signed::{Purpose, SIGNATURE_BYTES};
 
 /// Why the key holder, or whoever checks a signed key, refuses.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// Someone other than the job's server asked for a re-encryption key.
-    #[error("only the job's server may ask for a re-encryption key")]
+    /// Someone other than the job's server asked for a release.
+    #[error("only the job's server may ask for a release")]
     NotTheServer,
     /// The key's owner is no receiver of the job.
     #[error("the key's owner is not a receiver of this job")]
@@ -43,7 +54,7 @@ pub enum Error {
     /// The key was not signed by its supposed owner, for this job and purpose.
     #[error("the key is not signed by its owner for this job")]
     BadSignature,
-    /// The key's bytes do not fit the job's parameters.
+    /// A key or a half does not fit the job's parameters.
     #[error(transparent)]
     Bfv(#[from] hushmath_bfv::Error),
 }

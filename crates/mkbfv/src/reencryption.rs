@@ -1,6 +1,6 @@
 //! Moving a result under a receiver's masking keys: the paper's ReEnc and Decrypt.
 
-use hushmath_bfv::Plaintext;
+use hushmath_bfv::{self as bfv, Plaintext, Shown};
 use hushmath_ring::{Coefficients, Poly};
 
 use crate::ciphertext::phase;
@@ -18,7 +18,7 @@ pub struct Answer {
     /// Of all the delegations that were used.
     tag: Tag,
     request: Digest,
-    /// For each piece that the proxy holds, its flooded product with the request.
+    /// For each piece that the proxy holds, its flooded and masked product with the request.
     pub(crate) products: Vec<Poly<Coefficients>>,
 }
 
@@ -35,23 +35,40 @@ impl Request {
     /// Each piece is flooded by a function of its seeds and of the request. All who hold the piece
     /// thus give the same bytes for it, however often they are asked. A crafted request gives the
     /// receiver a party's key: answer only the server, and only for one result.
+    ///
+    /// The receiver gets every slot as the server left it. To keep some from the server and the
+    /// receiver together, use [`Self::answer_masked`].
     pub fn answer(&self, keys: &[ProxyKey]) -> Result<Answer> {
+        self.answer_masked(keys, Shown::Rows { lanes: 1, rows: usize::MAX })
+    }
+
+    /// As [`Self::answer`], and each piece masks all but what is `shown`, by a function like its
+    /// flood's. A server knows its own masks, and could take them off a receiver's result to read
+    /// each term of a sum. All proxies must be given the same `shown`.
+    pub fn answer_masked(&self, keys: &[ProxyKey], shown: Shown) -> Result<Answer> {
         let (context, keys, request) =
             (&self.label.context, self.label.select(keys)?, self.digest());
         let proxy = keys[0].proxy();
         if keys.iter().any(|key| key.proxy() != proxy) {
             return Err(Error::Mismatch("the keys are for different proxies"));
         }
+        let shown_bytes = shown.to_bytes();
         let product = |piece: usize| {
             let pairs: Vec<_> =
                 self.parts.iter().zip(keys.iter().map(|key| &key.pieces()[piece])).collect();
             // With a seed from every party, no party that sides with the receiver knows the flood.
             let seeds = keys.iter().map(|key| &key.seeds[piece][..]);
-            let noise = Prf::new("proxy's flood", seeds.chain([&request[..]]));
+            let inputs = seeds.chain([&request[..], &shown_bytes]);
             let product = Poly::sum_of_products(context.prepared_basis(), &pairs)?;
-            let mut flooded = context.flood(product, noise)?;
-            flooded.declassify();
-            Ok(flooded)
+            let flooded = context.flood(product, Prf::new("proxy's flood", inputs.clone()))?;
+            let prime = self.label.modulus_index;
+            let mut masked = bfv::Ciphertext::new(context.bfv(), prime, vec![flooded]);
+            masked.add_plain(&shown.mask(
+                context.bfv(),
+                prime,
+                &mut Prf::new("proxy's mask", inputs),
+            )?)?;
+            Ok(masked.parts_mut().remove(0))
         };
         let products = (0..keys[0].seeds.len()).map(product).collect::<Result<_>>()?;
         let tag = joint_tag(keys.iter().map(|key| key.tag));

@@ -43,6 +43,8 @@
 
 mod approval;
 mod client;
+#[cfg(test)]
+mod coalition;
 mod daemon;
 mod dealt;
 mod error;

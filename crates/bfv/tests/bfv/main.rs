@@ -7,6 +7,7 @@ mod encoding;
 mod noise;
 mod operations;
 mod parameters;
+mod release;
 
 use hushmath_bfv::shared::Product;
 use hushmath_bfv::{Ciphertext, Context, Parameters, PublicKey, SecretKey};

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 /// What this process may use in all: the host's memory, its container's or its service's.
-pub(super) fn limit() -> u64 {
+pub(crate) fn limit() -> u64 {
     let mut system = sysinfo::System::new();
     system.refresh_memory();
     let total = system.cgroup_limits().map_or(system.total_memory(), |limits| limits.total_memory);

@@ -21,6 +21,7 @@ use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 
 pub(crate) use self::about::VERSION;
+pub(crate) use self::memory::limit as memory_limit;
 pub(crate) use self::registry::Registry;
 pub(crate) use self::session::{Session, Transition};
 pub(crate) use self::turns::Turns;

@@ -1,32 +1,42 @@
 //! What every form of PREFHE shares, whatever its cryptography: how the key holder's keys reach
-//! the server and the parties.
+//! the server and the parties, and how the server asks it to release a result.
 
 mod service;
 
+use std::sync::Arc;
+
 use bytes::Bytes;
 use hushmath_job::Plan;
-use hushmath_keyholder::{Purpose, SIGNATURE_BYTES, Terms};
+use hushmath_keyholder::{Purpose, Request, SIGNATURE_BYTES, Terms};
 use hushmath_net::{Identity, Member, Peer, PublicKey, Role};
 use hushmath_proto::key_holder_client::KeyHolderClient;
-use hushmath_proto::{Chunk, Evidence, Upload, UploadHeader};
+use hushmath_proto::{Chunk, Evidence, Question, Upload, UploadHeader};
 use hushmath_store::{Reader, Writer};
+use prost::Message;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::Streaming;
 use tonic::transport::Channel;
+use zeroize::Zeroizing;
 
 pub(crate) use self::service::add_service;
 use crate::daemon::Session;
+use crate::front::{Central, run_central};
 use crate::hash::fingerprint;
+use crate::prefhe_sgx::Host;
 use crate::roster::Roster;
-use crate::scheme::{Own, Scheme};
+use crate::scheme::{Own, Running, Scheme};
 use crate::threads::wait;
 use crate::transfer::{self, Answer, Incoming, answer};
 use crate::{Error, ErrorKind, Result};
 
 /// One object: the signed common public key, and then the evaluation keys.
 const KEYS: &str = "keys";
-/// An object for each receiver: its signed public key, and the re-encryption key to it.
+/// An object for each receiver: its signed public key.
+const RECEIVER_KEY: &str = "receiver-key";
+/// What format version 1 has instead: that key, and then the common secret encrypted to it.
 const REENCRYPTION: &str = "reencryption";
+
+pub(crate) type Calls = KeyHolderClient<Channel>;
 
 /// A protocol whose dealer holds one common key for a job.
 pub(crate) trait Dealt: Scheme {
@@ -36,20 +46,31 @@ pub(crate) trait Dealt: Scheme {
     }
     /// Writes a new common secret, its signed public key, and then the evaluation keys.
     fn deal(&self, terms: Terms, signer: &Identity, keys: &mut Writer) -> Result<()>;
-    /// A re-encryption key from `secret`, if the terms allow the request.
-    fn issue(&self, terms: Terms, secret: &[u8], request: Request<'_>) -> Result<Vec<u8>>;
+    /// How many records of the result follow a question. It refuses one that is not about exactly
+    /// one of the batches that the plan's result is cut into.
+    fn asked_records(&self, question: &Question) -> Result<usize>;
+    /// The key holder's answer to those records, if its terms allow the request. The same arguments
+    /// must give the same bytes.
+    fn reencrypt(
+        &self,
+        secret: &CommonSecret<'_>,
+        request: Request<'_>,
+        question: &Question,
+        records: &[Bytes],
+    ) -> Result<Vec<Vec<u8>>>;
     /// How many records the evaluation keys take.
     fn evaluation_records(&self) -> usize;
     /// Checks the encoding of the common public key or a receiver's, without its signature.
     fn check_public_key(&self, key: &[u8]) -> Result<()>;
-    fn check_reencryption_key(&self, key: &[u8]) -> Result<()>;
 }
 
-/// For a re-encryption key to the public key in `signed`.
-pub(crate) struct Request<'a> {
-    pub caller: &'a PublicKey,
-    pub receiver: &'a PublicKey,
-    pub signed: &'a [u8],
+/// A job's common secret, as its key holder's daemon has it.
+pub(crate) struct CommonSecret<'a> {
+    pub terms: Terms,
+    /// The first record that was dealt.
+    pub stored: Zeroizing<Vec<u8>>,
+    /// The enclave that it is sealed to, if any.
+    pub enclave: Option<&'a Host>,
 }
 
 pub(crate) fn terms(plan: &Plan, roster: &Roster) -> Result<Terms> {
@@ -108,31 +129,53 @@ pub(crate) fn evidence(session: &Session) -> Result<Evidence> {
     answer(&host, wait(calls(&host).attest(session.roster.reference())))
 }
 
-/// Checks a receiver's key, and stores it with the dealer's re-encryption key to it.
+/// Checks a receiver's key, and stores it.
 pub(crate) fn accept_key(session: &Session, receiver: &str, key: &[u8]) -> Result<()> {
     check_signed(session, Purpose::Receiver, &session.roster.named(receiver)?.key, key)?;
-    let stored = session.object_made_once(REENCRYPTION, receiver, |stored| {
-        let call = |mut calls: KeyHolderClient<Channel>, records| async move {
-            calls.reencryption(records).await
-        };
-        let issued = ask_dealer(session, (receiver, 0), key.to_vec(), call)?.only()?;
-        scheme(session)?
-            .check_reencryption_key(&issued)
-            .map_err(|error| Error::malformed("the key holder", error))?;
-        stored.append(key)?;
-        Ok(stored.append(&issued)?)
-    })?;
+    let stored =
+        session.object_made_once(RECEIVER_KEY, receiver, |stored| Ok(stored.append(key)?))?;
     if stored.read(0)? == key { Ok(()) } else { Err(Error::changed_key(receiver)) }
 }
 
-/// The two records that [`accept_key`] stored.
-pub(crate) fn receivers_keys(session: &Session, receiver: &str) -> Result<Reader> {
-    session.object(REENCRYPTION, receiver)
+/// Takes a live job as far as it can go.
+pub(crate) fn run<S: Central>(session: Arc<Session>) -> Running {
+    Box::pin(async move {
+        session.off_thread(delete_reencryption_keys).await?;
+        run_central::<S>(session).await
+    })
+}
+
+/// Migrates a job of format version 1, whose re-encryption keys open every input to a receiver.
+fn delete_reencryption_keys(session: &Session) -> Result<()> {
+    let mut found = false;
+    for receiver in session.job.plan().job().receivers() {
+        if let Some(stored) =
+            session.home.store.object(&session.roster.id, REENCRYPTION, receiver)?
+        {
+            accept_key(session, receiver, &stored.read(0)?)?;
+            found = true;
+        }
+    }
+    if found { session.delete_objects(&[REENCRYPTION]) } else { Ok(()) }
+}
+
+/// Has the key holder re-encrypt the `records` of one batch of the result to a receiver.
+pub(crate) fn ask_release(
+    session: &Session,
+    receiver: &str,
+    question: &Question,
+    records: Vec<Vec<u8>>,
+) -> Result<Incoming> {
+    let signed = session.object(RECEIVER_KEY, receiver)?.read(0)?;
+    let records = [question.encode_to_vec(), signed].into_iter().chain(records).collect();
+    ask_dealer(session, receiver, 0, records, |mut calls, records| async move {
+        calls.release(records).await
+    })
 }
 
 /// Deletes the job's keys, at the server and at the dealer.
 pub(crate) fn close(session: &Session) -> Result<()> {
-    session.delete_objects(&[REENCRYPTION, KEYS])?;
+    session.delete_objects(&[REENCRYPTION, RECEIVER_KEY, KEYS])?;
     let dealer = session.dial(holder(session)?)?;
     match answer(&dealer, wait(calls(&dealer).close(session.roster.reference()))) {
         // It never had the job, or has deleted it by itself.
@@ -141,12 +184,13 @@ pub(crate) fn close(session: &Session) -> Result<()> {
     }
 }
 
-/// Passes a member's record on to the dealer.
+/// Sends the key holder records that concern `owner`, a member with so many public `rows`.
 pub(crate) fn ask_dealer<F: Future<Output = Answer<Streaming<Chunk>>>>(
     session: &Session,
-    (owner, rows): (&str, u64),
-    record: Vec<u8>,
-    call: impl FnOnce(KeyHolderClient<Channel>, ReceiverStream<Upload>) -> F,
+    owner: &str,
+    rows: u64,
+    records: Vec<Vec<u8>>,
+    call: impl FnOnce(Calls, ReceiverStream<Upload>) -> F,
 ) -> Result<Incoming> {
     let dealer = session.dial(holder(session)?)?;
     let header = UploadHeader {
@@ -157,8 +201,15 @@ pub(crate) fn ask_dealer<F: Future<Output = Answer<Streaming<Chunk>>>>(
         ..UploadHeader::default()
     };
     let call = |records| async { answer(&dealer, call(calls(&dealer), records).await) };
-    let chunks = wait(transfer::upload(header, |sink| sink(record), call))?;
+    let chunks =
+        wait(transfer::upload(header, |sink| records.into_iter().try_for_each(sink), call))?;
     Ok(Incoming::reply(&dealer, chunks, session.scheme()?.longest_record()))
+}
+
+/// The `count` records that a stream has.
+pub(crate) fn exactly(mut records: Incoming, count: usize) -> Result<Vec<Bytes>> {
+    let all = (0..count).map(|_| records.next()).collect::<Result<_>>()?;
+    records.finish().map(|()| all)
 }
 
 fn scheme(session: &Session) -> Result<&dyn Dealt> {
@@ -178,6 +229,6 @@ fn check_signed(
     scheme(session)?.check_public_key(purpose.verify_bytes(owner, &session.roster.id, signed)?)
 }
 
-fn calls(dealer: &Peer) -> KeyHolderClient<Channel> {
+fn calls(dealer: &Peer) -> Calls {
     KeyHolderClient::new(dealer.channel())
 }

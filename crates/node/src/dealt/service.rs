@@ -8,15 +8,17 @@ use hushmath_keyholder::{Purpose, Terms};
 use hushmath_net::{PublicKey, Role, caller};
 use hushmath_proto::ending::Kind;
 use hushmath_proto::key_holder_server::{self, KeyHolderServer};
-use hushmath_proto::{Chunk, Definition, Evidence, JobRef, KeysDeleted, Upload, UploadHeader};
+use hushmath_proto::{
+    Chunk, Definition, Evidence, JobRef, KeysDeleted, Question, Upload, UploadHeader,
+};
 use hushmath_store::Reader;
 use tonic::service::Routes;
 use tonic::{Request, Response, Streaming};
 use zeroize::Zeroizing;
 
-use super::Dealt;
+use super::{CommonSecret, Dealt};
 use crate::daemon::{Registry, Session};
-use crate::hash::fingerprint;
+use crate::hash::{fingerprint, hash};
 use crate::prefhe::{PARCEL_BYTES, Prefhe};
 use crate::threads::blocking;
 use crate::transfer::{self, Answer, Incoming, LONGEST_MESSAGE, Sink, Streamed};
@@ -28,6 +30,8 @@ const SECRET: usize = 0;
 const PUBLIC: usize = 1;
 /// A fact for each receiver: the fingerprint of the one key that it is re-encrypted to.
 const RECEIVER: &str = "receiver";
+/// Facts: for each receiver a hash of the row counts, and one of each batch that was re-encrypted.
+const RELEASED: &str = "released";
 
 pub(crate) fn add_service(routes: Routes, registry: Arc<Registry>) -> Routes {
     routes.add_service(
@@ -37,11 +41,48 @@ pub(crate) fn add_service(routes: Routes, registry: Arc<Registry>) -> Routes {
 
 struct Service(Arc<Registry>);
 
+/// A call from the server that begins with a [`Question`].
+struct Asked<'a> {
+    session: &'a Session,
+    caller: PublicKey,
+    /// The member that the header names.
+    owner: String,
+    secret: CommonSecret<'a>,
+    question: Question,
+    /// What follows the question.
+    records: Incoming,
+}
+
+impl Service {
+    async fn answer(
+        &self,
+        request: Request<Streaming<Upload>>,
+        work: fn(Asked<'_>) -> Result<Vec<Vec<u8>>>,
+    ) -> Answer<Streamed<Chunk>> {
+        let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
+        let (header, records) = Incoming::upload(request.into_inner()).await?;
+        let answers = blocking(move || {
+            let session = &*find(&registry, &header.job_id, &caller)?;
+            let mut records = records.limit(live_scheme(session)?.longest_record());
+            let secret = CommonSecret {
+                terms: terms(session)?,
+                stored: Zeroizing::new(keys_named(session, &header)?.read(SECRET)?),
+                enclave: registry.enclave.as_ref(),
+            };
+            let question = records.message()?;
+            work(Asked { session, caller, owner: header.owner, secret, question, records })
+        });
+        let answers = answers.await?;
+        Ok(Response::new(transfer::reply(|sink| answers.into_iter().try_for_each(sink))))
+    }
+}
+
 #[tonic::async_trait]
 impl key_holder_server::KeyHolder for Service {
     type OpenStream = Streamed<Chunk>;
     type KeystreamStream = Streamed<Chunk>;
-    type ReencryptionStream = Streamed<Chunk>;
+    type BlindStream = Streamed<Chunk>;
+    type ReleaseStream = Streamed<Chunk>;
 
     async fn open(&self, request: Request<Definition>) -> Answer<Streamed<Chunk>> {
         let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
@@ -54,12 +95,12 @@ impl key_holder_server::KeyHolder for Service {
         })))
     }
 
-    async fn reencryption(&self, request: Request<Streaming<Upload>>) -> Answer<Streamed<Chunk>> {
-        let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
-        let (header, records) = Incoming::upload(request.into_inner()).await?;
-        let key = blocking(move || reencryption_key(&registry, &caller, &header, records));
-        let key = key.await?;
-        Ok(Response::new(transfer::reply(|sink| sink(key))))
+    async fn blind(&self, request: Request<Streaming<Upload>>) -> Answer<Streamed<Chunk>> {
+        self.answer(request, blinding_factors).await
+    }
+
+    async fn release(&self, request: Request<Streaming<Upload>>) -> Answer<Streamed<Chunk>> {
+        self.answer(request, release).await
     }
 
     async fn keystream(&self, request: Request<Streaming<Upload>>) -> Answer<Streamed<Chunk>> {
@@ -103,24 +144,42 @@ fn make_keys(registry: &Registry, session: &Session) -> Result<Reader> {
     })
 }
 
-fn reencryption_key(
-    registry: &Registry,
-    caller: &PublicKey,
-    header: &UploadHeader,
-    records: Incoming,
-) -> Result<Vec<u8>> {
-    let session = &*find(registry, &header.job_id, caller)?;
-    let (scheme, receiver) = (live_scheme(session)?, session.roster.named(&header.owner)?);
-    let signed = records.limit(scheme.longest_record()).only()?;
-    let secret = Zeroizing::new(keys_named(session, header)?.read(SECRET)?);
-    let request = super::Request { caller, receiver: &receiver.key, signed: &signed };
-    let key = match &registry.enclave {
-        Some(host) => host.issue(&charter(session)?, &secret, request)?,
-        None => scheme.issue(terms(session)?, &secret, request)?,
-    };
-    let standing = session
-        .change(|transition| transition.record(RECEIVER, &receiver.name, &fingerprint(&signed)))?;
-    if standing == fingerprint(&signed) { Ok(key) } else { Err(Error::changed_key(&receiver.name)) }
+fn blinding_factors(asked: Asked<'_>) -> Result<Vec<Vec<u8>>> {
+    let Asked { session, secret, question, records, .. } = asked;
+    session.scheme_as::<Prefhe>()?.blinding_factors(&secret, &question, records.only()?)
+}
+
+/// Notes durably what it was asked before it answers, and from then on answers that alone. A server
+/// that cheats thus gets no more slots for a receiver than the result has.
+fn release(asked: Asked<'_>) -> Result<Vec<Vec<u8>>> {
+    let Asked { session, caller, owner, secret, question, mut records } = asked;
+    let (scheme, receiver) = (super::scheme(session)?, session.roster.named(&owner)?);
+    let signed = records.next()?;
+    let request =
+        hushmath_keyholder::Request { caller: &caller, receiver: &receiver.key, signed: &signed };
+    secret.terms.receivers_key(request)?;
+    let halves = super::exactly(records, scheme.asked_records(&question)?)?;
+    let answers = scheme.reencrypt(&secret, request, &question, &halves)?;
+
+    let rows: Vec<u8> = question.rows.iter().flat_map(|rows| rows.to_le_bytes()).collect();
+    let batch = format!("{owner} {} {}", question.prime, question.first);
+    let notes = [
+        (&owner, hash("released rows 1", [&rows[..]])),
+        (&batch, hash("released halves 1", halves.iter().map(|half| &half[..]))),
+    ];
+    session.change(|transition| {
+        if transition.record(RECEIVER, &owner, &fingerprint(&signed))? != fingerprint(&signed) {
+            return Err(Error::changed_key(&owner));
+        }
+        for (what, digest) in notes {
+            if transition.record(RELEASED, what, &digest)? != digest {
+                return Err(Error::ended(format!(
+                    "it has released another result of this job to `{owner}`, and a second one could give inputs away"
+                )));
+            }
+        }
+        Ok(answers)
+    })
 }
 
 fn keystream(
@@ -185,7 +244,7 @@ fn terms(session: &Session) -> Result<Terms> {
 }
 
 fn charter(session: &Session) -> Result<Charter> {
-    session.scheme_as::<Prefhe>()?.charter(&session.roster)
+    Ok(session.scheme_as::<Prefhe>()?.charter(terms(session)?))
 }
 
 fn lost_key() -> Error {

@@ -1,33 +1,51 @@
 //! How a job runs where one server holds every input.
 
+mod turn;
+
 use std::sync::Arc;
 
 use hushmath_proto::ReplyHeader;
 use hushmath_store::Writer;
-use tokio::sync::Semaphore;
 
+pub(crate) use self::turn::Turn;
 use super::driver::{deliver, end_if_unpaired, inputs};
-use super::{EVALUATED, MILESTONE, RECEIVER, REPLY, Uploads, owners};
+use super::{EVALUATED, INPUT, MILESTONE, RECEIVER, REPLY, Uploads, owners};
 use crate::Result;
-use crate::daemon::Session;
+use crate::daemon::{Session, memory_limit};
 use crate::scheme::{Awaits, Running, Scheme};
-use crate::threads::blocking;
 
-/// Each computation uses every core, so more at once would only take more memory. A second one
-/// keeps a short job from waiting for a long one.
-static COMPUTATIONS: Semaphore = Semaphore::const_new(2);
+/// A milestone: the uploads are deleted, and only the releases are left to do.
+const PREPARED: &str = "prepared";
 
-/// The steps of such a server. Each may be repeated after a crash.
+/// The steps of such a server, in their order. Each may be repeated after a crash.
 pub(crate) trait Central: Scheme {
+    /// What the steps before the release take on so many threads, in bytes, if that depends on them.
+    fn memory(&self, _threads: usize) -> Option<u64> {
+        None
+    }
     /// Runs the joint step, and makes its result durable.
-    fn evaluate(&self, session: &Session, row_counts: &[u64], uploads: &Uploads<'_>) -> Result<()>;
-    /// Writes one receiver's reply.
+    fn evaluate(
+        &self,
+        session: &Session,
+        row_counts: &[u64],
+        uploads: &Uploads<'_>,
+        turn: &Turn,
+    ) -> Result<()>;
+    /// The uploads are about to be deleted: keeps what a release needs of them, and deletes what
+    /// else was made from them.
+    fn retire_uploads(&self, _: &Session, _: &Uploads<'_>) -> Result<()> {
+        Ok(())
+    }
+    /// Does the work on the result that all receivers share, and makes it durable.
+    fn prepare(&self, _: &Session, _row_counts: &[u64], _: &Turn) -> Result<()> {
+        Ok(())
+    }
+    /// Writes one receiver's reply. It has no [`Turn`], so it may wait, and must take little memory.
     fn release(
         &self,
         session: &Session,
         receiver: &str,
         row_counts: &[u64],
-        uploads: &Uploads<'_>,
         reply: &mut Writer,
     ) -> Result<()>;
 }
@@ -35,11 +53,16 @@ pub(crate) trait Central: Scheme {
 /// Once all inputs are there, evaluates, and releases to the receivers that have joined.
 pub(crate) fn run_central<S: Central>(session: Arc<Session>) -> Running {
     Box::pin(async move {
-        if session.off_thread(has_all_inputs).await? {
-            let _permit = COMPUTATIONS.acquire().await;
-            blocking(move || compute(&session, session.scheme_as::<S>()?)).await?;
+        if !session.off_thread(has_all_inputs).await? {
+            return Ok(());
         }
-        Ok(())
+        if session.off_thread(|session| session.fact(MILESTONE, PREPARED)).await?.is_none() {
+            let turn = Turn::take().await;
+            session
+                .off_thread(move |session| compute(session, session.scheme_as::<S>()?, &turn))
+                .await?;
+        }
+        session.off_thread(|session| release(session, session.scheme_as::<S>()?)).await
     })
 }
 
@@ -51,22 +74,37 @@ fn has_all_inputs(session: &Session) -> Result<bool> {
     Ok(is_keyed && session.ending()?.is_none() && inputs(session)?.iter().all(Option::is_some))
 }
 
-fn compute(session: &Session, scheme: &impl Central) -> Result<()> {
-    let inputs = inputs(session)?;
-    let rows: Vec<u64> = inputs.iter().flatten().map(|input| input.rows).collect();
-    let uploads = Uploads::new(session, inputs);
-    if session.fact(MILESTONE, EVALUATED)?.is_none() {
-        scheme.evaluate(session, &rows, &uploads)?;
-        session.change(|transition| transition.record(MILESTONE, EVALUATED, &[]))?;
-        session.info("computed");
-    }
+fn compute(session: &Session, scheme: &impl Central, turn: &Turn) -> Result<()> {
+    let (rows, uploads) = (row_counts(session)?, Uploads::of(session)?);
+    let reach =
+        |milestone| session.change(|transition| transition.record(MILESTONE, milestone, &[]));
+    let steps = || {
+        if session.fact(MILESTONE, EVALUATED)?.is_none() {
+            scheme.evaluate(session, &rows, &uploads, turn)?;
+            reach(EVALUATED)?;
+            session.info("computed");
+        }
+        scheme.retire_uploads(session, &uploads)?;
+        session.delete_objects(&[INPUT])?;
+        scheme.prepare(session, &rows, turn)?;
+        reach(PREPARED).map(drop)
+    };
+    turn::within_memory(memory_limit(), |threads| scheme.memory(threads).unwrap_or(0), steps)
+}
+
+fn release(session: &Session, scheme: &impl Central) -> Result<()> {
+    let rows = row_counts(session)?;
     for (receiver, key_fingerprint) in session.home.store.facts(&session.roster.id, RECEIVER)? {
         deliver(
             session,
             (&receiver, ReplyHeader { key_fingerprint, rows: rows.clone() }),
-            |reply| scheme.release(session, &receiver, &rows, &uploads, reply),
+            |reply| scheme.release(session, &receiver, &rows, reply),
             || Ok(owners(session, REPLY)?.len() == session.job.plan().job().receivers().len()),
         )?;
     }
     Ok(())
+}
+
+fn row_counts(session: &Session) -> Result<Vec<u64>> {
+    Ok(inputs(session)?.iter().flatten().map(|input| input.rows).collect())
 }

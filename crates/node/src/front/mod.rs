@@ -16,7 +16,7 @@ use hushmath_net::Member;
 use hushmath_proto::{AcceptedInput, JobStatus};
 
 pub(crate) use self::calls::{add_service, long_poll};
-pub(crate) use self::central::{Central, run_central};
+pub(crate) use self::central::{Central, Turn, run_central};
 pub(crate) use self::datasets::bytes as dataset_bytes;
 pub(crate) use self::driver::{advance, cancel, deliver, is_closed};
 pub(crate) use self::uploads::Uploads;

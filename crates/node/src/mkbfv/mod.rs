@@ -1,6 +1,7 @@
 //! Multi-key BFV: each party encrypts under keys that it made alone, and splits them between each
 //! receiver and the proxies. A server computes, and any `threshold` of the proxies re-encrypt the result.
 
+mod concealer;
 mod participant;
 mod parts;
 mod proxy;
@@ -76,7 +77,7 @@ impl Mkbfv {
     }
 
     fn most_pieces(&self) -> u64 {
-        self.sizing.all_pieces(&self.plan, &self.plan.most_rows())
+        self.sizing.pieces(&self.plan, &self.plan.most_rows()).count()
     }
 
     fn key_bytes(&self, party: usize, wanted: impl Fn(&Part) -> bool) -> u64 {
@@ -84,6 +85,26 @@ impl Mkbfv {
             .filter(|(_, part)| wanted(part))
             .map(|(_, part)| part.bytes(&self.parameters) as u64)
             .sum()
+    }
+
+    /// A question and its answers are each held packed and unpacked.
+    fn question_memory(&self) -> u64 {
+        let parameters = &self.parameters;
+        let each = parameters.request_bytes(parameters.parties())
+            + parameters.threshold() * parameters.answer_bytes();
+        (4 * proxy::BATCH * each) as u64
+    }
+
+    fn server_memory(&self, threads: usize) -> u64 {
+        let (parameters, parties, keys) =
+            (&self.parameters, self.parameters.parties(), &self.sizing.keys);
+        let keys = usize::from(keys.relinearization) * parameters.relinearization_key_memory()
+            + keys.rotations.len() * parameters.rotation_key_memory();
+        let each_prime = (parties * keys) as u64
+            + self.sizing.held * parameters.ciphertext_memory(parties) as u64;
+        self.parts.len().min(threads) as u64 * each_prime
+            + (threads * parameters.product_memory()) as u64
+            + self.question_memory()
     }
 }
 
@@ -98,8 +119,8 @@ impl Scheme for Mkbfv {
 
     fn trust(&self) -> Trust {
         Trust {
-            private_unless: "a receiver colludes with the server, or with as many proxies as the threshold",
-            assumes: "The daemons are trusted to follow the protocol, and the parties to be truthful.",
+            private_unless: "a receiver colludes with as many proxies as the threshold",
+            assumes: "The daemons are trusted to follow the protocol, and the parties to be truthful. An organisation that runs the server and also receives, or has a receiver on its side, can read inputs undetected by altering its server or its upload. If paired parties' sets of keys differ, a server that kept its random numbers can, with a receiver, read the outputs over the wrongly paired rows.",
             daemons: vec![
                 (
                     "server",
@@ -140,29 +161,17 @@ impl Scheme for Mkbfv {
     }
 
     fn needs(&self, role: Role) -> Needs {
-        let (parameters, parties, threads) =
-            (&self.parameters, self.parameters.parties(), rayon::current_num_threads());
-        // Each is held packed and unpacked.
-        let question = 4
-            * proxy::BATCH
-            * (parameters.request_bytes(parties)
-                + parameters.threshold() * parameters.answer_bytes());
         if role != Role::Server {
-            return Needs {
-                disk: 0,
-                memory: (question + parties * parameters.proxy_key_memory()) as u64,
-            };
+            let keys = self.parameters.parties() * self.parameters.proxy_key_memory();
+            return Needs { disk: 0, memory: self.question_memory() + keys as u64 };
         }
-        let (cost, keys) = (self.cost(), &self.sizing.keys);
-        let keys = usize::from(keys.relinearization) * parameters.relinearization_key_memory()
-            + keys.rotations.len() * parameters.rotation_key_memory();
-        let each_prime = (parties * keys) as u64
-            + self.sizing.held * parameters.ciphertext_memory(parties) as u64;
+        let (cost, receivers) = (self.cost(), self.plan.job().receivers().len() as u64);
+        let delegations =
+            (0..self.parameters.parties()).map(|party| self.key_bytes(party, Part::is_sealed));
         Needs {
-            disk: cost.upload_bytes.iter().sum::<u64>()
-                + (1 + self.plan.job().receivers().len() as u64) * cost.reply_bytes,
-            memory: self.parts.len().min(threads) as u64 * each_prime
-                + (threads * parameters.product_memory() + question) as u64,
+            disk: cost.upload_bytes.into_iter().chain(delegations).sum::<u64>()
+                + (1 + receivers) * cost.reply_bytes,
+            memory: self.server_memory(1),
         }
     }
 

@@ -63,7 +63,7 @@ impl Participant for Mkbfv {
                 MaskingKey::from_bytes(&context, &key).map_err(|error| reply.malformed(error))?,
             );
         }
-        self.sizing.open(&self.plan, row_counts, &sender, || {
+        self.sizing.pieces(&self.plan, row_counts).open(&sender, || {
             let piece: Piece = reply.message()?;
             let ciphertext = Reencrypted::from_bytes(&context, &piece.ciphertext)
                 .map_err(|error| reply.malformed(error))?;

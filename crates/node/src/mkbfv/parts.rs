@@ -8,8 +8,10 @@ use hushmath_job::Job;
 use hushmath_keyholder::EvaluationKeys;
 use hushmath_mkbfv::Parameters;
 use hushmath_net::SEALING_BYTES;
+use hushmath_store::Writer;
 
 use super::Mkbfv;
+use crate::daemon::Session;
 use crate::front::Uploads;
 use crate::hash::hash;
 use crate::roster::Roster;
@@ -17,6 +19,8 @@ use crate::{Error, Result};
 
 /// Of the parcels for receivers and proxies.
 pub(super) const PARCEL: &str = "mkbfv delegation 1";
+/// An object for each party: the sealed parts of its upload, in their order.
+pub(super) const SEALED: &str = "sealed";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Part {
@@ -44,6 +48,11 @@ impl Part {
             parts.extend((0..job.proxies()).map(|proxy| Part::Share { receiver, proxy }));
         }
         parts
+    }
+
+    /// Whether it is for a receiver or a proxy, and so is needed until the last release.
+    pub(super) fn is_sealed(&self) -> bool {
+        matches!(self, Part::Mask { .. } | Part::Share { .. })
     }
 
     pub(super) fn bytes(self, parameters: &Parameters) -> usize {
@@ -74,23 +83,50 @@ impl Mkbfv {
             .filter(move |&party| prime < self.sizing.layout.primes_of(party))
     }
 
-    /// One part from each party that is involved.
+    /// One part from each party that is involved, from its upload.
     pub(super) fn read(
         &self,
         uploads: &Uploads<'_>,
         prime: usize,
         part: Part,
     ) -> impl Iterator<Item = Result<Vec<u8>>> {
-        let index = self
-            .parts
-            .iter()
-            .enumerate()
-            .flat_map(|(each, parts)| parts.iter().map(move |part| (each, *part)))
-            .position(|found| found == (prime, part));
         self.involved(prime).map(move |party| {
-            uploads.read(party, index.ok_or_else(|| Error::bug("the plan lacks a key"))? as u64)
+            uploads.read(party, position(self.parts_of(party), prime, part)? as u64)
         })
     }
+
+    /// Copies the sealed parts out of the uploads, which can then be deleted.
+    pub(super) fn keep_sealed(&self, session: &Session, uploads: &Uploads<'_>) -> Result<()> {
+        (0..self.parameters.parties()).try_for_each(|party| {
+            let copy = |kept: &mut Writer| {
+                let mut sealed =
+                    (0..).zip(self.parts_of(party)).filter(|(_, (_, part))| part.is_sealed());
+                sealed.try_for_each(|(index, _)| Ok(kept.append(&uploads.read(party, index)?)?))
+            };
+            session.object_made_once(SEALED, &party.to_string(), copy).map(drop)
+        })
+    }
+
+    /// One sealed part from each party that is involved, from what [`Self::keep_sealed`] kept.
+    pub(super) fn read_sealed(
+        &self,
+        session: &Session,
+        prime: usize,
+        part: Part,
+    ) -> impl Iterator<Item = Result<Vec<u8>>> {
+        self.involved(prime).map(move |party| {
+            let sealed = self.parts_of(party).filter(|(_, part)| part.is_sealed());
+            Ok(session.object(SEALED, &party.to_string())?.read(position(sealed, prime, part)?)?)
+        })
+    }
+}
+
+fn position(
+    mut parts: impl Iterator<Item = (usize, Part)>,
+    prime: usize,
+    part: Part,
+) -> Result<usize> {
+    parts.position(|found| found == (prime, part)).ok_or_else(|| Error::bug("the plan lacks a key"))
 }
 
 /// What a parcel is good for.

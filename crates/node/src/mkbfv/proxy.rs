@@ -1,17 +1,17 @@
-//! A proxy re-encrypts one result for each receiver.
+//! A proxy re-encrypts one result for each receiver, and masks it as the plan says.
 //!
 //! One crafted question would give a receiver a party's key. So a proxy notes durably what it was asked
 //! before it answers, and from then on answers that alone, with the same bytes.
 
 use hushmath_mkbfv::{ProxyKey, Request};
 use hushmath_proto::Question;
-use prost::Message;
 use rayon::prelude::*;
 
 use super::Mkbfv;
 use super::parts::{PARCEL, purpose};
 use crate::daemon::Session;
 use crate::hash::hash;
+use crate::slots::Planned;
 use crate::transfer::Incoming;
 use crate::{Error, Result};
 
@@ -28,16 +28,10 @@ impl Mkbfv {
         mut records: Incoming,
     ) -> Result<Vec<Vec<u8>>> {
         let malformed = |error: &dyn std::fmt::Display| Error::malformed("the server", error);
-        let Question { prime, first, count, rows } =
-            Question::decode(records.next()?).map_err(|error| malformed(&error))?;
-        let (prime, context) = (prime as usize, self.context(&session.roster)?);
-        let fits = self.plan.allows_row_counts(&rows)
-            && prime < self.parts.len()
-            && count as usize <= BATCH
-            && first.saturating_add(count.into()) <= self.sizing.pieces(&self.plan, prime, &rows);
-        if !fits {
-            return Err(malformed(&"a question about more than the job's result"));
-        }
+        let question: Question = records.message()?;
+        let pieces = self.sizing.asked(&self.plan, &question, BATCH)?;
+        let (prime, rows) = (question.prime as usize, question.rows);
+        let context = self.context(&session.roster)?;
 
         let (mut keys, mut terms) = (
             Vec::new(),
@@ -58,17 +52,17 @@ impl Mkbfv {
             hash("mkbfv terms 1", terms.iter().map(Vec::as_slice)),
         )];
         let mut answers = Vec::new();
-        for index in first..first + u64::from(count) {
+        for Planned { output, chunk, shown } in pieces {
             let bytes = records.next()?;
             notes.push((
-                format!("{receiver} {prime} {index}"),
+                format!("{receiver} {prime} {output} {chunk}"),
                 hash("mkbfv request 1", [&bytes[..]]),
             ));
-            answers.push(bytes);
+            answers.push((bytes, shown));
         }
         records.finish()?;
-        let answer = |bytes: bytes::Bytes| {
-            Ok(Request::from_bytes(&context, &bytes)?.answer(&keys)?.to_bytes())
+        let answer = |(bytes, shown): (bytes::Bytes, _)| {
+            Ok(Request::from_bytes(&context, &bytes)?.answer_masked(&keys, shown)?.to_bytes())
         };
         let answers: Result<Vec<_>, hushmath_mkbfv::Error> =
             answers.into_par_iter().map(answer).collect();

@@ -7,24 +7,23 @@ use hushmath_mkbfv::{
     Answer, Ciphertext, Context, Prepared, PublicKey, RelinearizationKey, RotationKey,
 };
 use hushmath_net::{Member, Role};
-use hushmath_proto::{Piece, Question};
 use hushmath_store::Writer;
 use prost::Message;
 use rayon::prelude::*;
 
 use super::Mkbfv;
-use super::parts::Part;
+use super::concealer::Concealer;
+use super::parts::{Part, SEALED};
 use super::proxy::BATCH;
 use super::quorum::Quorum;
 use crate::daemon::Session;
-use crate::front::{Central, Uploads, run_central};
+use crate::front::{Central, Turn, Uploads, run_central};
 use crate::proxy::{self, ProxyLink};
 use crate::scheme::{Front, Running};
-use crate::slots::{self, Concealer, Keys};
-use crate::stored::decode;
+use crate::slots::{self, Keys, Planned, StoredPieces};
 use crate::{Error, Result};
 
-/// An object for each plaintext prime: [`Piece`]s that are masked and ready for the proxies. All
+/// An object for each plaintext prime: pieces that are masked and ready for the proxies. All
 /// receivers get the same, and a proxy answers about one result for each receiver.
 const RESULT: &str = "result";
 
@@ -77,12 +76,22 @@ impl Front for Mkbfv {
     }
 
     fn close(&self, session: &Session) -> Result<()> {
-        session.delete_objects(&[RESULT])
+        session.delete_objects(&[RESULT, SEALED])
     }
 }
 
 impl Central for Mkbfv {
-    fn evaluate(&self, session: &Session, row_counts: &[u64], uploads: &Uploads<'_>) -> Result<()> {
+    fn memory(&self, threads: usize) -> Option<u64> {
+        Some(self.server_memory(threads))
+    }
+
+    fn evaluate(
+        &self,
+        session: &Session,
+        row_counts: &[u64],
+        uploads: &Uploads<'_>,
+        _: &Turn,
+    ) -> Result<()> {
         let (context, circuit, layout) =
             (self.context(&session.roster)?, self.plan.circuit(), &self.sizing.layout);
         let (done, total) = (AtomicU64::new(0), layout.all_records(row_counts));
@@ -99,15 +108,9 @@ impl Central for Mkbfv {
                     )?,
                 )?)
             };
-            let prepare = |ciphertext: Ciphertext| {
-                Ok(ciphertext.prepare(&public, self.sizing.noise, &mut rand::rng())?.to_bytes())
-            };
-            let mut store = |piece: Piece| Ok(result.append(&piece.encode_to_vec())?);
-            let mut concealer =
-                Concealer::new((&self.plan, context.bfv()), row_counts, &prepare, &mut store);
-            let mut push = |output, ciphertext: &Ciphertext, unsummed| {
-                concealer.push(output, ciphertext.clone(), unsummed)
-            };
+            let pieces = self.sizing.pieces(&self.plan, row_counts);
+            let mut concealer = Concealer::new(&context, pieces, &public, result);
+            let mut push = |output, ciphertext: &Ciphertext, _| concealer.push(output, ciphertext);
             slots::evaluate(
                 circuit,
                 (prime, &self.sizing.outputs[prime]),
@@ -125,19 +128,23 @@ impl Central for Mkbfv {
         })
     }
 
+    fn retire_uploads(&self, session: &Session, uploads: &Uploads<'_>) -> Result<()> {
+        self.keep_sealed(session, uploads)
+    }
+
     fn release(
         &self,
         session: &Session,
         name: &str,
         row_counts: &[u64],
-        uploads: &Uploads<'_>,
         reply: &mut Writer,
     ) -> Result<()> {
         let (context, primes) = (self.context(&session.roster)?, 0..self.parts.len());
         let receiver =
             self.plan.job().receivers().iter().position(|each| each == name).unwrap_or_default();
-        for mask in
-            primes.clone().flat_map(|prime| self.read(uploads, prime, Part::Mask { receiver }))
+        for mask in primes
+            .clone()
+            .flat_map(|prime| self.read_sealed(session, prime, Part::Mask { receiver }))
         {
             reply.append(&mask?)?;
         }
@@ -145,23 +152,15 @@ impl Central for Mkbfv {
         let open = |proxy: usize| ProxyLink::open(session, proxies[proxy]);
         let mut quorum = Quorum::new(proxies.len(), self.parameters.threshold());
         for prime in primes {
-            let result = session.object(RESULT, &prime.to_string())?;
-            for first in (0..result.len()).step_by(BATCH) {
-                let pieces: Vec<Piece> = (first..result.len().min(first + BATCH))
-                    .map(|index| decode(&result.read(index)?))
-                    .collect::<Result<_>>()?;
-                let prepared: Vec<Prepared> = pieces
-                    .iter()
-                    .map(|piece| Prepared::from_bytes(&context, &piece.ciphertext))
-                    .collect::<Result<_, _>>()?;
-                let header = Question {
-                    prime: prime as u32,
-                    first: first as u64,
-                    count: pieces.len() as u32,
-                    rows: row_counts.to_vec(),
+            let result = StoredPieces::new(session.object(RESULT, &prime.to_string())?)?;
+            for (header, pieces) in self.sizing.pieces(&self.plan, row_counts).batches(prime, BATCH)
+            {
+                let load = |piece: &Planned| {
+                    Ok(Prepared::from_bytes(&context, &result.read(piece.output, piece.chunk)?)?)
                 };
+                let prepared: Vec<Prepared> = pieces.iter().map(load).collect::<Result<_>>()?;
                 let ask = |proxy: usize, link: &ProxyLink<'_>| {
-                    let shares = self.read(uploads, prime, Part::Share { receiver, proxy });
+                    let shares = self.read_sealed(session, prime, Part::Share { receiver, proxy });
                     let question = [Ok(header.encode_to_vec())]
                         .into_iter()
                         .chain(shares)
@@ -182,9 +181,7 @@ impl Central for Mkbfv {
                     let combined = prepared
                         .combine(&answers)
                         .map_err(|error| Error::malformed("a proxy", error))?;
-                    reply.append(
-                        &Piece { ciphertext: combined.to_bytes().into(), ..piece }.encode_to_vec(),
-                    )?;
+                    reply.append(&piece.with(combined.to_bytes()).encode_to_vec())?;
                 }
             }
         }
@@ -201,8 +198,7 @@ impl Mkbfv {
     ) -> Result<(Vec<PublicKey>, Keys<RelinearizationKey, RotationKey>)> {
         let (mut public, mut keys) =
             (Vec::new(), Keys { relinearization: Vec::new(), rotations: Vec::new() });
-        for &part in self.parts[prime].iter().take_while(|part| !matches!(part, Part::Mask { .. }))
-        {
+        for &part in self.parts[prime].iter().take_while(|part| !part.is_sealed()) {
             for bytes in self.read(uploads, prime, part) {
                 match part {
                     Part::Public => public.push(PublicKey::from_bytes(context, &bytes?)?),

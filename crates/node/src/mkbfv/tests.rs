@@ -1,68 +1,93 @@
-//! What a proxy refuses, asked over its real link with what the server really holds.
+//! What a proxy refuses and what it hides, on real daemons and with what the server really holds.
 
 use std::any::Any;
-use std::sync::Arc;
 
-use hushmath_job::{Job, Value};
+use hushmath_job::Value;
+use hushmath_mkbfv::{MaskingKey, ProxyKey, Reencrypted};
 use hushmath_net::Traffic;
 use hushmath_proto::proxy_client::ProxyClient;
-use hushmath_proto::{AcceptedInput, Piece, Question, UploadHeader};
-use hushmath_table::Table;
+use hushmath_proto::{Question, UploadHeader};
 use prost::Message;
 
+use super::parts::{PARCEL, SEALED, purpose};
 use super::{Mkbfv, Part};
-use crate::roster::Roster;
+use crate::coalition::{Coalition, minus, terms};
 use crate::threads::blocking;
 use crate::transfer::{self, Incoming, answer};
-use crate::{Client, Daemon, Home, Options, Prepared, create_trial_homes};
+use crate::{Daemon, Options};
 
-const JOB: &str = r#"
-    name = "area"
-    protocol = "mkbfv"
-    receivers = ["late", "wide"]
-    align = "position"
-    options.proxies = 1
-    parties.wide = { max_rows = 2, columns.side = { min = 0, max = 100 } }
-    parties.high = { max_rows = 2, columns.side = { min = 0, max = 100 } }
-    outputs.area = "sum(wide.side * high.side)"
-"#;
+/// The receivers' indices.
+const LATE: usize = 0;
+const R: usize = 1;
+
+impl Coalition {
+    async fn of_a_dot() -> Coalition {
+        let coalition = Coalition::form("mkbfv", "dot(a.x, b.x)", None).await;
+        assert_eq!(coalition.outcome.as_ref().unwrap()[0].1, total());
+        assert!(!coalition.held_by("server").keys().any(|(kind, _)| kind == "input"));
+        coalition
+    }
+
+    fn mkbfv(&self) -> &Mkbfv {
+        (self.job.scheme().unwrap() as &dyn Any).downcast_ref().unwrap()
+    }
+
+    /// One part from each party.
+    fn sealed(&self, part: Part) -> [Vec<u8>; 2] {
+        let mut parts = self.mkbfv().parts[0].iter().filter(|part| part.is_sealed());
+        let index = parts.position(|found| *found == part).unwrap();
+        ["0", "1"].map(|party| self.servers(SEALED, party)[index].clone())
+    }
+
+    fn unsealed(&self, reader: &str, part: Part) -> impl Iterator<Item = Vec<u8>> + use<'_> {
+        let (identity, purpose) = (self.home(reader).identity(), purpose(&self.roster, 0, R));
+        self.sealed(part).into_iter().zip(&self.roster.members).map(move |(parcel, party)| {
+            identity.unseal(&party.key, PARCEL, &[&purpose], &parcel).unwrap().to_vec()
+        })
+    }
+
+    fn prepared(&self) -> hushmath_mkbfv::Prepared {
+        let context = self.mkbfv().context(&self.roster).unwrap();
+        hushmath_mkbfv::Prepared::from_bytes(&context, &self.last_piece("result", "0")).unwrap()
+    }
+}
+
+fn total() -> Value {
+    Value::Number(terms().iter().sum::<u64>().to_string())
+}
+
+/// A server that knows its masks reads the terms if the reply has the slots that it prepared.
+#[tokio::test(flavor = "multi_thread")]
+async fn a_server_that_knows_its_masks_reads_no_rows_term_of_a_dot_from_a_reply() {
+    let coalition = Coalition::of_a_dot().await;
+    let (context, prepared) =
+        (coalition.mkbfv().context(&coalition.roster).unwrap(), coalition.prepared());
+    let own = coalition.unsealed("r", Part::Mask { receiver: R });
+    let own: Vec<_> = own.map(|key| MaskingKey::from_bytes(&context, &key).unwrap()).collect();
+    let slots = |reply: Reencrypted| context.bfv().decode(&reply.decrypt(&own).unwrap()).unwrap();
+    let unmasked = [0, 1].map(|proxy| {
+        let keys =
+            coalition.unsealed(&format!("proxy{}", proxy + 1), Part::Share { receiver: R, proxy });
+        let keys: Vec<_> = keys.map(|key| ProxyKey::from_bytes(&context, &key).unwrap()).collect();
+        prepared.request().answer(&keys).unwrap()
+    });
+    let of_the_server = slots(prepared.combine(&unmasked).unwrap());
+    let reply =
+        slots(Reencrypted::from_bytes(&context, &coalition.last_piece("reply", "r")).unwrap());
+
+    let modulus = context.parameters().bfv().plaintext_moduli()[0];
+    let unknown = minus(&reply, &of_the_server, modulus);
+    assert!(unknown.iter().filter(|&&mask| mask == 0).count() <= 8);
+    assert_eq!(unknown.iter().sum::<u64>() % modulus, 0);
+}
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_proxy_answers_the_server_for_one_result_of_a_receiver_and_always_alike() {
-    let job = Arc::new(Prepared::new(Job::parse("job.toml", JOB).unwrap()).unwrap());
-    let dir = tempfile::tempdir().unwrap();
-    create_trial_homes(&job, dir.path(), &Default::default()).unwrap();
-    let home = |name: &str| Home::open(dir.path().join(name)).unwrap();
-    let start = async |name| Daemon::start(home(name), Options::default()).await.unwrap();
-    let client = async |name| Client::new(home(name), Arc::clone(&job)).await.unwrap().waiting();
-    let (_server, proxy) = (start("server").await, start("proxy1").await);
-    for (party, (name, side)) in [("wide", 6), ("high", 7)].into_iter().enumerate() {
-        let table = Table::from_columns(&job.plan().schema(party), &[vec![Some(side)]], &[]);
-        client(name).await.submit(Arc::new(table.unwrap())).await.unwrap();
-    }
-    assert_eq!(client("wide").await.result().await.unwrap()[0].1, Value::Number("42".into()));
-
-    // One receiver has yet to join, so the server still holds what it asked with.
-    let server = home("server");
-    let roster = Roster::from_network(&job, &server.network(), "").unwrap();
-    let mkbfv: &Mkbfv = (job.scheme().unwrap() as &dyn Any).downcast_ref().unwrap();
-    let record = |kind, owner: &str, index| {
-        server.store.object(&roster.id, kind, owner).unwrap().unwrap().read(index).unwrap()
-    };
-    let shares = |receiver| {
-        let index = mkbfv.parts[0]
-            .iter()
-            .position(|part| *part == Part::Share { receiver, proxy: 0 })
-            .unwrap();
-        ["wide", "high"].map(|party| {
-            let accepted = server.store.fact(&roster.id, "input", party).unwrap().unwrap();
-            record("input", &AcceptedInput::decode(&accepted[..]).unwrap().attempt, index)
-        })
-    };
-    let piece = Piece::decode(&record("result", "0", 0)[..]).unwrap();
-    let result =
-        hushmath_mkbfv::Prepared::from_bytes(&mkbfv.context(&roster).unwrap(), &piece.ciphertext);
-    let request = result.unwrap().request().to_bytes();
+    let mut coalition = Coalition::of_a_dot().await;
+    let proxy = coalition.daemons.remove(1);
+    let (roster, home) = (&coalition.roster, |name| coalition.home(name));
+    let shares = |receiver| coalition.sealed(Part::Share { receiver, proxy: 0 });
+    let request = coalition.prepared().request().to_bytes();
     let mut other = request.clone();
     other[request.len() / 2..][..32].fill(0);
 
@@ -81,24 +106,40 @@ async fn a_proxy_answers_the_server_for_one_result_of_a_receiver_and_always_alik
         let answer = Incoming::reply(&peer, chunks, usize::MAX);
         blocking(|| answer.only()).await
     };
-    let first = ask("server", "wide", 0, 1, 1, &request).await.unwrap();
+    let first = ask("server", "r", 0, R, 4, &request).await.unwrap();
     proxy.stop().await.unwrap();
-    let _proxy = start("proxy1").await;
+    let _proxy = Daemon::start(home("proxy1"), Options::default()).await.unwrap();
     assert!(
-        first.len() == mkbfv.parameters.answer_bytes()
-            && first == ask("server", "wide", 0, 1, 1, &request).await.unwrap()
+        first.len() == coalition.mkbfv().parameters.answer_bytes()
+            && first == ask("server", "r", 0, R, 4, &request).await.unwrap()
     );
 
     for (refused, words) in [
-        (ask("server", "wide", 0, 1, 1, &other).await, "another result"),
-        (ask("server", "wide", 0, 1, 2, &request).await, "another result"),
-        (ask("server", "wide", 1, 1, 1, &other).await, "more than the job's result"),
-        (ask("server", "late", 0, 1, 1, &other).await, "did not seal"),
-        (ask("server", "high", 0, 1, 1, &request).await, "not a receiver"),
-        (ask("late", "late", 0, 0, 1, &request).await, "only the job's server"),
+        (ask("server", "r", 0, R, 4, &other).await, "another result"),
+        (ask("server", "r", 0, R, 2, &request).await, "another result"),
+        (ask("server", "r", 1, R, 4, &other).await, "more than the job's result"),
+        (ask("server", "late", 0, R, 4, &other).await, "did not seal"),
+        (ask("server", "b", 0, R, 4, &request).await, "not a receiver"),
+        (ask("late", "late", 0, LATE, 4, &request).await, "only the job's server"),
     ] {
         let message = refused.err().unwrap().to_string();
         assert!(message.contains(words), "{message}");
     }
-    assert_eq!(client("late").await.result().await.unwrap()[0].1, Value::Number("42".into()));
+    assert_eq!(coalition.late_result().await.unwrap()[0].1, total());
+}
+
+#[test]
+fn a_small_job_fits_a_small_container_however_many_cores_the_host_has() {
+    let job = crate::prefhe::tests::job(
+        "mkbfv",
+        9,
+        "",
+        "align = 'position'\noutputs.y = 'dot(a.x, b.x)^2'",
+    );
+    let job = crate::Prepared::new(job).unwrap();
+    let needed = |threads| {
+        let host = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        host.install(|| job.scheme().unwrap().needs(hushmath_net::Role::Server).memory)
+    };
+    assert!(needed(128) == needed(1) && needed(1) < 4 << 30);
 }

@@ -57,7 +57,8 @@ fn reply(prefhe: &Prefhe) -> Vec<u8> {
     let mut bytes = Vec::new();
     for (prime, outputs) in (0..).zip(&prefhe.sizing.outputs) {
         for &output in outputs {
-            bytes.extend([output as u8, prime, 0]);
+            let piece = prefhe.sizing.pieces(&prefhe.plan, &ROWS).piece(output, 0).with(Vec::new());
+            bytes.extend([output as u8, prime, piece.unsummed.into()]);
             bytes.extend([1; PIECE_BYTES - 3]);
         }
     }
@@ -66,7 +67,7 @@ fn reply(prefhe: &Prefhe) -> Vec<u8> {
 
 fn open(prefhe: &Prefhe, bytes: &[u8]) -> Result<Outputs> {
     let (parameters, mut pieces) = (&prefhe.sizing.parameters, bytes.as_chunks().0.iter());
-    prefhe.sizing.open(&prefhe.plan, &ROWS, "the server", || {
+    prefhe.sizing.pieces(&prefhe.plan, &ROWS).open("the server", || {
         let &[output, prime, unsummed, ref values @ ..]: &[u8; PIECE_BYTES] =
             pieces.next().ok_or_else(|| Error::invalid("the reply is cut"))?;
         let prime = usize::from(prime) % parameters.plaintext_moduli().len();

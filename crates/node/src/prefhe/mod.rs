@@ -1,26 +1,28 @@
 //! PREFHE: parties encrypt under a common key that a dealer or an enclave holds, a server computes,
-//! and the result is re-encrypted to each receiver.
+//! and the key holder re-encrypts the result to each receiver.
 
+#[cfg(test)]
+mod coalition;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzzing;
-mod keys;
+mod holder;
 mod lite;
 mod participant;
+mod release;
 mod server;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 
 use std::sync::{Arc, OnceLock};
 
 use hushmath_bfv::{Context, Parameters};
-use hushmath_enclave::{Charter, LONGEST_KEY};
+use hushmath_enclave::{Charter, LONGEST_KEY, MOST_PIECES};
 use hushmath_job::{Plan, Protocol};
-use hushmath_keyholder::SIGNATURE_BYTES;
+use hushmath_keyholder::{SIGNATURE_BYTES, Terms};
 use hushmath_net::Role;
 use hushmath_text::size;
 
 pub(crate) use self::lite::PARCEL_BYTES;
-use crate::roster::Roster;
 use crate::scheme::{Needs, Scheme};
 use crate::seat::Seat;
 use crate::slots::{self, Sizing};
@@ -28,6 +30,10 @@ use crate::{Cost, Error, Result, Trust, dealt};
 
 /// Room in a record for what describes its ciphertext or key.
 const RECORD_OVERHEAD: usize = 64 + SIGNATURE_BYTES;
+/// Unpacked, a key or a ciphertext takes up to this many times its bytes.
+const UNPACKED: u64 = 3;
+/// About the most bytes of ciphertexts that one question to the key holder is about.
+const BATCH_BYTES: usize = 8 << 20;
 
 pub(crate) struct Prefhe {
     plan: Arc<Plan>,
@@ -67,9 +73,9 @@ impl Prefhe {
     }
 
     /// What an enclave is told about the job.
-    pub(crate) fn charter(&self, roster: &Roster) -> Result<Charter> {
+    pub(crate) fn charter(&self, terms: Terms) -> Charter {
         let (parameters, keys) = (self.sizing.parameters.clone(), self.sizing.keys.clone());
-        Ok(Charter { terms: dealt::terms(&self.plan, roster)?, parameters, keys })
+        Charter { terms, parameters, keys }
     }
 
     pub(crate) fn context(&self) -> Result<&Context> {
@@ -94,7 +100,38 @@ impl Prefhe {
     }
 
     fn most_reply_records(&self) -> u64 {
-        self.sizing.all_pieces(&self.plan, &self.plan.most_rows())
+        self.sizing.pieces(&self.plan, &self.plan.most_rows()).count()
+    }
+
+    /// How many pieces one question is about. A dealer's notes on what it has released depend on it.
+    fn batch(&self) -> usize {
+        (BATCH_BYTES / self.sizing.parameters.ciphertext_bytes()).clamp(1, MOST_PIECES)
+    }
+
+    fn is_guarded(&self) -> bool {
+        !self.plan.circuit().guards().is_empty()
+    }
+
+    /// How many ciphertexts the key holder sends to blind one piece, at most.
+    fn most_checks(&self) -> u64 {
+        u64::from(self.is_guarded()) * hushmath_keyholder::checks(&self.sizing.parameters, 0) as u64
+    }
+
+    /// Of the common public key and the evaluation keys, at most.
+    fn key_bytes(&self) -> u64 {
+        (self.sizing.keys.count() as u64 + 1) * self.sizing.parameters.switching_key_bytes() as u64
+    }
+
+    /// Of the ciphertexts that a daemon holds for one question.
+    fn batch_bytes(&self) -> u64 {
+        let pieces = self.most_reply_records().min(self.batch() as u64);
+        pieces * (2 + self.most_checks()) * self.sizing.parameters.ciphertext_bytes() as u64
+    }
+
+    fn server_memory(&self, threads: usize) -> u64 {
+        let each_prime = self.sizing.held * self.sizing.parameters.ciphertext_bytes() as u64
+            + self.batch_bytes();
+        UNPACKED * (self.key_bytes() + self.sizing.outputs.len().min(threads) as u64 * each_prime)
     }
 }
 
@@ -109,23 +146,23 @@ impl Scheme for Prefhe {
 
     fn trust(&self) -> Trust {
         let server = "the job, who calls when, any public row counts, and ciphertexts that it has no key for";
-        let dealer = "the job and the receivers' public keys; it holds the job's secret key, and never sees a ciphertext";
+        let dealer = "the job, any public row counts and the receivers' public keys; it holds the job's secret key, and of the encrypted result sees only a half that looks random";
         let plain = Trust {
-            private_unless: "the server colludes with the dealer or with a receiver",
-            assumes: "The daemons are trusted to follow the protocol, and the parties to be truthful.",
+            private_unless: "the server and the dealer collude",
+            assumes: "The daemons are trusted to follow the protocol, and the parties to be truthful. A daemon that cheats can spoil the result. An organisation that runs a daemon and also receives, or has a receiver on its side, can read inputs undetected by altering its daemon or its upload.",
             daemons: vec![("server", server), ("dealer", dealer)],
         };
         if self.holder == Role::Enclave {
-            let host = "the job and the receivers' public keys; the job's secret key stays inside SGX, which each party checks before it encrypts";
+            let host = "the job, any public row counts, the receivers' public keys, and a half of the encrypted result that looks random; the job's secret key stays inside SGX, which each party checks before it encrypts";
             return Trust {
-                private_unless: "SGX is broken, or the server colludes with a receiver",
-                assumes: "The server is trusted to follow the protocol, and the parties to be truthful. A simulated enclave protects nothing.",
+                private_unless: "SGX is broken",
+                assumes: "The server and the enclave's host are trusted to follow the protocol, and the parties to be truthful. Either daemon can spoil the result by cheating, and with a receiver on its side the server can then read inputs undetected. A simulated enclave protects nothing.",
                 daemons: vec![("server", server), ("enclave", host)],
             };
         }
         if self.lite {
             let server = "the job, who calls when, any public row counts, and masked values and ciphertexts that it has no key for";
-            let dealer = "the job, any public row counts and the receivers' public keys; it holds the keys of the job and of the masks, and never sees an upload";
+            let dealer = "the job, any public row counts and the receivers' public keys; it holds the keys of the job and of the masks, sees no masked value, and of the encrypted result sees only a half that looks random";
             return Trust { daemons: vec![("server", server), ("dealer", dealer)], ..plain };
         }
         plain
@@ -137,37 +174,41 @@ impl Scheme for Prefhe {
             true => self.masked_bytes(party, self.plan.schema(party).max_rows),
             false => self.input_bytes(party),
         };
+        let (pieces, receivers) =
+            (self.most_reply_records(), self.plan.job().receivers().len() as u64);
+        let (ciphertext, reply_bytes) =
+            (parameters.ciphertext_bytes() as u64, pieces * parameters.released_bytes() as u64);
+        let from_holder = self.key_bytes()
+            + self.keystream_bytes()
+            + pieces * self.most_checks() * ciphertext
+            + receivers * reply_bytes;
+        // A question has the receiver's key and the guards' half, beside a half for each piece.
+        let questions = pieces.div_ceil(self.batch() as u64).max(self.sizing.outputs.len() as u64);
+        let from_server = receivers * (questions * ciphertext + pieces * ciphertext / 2);
         Cost {
             security_bits: 128,
             parameters: self.sizing.figures(&self.plan),
             upload_bytes: (0..self.plan.job().parties().len()).map(upload).collect(),
-            reply_bytes: self.most_reply_records() * parameters.released_bytes() as u64,
-            daemon_bytes: self.keystream_bytes()
-                + (self.sizing.keys.count() + self.plan.job().receivers().len()) as u64
-                    * parameters.switching_key_bytes() as u64,
+            reply_bytes,
+            daemon_bytes: from_holder.max(from_server),
         }
     }
 
     fn needs(&self, role: Role) -> Needs {
-        let (parameters, receivers) =
-            (&self.sizing.parameters, self.plan.job().receivers().len() as u64);
-        let (key, ciphertext) =
-            (parameters.switching_key_bytes() as u64, parameters.ciphertext_bytes() as u64);
-        let keys = (self.sizing.keys.count() as u64 + 1) * key;
-        // Unpacked, a key or a ciphertext takes up to this many times its bytes.
-        let unpacked = 3;
+        let parameters = &self.sizing.parameters;
         if role != Role::Server {
-            return Needs { disk: keys, memory: 2 * unpacked * key };
+            let memory =
+                UNPACKED * (2 * parameters.switching_key_bytes() as u64 + self.batch_bytes());
+            return Needs { disk: self.key_bytes(), memory };
         }
-        let cost = self.cost();
-        let at_once = self.sizing.outputs.len().min(rayon::current_num_threads()) as u64;
+        let (cost, receivers) = (self.cost(), self.plan.job().receivers().len() as u64);
         Needs {
-            disk: keys
+            disk: self.key_bytes()
                 + self.keystream_bytes()
                 + cost.upload_bytes.iter().sum::<u64>()
-                + self.most_reply_records() * ciphertext
-                + receivers * (2 * key + cost.reply_bytes),
-            memory: unpacked * (keys + at_once * self.sizing.held * ciphertext),
+                + 2 * self.most_reply_records() * parameters.ciphertext_bytes() as u64
+                + receivers * (parameters.public_key_bytes() as u64 + cost.reply_bytes),
+            memory: self.server_memory(1),
         }
     }
 

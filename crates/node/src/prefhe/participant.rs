@@ -79,7 +79,7 @@ impl Prefhe {
         })?;
         let job = own.roster.reference();
         let evidence = answer(server, wait(JobsClient::new(server.channel()).fetch_evidence(job)))?;
-        let expected = (&entry.attestation, &self.charter(own.roster)?);
+        let expected = (&entry.attestation, &self.charter(dealt::terms(&self.plan, own.roster)?));
         prefhe_sgx::attested_key(expected, (&evidence, &signed), crate::now())
             .map(|key| signed.slice_ref(key))
             .map_err(|why| {
@@ -109,7 +109,7 @@ impl Prefhe {
         next: &mut dyn FnMut() -> Result<Piece>,
     ) -> Result<Outputs> {
         let context = self.context()?;
-        self.sizing.open(&self.plan, row_counts, sender, || {
+        self.sizing.pieces(&self.plan, row_counts).open(sender, || {
             let piece = next()?;
             let ciphertext = Ciphertext::from_bytes(context, &piece.ciphertext)
                 .map_err(|error| Error::malformed(sender, error))?;

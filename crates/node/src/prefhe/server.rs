@@ -1,27 +1,28 @@
-//! The server, the paper's S1: it computes on ciphertexts and re-encrypts the result.
+//! The server, the paper's S1: it computes on ciphertexts, and has the key holder release the result.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use bytes::Bytes;
-use hushmath_bfv::{Ciphertext, PublicKey, ReencryptionKey, RelinearizationKey, RotationKey};
-use hushmath_keyholder::Purpose;
-use hushmath_proto::Piece;
+use hushmath_bfv::{Ciphertext, PublicKey, RelinearizationKey, RotationKey};
+use hushmath_keyholder::SIGNATURE_BYTES;
+use hushmath_proto::{Piece, Question};
 use hushmath_store::{Reader, Writer};
 use prost::Message;
 use rayon::prelude::*;
 
 use super::Prefhe;
 use crate::daemon::Session;
-use crate::front::{Central, Uploads, run_central};
+use crate::front::{Central, Turn, Uploads};
 use crate::scheme::{Front, Running};
-use crate::slots::{self, Concealer};
-use crate::stored::decode;
+use crate::slots::{self, StoredPieces};
 use crate::threads::batches;
 use crate::{Error, Result, dealt};
 
 /// An object for each plaintext prime: [`Piece`]s under the common key, guards first.
-const RESULT: &str = "result";
+pub(super) const RESULT: &str = "result";
+/// An object for each plaintext prime: the records of [`Prefhe::prepare_result`]. They serve every receiver.
+pub(super) const PREPARED: &str = "prepared";
 /// Under `prefhe-lite`, an object for each party: the ciphertexts of its input.
 const UNMASKED: &str = "unmasked";
 
@@ -55,27 +56,42 @@ impl Front for Prefhe {
     }
 
     fn run(&self, session: Arc<Session>) -> Running {
-        run_central::<Self>(session)
+        dealt::run::<Self>(session)
     }
 
     fn close(&self, session: &Session) -> Result<()> {
-        session.delete_objects(&[RESULT, UNMASKED])?;
+        session.delete_objects(&[RESULT, PREPARED, UNMASKED])?;
         dealt::close(session)
     }
 }
 
 impl Central for Prefhe {
-    fn evaluate(&self, session: &Session, row_counts: &[u64], uploads: &Uploads<'_>) -> Result<()> {
-        let stored = dealt::stored_keys(session)?;
-        let keys = self.evaluation_keys((1..stored.len()).map(|index| Ok(stored.read(index)?)))?;
+    fn memory(&self, threads: usize) -> Option<u64> {
+        Some(self.server_memory(threads))
+    }
+
+    fn evaluate(
+        &self,
+        session: &Session,
+        row_counts: &[u64],
+        uploads: &Uploads<'_>,
+        turn: &Turn,
+    ) -> Result<()> {
         let records = self.sizing.layout.all_records(row_counts);
         let done = AtomicU64::new(0);
         let progress = || {
             session.computed(done.fetch_add(1, Ordering::Relaxed), records << u8::from(self.lite))
         };
-        for upload in row_counts.iter().copied().enumerate().filter(|_| self.lite) {
-            self.unmask_all(session, upload, uploads, progress)?;
+        if self.lite {
+            let mut each_party = row_counts.iter().copied().enumerate();
+            turn.set_aside(|| {
+                each_party.try_for_each(|upload| {
+                    self.unmask_all(session, upload, uploads, progress).map(drop)
+                })
+            })?;
         }
+        let stored = dealt::stored_keys(session)?;
+        let keys = self.evaluation_keys((1..stored.len()).map(|index| Ok(stored.read(index)?)))?;
         let uploads = if self.lite { &uploads.derived(UNMASKED) } else { uploads };
         let record = |party, index| progress().and_then(|()| uploads.read(party, index));
         (0..self.sizing.outputs.len()).into_par_iter().try_for_each(|prime| {
@@ -88,25 +104,51 @@ impl Central for Prefhe {
         })
     }
 
+    fn retire_uploads(&self, session: &Session, _: &Uploads<'_>) -> Result<()> {
+        session.delete_objects(&[UNMASKED])
+    }
+
+    fn prepare(&self, session: &Session, row_counts: &[u64], turn: &Turn) -> Result<()> {
+        let signed = dealt::common_key(session)?;
+        let key = &signed[..signed.len().saturating_sub(SIGNATURE_BYTES)];
+        let common = PublicKey::from_bytes(self.context()?, key)?;
+        let ask = |question: &Question, guards: &[u8], count| {
+            let records = vec![question.encode_to_vec(), guards.to_vec()];
+            turn.set_aside(|| {
+                let call =
+                    |mut calls: dealt::Calls, records| async move { calls.blind(records).await };
+                dealt::exactly(dealt::ask_dealer(session, "", 0, records, call)?, count)
+            })
+        };
+        for prime in 0..self.sizing.outputs.len() {
+            session.object_made_once(PREPARED, &prime.to_string(), |prepared| {
+                let result = StoredPieces::new(session.object(RESULT, &prime.to_string())?)?;
+                let read = |output, chunk| result.read(output, chunk);
+                let mut store = |record: Vec<u8>| Ok(prepared.append(&record)?);
+                self.prepare_result(&common, prime, row_counts, &read, &ask, &mut store)
+            })?;
+        }
+        Ok(())
+    }
+
     fn release(
         &self,
         session: &Session,
         receiver: &str,
         row_counts: &[u64],
-        _: &Uploads<'_>,
         reply: &mut Writer,
     ) -> Result<()> {
-        let stored = dealt::receivers_keys(session, receiver)?;
-        let keys = (
-            self.receiver_key(session, receiver, &stored.read(0)?)?,
-            ReencryptionKey::from_bytes(self.context()?, &stored.read(1)?)?,
-        );
+        let ask = |question: &Question, records| {
+            dealt::exactly(
+                dealt::ask_release(session, receiver, question, records)?,
+                question.count as usize,
+            )
+        };
         for prime in 0..self.sizing.outputs.len() {
-            let result = session.object(RESULT, &prime.to_string())?;
-            let pieces = (0..result.len()).map(|index| decode(&result.read(index)?));
-            self.reencrypt(&keys, row_counts, pieces, &mut |piece| {
-                Ok(reply.append(&piece.encode_to_vec())?)
-            })?;
+            let prepared = session.object(PREPARED, &prime.to_string())?;
+            let read = |index| Ok(prepared.read(index)?);
+            let mut store = |piece: Piece| Ok(reply.append(&piece.encode_to_vec())?);
+            self.release_result(prime, row_counts, &read, &ask, &mut store)?;
         }
         Ok(())
     }
@@ -164,30 +206,6 @@ impl Prefhe {
         )
     }
 
-    /// Masks, blinds, re-encrypts and floods the result under one plaintext prime.
-    pub(super) fn reencrypt(
-        &self,
-        (receiver, key): &(PublicKey, ReencryptionKey),
-        row_counts: &[u64],
-        pieces: impl Iterator<Item = Result<Piece>>,
-        sink: &mut dyn FnMut(Piece) -> Result<()>,
-    ) -> Result<()> {
-        let context = self.context()?;
-        let release = |ciphertext: Ciphertext| {
-            Ok(ciphertext.release(key, receiver, self.sizing.noise, &mut rand::rng())?.to_bytes())
-        };
-        let mut concealer = Concealer::new((&self.plan, context), row_counts, &release, sink);
-        for piece in pieces {
-            let Piece { output, unsummed, ciphertext } = piece?;
-            concealer.push(
-                output as usize,
-                Ciphertext::from_bytes(context, &ciphertext)?,
-                unsummed,
-            )?;
-        }
-        concealer.flush()
-    }
-
     /// `records` has the relinearization key if the plan needs one, and then the rotation keys.
     pub(super) fn evaluation_keys(
         &self,
@@ -216,8 +234,9 @@ impl Prefhe {
             let (name, parcel) = (&session.roster.members[party].name, uploads.read(party, 0)?);
             let mut keystream = dealt::ask_dealer(
                 session,
-                (name, rows),
-                parcel,
+                name,
+                rows,
+                vec![parcel],
                 |mut calls, records| async move { calls.keystream(records).await },
             )?;
             for batch in batches(self.sizing.layout.records(party, rows)) {
@@ -233,14 +252,5 @@ impl Prefhe {
             }
             keystream.finish()
         })
-    }
-
-    fn receiver_key(&self, session: &Session, receiver: &str, signed: &[u8]) -> Result<PublicKey> {
-        Ok(Purpose::Receiver.verify(
-            &session.roster.named(receiver)?.key,
-            &session.roster.id,
-            self.context()?,
-            signed,
-        )?)
     }
 }

@@ -2,20 +2,22 @@
 
 use std::sync::Arc;
 
-use hushmath_bfv::{Ciphertext, PublicKey, ReencryptionKey, SecretKey};
+use bytes::Bytes;
+use hushmath_bfv::{Ciphertext, PublicKey, SecretKey};
 use hushmath_job::{Job, Outputs, Plan};
-use hushmath_keyholder::{KeyHolder, Purpose, Terms};
+use hushmath_keyholder::{KeyHolder, Purpose, Request, Terms};
 use hushmath_net::Identity;
-use hushmath_proto::Piece;
+use hushmath_proto::{Piece, Question};
 use hushmath_table::Table;
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 use tempfile::TempDir;
 
 use super::Prefhe;
+use crate::dealt::{CommonSecret, Dealt};
 use crate::roster::Roster;
 use crate::scheme::{Own, Scheme};
-use crate::slots::Concealer;
+use crate::slots::conceal;
 use crate::{ErrorKind, Home, Prepared, Result, create_trial_homes, dealt};
 
 /// Rows, sums, a sum that feeds a product, and a sum of rows whose padding is not zero.
@@ -33,20 +35,22 @@ struct Run {
     row_counts: Vec<u64>,
     common: SecretKey,
     receiver: SecretKey,
-    release_keys: (PublicKey, ReencryptionKey),
-    /// By plaintext prime.
+    public: PublicKey,
+    /// The key holder's.
+    secret: CommonSecret<'static>,
+    /// The receiver's public key.
+    signed: Vec<u8>,
+    /// By plaintext prime, with the guards first and then in the order of the reply.
     result: Vec<Vec<Piece>>,
 }
 
 impl Run {
     fn new(prefhe: Prefhe, tables: Vec<Table>) -> Run {
         let (context, rng) = (prefhe.context().unwrap(), &mut rand::rng());
-        let terms = Terms {
-            job: [0; 32],
-            server: Identity::generate().public_key(),
-            receivers: Vec::new(),
-        };
-        let holder = KeyHolder::generate(terms, context, rng).unwrap();
+        let (server, owner) = (Identity::generate().public_key(), Identity::generate());
+        let terms = Terms { job: [0; 32], server, receivers: vec![owner.public_key()] };
+        let holder = KeyHolder::generate(terms.clone(), context, rng).unwrap();
+        let secret = CommonSecret { terms, stored: holder.secret(), enclave: None };
         let common = SecretKey::from_bytes(context, &holder.secret()).unwrap();
         let keys = prefhe
             .evaluation_keys(
@@ -55,8 +59,7 @@ impl Run {
             .unwrap();
         let (public, receiver) =
             (common.public_key(rng).unwrap(), SecretKey::generate(context, rng).unwrap());
-        let theirs = receiver.public_key(rng).unwrap();
-        let reencryption = common.reencryption_key(&theirs, rng).unwrap();
+        let signed = Purpose::Receiver.sign(&owner, &[0; 32], &receiver.public_key(rng).unwrap());
 
         let row_counts: Vec<u64> = tables.iter().map(Table::rows).collect();
         let upload = |(party, table): (usize, &Table)| {
@@ -69,32 +72,49 @@ impl Run {
         };
         let uploads: Vec<Vec<Vec<u8>>> = tables.iter().enumerate().map(upload).collect();
         let record = |party: usize, index: u64| Ok(uploads[party][index as usize].clone());
-        let compute =
-            |prime| gathered(|sink| prefhe.compute(&keys, prime, &row_counts, &record, sink));
+        let compute = |prime| {
+            let mut pieces =
+                gathered(|sink| prefhe.compute(&keys, prime, &row_counts, &record, sink));
+            let guards = prefhe.plan.circuit().guards();
+            pieces.sort_by_key(|piece| (!guards.contains(&(piece.output as usize)), piece.output));
+            pieces
+        };
         let result = (0..prefhe.sizing.outputs.len()).map(compute).collect();
-        Run {
-            prefhe,
-            tables,
-            row_counts,
-            common,
-            receiver,
-            release_keys: (theirs, reencryption),
-            result,
-        }
+        Run { prefhe, tables, row_counts, common, receiver, public, secret, signed, result }
+    }
+
+    fn computed(&self, prime: usize, output: usize, chunk: u64) -> &Piece {
+        let mut pieces = self.result[prime].iter().filter(|piece| piece.output as usize == output);
+        pieces.nth(chunk as usize).unwrap()
+    }
+
+    fn factors(&self, question: &Question, guards: &[u8]) -> Result<Vec<Bytes>> {
+        Ok(shared(self.prefhe.blinding_factors(&self.secret, question, guards.to_vec().into())?))
+    }
+
+    fn prepare(&self, prime: usize) -> Vec<Vec<u8>> {
+        let read = |output, chunk| Ok(self.computed(prime, output, chunk).ciphertext.clone());
+        let ask = |question: &Question, guards: &[u8], _| self.factors(question, guards);
+        gathered(|sink| {
+            self.prefhe.prepare_result(&self.public, prime, &self.row_counts, &read, &ask, sink)
+        })
+    }
+
+    fn release_prepared(&self, prime: usize, prepared: &[Vec<u8>]) -> Vec<Piece> {
+        let Terms { server, receivers, .. } = &self.secret.terms;
+        let request = Request { caller: server, receiver: &receivers[0], signed: &self.signed };
+        let ask = |question: &Question, records: Vec<Vec<u8>>| {
+            assert_eq!(self.prefhe.asked_records(question)?, records.len());
+            Ok(shared(self.prefhe.reencrypt(&self.secret, request, question, &shared(records))?))
+        };
+        let read = |index: usize| Ok(prepared[index].clone());
+        gathered(|sink| self.prefhe.release_result(prime, &self.row_counts, &read, &ask, sink))
     }
 
     fn release(&self) -> Vec<Piece> {
-        let release = |pieces: &Vec<Piece>| {
-            gathered(|sink| {
-                self.prefhe.reencrypt(
-                    &self.release_keys,
-                    &self.row_counts,
-                    pieces.iter().cloned().map(Ok),
-                    sink,
-                )
-            })
-        };
-        self.result.iter().flat_map(release).collect()
+        (0..self.result.len())
+            .flat_map(|prime| self.release_prepared(prime, &self.prepare(prime)))
+            .collect()
     }
 
     fn open(&self, reply: &[Piece]) -> Result<Outputs> {
@@ -123,40 +143,45 @@ impl Run {
         (pairs.map(|(after, before)| (after + modulus - before) % modulus).collect(), modulus)
     }
 
-    /// Blinds and masks some of the result, and checks its noise just before it would be released.
-    fn conceal<'a>(&self, pieces: impl Iterator<Item = &'a Piece>) -> Result<()> {
-        let (common, bound) = (&self.common, self.prefhe.sizing.noise);
-        let measure = |ciphertext: Ciphertext| -> Result<Vec<u8>> {
-            let noise = common.measure_noise(&ciphertext)?;
-            assert!(noise < bound, "{noise:?} is past {bound:?}");
-            Ok(Vec::new())
-        };
-        let mut discard = |_: Piece| -> Result<()> { Ok(()) };
-        let (plan, context) = (&*self.prefhe.plan, self.prefhe.context()?);
-        let mut concealer =
-            Concealer::new((plan, context), &self.row_counts, &measure, &mut discard);
-        for piece in pieces {
-            concealer.push(piece.output as usize, self.ciphertext(piece), piece.unsummed)?;
+    /// Blinds and masks each piece, and checks its noise just before it would be flooded.
+    fn check_bound(&self, prime: usize) {
+        let (Prefhe { plan, sizing, .. }, context) = (&self.prefhe, self.prefhe.context().unwrap());
+        let load = |output, chunk| self.ciphertext(self.computed(prime, output, chunk));
+        let guards: Vec<_> = plan.circuit().guards().map(|guard| load(guard, 0)).collect();
+        let (shares, request) = self.prefhe.share_guards(&self.public, &guards).unwrap();
+        for (question, pieces) in
+            sizing.pieces(plan, &self.row_counts).batches(prime, self.prefhe.batch())
+        {
+            let factors = if guards.is_empty() {
+                Vec::new()
+            } else {
+                self.factors(&question, &request).unwrap()
+            };
+            for piece in pieces {
+                let mut ciphertext = load(piece.output, piece.chunk);
+                conceal(context, &guards, piece.shown, &mut ciphertext).unwrap();
+                self.prefhe.add_blinding(&shares, &factors, &mut ciphertext).unwrap();
+                let noise = self.common.measure_noise(&ciphertext).unwrap();
+                assert!(noise < sizing.noise, "{noise:?} is past {:?}", sizing.noise);
+            }
         }
-        concealer.flush()
     }
 
-    /// Checks that the job's bound holds, and that a reply is flooded by 2^40·N times that bound.
-    fn check_noise(&self, reply: &[Piece]) {
-        self.result.iter().for_each(|pieces| self.conceal(pieces.iter()).unwrap());
-        let (parameters, released) = (&self.prefhe.sizing.parameters, self.ciphertext(&reply[0]));
-        let dropped = &parameters.ciphertext_moduli()[released.primes()..];
-        let dropped: f64 = dropped.iter().map(|&prime| (prime as f64).log2()).sum();
-        let flood = self.receiver.measure_noise(&released).unwrap().bits() + dropped;
-        let least = self.prefhe.sizing.noise.bits() + f64::from(40 + parameters.degree().ilog2());
-        assert!(flood > least - 1.0, "a flood of {flood} bits, where {least} are due");
+    /// Checks that the job's bound holds, and that the server's flood spans 2^40·N times that bound.
+    fn check_noise(&self) {
+        (0..self.result.len()).for_each(|prime| self.check_bound(prime));
+        let (context, sizing) = (self.prefhe.context().unwrap(), &self.prefhe.sizing);
+        let prepared = Ciphertext::from_bytes(context, self.prepare(0).last().unwrap()).unwrap();
+        let span = self.common.measure_noise(&prepared).unwrap().bits() + 1.0;
+        let least = sizing.noise.bits() + f64::from(40 + sizing.parameters.degree().ilog2());
+        assert!(span > least - 0.01, "a flood of {span} bits, where {least} are due");
     }
 
     /// Checks the answer and the noise, and that every slot of a reply is an output or is uniform.
     fn check(&self) {
         let (reply, again) = (self.release(), self.release());
         assert_eq!(self.open(&reply).unwrap(), self.prefhe.plan.run_clear(&self.tables).unwrap());
-        self.check_noise(&reply);
+        self.check_noise();
         let mut rows_seen = std::collections::HashMap::new();
         for ((computed, released), repeated) in self.result.iter().flatten().zip(&reply).zip(&again)
         {
@@ -188,6 +213,10 @@ impl Run {
             assert_uniform(&fresh.collect::<Vec<_>>(), modulus);
         }
     }
+}
+
+fn shared(records: Vec<Vec<u8>>) -> Vec<Bytes> {
+    records.into_iter().map(Bytes::from).collect()
 }
 
 /// A home for each member of a job.
@@ -245,7 +274,7 @@ pub(super) fn planned(job: Job) -> Prefhe {
     Prefhe::new(Arc::new(Plan::new(job).unwrap())).unwrap()
 }
 
-pub(super) fn job(protocol: &str, max_rows: usize, party: &str, rest: &str) -> Job {
+pub(crate) fn job(protocol: &str, max_rows: usize, party: &str, rest: &str) -> Job {
     let party = format!(
         "{{ min_rows = 0, max_rows = {max_rows}, columns.x = {{ min = -3, max = 3 }}{party} }}"
     );
@@ -349,10 +378,17 @@ fn keys_that_match_give_the_answer_with_the_blinding_under_the_bound() {
     let run = Run::new(job, tables);
     let reply = run.release();
     assert_eq!(run.open(&reply).unwrap(), run.prefhe.plan.run_clear(&run.tables).unwrap());
-    run.check_noise(&reply);
+    run.check_noise();
+}
 
-    let guards_last = run.conceal(run.result[0].iter().rev()).unwrap_err();
-    assert!(guards_last.to_string().contains("a guard came too late"), "{guards_last}");
+#[test]
+fn a_guarded_result_of_several_batches_is_released_whole() {
+    let job = prefhe(200_000, ", key = ['id']", "outputs.y = 'a.x + b.x'");
+    let rows = job.batch() * job.sizing.parameters.degree() + 1;
+    let keys = [(0..rows).map(|row| row.to_string()).collect()];
+    let tables = tables(&job, rows, [&keys, &keys]);
+    let run = Run::new(job, tables);
+    assert_eq!(run.open(&run.release()).unwrap(), run.prefhe.plan.run_clear(&run.tables).unwrap());
 }
 
 #[test]

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use hushmath_job::Plan;
 use hushmath_net::Role;
+use hushmath_proto::Question;
 use hushmath_tfhe::prefhe::{self as tfhe, EvaluationKey, Program, PublicKey, ReencryptionKey};
 
 use crate::dealt::Dealt;
@@ -21,6 +22,8 @@ use crate::{Cost, Error, Result, Trust};
 const BOOTSTRAP: Duration = Duration::from_millis(32);
 /// To make the job's keys, and to expand them.
 const SETUP: Duration = Duration::from_secs(5);
+/// How many results one question to the dealer is about. Its notes on what it has released depend on this.
+const BATCH: u64 = 64;
 
 pub(crate) struct PrefheAes {
     plan: Arc<Plan>,
@@ -119,6 +122,16 @@ impl Scheme for PrefheAes {
     fn dealt(&self) -> Option<&dyn Dealt> {
         Some(self)
     }
+}
+
+/// What the server asks the dealer for each receiver.
+fn questions(program: &Program, row_counts: &[u64]) -> impl Iterator<Item = Question> {
+    (0..program.results()).step_by(BATCH as usize).map(|first| Question {
+        prime: 0,
+        first,
+        count: BATCH.min(program.results() - first) as u32,
+        rows: row_counts.to_vec(),
+    })
 }
 
 /// A fault in a peer's object is reported where that is read, so this is about a member's own.

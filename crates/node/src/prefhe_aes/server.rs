@@ -4,16 +4,18 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use hushmath_store::Writer;
-use hushmath_tfhe::prefhe::{Ciphertext, EvaluationKey, ReencryptionKey, Upload};
+use hushmath_tfhe::prefhe::{Ciphertext, EvaluationKey, Prepared, Upload};
 
-use super::{PrefheAes, program};
+use super::{PrefheAes, program, questions};
 use crate::daemon::Session;
-use crate::front::{Central, Uploads, run_central};
+use crate::front::{Central, Turn, Uploads};
 use crate::scheme::{Front, Running};
 use crate::{Error, Result, dealt};
 
 /// One object: each value of the outputs, under the common key.
 const RESULT: &str = "result";
+/// One object: each of those values, sanitised. They serve every receiver.
+const PREPARED: &str = "prepared";
 const COMMON: &str = "common";
 
 impl Front for PrefheAes {
@@ -35,46 +37,82 @@ impl Front for PrefheAes {
     }
 
     fn run(&self, session: Arc<Session>) -> Running {
-        run_central::<Self>(session)
+        dealt::run::<Self>(session)
     }
 
     fn close(&self, session: &Session) -> Result<()> {
-        session.delete_objects(&[RESULT])?;
+        session.delete_objects(&[RESULT, PREPARED])?;
         dealt::close(session)
     }
 }
 
 impl Central for PrefheAes {
-    fn evaluate(&self, session: &Session, row_counts: &[u64], uploads: &Uploads<'_>) -> Result<()> {
+    fn evaluate(
+        &self,
+        session: &Session,
+        row_counts: &[u64],
+        uploads: &Uploads<'_>,
+        _: &Turn,
+    ) -> Result<()> {
         let write = |stored: &mut Writer| {
             let program = program::record(self.plan.circuit(), row_counts)?;
             let read = |party| Ok(Upload::from_bytes(&program, party, &uploads.read(party, 0)?)?);
             let uploads: Vec<_> = (0..row_counts.len()).map(read).collect::<Result<_>>()?;
-            let key = EvaluationKey::from_bytes(&dealt::stored_keys(session)?.read(1)?)
-                .map_err(|error| Error::malformed("the dealer", error))?;
-            let progress = |done, total| match session.computed(done, total) {
-                Ok(()) => ControlFlow::Continue(()),
-                Err(_) => ControlFlow::Break(()),
-            };
-            let results = program.evaluate(&key, &uploads, &progress)?;
+            let results =
+                program.evaluate(&evaluation_key(session)?, &uploads, &progress(session))?;
             results.iter().try_for_each(|result| Ok(stored.append(&result.to_bytes())?))
         };
         session.object_made_once(RESULT, COMMON, write).map(drop)
+    }
+
+    fn prepare(&self, session: &Session, row_counts: &[u64], _: &Turn) -> Result<()> {
+        let write = |stored: &mut Writer| {
+            let program = program::record(self.plan.circuit(), row_counts)?;
+            let computed = session.object(RESULT, COMMON)?;
+            let read = |index| Ok(Ciphertext::from_bytes(&computed.read(index)?)?);
+            let results: Vec<_> = (0..computed.len()).map(read).collect::<Result<_>>()?;
+            let (key, rng) = (evaluation_key(session)?, &mut rand::rng());
+            let prepared = program.prepare(&key, &results, rng, &progress(session))?;
+            prepared.iter().try_for_each(|result| Ok(stored.append(&result.to_bytes())?))
+        };
+        session.object_made_once(PREPARED, COMMON, write).map(drop)
     }
 
     fn release(
         &self,
         session: &Session,
         receiver: &str,
-        _: &[u64],
-        _: &Uploads<'_>,
+        row_counts: &[u64],
         reply: &mut Writer,
     ) -> Result<()> {
-        let key = ReencryptionKey::from_bytes(&dealt::receivers_keys(session, receiver)?.read(1)?)?;
-        let stored = session.object(RESULT, COMMON)?;
-        let read = |index| Ok(Ciphertext::from_bytes(&stored.read(index)?)?);
-        let results: Vec<_> = (0..stored.len()).map(read).collect::<Result<_>>()?;
-        let results = key.reencrypt(&results, &mut rand::rng());
-        results.iter().try_for_each(|result| Ok(reply.append(&result.to_bytes())?))
+        let program = program::record(self.plan.circuit(), row_counts)?;
+        let stored = session.object(PREPARED, COMMON)?;
+        for question in questions(&program, row_counts) {
+            let read = |index| Ok(Prepared::from_bytes(&stored.read(index)?)?);
+            let indices = (question.first as usize..).take(question.count as usize);
+            let batch: Vec<Prepared> = indices.map(read).collect::<Result<_>>()?;
+            let masks = batch.iter().map(|prepared| prepared.mask().to_bytes()).collect();
+            let answers = dealt::ask_release(session, receiver, &question, masks)?;
+            for (prepared, answer) in batch.iter().zip(dealt::exactly(answers, batch.len())?) {
+                let result =
+                    Ciphertext::from_bytes(&answer).and_then(|answer| prepared.complete(&answer));
+                reply.append(
+                    &result.map_err(|error| Error::malformed("the dealer", error))?.to_bytes(),
+                )?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn evaluation_key(session: &Session) -> Result<EvaluationKey> {
+    EvaluationKey::from_bytes(&dealt::stored_keys(session)?.read(1)?)
+        .map_err(|error| Error::malformed("the dealer", error))
+}
+
+fn progress(session: &Session) -> impl Fn(u64, u64) -> ControlFlow<()> + Sync {
+    |done, total| match session.computed(done, total) {
+        Ok(()) => ControlFlow::Continue(()),
+        Err(_) => ControlFlow::Break(()),
     }
 }

@@ -3,24 +3,29 @@
 use std::os::unix::net::UnixStream;
 use std::time::Duration;
 
+use bytes::Bytes;
+use hushmath_bfv::Shown;
 use hushmath_enclave::{Charter, LONGEST_KEY, Simulated};
+use hushmath_keyholder::Request;
 use hushmath_net::Member;
 use hushmath_proto::enclave_client::EnclaveClient;
 use hushmath_proto::evidence::Statement;
-use hushmath_proto::{Evidence, IssueRequest, ReportRequest, SealedSecret};
+use hushmath_proto::{
+    BlindRequest, Chunk, Evidence, Half, Question, ReleaseRequest, ReportRequest, SealedSecret,
+};
 use hushmath_store::Writer;
 use hyper_util::rt::TokioIo;
 use parking_lot::Mutex;
 use prost::Message;
 use sgx_isa::Targetinfo;
 use tonic::transport::{Channel, Endpoint};
-use tonic::{Code, Status};
+use tonic::{Code, Status, Streaming};
 
 use super::EnclaveSetup;
 use super::image::Image;
-use crate::dealt::Request;
 use crate::stored::decode;
 use crate::threads::wait;
+use crate::transfer::Answer;
 use crate::{Error, Options, Result};
 
 /// The longest key takes the enclave seconds. One that was lost in mid-call never answers.
@@ -87,22 +92,51 @@ impl Host {
         })
     }
 
-    /// A re-encryption key from `stored`, the first record that [`Host::deal`] wrote.
-    pub(crate) fn issue(
+    /// The encrypted factors that blind the pieces of a question. `stored` is the first record that
+    /// [`Host::deal`] wrote.
+    pub(crate) fn blind(
+        &self,
+        charter: &Charter,
+        stored: &[u8],
+        question: &Question,
+        guards: Bytes,
+    ) -> Result<Vec<Vec<u8>>> {
+        let request = BlindRequest {
+            charter: Some(charter.to_message()),
+            sealed_secret: decode::<SealedSecret>(stored)?.sealed.into(),
+            guards,
+            first: question.first,
+            count: question.count,
+        };
+        self.with_enclave(|launch| all_records(launch.calls.blind(request)))
+    }
+
+    /// Re-encrypts the halves of the pieces from `first` on.
+    pub(crate) fn release(
         &self,
         charter: &Charter,
         stored: &[u8],
         request: Request<'_>,
-    ) -> Result<Vec<u8>> {
-        let request = IssueRequest {
+        guards: Option<Bytes>,
+        first: u64,
+        halves: Vec<(Shown, Bytes)>,
+    ) -> Result<Vec<Vec<u8>>> {
+        let half = |(shown, half)| match shown {
+            Shown::Rows { lanes, rows } => {
+                Half { half, lanes: lanes as u32, rows: Some(rows as u32) }
+            }
+            Shown::Sums { lanes } => Half { half, lanes: lanes as u32, rows: None },
+        };
+        let request = ReleaseRequest {
             charter: Some(charter.to_message()),
             sealed_secret: decode::<SealedSecret>(stored)?.sealed.into(),
             receiver: request.receiver.as_bytes().to_vec().into(),
             signed_key: request.signed.to_vec().into(),
+            guards,
+            first,
+            halves: halves.into_iter().map(half).collect(),
         };
-        self.with_enclave(|launch| {
-            Ok(answer(launch.calls.issue(request))?.into_inner().data.into())
-        })
+        self.with_enclave(|launch| all_records(launch.calls.release(request)))
     }
 
     /// The quote of the launch that made the key, with today's collateral.
@@ -165,6 +199,14 @@ async fn connect(link: UnixStream) -> std::io::Result<EnclaveClient<Channel>> {
 /// For a report that no other enclave is to check.
 fn no_target() -> Vec<u8> {
     AsRef::<[u8]>::as_ref(&Targetinfo::default()).to_vec()
+}
+
+fn all_records(call: impl Future<Output = Answer<Streaming<Chunk>>>) -> Result<Vec<Vec<u8>>> {
+    let (mut chunks, mut records) = (answer(call)?.into_inner(), Vec::new());
+    while let Some(chunk) = answer(chunks.message())? {
+        records.push(chunk.data.into());
+    }
+    Ok(records)
 }
 
 fn answer<T>(call: impl Future<Output = Result<T, Status>>) -> Result<T> {

@@ -14,7 +14,7 @@ use super::backend::Walk;
 use super::keys::Published;
 use super::{BLOCK_ROWS, PARAMETERS, She};
 use crate::daemon::Session;
-use crate::front::{Central, Uploads, accepted, run_central};
+use crate::front::{Central, Turn, Uploads, accepted, run_central};
 use crate::hash::fingerprint;
 use crate::proxy::{self, ProxyLink};
 use crate::scheme::{Front, Running};
@@ -75,7 +75,13 @@ impl Front for She {
 }
 
 impl Central for She {
-    fn evaluate(&self, session: &Session, row_counts: &[u64], uploads: &Uploads<'_>) -> Result<()> {
+    fn evaluate(
+        &self,
+        session: &Session,
+        row_counts: &[u64],
+        uploads: &Uploads<'_>,
+        turn: &Turn,
+    ) -> Result<()> {
         let key = self.input_key(session)?;
         for party in self.plan.job().parties() {
             if accepted(session, party.name())?
@@ -90,19 +96,12 @@ impl Central for She {
         let published = self.read_published(&session.roster, &key)?;
         session
             .object_made_once(RESULT, "", |result| {
-                self.compute(session, &published, (row_counts, uploads), result)
+                self.compute(session, &published, row_counts, uploads, turn, result)
             })
             .map(drop)
     }
 
-    fn release(
-        &self,
-        session: &Session,
-        _: &str,
-        _: &[u64],
-        _: &Uploads<'_>,
-        reply: &mut Writer,
-    ) -> Result<()> {
+    fn release(&self, session: &Session, _: &str, _: &[u64], reply: &mut Writer) -> Result<()> {
         let result = session.object(RESULT, "")?;
         (0..result.len()).try_for_each(|index| Ok(reply.append(&result.read(index)?)?))
     }
@@ -113,14 +112,18 @@ impl She {
         &self,
         session: &Session,
         published: &Published,
-        (row_counts, uploads): (&[u64], &Uploads<'_>),
+        row_counts: &[u64],
+        uploads: &Uploads<'_>,
+        turn: &Turn,
         result: &mut Writer,
     ) -> Result<()> {
         let (circuit, declarations, rng) =
             (self.plan.circuit(), &self.survey()?.declarations, &mut rand::rng());
         let proxies = session.roster.all(Role::Proxy).map(|proxy| ProxyLink::open(session, proxy));
-        let (proxies, receiver) =
-            (proxies.collect::<Result<Vec<_>>>()?, &self.receiver(&session.roster)?.name);
+        let (proxies, receiver) = (
+            turn.set_aside(|| proxies.collect::<Result<Vec<_>>>())?,
+            &self.receiver(&session.roster)?.name,
+        );
         let link = |proxy: usize, request| {
             let ask = || {
                 proxies[proxy]
@@ -129,7 +132,7 @@ impl She {
             };
             session
                 .computed(0, 1)
-                .and_then(|()| ask())
+                .and_then(|()| turn.set_aside(ask))
                 .map(Vec::from)
                 .map_err(|error| LinkError(error.to_string()))
         };

@@ -18,12 +18,15 @@ pub(super) struct Survey {
     pub noise: Noise,
     pub keys: EvaluationKeys,
     pub held: u64,
+    /// By output.
+    pub unsummed: Vec<bool>,
 }
 
 /// Assumes the most rows that the job allows, so that the bound says nothing about the data.
 pub(super) fn survey(plan: &Plan, outputs: &[usize], model: &dyn Model) -> Survey {
     let circuit = plan.circuit();
-    let survey = Survey { noise: Noise::ZERO, keys: EvaluationKeys::default(), held: 0 };
+    let unsummed = vec![false; circuit.outputs().len()];
+    let survey = Survey { noise: Noise::ZERO, keys: EvaluationKeys::default(), held: 0, unsummed };
     let mut backend = Slotted {
         circuit,
         slots: Bounds { model, survey, singles: Rc::default(), blocks: Rc::default() },
@@ -35,6 +38,8 @@ pub(super) fn survey(plan: &Plan, outputs: &[usize], model: &dyn Model) -> Surve
     let mut survey = backend.slots.survey;
     let guards = circuit.guards().len() as u64;
     if guards > 0 {
+        // This allows for any plaintext, and a uniform one takes under an eighth of it. The rest
+        // covers a key holder's blinding: at most four fresh ciphertexts, each times one residue.
         let guard = model.add(input(model), input(model));
         survey.noise = model.add(survey.noise, model.sum_of(model.multiply_plain(guard), guards));
     }
@@ -92,7 +97,8 @@ impl Slots for Bounds<'_> {
         self.bound(input(self.model), chunks(block.map_or(0, |block| block.rows), self.degree()))
     }
 
-    fn store(&mut self, _: usize, bound: &Bound, _: bool) -> Result<()> {
+    fn store(&mut self, output: usize, bound: &Bound, unsummed: bool) -> Result<()> {
+        self.survey.unsummed[output] = unsummed;
         self.survey.noise = self.survey.noise.max(bound.noise);
         Ok(())
     }

@@ -10,10 +10,11 @@
 mod backend;
 mod bounds;
 mod cipher;
+mod conceal;
 mod encrypted;
 mod layout;
-mod masks;
-mod release;
+mod pieces;
+mod reply;
 mod upload;
 
 use hushmath_bfv::{Noise, Parameters};
@@ -21,9 +22,10 @@ use hushmath_job::{Plan, Protocol};
 use hushmath_keyholder::EvaluationKeys;
 
 pub(crate) use self::cipher::{Cipher, Keys, Model};
+pub(crate) use self::conceal::{blind, conceal};
 pub(crate) use self::encrypted::evaluate;
 pub(crate) use self::layout::{Layout, Record, residues};
-pub(crate) use self::release::Concealer;
+pub(crate) use self::pieces::{Pieces, Planned, StoredPieces};
 use crate::{Error, Result};
 
 /// The parameters of a plan, and what follows from them.
@@ -36,13 +38,16 @@ pub(crate) struct Sizing {
     pub held: u64,
     /// For each plaintext prime, the outputs that are wide enough to need it, guards first.
     pub outputs: Vec<Vec<usize>>,
+    /// By output, whether the receiver gets its value as the sum of its slots.
+    unsummed: Vec<bool>,
     pub layout: Layout,
 }
 
 impl Sizing {
     /// For parameters that were chosen for [`value_bits`] and [`noise`].
     pub(crate) fn new(plan: &Plan, parameters: Parameters, model: &impl Model) -> Result<Self> {
-        let bounds::Survey { noise, keys, held } = bounds::survey(plan, &every_output(plan), model);
+        let bounds::Survey { noise, keys, held, unsummed } =
+            bounds::survey(plan, &every_output(plan), model);
         let guards: Vec<usize> = plan.circuit().guards().collect();
         let mut outputs = vec![guards; parameters.plaintext_moduli().len()];
         for (index, value) in plan.circuit().values().iter().enumerate() {
@@ -55,7 +60,7 @@ impl Sizing {
             .flat_map(|outputs| plan.circuit().inputs_of(outputs))
             .for_each(|input| primes[input] += 1);
         let layout = Layout::new(plan, primes, parameters.degree());
-        Ok(Sizing { parameters, noise, keys, held, outputs, layout })
+        Ok(Sizing { parameters, noise, keys, held, outputs, unsummed, layout })
     }
 
     /// For a job's cost.

@@ -1,0 +1,69 @@
+//! The slots of a result that its receiver may see, and masks for the rest.
+
+use rand::{CryptoRng, Rng};
+use zeroize::Zeroizing;
+
+use crate::{Context, Error, Plaintext, Result};
+
+/// What a receiver may learn from one ciphertext.
+///
+/// The slots form rows of `lanes` values. A row takes `lanes` slots, rounded up to a power of two.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shown {
+    /// The values in the first `rows` rows.
+    Rows {
+        /// How many values a row has.
+        lanes: usize,
+        /// How many rows are shown.
+        rows: usize,
+    },
+    /// The sum of each lane over all rows, and none of its terms.
+    Sums {
+        /// How many values a row has.
+        lanes: usize,
+    },
+}
+
+impl Shown {
+    /// A plaintext that, added to a result, leaves what is shown as it is and makes all else uniform.
+    pub fn mask(
+        self,
+        context: &Context,
+        modulus_index: usize,
+        rng: &mut impl CryptoRng,
+    ) -> Result<Plaintext> {
+        let (Self::Rows { lanes, .. } | Self::Sums { lanes }) = self;
+        if !(1..=context.parameters().degree()).contains(&lanes) {
+            return Err(Error::OutOfRange("the number of lanes"));
+        }
+        let uniform = context.uniform(modulus_index, &Zeroizing::new(rng.random()))?;
+        let mut slots = Zeroizing::new(context.decode(&uniform)?);
+        let t = context.parameters().plaintext_moduli()[modulus_index];
+        for lane in 0..lanes {
+            let mut masks = slots[lane..].iter_mut().step_by(lanes.next_power_of_two());
+            match self {
+                Self::Rows { rows, .. } => masks.take(rows).for_each(|mask| *mask = 0),
+                Self::Sums { .. } => {
+                    let first = masks.next().ok_or(Error::OutOfRange("the number of lanes"))?;
+                    *first = masks.fold(0, |rest, mask| subtract(rest, *mask, t));
+                }
+            }
+        }
+        context.encode(modulus_index, &slots)
+    }
+
+    /// An encoding that is equal exactly for equal values, for digests.
+    pub fn to_bytes(self) -> Vec<u8> {
+        let (lanes, rows) = match self {
+            Self::Rows { lanes, rows } => (lanes, Some(rows)),
+            Self::Sums { lanes } => (lanes, None),
+        };
+        [lanes].into_iter().chain(rows).flat_map(|count| (count as u64).to_le_bytes()).collect()
+    }
+}
+
+/// `a - b` modulo `t`, with no branch on the residues.
+fn subtract(a: u64, b: u64, t: u64) -> u64 {
+    let (difference, borrowed) = a.overflowing_sub(b);
+    difference.wrapping_add(t * u64::from(borrowed))
+}
