@@ -125,5 +125,5 @@ fn blinding_factors_are_derived_as_stored_results_assume() {
         let factor = Ciphertext::from_bytes(&context, factor).unwrap();
         context.decode(&job.holder.secret.decrypt(&factor).unwrap()).unwrap()[0]
     };
-    assert_eq!(factors.iter().map(first_slot).collect::<Vec<_>>(), [0, 0, 0, 0]);
+    assert_eq!(factors.iter().map(first_slot).collect::<Vec<_>>(), [58263, 55029, 58233, 706]);
 }

@@ -91,7 +91,7 @@ impl Scheme for She {
     fn trust(&self) -> Trust {
         Trust {
             private_unless: "the server colludes with every proxy, or with the receiver",
-            assumes: "The daemons and the receiver are trusted to follow the protocol, and the parties to be truthful.",
+            assumes: "The daemons and the receiver are trusted to follow the protocol, and the parties to be truthful. If the last proxy cheats, it and the receiver can read rows.",
             daemons: vec![
                 (
                     "server",
