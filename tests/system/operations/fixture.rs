@@ -27,6 +27,9 @@ fn homes_of_every_version_open_whole() {
         copy_files(&set, &site.path(""));
         site.run("restore shop.backup --home shop").exits(0);
         DAEMONS.iter().for_each(|daemon| start_anywhere(&mut site, daemon));
+        eventually("the server keeps no re-encryption key", || {
+            !site.stored("server").contains(&"reencryption".to_owned())
+        });
 
         // Each has the depot's input, and was opened under a key that the server no longer uses.
         for job in ["prefhe-lite", "spdz"] {

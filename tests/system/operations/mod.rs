@@ -15,6 +15,7 @@ mod namespace;
 mod relay;
 mod roles;
 mod rotation;
+mod silence;
 
 use std::path::Path;
 
