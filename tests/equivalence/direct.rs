@@ -112,9 +112,10 @@ impl Direct<'_> {
         match (function, arguments.as_slice()) {
             ("abs", _) => numeric(&arguments, |x| Some(x[0].abs())),
             ("sqrt", _) => numeric(&arguments, |x| self.root(x[0])),
-            ("if", _) => {
-                numeric(&arguments, |x| Some(x[if x[0].is_one() { 1 } else { 2 }].clone()))
-            }
+            ("if", _) => row_wise(&arguments, &mut |cells| match cells[0].holds() {
+                None => Cell::Missing,
+                Some(holds) => cells[if holds { 1 } else { 2 }].clone(),
+            }),
             ("concat", _) => Answer::Column(arguments.iter().flat_map(Answer::cells).collect()),
             ("matrix", _) => {
                 let columns: Vec<_> = arguments.iter().map(Answer::cells).collect();
@@ -211,6 +212,10 @@ impl Cell {
     fn number(&self) -> Option<&BigRational> {
         if let Cell::Number(number) = self { Some(number) } else { None }
     }
+
+    fn holds(&self) -> Option<bool> {
+        self.number().map(One::is_one)
+    }
 }
 
 impl From<Option<BigRational>> for Cell {
@@ -286,6 +291,13 @@ fn row_wise(operands: &[Answer], apply: &mut dyn FnMut(&[Cell]) -> Cell) -> Answ
 }
 
 fn infix(left: &Cell, operator: &str, right: &Cell) -> Cell {
+    if matches!(operator, "and" | "or") {
+        // Kleene's logic, as in SQL: `and` is the lesser and `or` the greater of false < missing < true.
+        let order = [Some(false), None, Some(true)];
+        let [a, b] = [left, right].map(|cell| order.iter().position(|&at| at == cell.holds()));
+        let rank = if operator == "and" { a.min(b) } else { a.max(b) };
+        return order[rank.unwrap()].map(truth).into();
+    }
     let (a, b) = match (left, right) {
         (Cell::Label(a), Cell::Label(b)) => {
             return Cell::Number(truth((a == b) == (operator == "==")));
@@ -304,8 +316,6 @@ fn infix(left: &Cell, operator: &str, right: &Cell) -> Cell {
         ">=" => truth(a >= b),
         "==" => truth(a == b),
         "!=" => truth(a != b),
-        "and" => truth(a.is_one() && b.is_one()),
-        "or" => truth(a.is_one() || b.is_one()),
         _ => panic!("no operator {operator}"),
     })
 }

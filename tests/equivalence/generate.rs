@@ -55,7 +55,7 @@ impl Generator<'_> {
             _ => everyone.clone(),
         };
         let size = self.random.random_range(1..=3);
-        match self.roll(16) {
+        match self.roll(18) {
             0..6 => self.secret(&setting, size),
             6 => self.condition(&setting, size),
             7..10 => self.finished(&setting, size - 1),
@@ -70,7 +70,42 @@ impl Generator<'_> {
                 let function = self.pick(&functions);
                 self.aggregate(function, &everyone, Some("team"), size - 1)
             }
-            _ => self.matrix(&everyone),
+            14 | 15 => self.matrix(&everyone),
+            _ => self.about_missing_cells(&everyone, size),
+        }
+    }
+
+    /// A use of `and`, `or` and `if` on columns that often have missing cells.
+    fn about_missing_cells(&mut self, totals: &Setting, size: u32) -> Expression {
+        let rows = self.rows(totals);
+        let (condition, x) = (self.logic(&rows, size), self.leaf(&rows, 0));
+        let (argument, filter) = match self.roll(5) {
+            0 => return condition,
+            1 => (condition.infix("*", x), None),
+            2 => {
+                let mut branches = vec![x, self.literal()];
+                branches.shuffle(self.random);
+                (Call("if", [vec![condition], branches].concat()), None)
+            }
+            _ => (x, Some(condition.into())),
+        };
+        let function = self.pick(&["sum", "sum", "count", "mean"]);
+        let by = has_columns(&rows) && self.roll(4) == 0;
+        let by = by.then(|| self.column(&rows, "grade").into());
+        Expression::Aggregate { function, arguments: vec![argument], filter, by }
+    }
+
+    fn logic(&mut self, setting: &Setting, size: u32) -> Expression {
+        let Some(less) = size.checked_sub(1) else {
+            let is_flag = has_columns(setting) && self.roll(2) == 0;
+            return if is_flag { self.column(setting, "flag") } else { self.condition(setting, 0) };
+        };
+        let sizes = [less, less / 2, 0];
+        let [first, second, third] = sizes.map(|size| self.logic(setting, size));
+        match self.roll(6) {
+            0 => Call("if", vec![second, first, third]),
+            1 => Prefix("not", first.infix(self.pick(&["and", "or"]), second).into()),
+            _ => first.infix(self.pick(&["and", "or"]), second),
         }
     }
 

@@ -151,7 +151,7 @@ impl Column {
         rows: usize,
     ) -> Column {
         let mut missing = 0.0;
-        if random.random_ratio(1, 4) {
+        if random.random_ratio(if name == "flag" { 2 } else { 1 }, 4) {
             declaration += ", optional = true";
             missing = pick(random, &[0.0, 0.2, 0.2, 0.5, 1.0]);
         }

@@ -78,14 +78,6 @@ impl Text {
         let rendered = Renderer::plain().render(&[report]);
         Error(rendered.strip_prefix("error: ").unwrap_or(&rendered).to_owned())
     }
-
-    /// The text of `span` on one line, cut short where it is long.
-    pub(crate) fn quote(&self, span: Span) -> String {
-        let text = self.contents.get(span.start..span.end).unwrap_or_default();
-        let head = &text[..text.floor_char_boundary(4 * LONGEST_QUOTE)];
-        let words = head.split_whitespace().chain((head.len() < text.len()).then_some("..."));
-        shorten(&words.collect::<Vec<_>>().join(" "))
-    }
 }
 
 const LONGEST_QUOTE: usize = 160;

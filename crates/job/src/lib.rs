@@ -36,6 +36,7 @@ mod file;
 mod finish;
 mod graph;
 mod integers;
+mod legible;
 mod plan;
 mod protocol;
 mod shape;
@@ -43,12 +44,16 @@ mod syntax;
 mod value;
 
 #[doc(hidden)]
+pub use decimal::decimal_text;
+#[doc(hidden)]
 pub use draft::draft;
 pub use error::Error;
 pub use file::{Job, Party};
 #[doc(hidden)]
 pub use integers::Integers;
-pub use plan::{Disclosure, Plan, RunError, Unpaired};
+#[doc(hidden)]
+pub use legible::{legible, legible_name, legible_quoted};
+pub use plan::{Disclosure, Exposure, Let, Plan, RunError, Unpaired};
 pub use protocol::Protocol;
 pub use value::{Outputs, Value};
 

@@ -6,7 +6,8 @@ use hushmath_table::fold;
 
 use super::category::fold_cost;
 use super::cell::{Cell, Secret};
-use super::{Compiler, Note, Value};
+use super::presence::Presence;
+use super::{Compiler, Value};
 use crate::error::{Checked, Span};
 use crate::finish::{Step, StepId};
 use crate::graph::Id;
@@ -62,21 +63,26 @@ impl Compiler<'_> {
         let values = self.groups_as_columns(arguments.into_iter().chain(extras).collect())?;
         let rows = self.rows_of(&values)?;
 
-        let mut sample = self.sample(&rows, arity, aggregate == Aggregate::Count)?;
+        let (mut sample, mut counted) = self.sample(&rows, arity, aggregate == Aggregate::Count)?;
         if let Some(filter_span) = filter_span {
-            self.notes.insert(Note::SelectsRows);
-            for (run, row) in sample.runs.iter_mut().zip(&rows) {
+            for (counted, row) in counted.iter_mut().zip(&rows) {
                 self.graph.origin = filter_span;
                 self.check_condition(&row.cell[arity])?;
                 let condition = self.secret(&row.cell[arity])?;
                 self.graph.origin = span;
-                run.weight =
-                    self.graph.multiply_all([run.weight, condition.value, condition.present]);
+                *counted = self.filter(*counted, condition);
             }
         }
-        if let Some(sums) = sums_behind(aggregate) {
-            let each = if groups_span.is_some() { ", for each label" } else { "" };
-            self.note(format!("{sums} behind `{}`{each}", self.job.text.quote(span)));
+        for ((run, counted), row) in sample.runs.iter_mut().zip(counted).zip(&rows) {
+            // A row has no effect if its `by` is missing, or if it adds zero to a sum.
+            let mut factors = match row.cell.last() {
+                Some(Cell::Category(by)) if groups_span.is_some() => vec![by.present],
+                _ => Vec::new(),
+            };
+            if matches!(aggregate, Aggregate::Sum | Aggregate::Dot) {
+                factors.extend(&run.values);
+            }
+            run.weight = self.settle(counted, &factors);
         }
         match groups_span {
             Some(groups_span) => self.reduce_groups(aggregate, &sample, &rows, groups_span),
@@ -84,15 +90,16 @@ impl Compiler<'_> {
         }
     }
 
+    /// Every row, and for each run the rows in which all arguments are present.
     fn sample(
         &mut self,
         rows: &[Part<Vec<Cell>>],
         arity: usize,
         only_counted: bool,
-    ) -> Checked<Sample> {
+    ) -> Checked<(Sample, Vec<Presence>)> {
         let number = |cell: &Cell| match cell {
             Cell::Category(category) if only_counted => {
-                Ok(Secret { value: Id::ONE, scale: 0, present: category.present })
+                Ok(Secret { value: Id::ONE, scale: 0, present: Presence::of(category.present) })
             }
             _ => self.secret(cell),
         };
@@ -101,16 +108,15 @@ impl Compiler<'_> {
         let scales: Vec<u32> = (0..arity)
             .map(|index| secrets.iter().map(|row| row[index].scale).max().unwrap_or(0))
             .collect();
-        let run = |(row, secrets): (&Part<Vec<Cell>>, Vec<Secret>)| Run {
-            rows: row.rows(),
-            values: secrets
-                .iter()
-                .zip(&scales)
-                .map(|(&secret, &scale)| self.rescale(secret, scale))
-                .collect(),
-            weight: self.graph.multiply_all(secrets.iter().map(|secret| secret.present)),
-        };
-        Ok(Sample { runs: rows.iter().zip(secrets).map(run).collect(), scales })
+        let (mut runs, mut complete) = (Vec::new(), Vec::new());
+        for (row, secrets) in rows.iter().zip(secrets) {
+            let values = secrets.iter().zip(&scales);
+            let values = values.map(|(&secret, &scale)| self.rescale(secret, scale)).collect();
+            runs.push(Run { rows: row.rows(), values, weight: Id::ONE });
+            let present: Vec<Presence> = secrets.iter().map(|secret| secret.present).collect();
+            complete.push(self.all_present(&present));
+        }
+        Ok((Sample { runs, scales }, complete))
     }
 
     /// The labels are those that any party declares, in the order of their first mention.
@@ -121,7 +127,6 @@ impl Compiler<'_> {
         rows: &[Part<Vec<Cell>>],
         span: Span,
     ) -> Checked<Value> {
-        self.notes.insert(Note::SelectsRows);
         let mut places: HashMap<String, usize> = HashMap::new();
         let (mut labels, mut members): (Vec<String>, Vec<Vec<Run>>) = Default::default();
         for (index, row) in rows.iter().enumerate() {
@@ -252,7 +257,7 @@ impl Compiler<'_> {
                 .multiply_all(factors.iter().map(|&factor| run.values[factor]).chain([run.weight]));
             sums.push(run.rows.map_or(term, |party| self.graph.sum(term, party)));
         }
-        Ok(Secret { value: self.graph.add_all(sums), scale, present: Id::ONE })
+        Ok(Secret { value: self.graph.add_all(sums), scale, present: Presence::ALWAYS })
     }
 }
 
@@ -260,22 +265,22 @@ impl Aggregate {
     pub(super) fn counts_every_row(self) -> bool {
         matches!(self, Aggregate::ArgMin | Aggregate::ArgMax)
     }
-}
 
-/// What the receiver needs in order to finish an aggregate.
-fn sums_behind(aggregate: Aggregate) -> Option<&'static str> {
-    match aggregate {
-        Aggregate::Mean => Some("the sum and the count"),
-        Aggregate::Variance | Aggregate::Deviation => {
-            Some("the count, the sum and the sum of squares")
+    /// What the receiver needs in order to finish it.
+    pub(super) fn sums_behind(self) -> Option<&'static str> {
+        match self {
+            Aggregate::Mean => Some("the sum and the count"),
+            Aggregate::Variance | Aggregate::Deviation => {
+                Some("the count, the sum and the sum of squares")
+            }
+            Aggregate::Covariance => Some("the count, both sums and the sum of products"),
+            Aggregate::Correlation => {
+                Some("the count, both sums, both sums of squares and the sum of products")
+            }
+            Aggregate::Regression => {
+                Some("the count, every sum, and the sums of products with each predictor")
+            }
+            _ => None,
         }
-        Aggregate::Covariance => Some("the count, both sums and the sum of products"),
-        Aggregate::Correlation => {
-            Some("the count, both sums, both sums of squares and the sum of products")
-        }
-        Aggregate::Regression => {
-            Some("the count, every sum, and the sums of products with each predictor")
-        }
-        _ => None,
     }
 }

@@ -6,6 +6,7 @@
 
 use super::Compiler;
 use super::cell::{Cell, Secret};
+use super::presence::Presence;
 use crate::error::Checked;
 use crate::graph::Id;
 use crate::shape::{Matrix, Part};
@@ -25,7 +26,7 @@ impl Compiler<'_> {
                 let Cell::Secret(secret) = &mut part.cell else {
                     return Err(self.unknown_length());
                 };
-                if !is_product || secret.present != Id::ONE {
+                if !is_product || secret.present != Presence::ALWAYS {
                     *secret = self.blank_unless(exists, *secret);
                 }
             }
@@ -38,7 +39,8 @@ impl Compiler<'_> {
         if let (Some(party), Cell::Secret(secret)) = (part.rows(), &mut part.cell) {
             let is_total =
                 |id: Id| self.graph.node(id).rows.is_none() && self.graph.as_constant(id).is_none();
-            let totals = (is_total(secret.value), is_total(secret.present));
+            let Presence { exact, strict } = secret.present;
+            let totals = (is_total(secret.value), is_total(exact) || is_total(strict));
             if totals != (false, false) {
                 let exists = self.has_row(party, 0);
                 let blank = self.blank_unless(exists, *secret);
@@ -55,8 +57,11 @@ impl Compiler<'_> {
     }
 
     fn blank_unless(&mut self, exists: Id, Secret { value, scale, present }: Secret) -> Secret {
-        let absent = self.graph.not(present);
-        let absent = self.graph.multiply(absent, exists);
-        Secret { value: self.graph.multiply(value, exists), scale, present: self.graph.not(absent) }
+        let absent = present.map(|present| {
+            let absent = self.graph.not(present);
+            self.graph.multiply(absent, exists)
+        });
+        let value = self.graph.multiply(value, exists);
+        Secret { value, scale, present: absent.map(|absent| self.graph.not(absent)) }
     }
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use hushmath_table::{Kind, fold};
 
 use super::cell::{Category, Cell, Secret};
+use super::presence::Presence;
 use super::{Compiler, Value};
 use crate::error::{Checked, Span, shorten, suggest};
 use crate::graph::{Bounds, Id};
@@ -39,7 +40,7 @@ impl<'job> Compiler<'job> {
             }
         };
         let value = if test == Comparison::Equal { same } else { self.graph.not(same) };
-        Ok(Cell::Secret(Secret { value, scale: 0, present }))
+        Ok(Cell::Secret(Secret { value, scale: 0, present: Presence::of(present) }))
     }
 
     fn has_label(&mut self, category: Category, label: &str) -> Checked<Id> {

@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use num_traits::{Signed, ToPrimitive};
 
+use super::presence::Presence;
 use super::{Compiler, Value};
 use crate::decimal::{Decimal, power_of_ten};
 use crate::error::{Checked, Fault, Span};
@@ -23,13 +24,13 @@ pub(super) enum Cell {
     Finished(StepId),
 }
 
-/// The number `value / 10^scale` where `present` is 1. Elsewhere `value` means nothing, and must
+/// The number `value / 10^scale` where it is present. Elsewhere `value` means nothing, and must
 /// not be revealed.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Secret {
     pub value: Id,
     pub scale: u32,
-    pub present: Id,
+    pub present: Presence,
 }
 
 /// An index into the labels of one party's column.
@@ -43,7 +44,7 @@ pub(super) struct Category {
 
 impl Cell {
     pub(super) fn whole(value: Id) -> Cell {
-        Cell::Secret(Secret { value, scale: 0, present: Id::ONE })
+        Cell::Secret(Secret { value, scale: 0, present: Presence::ALWAYS })
     }
 }
 
@@ -52,7 +53,7 @@ impl Compiler<'_> {
         Cell::Secret(Secret {
             value: self.graph.constant(number.digits),
             scale: number.scale,
-            present: Id::ONE,
+            present: Presence::ALWAYS,
         })
     }
 
@@ -91,8 +92,11 @@ impl Compiler<'_> {
     }
 
     fn secret_binary(&mut self, operator: Operator, a: Secret, b: Secret) -> Checked<Secret> {
-        let present = self.graph.multiply(a.present, b.present);
-        if matches!(operator, Operator::Multiply | Operator::And) {
+        if matches!(operator, Operator::And | Operator::Or) {
+            return Ok(self.connect(operator, a, b));
+        }
+        let present = self.all_present(&[a.present, b.present]);
+        if operator == Operator::Multiply {
             let scale = self.check_scale(u64::from(a.scale + b.scale))?;
             return Ok(Secret { value: self.graph.multiply(a.value, b.value), scale, present });
         }
@@ -100,11 +104,6 @@ impl Compiler<'_> {
         let (a, b) = (self.rescale(a, scale), self.rescale(b, scale));
         let (value, scale) = match operator {
             Operator::Compare(comparison) => (self.compare(comparison, a, b), 0),
-            Operator::Or => {
-                let neither = [a, b].map(|condition| self.graph.not(condition));
-                let neither = self.graph.multiply_all(neither);
-                (self.graph.not(neither), 0)
-            }
             Operator::Subtract => (self.graph.subtract(a, b), scale),
             _ => (self.graph.add(a, b), scale),
         };
@@ -132,7 +131,8 @@ impl Compiler<'_> {
         let secrets = cells.iter().map(|cell| self.secret(cell)).collect::<Checked<Vec<_>>>()?;
         let scale = secrets.iter().map(|secret| secret.scale).max().unwrap_or(0);
         let values: Vec<Id> = secrets.iter().map(|&secret| self.rescale(secret, scale)).collect();
-        let present = self.graph.multiply_all(secrets.iter().map(|secret| secret.present));
+        let present =
+            self.all_present(&secrets.iter().map(|secret| secret.present).collect::<Vec<_>>());
         Ok(Cell::Secret(Secret { value: self.graph.add_all(values), scale, present }))
     }
 
@@ -207,7 +207,7 @@ impl Compiler<'_> {
         let (condition, then, otherwise) =
             (self.secret(condition)?, self.secret(then)?, self.secret(otherwise)?);
         let scale = then.scale.max(otherwise.scale);
-        let present = self.graph.multiply_all([condition.present, then.present, otherwise.present]);
+        let present = self.branch_present(condition, then.present, otherwise.present);
         let (then, otherwise) = (self.rescale(then, scale), self.rescale(otherwise, scale));
         Ok(Cell::Secret(Secret {
             value: self.graph.select(condition.value, then, otherwise),
@@ -258,7 +258,7 @@ impl Compiler<'_> {
 
     pub(super) fn as_constant(&self, cell: &Cell) -> Option<Decimal> {
         match *cell {
-            Cell::Secret(Secret { value, scale, present: Id::ONE }) => {
+            Cell::Secret(Secret { value, scale, present: Presence::ALWAYS }) => {
                 Some(Decimal::new(self.graph.as_constant(value)?.clone(), scale))
             }
             _ => None,

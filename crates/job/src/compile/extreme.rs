@@ -5,6 +5,7 @@ use num_bigint::BigInt;
 use super::Compiler;
 use super::aggregate::{Aggregate, Run, Sample};
 use super::cell::Secret;
+use super::presence::Presence;
 use crate::graph::{Bounds, Id, Owner};
 
 /// The greatest value in some rows, and the first position that has it.
@@ -43,7 +44,7 @@ impl Compiler<'_> {
         }
 
         let Best { value, position } = self.tournament(entrants, aggregate.counts_every_row());
-        let present = self.graph.less(floor_id, value);
+        let present = Presence::of(self.graph.less(floor_id, value));
         match aggregate.counts_every_row() {
             true => Secret { value: position, scale: 0, present },
             false => {

@@ -6,7 +6,7 @@ use super::{Compiler, Value};
 use crate::error::{Checked, Span, shorten, suggest};
 use crate::finish::Step;
 use crate::shape::{Matrix, Part, Shaped};
-use crate::syntax::Call;
+use crate::syntax::{Call, Expression};
 
 #[derive(Clone, Copy)]
 enum Function {
@@ -66,8 +66,8 @@ const SYNONYMS: &[(&str, &str)] = &[
 ];
 
 impl Compiler<'_> {
-    pub(super) fn call(&mut self, call: &Call, span: Span) -> Checked<Value> {
-        let function = resolve(call, span)?;
+    pub(super) fn call(&mut self, call: &Call, whole: &Expression) -> Checked<Value> {
+        let function = resolve(call, whole.span)?;
         let mut arguments = Vec::new();
         for argument in &call.arguments {
             arguments.push(self.evaluate(argument)?);
@@ -77,7 +77,7 @@ impl Compiler<'_> {
             argument.map(|(_, argument)| Ok((self.evaluate(argument)?, argument.span))).transpose()
         };
         let (filter, groups) = (named("where")?, named("by")?);
-        self.graph.origin = span;
+        self.graph.origin = whole.span;
 
         // These finish in the clear as a whole if any argument does.
         let mut clear = matches!(function, Function::Sqrt);
@@ -87,7 +87,7 @@ impl Compiler<'_> {
             });
         }
         for (value, argument) in arguments.iter().zip(&call.arguments).filter(|_| clear) {
-            self.note_revealed(value, argument.span);
+            self.note_revealed(value, argument.shown);
         }
         match function {
             Function::Abs => {
@@ -108,7 +108,13 @@ impl Compiler<'_> {
             }
             Function::Matmul => self.matmul(arguments.remove(0), arguments.remove(0)),
             Function::Poly => self.polynomial(arguments.remove(0), arguments.remove(0)),
-            Function::Aggregate(aggregate) => self.aggregate(aggregate, arguments, filter, groups),
+            Function::Aggregate(aggregate) => {
+                if let Some(sums) = aggregate.sums_behind() {
+                    let each = if groups.is_some() { ", for each label" } else { "" };
+                    self.note(&format!("{sums} behind"), whole.shown, each);
+                }
+                self.aggregate(aggregate, arguments, filter, groups)
+            }
         }
     }
 

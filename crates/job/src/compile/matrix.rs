@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::aggregate::{Run, Sample};
 use super::cell::{Cell, Secret};
+use super::presence::Presence;
 use super::{Compiler, Value};
 use crate::error::Checked;
 use crate::graph::Id;
@@ -141,8 +142,10 @@ impl Compiler<'_> {
                     ));
                 }
                 let sum = self.add_cells(&sums)?;
-                let entry =
-                    Secret { present: self.graph.multiply_all(present), ..self.secret(&sum)? };
+                let entry = Secret {
+                    present: Presence::of(self.graph.multiply_all(present)),
+                    ..self.secret(&sum)?
+                };
                 column.push(Part::single(Cell::Secret(entry)));
             }
             columns.push(column);
@@ -172,7 +175,8 @@ impl Compiler<'_> {
     fn complete(&mut self, column: &Column<Cell>) -> Checked<Id> {
         let mut conditions = Vec::new();
         for part in column {
-            let absent = self.secret(&part.cell).map(|secret| self.graph.not(secret.present))?;
+            let present = self.settle(self.secret(&part.cell)?.present, &[]);
+            let absent = self.graph.not(present);
             let count = match part.rows() {
                 // Multiplying by another party's row count would make a comparison between parties.
                 Some(party) if self.graph.node(absent).rows.is_none() => {
@@ -283,6 +287,7 @@ impl Compiler<'_> {
                 continue;
             };
             let Secret { value, scale, present } = self.secret(&part.cell)?;
+            let present = self.settle(present, &[]);
             let absent = self.graph.not(present);
             let rows =
                 if column.len() == 1 { count as u64 } else { *self.pairing.row_count(party).end() };
@@ -291,7 +296,7 @@ impl Compiler<'_> {
                 entries.push(Cell::Secret(Secret {
                     value,
                     scale,
-                    present: self.graph.not(absent),
+                    present: Presence::of(self.graph.not(absent)),
                 }));
                 self.within_limits()?;
             }

@@ -11,6 +11,7 @@ mod functions;
 mod matrix;
 mod order;
 mod pairing;
+mod presence;
 mod reveal;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -20,9 +21,12 @@ use hushmath_table::{Column, Kind};
 
 use self::cell::{Category, Cell, Secret};
 pub(crate) use self::pairing::Pairing;
+use self::presence::{Logic, Presence};
+pub(crate) use self::reveal::Opened;
+use self::reveal::Revealed;
 use crate::decimal::{Decimal, MAX_DIGITS};
 use crate::error::{Checked, Fault, Span, shorten, suggest};
-use crate::file::Job;
+use crate::file::{Definition, Job};
 use crate::finish::{Finish, StepId};
 use crate::graph::{Bounds, Excess, Graph, Id, MAX_BITS, Node, Source};
 use crate::shape::{Part, Shaped};
@@ -30,15 +34,16 @@ use crate::syntax::{Expression, Form, Operator, Word};
 
 type Value = Shaped<Cell>;
 
-/// In the units of the planner's budget: each output's disclosure spells out all its notes.
-const NOTE_COST: u64 = 8;
-
 /// A compiled job.
 pub(crate) struct Program {
     pub nodes: Vec<Node>,
     pub finish: Finish,
     /// In the order of `Job::outputs`.
     pub outputs: Vec<CompiledOutput>,
+    /// The indices in `Job::lets` of those that some output uses.
+    pub used_lets: Vec<usize>,
+    /// One for each of those definitions and each output, in the order in which they were compiled.
+    pub opened: Vec<Opened>,
     /// Differences between digests of keys. All are zero if the keys match.
     pub guards: Vec<Id>,
     /// What the parties with a dataset upload.
@@ -50,17 +55,14 @@ pub(crate) struct Program {
 
 pub(crate) struct CompiledOutput {
     pub steps: Shaped<StepId>,
-    pub notes: BTreeSet<Note>,
-}
-
-/// Something that an output shows beyond its value.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Note {
-    Operand(Arc<str>),
-    SelectsRows,
+    pub revealed: Revealed,
 }
 
 pub(crate) fn compile(job: &Job) -> Checked<Program> {
+    compile_with(job, Logic::default())
+}
+
+fn compile_with(job: &Job, logic: Logic) -> Checked<Program> {
     let (used, unused) = order::lets(job)?;
     let row_counts =
         job.parties.iter().map(|party| Bounds::new(party.schema.min_rows, party.schema.max_rows));
@@ -69,29 +71,38 @@ pub(crate) fn compile(job: &Job) -> Checked<Program> {
         graph: Graph::new(row_counts.collect()),
         finish: Finish::default(),
         pairing: Pairing::new(job),
+        logic,
         lets: vec![None; job.lets.len()],
-        notes: BTreeSet::new(),
+        shown: "",
+        operands: BTreeSet::new(),
+        opening: Opened::default(),
+        opened: Vec::new(),
         concatenations: BTreeMap::new(),
     };
     let stored = compiler.stored();
-    used.into_iter().try_for_each(|index| compiler.define(index))?;
-    let outputs = job
-        .outputs
-        .iter()
-        .map(|output| compiler.output(&output.expression))
-        .collect::<Checked<_>>()?;
+    used.iter().try_for_each(|&index| compiler.define(index))?;
+    let outputs =
+        job.outputs.iter().map(|output| compiler.output(output)).collect::<Checked<_>>()?;
+    // The plan's digest covers every node, and must not depend on those that were only tried out.
+    if compiler.logic.was_needless() {
+        drop(compiler);
+        return compile_with(job, Logic::strict());
+    }
     let guards = compiler.guards()?;
 
     // A `let` that no output uses is checked, but must neither reveal nor pair anything. Nor may it
     // narrow a bound, which it could do on the strength of a pairing that nobody then checks.
     let (finish, pairing, concatenations) =
         (compiler.finish.clone(), compiler.pairing.clone(), compiler.concatenations.clone());
+    let opened = std::mem::take(&mut compiler.opened);
     let nodes = (!unused.is_empty()).then(|| compiler.graph.nodes().to_vec());
     unused.into_iter().try_for_each(|index| compiler.define(index))?;
     Ok(Program {
         nodes: nodes.unwrap_or_else(|| compiler.graph.into_nodes()),
         finish,
         outputs,
+        used_lets: used,
+        opened,
         guards,
         stored,
         pairing,
@@ -113,23 +124,31 @@ struct Compiler<'a> {
     graph: Graph,
     finish: Finish,
     pairing: Pairing,
-    lets: Vec<Option<(Value, BTreeSet<Note>)>>,
-    /// Of the definition being compiled.
-    notes: BTreeSet<Note>,
+    logic: Logic,
+    lets: Vec<Option<(Value, Revealed)>>,
+    /// The text of the definition being compiled, and what it has handed to the receiver so far.
+    shown: &'a str,
+    operands: BTreeSet<Arc<str>>,
+    opening: Opened,
+    /// Of the definitions before it.
+    opened: Vec<Opened>,
     concatenations: BTreeMap<String, Vec<usize>>,
 }
 
-impl Compiler<'_> {
+impl<'job> Compiler<'job> {
     fn define(&mut self, index: usize) -> Checked<()> {
-        let value = self.evaluate(&self.job.lets[index].expression)?;
-        self.lets[index] = Some((value, std::mem::take(&mut self.notes)));
+        let definition = &self.job.lets[index];
+        self.shown = &definition.shown;
+        let value = self.evaluate(&definition.expression)?;
+        self.lets[index] = Some((value, self.end_definition()));
         Ok(())
     }
 
-    fn output(&mut self, expression: &Expression) -> Checked<CompiledOutput> {
-        let steps = self.evaluate(expression)?.try_map(&mut |cell| self.reveal(cell))?;
+    fn output(&mut self, output: &'job Definition) -> Checked<CompiledOutput> {
+        self.shown = &output.shown;
+        let steps = self.evaluate(&output.expression)?.try_map(&mut |cell| self.reveal(cell))?;
         self.within_limits()?;
-        Ok(CompiledOutput { steps, notes: std::mem::take(&mut self.notes) })
+        Ok(CompiledOutput { steps, revealed: self.end_definition() })
     }
 
     /// Leaves `expression` as the place that faults point at.
@@ -162,7 +181,7 @@ impl Compiler<'_> {
                 self.zip(vec![base], &mut |compiler, cells| compiler.power(&cells[0], power))?
             }
             Form::Chain(first, rest) => self.chain(first, rest)?,
-            Form::Call(call) => self.call(call, expression.span)?,
+            Form::Call(call) => self.call(call, expression)?,
         };
         self.graph.origin = expression.span;
         self.spend_on(&value)?;
@@ -183,30 +202,30 @@ impl Compiler<'_> {
 
     fn chain(&mut self, first: &Expression, rest: &[(Operator, Expression)]) -> Checked<Value> {
         let (mut left, mut left_span) = (self.evaluate(first)?, first.span);
+        let mut left_shown = first.shown;
         for (operator, operand) in rest {
             let right = self.evaluate(operand)?;
             self.graph.origin = left_span.to(operand.span);
             self.check_labels([(&left, left_span), (&right, operand.span)])?;
-            self.note_operands(*operator, [(&left, left_span), (&right, operand.span)]);
+            self.note_operands(*operator, [(&left, left_shown), (&right, operand.shown)]);
             left = self.zip(vec![left, right], &mut |compiler, cells| {
                 compiler.binary(*operator, &cells[0], &cells[1])
             })?;
             self.spend_on(&left)?;
-            left_span = self.graph.origin;
+            (left_span, left_shown) = (self.graph.origin, left_shown.to(operand.shown));
         }
         Ok(left)
     }
 
     fn name(&mut self, name: &str) -> Checked<Value> {
         let index = order::find(self.job, name, self.graph.origin)?;
-        let Some((value, notes)) = self.lets[index].clone() else {
+        let Some((value, revealed)) = self.lets[index].clone() else {
             return Err(self.fault(
                 format!("`{name}` is used before it is known"),
                 "break the circle of definitions",
             ));
         };
-        self.spend(NOTE_COST * notes.len() as u64)?;
-        self.notes.extend(notes);
+        self.note_use(revealed)?;
         Ok(value)
     }
 
@@ -260,7 +279,7 @@ impl Compiler<'_> {
         let value = self.graph.source(party, Source::Column(index), column_bounds(column));
         match column.kind {
             Kind::Number { decimals, .. } => {
-                Cell::Secret(Secret { value, scale: decimals, present })
+                Cell::Secret(Secret { value, scale: decimals, present: Presence::of(present) })
             }
             Kind::Category { .. } => {
                 Cell::Category(Category { code: value, present, party, column: index })
@@ -285,10 +304,6 @@ impl Compiler<'_> {
         }
         self.within_limits()?;
         Ok(guards)
-    }
-
-    fn note(&mut self, learned: String) {
-        self.notes.insert(Note::Operand(learned.into()));
     }
 
     fn spend(&mut self, work: u64) -> Checked<()> {

@@ -1,5 +1,8 @@
 //! Where secrets pass to the receiver, and the notes that tell the parties so.
 
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
 use super::cell::{Cell, Secret};
 use super::{Compiler, Value};
 use crate::decimal::Decimal;
@@ -8,12 +11,34 @@ use crate::finish::{MAX_FINISH_BITS, Step, StepId};
 use crate::graph::Id;
 use crate::syntax::Operator;
 
+/// In the units of the planner's budget: each output's disclosure spells out all its operands. One
+/// costs this much for every so many bytes.
+const NOTE_COST: u64 = 8;
+const NOTE_BYTES: usize = 256;
+
+/// What a definition hands to the receiver.
+#[derive(Clone)]
+pub(crate) struct Revealed {
+    /// In words, for those that the receiver finishes in the clear.
+    pub operands: BTreeSet<Arc<str>>,
+    /// Its place in `Program::opened`.
+    pub index: usize,
+}
+
+/// The secrets that a definition hands to the receiver.
+#[derive(Default)]
+pub(crate) struct Opened {
+    pub nodes: Vec<Id>,
+    /// The definitions that it uses, by their place in `Program::opened`.
+    pub through: Vec<usize>,
+}
+
 impl Compiler<'_> {
     /// An operand of a step that the receiver finishes. It may be a secret total only if `totals_allowed`.
     pub(super) fn clear_operand(&mut self, cell: &Cell, totals_allowed: bool) -> Checked<StepId> {
         if let Cell::Secret(secret) = cell {
-            let varies =
-                [secret.value, secret.present].iter().any(|&id| self.graph.node(id).rows.is_some());
+            let ids = [secret.value, secret.present.exact, secret.present.strict];
+            let varies = ids.iter().any(|&id| self.graph.node(id).rows.is_some());
             if self.as_constant(cell).is_none() && (varies || !totals_allowed) {
                 return Err(self.secret_after_clear());
             }
@@ -27,6 +52,7 @@ impl Compiler<'_> {
             return Ok(*step);
         }
         let Secret { value, scale, present } = self.secret(cell)?;
+        let present = self.settle(present, &[]);
         let shown = self.graph.multiply(value, present);
         let value = self.reveal_node(shown, scale)?;
         if present == Id::ONE {
@@ -39,7 +65,10 @@ impl Compiler<'_> {
     pub(super) fn reveal_node(&mut self, id: Id, scale: u32) -> Checked<StepId> {
         let step = match self.graph.as_constant(id) {
             Some(value) => Step::Constant(Decimal::new(value.clone(), scale)),
-            None => self.finish.opening(id, self.graph.node(id), scale, self.graph.origin),
+            None => {
+                self.opening.nodes.push(id);
+                self.finish.opening(id, self.graph.node(id), scale, self.graph.origin)
+            }
         };
         self.step(step)
     }
@@ -54,7 +83,8 @@ impl Compiler<'_> {
         Ok(id)
     }
 
-    /// Notes the secret operands that `operator` will hand to the receiver.
+    /// Notes the secret operands that `operator` will hand to the receiver. Each comes with its
+    /// place in the text that is shown.
     pub(super) fn note_operands(&mut self, operator: Operator, operands: [(&Value, Span); 2]) {
         let mut clear = operator == Operator::Divide;
         for (value, _) in operands {
@@ -63,10 +93,10 @@ impl Compiler<'_> {
         operands
             .into_iter()
             .filter(|_| clear)
-            .for_each(|(value, span)| self.note_revealed(value, span));
+            .for_each(|(value, shown)| self.note_revealed(value, shown));
     }
 
-    pub(super) fn note_revealed(&mut self, value: &Value, span: Span) {
+    pub(super) fn note_revealed(&mut self, value: &Value, shown: Span) {
         let (mut secret, mut rows) = (false, false);
         value.each_cell(&mut |cell, party| {
             if matches!(cell, Cell::Secret(_)) && self.as_constant(cell).is_none() {
@@ -75,11 +105,27 @@ impl Compiler<'_> {
             }
         });
         if secret {
-            self.note(format!(
-                "{} of `{}`",
-                if rows { "every row" } else { "the value" },
-                self.job.text.quote(span)
-            ));
+            self.note(if rows { "every row of" } else { "the value of" }, shown, "");
         }
+    }
+
+    /// Notes that the receiver learns something of the expression at `shown`.
+    pub(super) fn note(&mut self, before: &str, shown: Span, after: &str) {
+        let expression = &self.shown[shown.start..shown.end];
+        self.operands.insert(format!("{before} `{expression}`{after}").into());
+    }
+
+    /// What a `[let]` reveals, so does the definition that uses it.
+    pub(super) fn note_use(&mut self, used: Revealed) -> Checked<()> {
+        let lengths = used.operands.iter().map(|operand| operand.len().div_ceil(NOTE_BYTES) as u64);
+        self.spend(NOTE_COST * lengths.sum::<u64>())?;
+        self.operands.extend(used.operands);
+        self.opening.through.push(used.index);
+        Ok(())
+    }
+
+    pub(super) fn end_definition(&mut self) -> Revealed {
+        self.opened.push(std::mem::take(&mut self.opening));
+        Revealed { operands: std::mem::take(&mut self.operands), index: self.opened.len() - 1 }
     }
 }

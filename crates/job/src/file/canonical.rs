@@ -3,9 +3,10 @@
 //! Job ids are hashes of this text. Changing how any job is written here gives it a new id.
 
 use hushmath_table::{Column, Kind, Schema};
+use sha2::{Digest, Sha256};
 
 use super::{Definition, Job};
-use crate::decimal::Decimal;
+use crate::decimal::decimal_text;
 
 pub(super) fn write(job: &Job) -> String {
     let mut lines = vec![
@@ -14,7 +15,9 @@ pub(super) fn write(job: &Job) -> String {
         format!("protocol = {}", quoted(job.protocol.name())),
         format!("receivers = {}", list(&job.receivers)),
     ];
+    lines.extend(job.description().map(|text| format!("description = {}", quoted(text))));
     lines.extend(job.by_position.then(|| r#"align = "position""#.to_owned()));
+    lines.extend(job.min_count.map(|count| format!("min_count = {count}")));
     lines.extend(job.proxies.map(|(count, _)| format!("options.proxies = {count}")));
     lines.extend(job.threshold.map(|(count, _)| format!("options.threshold = {count}")));
     for party in &job.parties {
@@ -34,6 +37,20 @@ pub(super) fn write(job: &Job) -> String {
     lines.join("\n") + "\n"
 }
 
+/// The hash of the canonical form and of the headers, which that leaves out.
+pub(super) fn fingerprint(job: &Job) -> [u8; 32] {
+    let mut hasher = Sha256::new_with_prefix("hushmath job fingerprint 1\n");
+    hasher.update(write(job));
+    for party in &job.parties {
+        for column in &party.schema.columns {
+            let (name, header) =
+                (key(&column.name), column.header.as_ref().unwrap_or(&column.name));
+            hasher.update(format!("headers.{}.{name} = {}\n", party.name, quoted(header)));
+        }
+    }
+    hasher.finalize().into()
+}
+
 pub(super) fn declarations(schema: &Schema) -> Vec<String> {
     let columns = schema
         .columns
@@ -50,7 +67,7 @@ pub(crate) fn declaration(column: &Column) -> String {
     let mut fields = match &column.kind {
         Kind::Category { labels } => vec![format!("values = {}", list(labels))],
         &Kind::Number { min, max, decimals, round, .. } => {
-            let bound = |scaled: i128| Decimal::new(scaled.into(), decimals);
+            let bound = |scaled: i128| decimal_text(scaled, decimals);
             let mut fields = vec![format!("min = {}", bound(min)), format!("max = {}", bound(max))];
             fields.extend((decimals > 0).then(|| format!("decimals = {decimals}")));
             fields.extend(round.then(|| "round = true".to_owned()));

@@ -26,12 +26,14 @@ const MKBFV_PROXIES: u64 = 2;
 pub struct Job {
     pub(crate) text: Arc<Text>,
     name: String,
+    description: Option<String>,
     protocol: Protocol,
     /// Sorted, like `lets`, `outputs` and each party's columns: their order in the file must not
     /// change the plan.
     receivers: Vec<String>,
     pub(crate) receivers_span: Span,
     pub(crate) by_position: bool,
+    min_count: Option<u64>,
     pub(crate) parties: Vec<Party>,
     pub(crate) lets: Vec<Definition>,
     pub(crate) outputs: Vec<Definition>,
@@ -54,6 +56,8 @@ pub(crate) struct Definition {
     pub name: String,
     pub expression: Expression,
     canonical: String,
+    /// The whole expression, safe to print.
+    pub shown: String,
 }
 
 impl Job {
@@ -75,6 +79,21 @@ impl Job {
     /// The job's `name`.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The job's `description`, if it has one. It can hold any character.
+    pub fn description(&self) -> Option<&str> {
+        self.description.as_deref()
+    }
+
+    /// Whether the job has `align = "position"`.
+    pub fn aligns_by_position(&self) -> bool {
+        self.by_position
+    }
+
+    /// The job's `min_count`, if it states one.
+    pub fn min_count(&self) -> Option<u64> {
+        self.min_count
     }
 
     /// The job's `protocol`.
@@ -120,15 +139,27 @@ impl Job {
         canonical::write(self)
     }
 
+    /// A hash of all that decides what is read and revealed: the canonical form and the headers.
+    /// Whoever approves a job's plan can use it to recognise the file later.
+    pub fn fingerprint(&self) -> [u8; 32] {
+        canonical::fingerprint(self)
+    }
+
+    /// The options that the job's protocol uses, each with its value.
+    pub fn options(&self) -> Vec<(&'static str, usize)> {
+        match self.protocol {
+            Protocol::Mkbfv => vec![("proxies", self.proxies()), ("threshold", self.threshold())],
+            Protocol::She => vec![("proxies", self.proxies())],
+            _ => Vec::new(),
+        }
+    }
+
     /// Options that the job's protocol does not use.
     pub fn warnings(&self) -> Vec<String> {
-        let unused = [
-            (
-                "proxies",
-                self.proxies.filter(|_| !matches!(self.protocol, Protocol::Mkbfv | Protocol::She)),
-            ),
-            ("threshold", self.threshold.filter(|_| self.protocol != Protocol::Mkbfv)),
-        ];
+        let used = self.options();
+        let unused = [("proxies", self.proxies), ("threshold", self.threshold)]
+            .into_iter()
+            .filter(|(option, _)| used.iter().all(|(name, _)| name != option));
         let warn = |(option, given): (&str, Option<(u64, Span)>)| {
             let line = self.text.contents[..given?.1.start].matches('\n').count() + 1;
             let file = printable(&self.text.name);
@@ -137,7 +168,7 @@ impl Job {
                 self.protocol
             ))
         };
-        unused.into_iter().filter_map(warn).collect()
+        unused.filter_map(warn).collect()
     }
 
     fn parse_within(file_name: &str, contents: &str, limit: usize) -> Result<Job, Error> {

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use hushmath_text::printable;
 use toml::de::DeTable;
+use unicode_normalization::UnicodeNormalization;
 
 use super::fields::{Field, Section};
 use super::{Definition, Job, LONGEST_NAME, MKBFV_PROXIES, Party, party};
 use crate::error::{Checked, Span, Text, shorten};
-use crate::syntax::{self, KEYWORDS};
+use crate::syntax::{self, KEYWORDS, Parsed};
 use crate::{MAX_PARTIES, MAX_PROXIES, Protocol};
 
 pub(super) fn read(text: &Arc<Text>) -> Checked<Job> {
@@ -28,9 +29,11 @@ pub(super) fn read(text: &Arc<Text>) -> Checked<Job> {
     let known = [
         "version",
         "name",
+        "description",
         "protocol",
         "receivers",
         "align",
+        "min_count",
         "parties",
         "let",
         "outputs",
@@ -65,10 +68,12 @@ pub(super) fn read(text: &Arc<Text>) -> Checked<Job> {
     Ok(Job {
         text: Arc::clone(text),
         name: name.text()?.to_owned(),
+        description: top.get("description").map_or(Ok(None), description)?,
         protocol,
         receivers: receivers(listed)?,
         receivers_span: listed.span(),
         by_position: top.get("align").map_or(Ok(false), |field| alignment(field, &parties))?,
+        min_count: top.get("min_count").map(min_count).transpose()?,
         threshold: option("threshold", proxies.map_or(MKBFV_PROXIES, |(count, _)| count))?,
         proxies,
         parties,
@@ -87,6 +92,24 @@ fn syntax_remedy(contents: &str, span: Span) -> &'static str {
         "this line has curly quotes; type plain ones"
     } else {
         "a job file is TOML: text goes in double quotes, and each key stands once"
+    }
+}
+
+/// With single plain spaces and composed accents, since editors and mail change those unseen.
+fn description(field: Field<'_>) -> Checked<Option<String>> {
+    let tidy = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ");
+    let lines: Vec<String> = field.text()?.trim().lines().map(tidy).collect();
+    Ok((!lines.is_empty()).then(|| lines.join("\n").nfc().collect()))
+}
+
+/// A job that counts on small groups being withheld must not run without that.
+fn min_count(field: Field<'_>) -> Checked<u64> {
+    match field.whole(1, u64::MAX)? {
+        1 => Ok(1),
+        _ => Err(field.span().fault(
+            "this release cannot withhold small groups",
+            "write `min_count = 1` if groups of any size may be shown",
+        )),
     }
 }
 
@@ -149,9 +172,9 @@ fn definitions(
             check_title(field.key, field.key_span)?;
         }
         let span = field.span();
-        let (expression, canonical) =
+        let Parsed { expression, canonical, shown } =
             syntax::parse(field.text()?, &text.contents[span.start..span.end], span, parties)?;
-        definitions.push(Definition { name: field.key.to_owned(), expression, canonical });
+        definitions.push(Definition { name: field.key.to_owned(), expression, canonical, shown });
     }
     definitions.sort_by(|a, b| a.name.cmp(&b.name));
     Ok(definitions)

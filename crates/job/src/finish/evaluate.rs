@@ -74,6 +74,12 @@ impl Machine<'_> {
             Step::OnlyIf { value, present } => {
                 get(value).filter(|_| holds(present) == Some(true))?.clone()
             }
+            // One operand decides `or` by being true, and `and` by being false.
+            Step::Binary(operator @ (Operator::And | Operator::Or), a, b)
+                if [holds(a), holds(b)].contains(&Some(*operator == Operator::Or)) =>
+            {
+                Real::from(*operator == Operator::Or)
+            }
             Step::Binary(operator, a, b) => {
                 self.binary(*operator, get(a)?, get(b)?)?.trimmed(self.precision)
             }
@@ -81,8 +87,7 @@ impl Machine<'_> {
             Step::Absolute(operand) => get(operand)?.absolute(),
             Step::Root(operand) => get(operand)?.root(self.precision)?,
             Step::Select(condition, then, otherwise) => {
-                let (then, otherwise) = (get(then)?, get(otherwise)?);
-                if holds(condition)? { then } else { otherwise }.clone()
+                get(if holds(condition)? { then } else { otherwise })?.clone()
             }
             Step::Solve { size, equations } => {
                 let rows = equations

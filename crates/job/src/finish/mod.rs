@@ -19,7 +19,7 @@ pub(crate) const MAX_FINISH_BITS: u64 = 1 << 16;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct StepId(usize);
 
-/// A step gives `null` if an operand is.
+/// A step gives `null` if an operand is, except that `and`, `or` and `Select` follow SQL.
 #[derive(Clone, Debug)]
 pub(crate) enum Step {
     Constant(Decimal),

@@ -28,6 +28,11 @@ impl Bounds {
         self.least >= BigInt::from(least) && self.most <= BigInt::from(most)
     }
 
+    /// Whether no more than `count` values lie within.
+    pub(crate) fn has_at_most(&self, count: u32) -> bool {
+        &self.most - &self.least < BigInt::from(count)
+    }
+
     pub(crate) fn add_multiple(&mut self, other: &Bounds, factor: &BigInt) {
         let (low, high) = if factor.is_negative() {
             (&other.most, &other.least)

@@ -5,6 +5,7 @@
 
 mod algebra;
 mod bounds;
+mod cases;
 mod reduce;
 
 use std::collections::HashMap;
@@ -12,6 +13,7 @@ use std::collections::HashMap;
 use num_bigint::BigInt;
 
 pub(crate) use self::bounds::Bounds;
+pub(crate) use self::cases::Cases;
 use crate::circuit::Test;
 use crate::error::Span;
 

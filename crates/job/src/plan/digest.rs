@@ -1,4 +1,4 @@
-//! A plan's fingerprint.
+//! A plan's digest.
 
 use std::io::{self, Write};
 

@@ -1,7 +1,9 @@
 //! What a job shows, for those who have to approve it.
 
-use super::Plan;
-use crate::compile::Note;
+use std::collections::BTreeSet;
+
+use super::{Exposure, Plan};
+use crate::file::Definition;
 use crate::shape::Shaped;
 
 /// What the receivers learn from one output.
@@ -10,41 +12,70 @@ use crate::shape::Shaped;
 pub struct Disclosure {
     /// The output's name.
     pub name: String,
-    /// Its expression, cut short if it is long.
+    /// Its whole expression on one line, with escapes for characters that could mislead a reader.
     pub expression: String,
     /// Its shape in words, such as "a single number".
     pub shape: &'static str,
     /// What they learn besides its value, because they finish it in the clear.
     pub operands: Vec<String>,
-    /// Whether it has a value for each of some party's rows.
+    /// Whether `exposures` has [`Exposure::EveryRow`].
     pub row_by_row: bool,
-    /// Whether it uses `where` or `by`, and so may be about very few rows.
+    /// Whether `exposures` has [`Exposure::SmallGroups`].
     pub selects_rows: bool,
+    /// The ways in which its value or its operands can expose single rows.
+    pub exposures: Vec<Exposure>,
+}
+
+/// A definition under `[let]`.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Let {
+    /// Its name.
+    pub name: String,
+    /// Its whole expression, written like [`Disclosure::expression`].
+    pub expression: String,
+    /// Whether some output uses it. If none does, it reveals nothing.
+    pub is_used: bool,
 }
 
 impl Plan {
     /// One for each output, in the order of the job file.
     pub fn disclosures(&self) -> Vec<Disclosure> {
+        let exposures = self.exposures();
         let disclose = |index: usize| {
             let (definition, output) = (&self.job.outputs[index], &self.program.outputs[index]);
-            let mut row_by_row = false;
-            output.steps.each_cell(&mut |_, party| row_by_row |= party.is_some());
-            let operand = |note: &Note| {
-                if let Note::Operand(text) = note { Some(text.to_string()) } else { None }
-            };
+            let mut exposures = exposures[output.revealed.index].clone();
+            output
+                .steps
+                .each_cell(&mut |_, party| exposures.extend(party.map(|_| Exposure::EveryRow)));
+            if let Shaped::Matrix(matrix) = &output.steps {
+                exposures.extend(matrix.width.map(|_| Exposure::EveryRow));
+            }
             Disclosure {
                 name: definition.name.clone(),
-                expression: self.job.text.quote(definition.expression.span),
+                expression: definition.shown.clone(),
                 shape: match output.steps {
                     Shaped::Groups(..) => "a value for each label",
                     _ => output.steps.kind(),
                 },
-                operands: output.notes.iter().filter_map(operand).collect(),
-                row_by_row,
-                selects_rows: output.notes.contains(&Note::SelectsRows),
+                operands: output.revealed.operands.iter().map(|text| text.to_string()).collect(),
+                row_by_row: exposures.contains(&Exposure::EveryRow),
+                selects_rows: exposures.contains(&Exposure::SmallGroups),
+                exposures: exposures.into_iter().collect(),
             }
         };
         self.file_order().into_iter().map(disclose).collect()
+    }
+
+    /// The definitions under `[let]`, in the order of the job file.
+    pub fn lets(&self) -> Vec<Let> {
+        let used: BTreeSet<usize> = self.program.used_lets.iter().copied().collect();
+        let describe = |index: usize| Let {
+            name: self.job.lets[index].name.clone(),
+            expression: self.job.lets[index].shown.clone(),
+            is_used: used.contains(&index),
+        };
+        file_order(&self.job.lets).into_iter().map(describe).collect()
     }
 
     /// Each column that is used as `all.column`, with the parties that have it.
@@ -62,8 +93,12 @@ impl Plan {
 
     /// The indices of the outputs, which are kept sorted by name.
     pub(super) fn file_order(&self) -> Vec<usize> {
-        let mut order: Vec<usize> = (0..self.job.outputs.len()).collect();
-        order.sort_by_key(|&index| self.job.outputs[index].expression.span.start);
-        order
+        file_order(&self.job.outputs)
     }
+}
+
+fn file_order(definitions: &[Definition]) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..definitions.len()).collect();
+    order.sort_by_key(|&index| definitions[index].expression.span.start);
+    order
 }

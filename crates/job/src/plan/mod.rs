@@ -3,13 +3,15 @@
 mod capacity;
 mod digest;
 mod disclosure;
+mod exposure;
 mod run;
 
 use std::ops::RangeInclusive;
 
 use hushmath_table::Schema;
 
-pub use self::disclosure::Disclosure;
+pub use self::disclosure::{Disclosure, Let};
+pub use self::exposure::Exposure;
 pub use self::run::{RunError, Unpaired};
 use crate::circuit::{Circuit, Leaves, Lowering, packs};
 use crate::compile::{Program, compile};

@@ -13,6 +13,18 @@ use crate::error::{Checked, Fault, Span, shorten};
 pub(crate) struct Expression {
     pub form: Form,
     pub span: Span,
+    /// Its place in [`Parsed::shown`].
+    pub shown: Span,
+}
+
+/// An expression with its two texts.
+#[derive(Debug)]
+pub(crate) struct Parsed {
+    pub expression: Expression,
+    /// In its canonical spacing.
+    pub canonical: String,
+    /// On one line, in its author's spacing, and safe to print.
+    pub shown: String,
 }
 
 #[derive(Debug)]
@@ -69,15 +81,14 @@ pub(crate) enum Comparison {
 
 pub(crate) const KEYWORDS: &[&str] = &["and", "or", "not", "all"];
 
-/// Parses `text`, which the file spells as `written` at `span`. Also returns the expression in
-/// its canonical spacing.
+/// Parses `text`, which the file spells as `written` at `span`.
 pub(crate) fn parse(
     text: &str,
     written: &str,
     span: Span,
     parties: &BTreeSet<&str>,
-) -> Checked<(Expression, String)> {
-    let tokens = tokens::cut(text, written, span, parties)?;
+) -> Checked<Parsed> {
+    let (tokens, shown) = tokens::cut(text, written, span, parties)?;
     let mut parser = Parser { tokens: &tokens, next: 0, depth: 0 };
     let expression = parser.expression(0)?;
     if parser.peek().kind != Kind::End {
@@ -90,7 +101,7 @@ pub(crate) fn parse(
         canonical.extend([if glued { "" } else { " " }, token.text]);
         previous = token.text;
     }
-    Ok((expression, canonical))
+    Ok(Parsed { expression, canonical, shown })
 }
 
 impl Expression {
@@ -152,6 +163,7 @@ impl<'a> Parser<'a> {
             let exponent = self.nested(MINUS_BINDS)?;
             first = Expression {
                 span: first.span.to(exponent.span),
+                shown: first.shown.to(exponent.shown),
                 form: Form::Power(Box::new(first), Box::new(exponent)),
             };
         }
@@ -173,6 +185,7 @@ impl<'a> Parser<'a> {
         Ok(match rest.last() {
             Some((_, last)) => Expression {
                 span: first.span.to(last.span),
+                shown: first.shown.to(last.shown),
                 form: Form::Chain(Box::new(first), rest),
             },
             None => first,
@@ -216,7 +229,8 @@ impl<'a> Parser<'a> {
             },
             (_, text) => Form::Name(text.to_owned()),
         };
-        Ok(Expression { form, span: token.span.to(self.tokens[self.next - 1].span) })
+        let last = &self.tokens[self.next - 1];
+        Ok(Expression { form, span: token.span.to(last.span), shown: token.shown.to(last.shown) })
     }
 
     fn call(&mut self, function: Word) -> Checked<Call> {

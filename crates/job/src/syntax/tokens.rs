@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::error::{Checked, Span};
+use crate::legible::legible;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -19,21 +20,25 @@ pub(super) struct Token<'a> {
     pub kind: Kind,
     pub text: &'a str,
     pub span: Span,
+    /// Its place in the text that [`cut`] gives for showing.
+    pub shown: Span,
 }
 
 const SYMBOLS: &[&str] =
     &["<=", ">=", "==", "!=", "<", ">", "=", "+", "-", "*", "/", "^", "(", ")", ",", "."];
 
-/// `written` is the TOML string as it stands in the file at `span`, and `text` what it means.
+/// `written` is the TOML string as it stands in the file at `span`, and `text` what it means. Also
+/// gives the expression on one line, for showing. That is made from the tokens, since escapes can
+/// make the file say one thing and mean another.
 pub(super) fn cut<'a>(
     text: &'a str,
     written: &str,
     span: Span,
     parties: &BTreeSet<&str>,
-) -> Checked<Vec<Token<'a>>> {
+) -> Checked<(Vec<Token<'a>>, String)> {
     let mut locator = Locator { written, whole: span, offset: Some(1) };
     let mut tokens: Vec<Token<'a>> = Vec::new();
-    let mut rest = text.trim_start();
+    let (mut rest, mut line) = (text.trim_start(), String::new());
     while let Some(first) = rest.chars().next() {
         let found = match first {
             '0'..='9' => Some((Kind::Number, number_length(rest))),
@@ -54,7 +59,10 @@ pub(super) fn cut<'a>(
             let span = locator.find(&rest[..first.len_utf8()]);
             return Err(stray(first, span));
         };
-        let token = Token { kind, text: &rest[..length], span: locator.find(&rest[..length]) };
+        let (text, start) = (&rest[..length], line.len());
+        line.push_str(&legible(text));
+        let token =
+            Token { kind, text, span: locator.find(text), shown: (start..line.len()).into() };
         let mut tails = token.text.match_indices('-').map(|(at, _)| &token.text[at + 1..]);
         if kind == Kind::Name && tails.any(|tail| parties.contains(tail)) {
             let cause = format!("`{}` could be one party or a subtraction", token.text);
@@ -64,11 +72,15 @@ pub(super) fn cut<'a>(
             ));
         }
         tokens.push(token);
-        rest = rest[length..].trim_start();
+        let after = &rest[length..];
+        rest = after.trim_start();
+        if !rest.is_empty() && rest.len() < after.len() {
+            line.push(' ');
+        }
     }
     let end = Span { start: span.end.saturating_sub(1), end: span.end };
-    tokens.push(Token { kind: Kind::End, text: "", span: end });
-    Ok(tokens)
+    tokens.push(Token { kind: Kind::End, text: "", span: end, shown: Span::default() });
+    Ok((tokens, line))
 }
 
 /// Finds tokens in the file, where escapes and line ends may have moved them.

@@ -38,7 +38,7 @@ fn aggregates_of_too_few_rows() {
 fn missing_cells_spread_by_row_and_are_left_out_of_aggregates() {
     check(&[
         ("a.gap * b.x", "[15, null, -120, 45, null]"),
-        ("if(a.x < 100, 1, a.gap)", "[1, null, 1, 1, null]"),
+        ("if(a.x < 0, 1, a.gap)", "[10, 1, 30, 5, null]"),
         ("count(a.x, where = a.gap >= 0)", "3"),
         ("argmin(a.gap)", "4"),
         ("mean(a.gap, by = a.team)", "[eng: 20, ops: null, sales: 5]"),

@@ -35,6 +35,35 @@ fn operands_that_are_finished_in_the_clear_are_listed() {
 }
 
 #[test]
+fn nothing_is_cut_short() {
+    let long = format!("{}a.gap", "a.x + ".repeat(500));
+    let plan = plan(&job(&format!("mean({long}) + sum({long})\n[let]\nv = '{long}'")));
+    let told = &plan.disclosures()[0];
+    assert_eq!(told.expression, format!("mean({long}) + sum({long})"));
+    let operands = [
+        format!("the sum and the count behind `mean({long})`"),
+        format!("the value of `sum({long})`"),
+    ];
+    assert_eq!(told.operands, operands);
+    assert_eq!(plan.lets()[0].expression, long);
+}
+
+#[test]
+fn an_expression_is_shown_as_it_is_read_whatever_escapes_spell_it() {
+    let told = &plan(&job(r"sum(\u0061.gap)\n\t/ 2 + 0 * sum(a.x)")).disclosures()[0];
+    assert_eq!(told.expression, "sum(a.gap) / 2 + 0 * sum(a.x)");
+    assert_eq!(told.operands, ["the value of `sum(a.gap)`"]);
+}
+
+#[test]
+fn every_definition_is_told_with_whether_an_output_uses_it() {
+    let plan = plan(&job("sum(w)\n[let]\nw = 'v * 2'\nspare = 'w'\nv = 'a.x == 67'"));
+    let lets = plan.lets();
+    let told: Vec<_> = lets.iter().map(|it| (&*it.name, &*it.expression, it.is_used)).collect();
+    assert_eq!(told, [("w", "v * 2", true), ("spare", "w", false), ("v", "a.x == 67", true)]);
+}
+
+#[test]
 fn shapes_small_groups_and_pairings_are_told_in_the_order_of_the_file() {
     let plan = plan(&job(
         "sum(all.x)\nrows = 'a.x  *  b.x'\nfew = 'low'\nby = 'count(a.x, by = a.team)'\n[let]\nlow = 'sum(a.x, where = a.x < 0)'",
@@ -64,7 +93,12 @@ fn a_change_that_the_answer_hides_changes_nothing_that_is_opened() {
     let cases = [
         // The other operand in a row with a missing cell.
         ("a.gap + b.x", FILES, (1, "2,eng", "77,eng")),
-        ("if(b.x > 5, a.gap, b.x)", FILES, (1, "2,eng", "77,eng")),
+        ("if(b.x > 1, a.gap, b.x)", FILES, (1, "2,eng", "77,eng")),
+        ("if(a.gap > 5, a.x, b.x)", FILES, (1, "2,eng", "77,eng")),
+        // Whether a cell is missing, where the other operand decides or its branch is not taken.
+        ("a.gap > 5 or b.x > 1", FILES, (0, "-5,,ops", "-5,1,ops")),
+        ("a.gap > 5 and b.x > 5", FILES, (0, "-5,,ops", "-5,9,ops")),
+        ("if(b.x > 5, a.gap, b.x)", FILES, (0, "-5,,ops", "-5,9,ops")),
         ("(a.gap + b.x) / 3", FILES, (1, "2,eng", "77,eng")),
         ("var(a.gap + b.x)", FILES, (1, "2,eng", "77,eng")),
         ("max(a.gap) + sum(c.salary)", [no_gaps, FILES[1], FILES[2]], (2, "600", "601")),

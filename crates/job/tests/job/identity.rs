@@ -1,8 +1,10 @@
 //! Which edits make another job.
 
+use std::collections::HashSet;
+
 use hushmath_job::{Job, Plan, Protocol};
 
-use crate::plan;
+use crate::{plan, refusal};
 
 const PAYROLL: &str = r#"name = "payroll"
 protocol = "prefhe"
@@ -88,6 +90,8 @@ fn what_a_job_means_changes_it() {
         edited("max_rows = 40", "max_rows = 40\nmin_rows = 2"),
         edited("decimals = 2", "decimals = 2, round = true"),
         edited("means", "averages"),
+        edited("protocol", "description = 'For the budget'\nprotocol"),
+        edited("protocol", "min_count = 1\nprotocol"),
         edited("[let]", "[options]\nproxies = 3\n[let]"),
     ] {
         assert_ne!(identity(&text).0, canonical, "{text}");
@@ -100,6 +104,10 @@ fn the_canonical_form_is_the_same_job() {
         .replace("means =", "\"Ø means.2\" =")
         .replace("senior =", "'größe' =")
         .replace(
+            "protocol",
+            "description = \"\\\"One\\\" \\n\\n\\u001b two\"\nmin_count = 1\nprotocol",
+        )
+        .replace(
             "= senior",
             r#"= größe and(not(all.team == 'it''s \"q\" \\ \t\u001b\u202e\u2028 é'))"#,
         )
@@ -111,6 +119,48 @@ fn the_canonical_form_is_the_same_job() {
         let again = Plan::new(Job::from_canonical(&canonical).unwrap()).unwrap();
         assert_eq!((again.job().canonical(), again.digest()), (canonical, digest));
     }
+}
+
+#[test]
+fn the_fingerprint_covers_the_headers_too_but_not_the_way_a_job_is_written() {
+    let fingerprint = |text: &str| Job::parse("job.toml", text).unwrap().fingerprint();
+    for text in [
+        format!("# A comment.\n{}", PAYROLL.replace('\n', " \r\n")),
+        swapped("columns.salary"),
+        edited("decimals = 2", "decimals = 2, header = 'salary'"),
+        edited("protocol", "description = ' '\nprotocol"),
+    ] {
+        assert_eq!(fingerprint(&text), fingerprint(PAYROLL), "{text}");
+    }
+    let all = [
+        PAYROLL.to_owned(),
+        edited("decimals = 2", "decimals = 2, header = 'bonus'"),
+        edited("max = 400000", "max = 400000, header = 'bonus'"),
+        edited("optional = true", "optional = true, header = 'bonus'"),
+        edited("protocol", "description = 'For the budget'\nprotocol"),
+        edited(">= 100000", "> 100000"),
+    ];
+    let distinct: HashSet<_> = all.iter().map(|text| fingerprint(text)).collect();
+    assert_eq!(distinct.len(), all.len());
+    // Those who approved a job keep its fingerprint across releases.
+    let pinned: String = fingerprint(PAYROLL).iter().map(|byte| format!("{byte:02x}")).collect();
+    assert_eq!(pinned, "94f36c568f470c9574f1cb75c117866569caad7175c9b5e5c6583d1552eb9118");
+}
+
+#[test]
+fn a_description_is_the_same_whatever_an_editor_does_to_its_spaces_and_accents() {
+    let described =
+        |text: &str| edited("protocol", &format!("description = '''{text}'''\nprotocol"));
+    let job =
+        Job::parse("job.toml", &described("\r\n  One\u{a0} cafe\u{301} \r\n\ttwo\r\n")).unwrap();
+    assert_eq!(job.description(), Some("One café\ntwo"));
+    assert_eq!(job.canonical(), identity(&described("One café\ntwo")).0);
+}
+
+#[test]
+fn a_job_that_wants_small_groups_withheld_is_refused() {
+    let message = refusal(&edited("protocol", "min_count = 5\nprotocol"));
+    assert!(message.contains("cannot withhold small groups"), "{message}");
 }
 
 #[test]

@@ -52,6 +52,7 @@ cases! {
     doubling_by_outer_products: chain("concat(1, 0)", "concat(@, matmul(matmul(@, transpose(@)), @ * 0))", 100) => Some(OPERATIONS);
     doubling_by_if: comparing(&chain("a.x + b.x", "if(@ > b.x, @, -@)", 20_000)) => Some(OPERATIONS);
     doubling_by_conditions: chain("(a.x > 0) * (b.x > 0)", "(@ or b.x > 1) and not (@ and a.x > 1)", 15_000) => None;
+    doubling_by_conditions_on_missing_cells: chain("a.gap > 0", "(@ or a.gap > #) and not (@ and b.x > #)", 1000) => None;
     doubling_by_division: chain("mean(a.x)", "@ / (@ + 1)", 10_000) => Some(FRACTION);
     doubling_long_constants: chain("concat(1e-1200 * 1e1199)", "concat(@, @ / 1)", 100) => Some(OPERATIONS);
     doubling_long_zeros: chain("concat(0 * 1e-1200)", "concat(@, @)", 19) => Some(OPERATIONS);
@@ -60,6 +61,7 @@ cases! {
     gathering_notes: chain("concat(sum(a.x), 1 / 3)", "@ + 0 * mean(a.x + #)", 20_000) => Some(OPERATIONS);
     gathering_notes_on_conditions: chain("1", "@ and mean(a.x + #) > 0", 20_000) => Some(OPERATIONS);
     spreading_notes: job(&format!("1\n{}\n[let]\nv = '{}'", each(20_000, "\n", |i| format!("o{i}='v'")), each(2000, " and ", |i| format!("mean(a.x + {i}) > 0")))) => Some(OPERATIONS);
+    spreading_a_long_note: job(&format!("1\n{}\n[let]\nv = 'mean(a.x{})'", each(20_000, "\n", |i| format!("o{i}='v'")), "*1".repeat(100_000))) => Some(OPERATIONS);
     poly_over_many_rows: tall("poly(c.salary, 1)") => Some(OPERATIONS);
     poly_over_a_million_rows: tall("poly(c.salary, a.x > 0)").replace("100_000_000", "1_000_000") => Some(OPERATIONS);
     transpose_of_many_rows: tall("transpose(c.salary) * 2") => None;

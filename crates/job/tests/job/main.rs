@@ -8,9 +8,12 @@ mod circuits;
 mod datasets;
 mod disclosure;
 mod draft;
+mod exposure;
 mod identity;
 mod joint;
+mod legible;
 mod limits;
+mod logic;
 mod mutation;
 mod refusals;
 

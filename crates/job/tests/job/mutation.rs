@@ -89,6 +89,7 @@ fn texts_of(plan: &Plan) -> String {
     for told in plan.disclosures() {
         texts.extend([told.name, told.expression].into_iter().chain(told.operands));
     }
+    texts.extend(plan.lets().into_iter().map(|definition| definition.expression));
     texts.push(plan.too_deep("use fewer products").to_string());
     texts.join("\n")
 }

@@ -1,0 +1,164 @@
+//! In which rows a cell is present. `and`, `or` and `if` follow SQL.
+//!
+//! Other operators are *strict*: their result is missing if any operand is. That rule is a plain
+//! product, which each party can fold into what it uploads anyway, and it often gives the same
+//! answer as SQL's: `where = p and q` drops a row whether that is false or missing. So a cell
+//! carries both forms, and an aggregate or an output takes the strict one if that provably does.
+
+use std::collections::HashMap;
+
+use super::Compiler;
+use super::cell::Secret;
+use crate::graph::{Bounds, Cases, Graph, Id};
+use crate::syntax::Operator;
+
+/// Two nodes that are 1 or 0. They are the same node unless `and`, `or` or `if` is behind the cell.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Presence {
+    /// 1 where the cell is present.
+    pub exact: Id,
+    /// 1 where no operand behind the cell is missing, which implies that it is present.
+    pub strict: Id,
+}
+
+/// What the compiler keeps for SQL's rules.
+#[derive(Default)]
+pub(super) struct Logic {
+    /// Set once the whole job is known to have the same answers under the strict rule.
+    strict_suffices: bool,
+    /// Whether an exact form was built, and whether one was taken.
+    built: bool,
+    taken: bool,
+    cases: Cases,
+    /// For the value and presence of a result of `and` or `or`, a shallower form of their product.
+    truths: HashMap<[Id; 2], Id>,
+}
+
+impl Presence {
+    pub(super) const ALWAYS: Presence = Presence::of(Id::ONE);
+
+    pub(super) const fn of(id: Id) -> Presence {
+        Presence { exact: id, strict: id }
+    }
+
+    /// Applies `step` to both forms.
+    pub(super) fn map(self, mut step: impl FnMut(Id) -> Id) -> Presence {
+        let strict = step(self.strict);
+        Presence { exact: if self.has_one_form() { strict } else { step(self.exact) }, strict }
+    }
+
+    fn has_one_form(self) -> bool {
+        self.exact == self.strict
+    }
+}
+
+impl Logic {
+    pub(super) fn strict() -> Logic {
+        Logic { strict_suffices: true, ..Logic::default() }
+    }
+
+    /// Whether the graph has exact forms, of which none is of any use.
+    pub(super) fn was_needless(&self) -> bool {
+        self.built && !self.taken
+    }
+}
+
+impl Compiler<'_> {
+    /// The presence of a strict operator's result.
+    pub(super) fn all_present(&mut self, operands: &[Presence]) -> Presence {
+        let strict = self.graph.multiply_all(operands.iter().map(|operand| operand.strict));
+        if operands.iter().all(|operand| operand.has_one_form()) {
+            return Presence::of(strict);
+        }
+        let exact = self.graph.multiply_all(operands.iter().map(|operand| operand.exact));
+        Presence { exact, strict }
+    }
+
+    /// `a and b`, or `a or b`. Where one operand decides it, the other's value has no effect, so
+    /// `value` is right even if that one is missing.
+    pub(super) fn connect(&mut self, operator: Operator, a: Secret, b: Secret) -> Secret {
+        let is_and = operator == Operator::And;
+        let mut present = self.all_present(&[a.present, b.present]);
+        let value = match is_and {
+            true => self.graph.multiply(a.value, b.value),
+            false => either(&mut self.graph, [a.value, b.value]),
+        };
+        if a.present != b.present && !self.logic.strict_suffices {
+            let ([a_true, a_false], [b_true, b_false]) = (self.outcomes(a), self.outcomes(b));
+            let (trues, falses, graph) = ([a_true, b_true], [a_false, b_false], &mut self.graph);
+            let [is_true, is_false] = match is_and {
+                true => [graph.multiply_all(trues), either(graph, falses)],
+                false => [either(graph, trues), graph.multiply_all(falses)],
+            };
+            present.exact = one_of(graph, [is_true, is_false]);
+            self.logic.truths.insert([value, present.exact], is_true);
+            self.logic.truths.insert([graph.not(value), present.exact], is_false);
+        }
+        Secret { value, scale: 0, present }
+    }
+
+    /// The presence of `if(condition, then, otherwise)`.
+    pub(super) fn branch_present(
+        &mut self,
+        condition: Secret,
+        then: Presence,
+        otherwise: Presence,
+    ) -> Presence {
+        let mut present = self.all_present(&[condition.present, then, otherwise]);
+        if then != otherwise && !self.logic.strict_suffices {
+            let [is_true, is_false] = self.outcomes(condition);
+            let taken = [
+                self.graph.multiply(is_true, then.exact),
+                self.graph.multiply(is_false, otherwise.exact),
+            ];
+            present.exact = one_of(&mut self.graph, taken);
+        }
+        present
+    }
+
+    /// Those of `rows` in which `condition` is true.
+    pub(super) fn filter(&mut self, rows: Presence, condition: Secret) -> Presence {
+        let Secret { value, present, .. } = condition;
+        let strict = self.graph.multiply_all([rows.strict, value, present.strict]);
+        if rows.has_one_form() && present.has_one_form() {
+            return Presence::of(strict);
+        }
+        let is_true = self.truth(value, present.exact);
+        Presence { exact: self.graph.multiply(rows.exact, is_true), strict }
+    }
+
+    /// A node that is right in every row in which none of `factors` is zero.
+    pub(super) fn settle(&mut self, present: Presence, factors: &[Id]) -> Id {
+        let Presence { exact, strict } = present;
+        if present.has_one_form() || self.logic.cases.agree(&self.graph, exact, strict, factors) {
+            return strict;
+        }
+        self.logic.taken = true;
+        exact
+    }
+
+    /// Where a condition is true, and where it is false.
+    fn outcomes(&mut self, condition: Secret) -> [Id; 2] {
+        let Secret { value, present, .. } = condition;
+        self.logic.built = true;
+        self.logic.cases.introduce(&self.graph, [present.strict, value]);
+        [value, self.graph.not(value)].map(|value| self.truth(value, present.exact))
+    }
+
+    fn truth(&mut self, value: Id, present: Id) -> Id {
+        let known = self.logic.truths.get(&[value, present]).copied();
+        known.unwrap_or_else(|| self.graph.multiply(value, present))
+    }
+}
+
+fn either(graph: &mut Graph, conditions: [Id; 2]) -> Id {
+    let neither = conditions.map(|condition| graph.not(condition));
+    let neither = graph.multiply_all(neither);
+    graph.not(neither)
+}
+
+/// Like [`either`] but without a product, for conditions that never hold together.
+fn one_of(graph: &mut Graph, conditions: [Id; 2]) -> Id {
+    let sum = graph.add_all(conditions);
+    graph.narrow(sum, &Bounds::new(0, 1))
+}

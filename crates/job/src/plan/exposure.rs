@@ -1,0 +1,162 @@
+//! How an output can expose single rows, read off what is computed and not off how it is spelt.
+
+use std::collections::BTreeSet;
+
+use hushmath_table::Kind;
+
+use super::Plan;
+use crate::graph::{Node, Op, Source};
+
+/// A way in which what the receivers are given can expose single rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Exposure {
+    /// They are given a value for each of some party's rows.
+    EveryRow,
+    /// It takes rows one by one, as `matmul`, `poly` and `argmax` do, or sums a table of one row.
+    SingleRows,
+    /// It depends on the least or the greatest value in some rows.
+    Extreme,
+    /// A condition decides which rows count in an aggregate.
+    SmallGroups,
+    /// An aggregate multiplies columns, or takes a high power of one, so that rows count unequally.
+    WeightedRows,
+}
+
+/// What is behind a node.
+#[derive(Clone, Default)]
+struct Trace {
+    /// Of the aggregates behind it.
+    exposures: BTreeSet<Exposure>,
+    row: RowTrace,
+}
+
+/// How a node depends on the row that it stands for.
+#[derive(Clone, Copy, Default)]
+struct RowTrace {
+    columns: Columns,
+    /// As a polynomial in those columns.
+    degree: u32,
+    has_condition: bool,
+    has_missing_cells: bool,
+    has_row_number: bool,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Columns {
+    #[default]
+    None,
+    One {
+        party: usize,
+        column: usize,
+    },
+    Several,
+}
+
+impl Plan {
+    /// For each of the program's definitions, the exposures of all that it hands to the receivers.
+    pub(super) fn exposures(&self) -> Vec<BTreeSet<Exposure>> {
+        let mut traces: Vec<Trace> = Vec::new();
+        for node in &self.program.nodes {
+            traces.push(self.trace(node, &traces));
+        }
+        let mut all: Vec<BTreeSet<Exposure>> = Vec::new();
+        for opened in &self.program.opened {
+            let mut exposures = BTreeSet::new();
+            for id in &opened.nodes {
+                exposures.extend(&traces[id.index()].exposures);
+                exposures.extend(self.program.nodes[id.index()].rows.map(|_| Exposure::EveryRow));
+            }
+            exposures.extend(opened.through.iter().flat_map(|&earlier| &all[earlier]));
+            all.push(exposures);
+        }
+        all
+    }
+
+    fn trace(&self, node: &Node, traces: &[Trace]) -> Trace {
+        let (nodes, mut trace) = (&self.program.nodes, Trace::default());
+        for operand in node.op.operands() {
+            trace.exposures.extend(&traces[operand.index()].exposures);
+            trace.row = trace.row.with(traces[operand.index()].row);
+        }
+        match &node.op {
+            Op::Constant(_) | Op::Linear(..) => {}
+            &Op::Source(party, source) => trace.row = self.source_trace(party, source, node),
+            Op::Test(..) => trace.row.has_condition = node.rows.is_some(),
+            Op::Product(factors) => {
+                trace.row.degree = 0;
+                for &(id, exponent) in factors {
+                    let degree = traces[id.index()].row.degree;
+                    trace.row.degree =
+                        trace.row.degree.saturating_add(degree.saturating_mul(exponent));
+                    // A factor of up to three values is compared by arithmetic, with no test.
+                    trace.row.has_condition |=
+                        degree > 0 && nodes[id.index()].bounds.has_at_most(3);
+                }
+            }
+            Op::Sum(operand) | Op::Max(operand, _) => {
+                let most_rows =
+                    nodes[operand.index()].rows.map(|party| self.program.pairing.most_rows(party));
+                trace.exposures.extend(match most_rows {
+                    Some(1) => Some(Exposure::SingleRows),
+                    _ => trace.row.exposure(),
+                });
+                trace.exposures.extend(matches!(node.op, Op::Max(..)).then_some(Exposure::Extreme));
+                trace.row = RowTrace::default();
+            }
+        }
+        trace
+    }
+
+    fn source_trace(&self, party: usize, source: Source, node: &Node) -> RowTrace {
+        let none = RowTrace::default();
+        match source {
+            Source::Column(column) => {
+                let kind = &self.job.parties[party].schema.columns[column].kind;
+                let has_condition =
+                    matches!(kind, Kind::Category { .. }) || node.bounds.has_at_most(2);
+                RowTrace {
+                    columns: Columns::One { party, column },
+                    degree: 1,
+                    has_condition,
+                    ..none
+                }
+            }
+            Source::Present(column) => RowTrace {
+                columns: Columns::One { party, column },
+                has_missing_cells: true,
+                ..none
+            },
+            Source::RowNumber => RowTrace { has_row_number: true, ..none },
+            Source::RowCount | Source::KeyDigest(_) => none,
+        }
+    }
+}
+
+impl RowTrace {
+    fn with(self, other: RowTrace) -> RowTrace {
+        RowTrace {
+            columns: match (self.columns, other.columns) {
+                (Columns::None, columns) | (columns, Columns::None) => columns,
+                (ours, theirs) if ours == theirs => ours,
+                _ => Columns::Several,
+            },
+            degree: self.degree.max(other.degree),
+            has_condition: self.has_condition || other.has_condition,
+            has_missing_cells: self.has_missing_cells || other.has_missing_cells,
+            has_row_number: self.has_row_number || other.has_row_number,
+        }
+    }
+
+    /// Of an aggregate over such rows. One column's sum and sum of squares treat all its cells alike.
+    fn exposure(self) -> Option<Exposure> {
+        let several = self.columns == Columns::Several;
+        if self.has_row_number {
+            Some(Exposure::SingleRows)
+        } else if self.has_condition || self.has_missing_cells && several {
+            Some(Exposure::SmallGroups)
+        } else {
+            (self.degree > 2 || self.degree == 2 && several).then_some(Exposure::WeightedRows)
+        }
+    }
+}
