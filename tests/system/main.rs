@@ -13,6 +13,7 @@ mod lite;
 mod manual;
 mod mkbfv;
 mod operations;
+mod plan;
 mod pool;
 mod refusals;
 mod sgx;

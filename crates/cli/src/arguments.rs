@@ -31,10 +31,13 @@ pub(crate) enum Command {
     Demo,
     /// Draft a job file from samples of the parties' files
     New(New),
-    /// Say who learns what from a job, and what it costs
+    /// Say what a job reads, who learns what from it, and what it costs
     Plan {
         #[command(flatten)]
         job: JobFile,
+        /// Also name the daemons that this member's home would use, with addresses and keys
+        #[arg(long)]
+        home: Option<PathBuf>,
         /// How to print it
         #[arg(long, value_enum, default_value_t)]
         format: Report,
@@ -248,6 +251,9 @@ pub(crate) struct Seat {
     /// This member's home
     #[arg(long)]
     pub home: PathBuf,
+    /// Do nothing unless the job file has this fingerprint, from `hushmath plan`
+    #[arg(long, value_name = "HEX", value_parser = fingerprint)]
+    pub fingerprint: Option<[u8; 32]>,
 }
 
 #[derive(Args)]
@@ -360,6 +366,12 @@ fn named_address(text: &str) -> Result<(String, Address), String> {
     let (name, address) =
         text.split_once('=').ok_or("name the daemon too, as in server=10.0.0.5:7400")?;
     Ok((name.to_owned(), address.parse().map_err(|error| format!("{error}"))?))
+}
+
+/// A part will not do, since another job could be made to share it.
+fn fingerprint(text: &str) -> Result<[u8; 32], String> {
+    hex::FromHex::from_hex(text.trim())
+        .map_err(|_| "give all 64 hex digits from the first line of `hushmath plan`".to_owned())
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {

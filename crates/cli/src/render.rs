@@ -8,7 +8,7 @@ use textwrap::core::display_width;
 
 use crate::Result;
 use crate::arguments::Format;
-use crate::terminal::{emit, timestamp};
+use crate::terminal::{emit, printable_json, timestamp};
 
 /// A job answered in the clear has no `id`, since that is a hash of its members' keys too.
 pub(crate) fn outputs(
@@ -164,11 +164,6 @@ fn json_list<T>(
     write!(out, "{close}")
 }
 
-/// Escapes the control characters that JSON allows, too.
 fn json_text(text: &str) -> String {
-    let escape = |character: char| match character.to_string() {
-        plain if printable(&plain) == plain => plain,
-        control => control.encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect(),
-    };
-    serde_json::Value::from(text).to_string().chars().map(escape).collect()
+    printable_json(&serde_json::Value::from(text).to_string()).into_owned()
 }

@@ -1,8 +1,11 @@
 //! Standard output is for results, standard error for everything else.
 
+use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 use std::time::{Duration, UNIX_EPOCH};
+
+use hushmath_text::printable;
 
 use crate::{Error, Result};
 
@@ -19,7 +22,21 @@ pub(crate) fn emit_or_fail(write: impl FnOnce(&mut dyn Write) -> io::Result<()>)
 }
 
 pub(crate) fn emit_json(json: &serde_json::Value) -> Result<()> {
-    emit(|out| writeln!(out, "{json:#}"))
+    emit(|out| {
+        format!("{json:#}").lines().try_for_each(|line| writeln!(out, "{}", printable_json(line)))
+    })
+}
+
+/// A line of JSON with escapes for the control characters that JSON allows, too.
+pub(crate) fn printable_json(line: &str) -> Cow<'_, str> {
+    if printable(line) == line {
+        return Cow::Borrowed(line);
+    }
+    let escape = |character: char| match character.to_string() {
+        plain if printable(&plain) == plain => plain,
+        control => control.encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect(),
+    };
+    line.chars().map(escape).collect()
 }
 
 /// Writes a line to standard error, if there is one.
@@ -34,6 +51,14 @@ pub(crate) fn paragraph(lead: &str, text: &str) -> String {
         .word_splitter(textwrap::WordSplitter::NoHyphenation)
         .break_words(false);
     textwrap::fill(text, options.initial_indent(lead).subsequent_indent(&indent))
+}
+
+/// Somebody else's prose, with a bar before every line. The lines fit a narrow terminal, which would
+/// otherwise start one of its own without the bar.
+pub(crate) fn quotation(text: &str) -> String {
+    const BAR: &str = "  | ";
+    let options = textwrap::Options::new(78).initial_indent(BAR).subsequent_indent(BAR);
+    textwrap::fill(&printable(text), options.word_splitter(textwrap::WordSplitter::NoHyphenation))
 }
 
 /// In RFC 3339, which ends with the year 9999.

@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use crate::error::install;
 use crate::scheme::Scheme;
-use crate::{Error, Result, protocols};
+use crate::{Error, Home, Member, Result, protocols, seat};
 
 /// A job that is ready to run. Every member derives the same one from the job file.
 pub struct Prepared {
@@ -65,6 +65,12 @@ impl Prepared {
     /// Whom the parties have to trust.
     pub fn trust(&self) -> Result<Trust> {
         Ok(self.scheme()?.trust())
+    }
+
+    /// The daemons that a member with this home would use for the job: those that it approved if
+    /// it has joined, and else those in its `network.toml`. This calls nobody.
+    pub fn daemons(&self, home: &Home) -> Result<Vec<Member>> {
+        seat::daemons_of(home, self)
     }
 
     /// The parameters, and the sizes that follow from them.

@@ -1,9 +1,11 @@
 //! The daemons that a job needs, and which members of a network they are.
 
 use hushmath_net::{Member, Network, Role};
+use hushmath_proto::Definition;
 
 use crate::error::listed;
-use crate::{Error, Result};
+use crate::stored::decode;
+use crate::{Error, Home, Prepared, Result, roster};
 
 /// A daemon that a job needs.
 pub(crate) struct Seat {
@@ -19,6 +21,34 @@ impl Seat {
     pub(crate) fn sole(role: Role) -> Seat {
         Seat { name: role.to_string(), role, owner: None }
     }
+}
+
+/// A home keeps to the keys that it approved, but follows a daemon to a new address.
+pub(crate) fn daemons_of(home: &Home, job: &Prepared) -> Result<Vec<Member>> {
+    let network = home.network();
+    let Some(approved) = approved(home, job)? else {
+        let (seats, file) = (job.scheme()?.daemons(), home.network_file());
+        return seats.iter().map(|seat| daemon(&network, seat, &seats, &file).cloned()).collect();
+    };
+    let mut daemons = roster::members(&approved)?;
+    daemons.retain(|member| member.role != Role::Party);
+    for daemon in &mut daemons {
+        if let Some(entry) = network.by_key(&daemon.key).or_else(|| network.get(&daemon.name)) {
+            daemon.address = entry.address.clone().or(daemon.address.take());
+            (daemon.owner, daemon.attestation) = (entry.owner.clone(), entry.attestation.clone());
+        }
+    }
+    Ok(daemons)
+}
+
+/// The definition that the home stored when it last took up the job.
+fn approved(home: &Home, job: &Prepared) -> Result<Option<Definition>> {
+    let (canonical, mut latest) = (job.plan().job().canonical(), None);
+    for held in home.store.each_job()? {
+        let definition: Option<Definition> = held?.definition.as_deref().map(decode).transpose()?;
+        latest = definition.filter(|definition| definition.job == canonical).or(latest);
+    }
+    Ok(latest)
 }
 
 /// A player goes by its owner. Other daemons go by their usual names, or else, if the network has

@@ -15,7 +15,7 @@ use crate::terminal::{emit, emit_json, paragraph, tell, timestamp};
 use crate::{Error, Result, files, render};
 
 pub(super) async fn join(seat: &Seat) -> Result<()> {
-    let (job, client) = seat.client(false).await?;
+    let (job, client) = seat.approving(false).await?;
     let status = client.join().await?;
     tell(format_args!(
         "{} has joined {}: {}.",
@@ -27,7 +27,7 @@ pub(super) async fn join(seat: &Seat) -> Result<()> {
 }
 
 pub(super) async fn submit(seat: &Seat, input: &Path, reading: &Reading, wait: bool) -> Result<()> {
-    let (job, client) = seat.client(wait).await?;
+    let (job, client) = seat.approving(wait).await?;
     if let Some(file) =
         input.to_str().and_then(|path| path.strip_prefix(client.name())?.strip_prefix('='))
         && !input.exists()
@@ -52,7 +52,8 @@ pub(super) async fn submit(seat: &Seat, input: &Path, reading: &Reading, wait: b
 }
 
 pub(super) async fn status(seat: &Seat, format: Report) -> Result<()> {
-    let (job, client) = seat.client(false).await?;
+    let job = seat.job()?;
+    let client = seat.client(&job).await?;
     let status = client.status().await?;
     let (state, cause) = match &status.stage {
         Stage::Computing(_) => ("computing", None),
@@ -103,7 +104,7 @@ pub(super) async fn result(
     timeout: Option<Duration>,
     format: Format,
 ) -> Result<()> {
-    let (job, mut client) = seat.client(wait).await?;
+    let (job, mut client) = seat.approving(wait).await?;
     if let Some(timeout) = timeout {
         client = client.waiting_for(timeout);
     }
@@ -114,20 +115,42 @@ pub(super) async fn result(
 }
 
 pub(super) async fn cancel(seat: &Seat) -> Result<()> {
-    let (job, client) = seat.client(false).await?;
+    let job = seat.job()?;
+    let client = seat.client(&job).await?;
     let status = client.cancel().await?;
     tell(format_args!("{}: {}.", title(&job, &client), status.standing()));
     Ok(())
 }
 
 impl Seat {
-    async fn client(&self, waits: bool) -> Result<(Arc<Prepared>, Client)> {
+    /// For a command that approves the job, and so first says which one.
+    async fn approving(&self, waits: bool) -> Result<(Arc<Prepared>, Client)> {
+        let job = self.job()?;
+        tell(format_args!("Fingerprint {}", hex::encode(job.plan().job().fingerprint())));
+        let client = self.client(&job).await?;
+        Ok((job, if waits { client.waiting() } else { client }))
+    }
+
+    /// The job, unless another was asked for.
+    fn job(&self) -> Result<Arc<Prepared>> {
         let job = files::prepare(&self.job, &files::job_text(&self.job)?, None)?;
-        let client = Client::new(Home::open(&self.home)?, Arc::clone(&job)).await?;
+        let found = job.plan().job().fingerprint();
+        match self.fingerprint {
+            Some(wanted) if wanted != found => Err(Error::invalid(format!(
+                "{} has the fingerprint {}, not the one given, so nothing was sent; use the file that was approved, or review this one with `hushmath plan`",
+                shown(&self.job),
+                hex::encode(found)
+            ))),
+            _ => Ok(job),
+        }
+    }
+
+    async fn client(&self, job: &Arc<Prepared>) -> Result<Client> {
+        let client = Client::new(Home::open(&self.home)?, Arc::clone(job)).await?;
         if client.allows_simulation() {
             warn_of_simulation();
         }
-        Ok((job, if waits { client.waiting() } else { client }))
+        Ok(client)
     }
 }
 

@@ -19,7 +19,9 @@ pub(crate) async fn dispatch(command: Command) -> Result<()> {
     match command {
         Command::Demo => demo::demo().await,
         Command::New(arguments) => setup::new(arguments),
-        Command::Plan { job, format } => plan::plan(&*job.prepare()?, format),
+        Command::Plan { job, home, format } => {
+            plan::plan(&*job.prepare()?, home.as_deref(), format)
+        }
         Command::Check(arguments) => local::check(&arguments),
         Command::Run { local, enclave } => local::run(&local, &enclave).await,
         Command::Keygen(arguments) => setup::keygen(arguments),

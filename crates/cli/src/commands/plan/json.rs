@@ -1,0 +1,111 @@
+//! A plan as JSON.
+
+use hushmath_job::{Disclosure, Let, decimal_text};
+use hushmath_node::{Member, Prepared};
+use hushmath_table::{Column, Kind};
+use serde_json::{Map, Value, json};
+
+use super::warnings::{Warning, warnings, wording};
+use super::{alternatives, header, name, names};
+
+pub(super) fn report(prepared: &Prepared, daemons: Option<&[Member]>) -> Value {
+    let (plan, job, trust, cost) =
+        (prepared.plan(), prepared.plan().job(), prepared.trust().ok(), prepared.cost().ok());
+    let party = |party: usize| {
+        let schema = plan.schema(party);
+        json!({
+            "name": name(plan, party),
+            "min_rows": schema.min_rows,
+            "max_rows": schema.max_rows,
+            "key": schema.key,
+            "dataset": job.parties()[party].dataset(),
+            "columns": schema.columns.iter().map(column).collect::<Vec<_>>(),
+            "row_count_visible": plan.rows_are_public(party),
+            "upload_bytes": cost.as_ref().map(|cost| cost.upload_bytes[party]),
+        })
+    };
+    let outputs = plan.disclosures();
+    json!({
+        "fingerprint": hex::encode(job.fingerprint()),
+        "job": {
+            "name": job.name(),
+            "description": job.description(),
+            "protocol": job.protocol().name(),
+            "plan_digest": hex::encode(plan.digest()),
+        },
+        "parties": (0..job.parties().len()).map(party).collect::<Vec<_>>(),
+        "receivers": job.receivers(),
+        "align": job.aligns_by_position().then_some("position"),
+        "min_count": job.min_count(),
+        "options": object(job.options()),
+        "paired": plan.pairings().iter().map(|class| names(plan, class)).collect::<Vec<_>>(),
+        "all": object(plan.concatenations().map(|(column, parties)| (column, names(plan, parties)))),
+        "let": plan.lets().iter().map(definition).collect::<Vec<_>>(),
+        "outputs": outputs.iter().map(output).collect::<Vec<_>>(),
+        "daemons": daemons.map(|daemons| daemons.iter().map(daemon).collect::<Vec<_>>()),
+        "daemons_see": trust.as_ref().map(|trust| object(trust.daemons.iter().copied())),
+        "private_unless": trust.as_ref().map(|trust| trust.private_unless),
+        "assumes": trust.as_ref().map(|trust| trust.assumes),
+        "warnings": warnings(job, &outputs).iter().map(warning).collect::<Vec<_>>(),
+        "security_bits": cost.as_ref().map(|cost| cost.security_bits),
+        "parameters": cost.as_ref().map(|cost| object(cost.parameters.iter().copied())),
+        "reply_bytes": cost.as_ref().map(|cost| cost.reply_bytes),
+        "daemon_bytes": cost.as_ref().map(|cost| cost.daemon_bytes),
+        "cpu_seconds": prepared.cpu_time().map(|time| time.as_secs()),
+        "other_protocols": alternatives(prepared, true),
+        "other_protocols_not_in_this_build": alternatives(prepared, false),
+    })
+}
+
+/// Bounds are strings, since they can have more digits than most readers of JSON keep.
+fn column(column: &Column) -> Value {
+    let mut entry = json!({"name": column.name, "header": header(column)});
+    match &column.kind {
+        Kind::Category { labels } => entry["values"] = json!(labels),
+        &Kind::Number { min, max, decimals, round, .. } => {
+            entry["min"] = decimal_text(min, decimals).into();
+            entry["max"] = decimal_text(max, decimals).into();
+            entry["decimals"] = decimals.into();
+            entry["round"] = round.into();
+        }
+    }
+    entry["optional"] = column.optional.into();
+    entry
+}
+
+fn definition(definition: &Let) -> Value {
+    json!({"name": definition.name, "expression": definition.expression, "used": definition.is_used})
+}
+
+fn output(output: &Disclosure) -> Value {
+    json!({
+        "name": output.name,
+        "expression": output.expression,
+        "shape": output.shape,
+        "also_reveals": output.operands,
+        "exposes": output.exposures.iter().map(|&kind| wording(kind).key).collect::<Vec<_>>(),
+    })
+}
+
+fn daemon(daemon: &Member) -> Value {
+    json!({
+        "name": daemon.name,
+        "role": daemon.role.to_string(),
+        "address": daemon.address.as_ref().map(ToString::to_string),
+        "key": daemon.key.to_string(),
+        "former_keys": daemon.former_keys.iter().map(ToString::to_string).collect::<Vec<_>>(),
+        "owner": daemon.owner,
+        "measurement": daemon.attestation.measurement.map(|image| image.to_string()),
+        "simulated": daemon.attestation.simulated,
+    })
+}
+
+fn warning(Warning { outputs, text }: &Warning) -> String {
+    outputs.as_ref().map_or_else(|| (*text).to_owned(), |outputs| format!("{outputs}: {text}"))
+}
+
+fn object<'a, T: Into<Value>>(
+    entries: impl IntoIterator<Item = (&'a str, T)>,
+) -> Map<String, Value> {
+    entries.into_iter().map(|(key, value)| (key.to_owned(), value.into())).collect()
+}
