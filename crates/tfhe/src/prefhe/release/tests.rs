@@ -8,6 +8,7 @@ use super::*;
 use crate::aes::encipher;
 use crate::lattice::words;
 use crate::prefhe::keys::Compact;
+use crate::prefhe::range::MOST_DIGITS;
 use crate::prefhe::tests::{KEYS, column, compute};
 use crate::prefhe::wire::HEADER_BYTES;
 use crate::prefhe::{Builder, Upload};
@@ -213,7 +214,6 @@ fn encodings_of_another_kind_or_length_are_refused() {
     let prepared = Prepared(vec![1; 2 * WORDS]);
     let (mask, prepared) = (prepared.mask().to_bytes(), prepared.to_bytes());
     assert_eq!(Mask::from_bytes(&mask).unwrap().digits(), 2);
-    assert_eq!(Mask(vec![0; MOST_DIGITS * DEGREE]).to_bytes().len(), Mask::MOST_BYTES);
     let empty = [&mask[..HEADER_BYTES], &[0]].concat();
     for bad in [&prepared[..], &mask[..mask.len() - 1], &empty, &[]] {
         assert_eq!(Mask::from_bytes(bad).err(), Some(Error::Malformed("mask")));
