@@ -39,12 +39,15 @@ fn a_server_deciphers_computes_and_compares_though_it_is_killed_on_the_way() {
     site.kill("server");
     site.start("server", "");
 
-    // The auditor joins only once the result is there.
-    for receiver in ["shop", "auditor"] {
+    let fetch = |receiver: &str| {
         let line = format!("result job.toml --home {receiver} --wait --format json");
         let outputs = site.run(&line).exits(0).json()["outputs"].clone();
         assert_eq!(outputs, json!({"value": 17.5, "dearer": [0, 1, 0], "most": 13.5}));
-    }
+    };
+    fetch("shop");
+    // The auditor joins only now. Meanwhile the server has no upload and no re-encryption key.
+    assert_eq!(site.stored("server"), ["keys", "prepared", "receiver-key", "reply"]);
+    fetch("auditor");
     eventually("the inputs and keys are deleted", || {
         site.stored("server") == ["reply"] && site.stored("dealer").is_empty()
     });
@@ -64,7 +67,11 @@ fn sets_of_keys_that_differ_withhold_the_outputs() {
 #[test]
 fn plan_gives_the_blocks_the_time_and_the_warning_about_noise() {
     let site = Site::new(JOB);
-    site.run("plan job.toml").exits(0).says(&["of CPU time", "Nothing floods the result's noise"]);
+    site.run("plan job.toml").exits(0).says(&[
+        "of CPU time",
+        "the server and the dealer collude",
+        "a little from the result's noise",
+    ]);
     let small = site.run("plan job.toml --format json").exits(0).json();
     assert_eq!(small["parameters"]["aes_blocks"], 2);
 

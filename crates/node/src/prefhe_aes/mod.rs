@@ -11,7 +11,7 @@ use std::time::Duration;
 use hushmath_job::Plan;
 use hushmath_net::Role;
 use hushmath_proto::Question;
-use hushmath_tfhe::prefhe::{self as tfhe, EvaluationKey, Program, PublicKey, ReencryptionKey};
+use hushmath_tfhe::prefhe::{self as tfhe, EvaluationKey, Program, PublicKey};
 
 use crate::dealt::Dealt;
 use crate::scheme::{Needs, Scheme};
@@ -20,8 +20,10 @@ use crate::{Cost, Error, Result, Trust};
 
 /// CPU time, on average, as `benches/aes.rs` measures it on an AMD EPYC core with AVX2.
 const BOOTSTRAP: Duration = Duration::from_millis(32);
-/// To make the job's keys, and to expand them.
-const SETUP: Duration = Duration::from_secs(5);
+/// To make the job's keys, and to expand them for the evaluation and again for sanitising.
+const SETUP: Duration = Duration::from_secs(6);
+/// What the dealer sends the server when the job opens.
+const KEY_BYTES: u64 = (PublicKey::BYTES + EvaluationKey::BYTES) as u64;
 /// How many results one question to the dealer is about. Its notes on what it has released depend on this.
 const BATCH: u64 = 64;
 
@@ -65,8 +67,8 @@ impl Scheme for PrefheAes {
 
     fn trust(&self) -> Trust {
         Trust {
-            private_unless: "the server colludes with the dealer or with a receiver",
-            assumes: "The daemons are trusted to follow the protocol, and the parties to be truthful. Nothing floods the result's noise, so a receiver may learn more from it than the outputs.",
+            private_unless: "the server and the dealer collude",
+            assumes: "The daemons are trusted to follow the protocol, and the parties to be truthful. The server and a receiver together may learn a little from the result's noise, and more the longer it is. A daemon that cheats can spoil the result. An organisation that runs a daemon and also receives, or has a receiver on its side, can read inputs undetected by altering its daemon or its upload.",
             daemons: vec![
                 (
                     "server",
@@ -74,7 +76,7 @@ impl Scheme for PrefheAes {
                 ),
                 (
                     "dealer",
-                    "the job and the receivers' public keys; it holds the job's secret key, and never sees a ciphertext",
+                    "the job, any public row counts and the receivers' public keys; it holds the job's secret key, and of the encrypted result sees only a half that looks random",
                 ),
             ],
         }
@@ -83,13 +85,15 @@ impl Scheme for PrefheAes {
     fn cost(&self) -> Cost {
         let work =
             [("aes_blocks", self.largest.aes_blocks()), ("bootstraps", self.largest.bootstraps())];
-        let reencryption = self.plan.job().receivers().len() * ReencryptionKey::BYTES;
+        let receivers = self.plan.job().receivers().len() as u64;
+        let answers = self.largest.result_bytes().saturating_mul(receivers);
+        let masks = self.largest.prepared_bytes().saturating_mul(receivers);
         Cost {
             security_bits: 128,
             parameters: [&tfhe::PARAMETERS[..], &work].concat(),
             upload_bytes: self.most_upload_bytes.clone(),
             reply_bytes: self.largest.result_bytes(),
-            daemon_bytes: (PublicKey::BYTES + EvaluationKey::BYTES + reencryption) as u64,
+            daemon_bytes: answers.saturating_add(KEY_BYTES).max(masks),
         }
     }
 
@@ -99,14 +103,21 @@ impl Scheme for PrefheAes {
     }
 
     fn needs(&self, role: Role) -> Needs {
-        let Cost { upload_bytes, reply_bytes, daemon_bytes: keys, .. } = self.cost();
+        let Cost { upload_bytes, reply_bytes, .. } = self.cost();
         if role != Role::Server {
-            return Needs { disk: keys, memory: 3 * keys };
+            // That is for making the keys. A re-encryption key and the widest batch take no more.
+            return Needs { disk: KEY_BYTES, memory: 3 * KEY_BYTES };
         }
+        let prepared = self.largest.prepared_bytes();
         let results = reply_bytes.saturating_mul(1 + self.plan.job().receivers().len() as u64);
         Needs {
-            disk: upload_bytes.into_iter().chain([results]).fold(keys, u64::saturating_add),
-            memory: self.largest.memory().saturating_add(reply_bytes.saturating_mul(2)),
+            disk: upload_bytes
+                .into_iter()
+                .chain([results, prepared])
+                .fold(KEY_BYTES, u64::saturating_add),
+            memory: [reply_bytes, prepared]
+                .into_iter()
+                .fold(self.largest.memory(), u64::saturating_add),
         }
     }
 

@@ -1,4 +1,5 @@
-//! The server, the paper's S1: it deciphers under encryption, computes and re-encrypts.
+//! The server, the paper's S1: it deciphers under encryption, computes and sanitises, and has
+//! the dealer re-encrypt.
 
 use std::ops::ControlFlow;
 use std::sync::Arc;
@@ -12,7 +13,7 @@ use crate::front::{Central, Turn, Uploads};
 use crate::scheme::{Front, Running};
 use crate::{Error, Result, dealt};
 
-/// One object: each value of the outputs, under the common key.
+/// One object: each value of the outputs, under the common key, until it is sanitised.
 const RESULT: &str = "result";
 /// One object: each of those values, sanitised. They serve every receiver.
 const PREPARED: &str = "prepared";
@@ -75,7 +76,8 @@ impl Central for PrefheAes {
             let prepared = program.prepare(&key, &results, rng, &progress(session))?;
             prepared.iter().try_for_each(|result| Ok(stored.append(&result.to_bytes())?))
         };
-        session.object_made_once(PREPARED, COMMON, write).map(drop)
+        session.object_made_once(PREPARED, COMMON, write)?;
+        session.delete_objects(&[RESULT])
     }
 
     fn release(
