@@ -39,13 +39,13 @@ fn exit_after(work: impl Future<Output = Result<()>>) -> ! {
     // Many systems allow 1,024 open files unless asked for more, which a few members' links would use up.
     let most = getrlimit(Resource::Nofile).maximum;
     let _ = setrlimit(Resource::Nofile, Rlimit { current: most, maximum: most });
-    // Memory holds keys and inputs.
-    let _ = setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) });
-    let runtime = tokio::runtime::Builder::new_multi_thread()
-        .enable_all()
-        .max_blocking_threads(BLOCKING_THREADS)
-        .build()
-        .map_err(|error| Error::temporary(format!("cannot start threads: {error}")));
+    let runtime = forbid_core_dumps().and_then(|()| {
+        tokio::runtime::Builder::new_multi_thread()
+            .enable_all()
+            .max_blocking_threads(BLOCKING_THREADS)
+            .build()
+            .map_err(|error| Error::temporary(format!("cannot start threads: {error}")))
+    });
     let Err(error) =
         runtime.as_ref().map_err(Error::clone).and_then(|runtime| runtime.block_on(work))
     else {
@@ -58,4 +58,20 @@ fn exit_after(work: impl Future<Output = Result<()>>) -> ! {
         ErrorKind::Ended => 4,
         _ => 1,
     })
+}
+
+/// Memory holds keys and inputs. Linux ignores the limit where it pipes dumps to a collector, so
+/// the process is made non-dumpable too, which also keeps its user's debuggers out. Starting another
+/// program undoes that, and each of ours does it again.
+fn forbid_core_dumps() -> Result<()> {
+    let failed = |error| Error::temporary(format!("cannot turn core dumps off: {error}"));
+    #[cfg(any(target_os = "linux", target_os = "freebsd"))]
+    {
+        use rustix::process::{DumpableBehavior::NotDumpable, set_dumpable_behavior};
+        #[cfg(target_os = "linux")]
+        set_dumpable_behavior(NotDumpable).map_err(failed)?;
+        #[cfg(target_os = "freebsd")]
+        set_dumpable_behavior(None, NotDumpable).map_err(failed)?;
+    }
+    setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) }).map_err(failed)
 }
