@@ -151,9 +151,14 @@ impl Site {
         eventually("the daemon reloads", || self.logged(name, "reloaded") > before);
     }
 
+    /// Where Linux tells of a daemon's process.
+    pub(crate) fn proc_status(&self, name: &str) -> String {
+        format!("/proc/{}/status", self.daemons[name].id())
+    }
+
     /// The most memory that a daemon has held, in MB, where the system tells.
     pub(crate) fn peak_memory(&self, name: &str) -> Option<u64> {
-        let status = std::fs::read_to_string(format!("/proc/{}/status", self.daemons[name].id()));
+        let status = std::fs::read_to_string(self.proc_status(name));
         let kilobytes =
             status.ok()?.split_once("VmHWM:")?.1.split_whitespace().next()?.parse::<u64>();
         Some(kilobytes.unwrap() / 1000)
@@ -180,6 +185,15 @@ impl Site {
         let mut members = self.members(home);
         change(members.iter_mut().find(|member| member.name == name).unwrap());
         self.write(&format!("{home}/network.toml"), Network::new(members).unwrap().to_toml());
+    }
+
+    /// Takes a member out of a daemon's `network.toml`, and gives the file as it was.
+    pub(crate) fn shut_out(&self, daemon: &str, name: &str) -> String {
+        let file = format!("{daemon}/network.toml");
+        let (before, mut members) = (self.read(&file), self.members(daemon));
+        members.retain(|member| member.name != name && member.owner.as_deref() != Some(name));
+        self.write(&file, Network::new(members).unwrap().to_toml()).reload(daemon);
+        before
     }
 
     pub(crate) fn run(&self, line: &str) -> Ran {

@@ -97,36 +97,30 @@ fn a_daemon_that_is_down_is_named_and_the_call_succeeds_once_it_is_back() {
     }
     site.submit("depot").exits(0);
     site.submit("shop").exits(0);
-    site.run("join job.toml --home auditor").exits(0);
+    assert_eq!(site.value("shop"), VALUE);
 
-    // Keys are deleted even if the dealer is down when the job ends.
+    // Each receiver's release needs the dealer.
     site.kill("dealer");
-    assert_eq!(site.value("auditor"), VALUE);
+    site.run("result job.toml --home auditor").exits(1).says(&["cannot reach dealer"]);
     site.start("dealer", "");
+    assert_eq!(site.value("auditor"), VALUE);
     eventually("the keys are deleted", || site.stored("dealer").is_empty());
 }
 
 #[test]
-fn edits_of_network_toml_do_not_strand_a_job() {
-    let mut site = Site::serving(JOB);
+fn a_member_taken_out_of_network_toml_is_not_served_and_strands_nobody() {
+    let site = Site::serving(JOB);
     site.submit("depot").exits(0);
-    site.run("join job.toml --home shop").exits(0);
-    for home in ["server", "dealer", "shop"] {
-        let network = site.read(&format!("{home}/network.toml"));
-        let kept: Vec<&str> = network
-            .split("\n[")
-            .filter(|entry| {
-                !entry.contains("members.depot]") && !entry.contains("members.auditor]")
-            })
-            .collect();
-        site.write(&format!("{home}/network.toml"), kept.join("\n["));
-        assert!(!site.read(&format!("{home}/network.toml")).contains("auditor"));
-    }
-    for daemon in ["server", "dealer"] {
-        site.kill(daemon);
-        site.start(daemon, "");
-    }
+    site.run("join job.toml --home auditor").exits(0);
+    site.shut_out("server", "depot");
     site.submit("shop").exits(0);
+    assert_eq!(site.value("shop"), VALUE);
+    assert_eq!(site.value("auditor"), VALUE);
+
+    let network = site.shut_out("server", "auditor");
+    let refused = site.run("result job.toml --home auditor").exits(2);
+    assert!(refused.says(&["network.toml no longer has `auditor`"]).out.is_empty());
+    site.write("server/network.toml", network).reload("server");
     assert_eq!(site.value("auditor"), VALUE);
 }
 

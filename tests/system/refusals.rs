@@ -1,6 +1,6 @@
 //! Who and what is turned away, with which exit code and words.
 
-use crate::harness::{JOB, Site, VALUE};
+use crate::harness::{JOB, Site, VALUE, eventually, job_under};
 
 /// The key in an entry of `network.toml`.
 fn key_of(network: &str, name: &str) -> String {
@@ -87,6 +87,43 @@ fn another_job_under_a_live_name_is_refused_with_what_differs() {
 }
 
 #[test]
+fn a_file_with_other_members_is_refused_to_one_that_is_in_the_job_of_that_name() {
+    let site = Site::serving(JOB);
+    site.write("job.toml", job_under("prefhe"))
+        .write("more.toml", JOB)
+        .write("swapped.toml", job_under("prefhe").replace("depot", "auditor"));
+    site.submit("depot").exits(0);
+    site.run("join more.toml --home depot").exits(2).says(&["yours has `auditor`"]);
+    for command in ["status", "cancel", "join"] {
+        site.run(&format!("{command} swapped.toml --home shop")).exits(2).says(&["different job"]);
+    }
+
+    // One with no part in the first job learns nothing of it, and cannot get in its way.
+    site.run("status swapped.toml --home auditor").exits(0);
+    site.run("join swapped.toml --home auditor").exits(0);
+    site.run("join swapped.toml --home shop")
+        .exits(2)
+        .says(&["it has `depot` where yours has `auditor`"]);
+    site.submit("shop").exits(0);
+    assert_eq!(site.value("shop"), VALUE);
+    site.run("join swapped.toml --home shop").exits(0);
+}
+
+#[test]
+fn a_file_that_drops_members_is_refused_at_a_player_that_does_not_have_the_job_yet() {
+    let site = Site::serving(&JOB.replace("prefhe", "spdz"));
+    site.write("fewer.toml", job_under("spdz"));
+    site.run("join job.toml --home auditor").exits(0);
+    eventually("the player has heard of the job", || {
+        site.run("status fewer.toml --home shop").code == Some(2)
+    });
+    site.run("join fewer.toml --home shop").exits(2).says(&["is open at player-auditor"]);
+    site.run("cancel job.toml --home auditor").exits(0);
+    site.run("join fewer.toml --home shop").exits(0);
+    site.run("join job.toml --home shop").exits(2).says(&["yours has `auditor`"]);
+}
+
+#[test]
 fn a_lost_key_is_an_error_and_not_a_wrong_answer() {
     let mut site = Site::serving(JOB);
     site.submit("shop").exits(0);
@@ -96,6 +133,7 @@ fn a_lost_key_is_an_error_and_not_a_wrong_answer() {
         .exits(2)
         .says(&["a key that this home does not hold"]);
 
+    eventually("the dealer is idle", || site.status("depot")["result_ready_for"][0] == "shop");
     site.kill("dealer");
     std::fs::remove_dir_all(site.path("dealer/objects")).unwrap();
     std::fs::remove_file(site.path("dealer/state.db")).unwrap();

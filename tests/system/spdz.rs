@@ -9,7 +9,8 @@ use hushmath_proto::players_client::PlayersClient;
 use serde_json::json;
 
 use crate::calls::{assert_refused, dial, job};
-use crate::harness::{JOB, Ran, Site, VALUE, entries, eventually, job_under};
+use crate::harness::{JOB, Ran, Site, VALUE, eventually, job_under};
+use crate::operations::mending::{damage, objects};
 
 /// Two players, which is the cheapest.
 fn two_players() -> Site {
@@ -53,9 +54,13 @@ fn a_player_killed_before_the_inputs_are_shared_starts_afresh_with_new_keys() {
 #[test]
 fn a_player_killed_in_the_online_phase_aborts_the_job_everywhere() {
     let mut site = two_players();
+    // A damaged input holds one player back until the other has checked its own.
+    site.submit("depot").exits(0);
+    damage(&objects(&site, "player-depot", "input")[0]);
     site.submit("shop").exits(0);
-    // A pipe in place of its stored input holds the player at the start of the online phase.
-    let stored = entries(&entries(&entries(&site.path("player-shop/objects"))[0])[0]).remove(0);
+    eventually("one is ready", || site.logged("player-shop", "ready to go online") == 1);
+    // A pipe in place of its stored input then holds that one at the start of the online phase.
+    let stored = objects(&site, "player-shop", "input").remove(0);
     std::fs::remove_file(&stored).unwrap();
     assert!(Command::new("mkfifo").arg(&stored).status().unwrap().success());
     site.submit("depot").exits(0);
@@ -71,6 +76,25 @@ fn a_player_killed_in_the_online_phase_aborts_the_job_everywhere() {
     site.start("player-shop", "");
     site.run("result job.toml --home shop --wait").exits(4).says(&["aborted", "was restarted"]);
     assert_eq!(site.logged("dealer", "dealt a key"), 1);
+}
+
+#[test]
+fn a_player_withholds_the_result_from_a_receiver_that_is_out_of_its_network_toml() {
+    let site = two_players();
+    site.submit("depot").exits(0);
+    site.run("join job.toml --home shop").exits(0);
+    site.shut_out("player-depot", "shop");
+    site.submit("shop").exits(0);
+    eventually("the job stalls", || site.status("shop")["state"] == "stalled");
+    site.run("result job.toml --home shop")
+        .exits(1)
+        .says(&["player-depot: its network.toml no longer has `shop`"]);
+
+    for command in ["cancel", "purge"] {
+        site.run(&format!("jobs {command} orders --home player-depot")).exits(0);
+    }
+    assert!(site.stored("player-depot").is_empty());
+    assert_eq!(site.logged("player-depot", "online phase"), 0);
 }
 
 #[test]

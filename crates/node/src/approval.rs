@@ -1,17 +1,20 @@
 //! The rosters that a participant has approved, and the one that it is about to.
 
+use hushmath_job::Job;
 use hushmath_net::{Member, Role, Traffic};
 use hushmath_proto::FindRequest;
+use hushmath_proto::ending::Kind;
 use hushmath_proto::jobs_client::JobsClient;
 use hushmath_store::NewJob;
 use prost::Message;
 
 use crate::error::listed;
 use crate::hash::hash;
+use crate::retention::LONGEST_GRACE;
 use crate::roster::{self, Roster};
 use crate::stored::decode;
 use crate::transfer::{LONGEST_MESSAGE, answer};
-use crate::{Error, ErrorKind, Home, Prepared, Result};
+use crate::{Error, ErrorKind, Home, Prepared, Result, front};
 
 /// How far this host's clock may be ahead of the server's, in seconds.
 const CLOCK_SLACK: u64 = 24 * 60 * 60;
@@ -24,14 +27,18 @@ pub(crate) async fn roster_of(home: &Home, job: &Prepared) -> Result<Roster> {
     forget_expired(home)?;
     if let Some(pinned) = home.store.latest_in_slot(&own_slot(job))? {
         // Under other keys it would be a new job to the daemons, and could answer a second time.
-        return Roster::pinned(job, &decode(&pinned.definition.ok_or_else(Error::purged)?)?);
+        let roster = Roster::pinned(job, &decode(&pinned.definition.ok_or_else(Error::purged)?)?);
+        if let Some(cause) = roster.as_ref().err().and_then(Error::cause_of_ending) {
+            front::end(home, &pinned.id, Kind::Aborted, cause)?;
+        }
+        return roster;
     }
     let network = home.network();
     let current = Roster::from_network(job, &network, &home.network_file())?;
     if current.members.iter().all(|member| member.former_keys.is_empty()) {
         return Ok(current);
     }
-    let (home, member) = seat(home, job, &current)?;
+    let (home, member) = seat(home, job.plan().job(), &current)?;
     let front = home.dial(current.front_of(&member)?, &Traffic::default())?;
     let players = current.all(Role::Player).map(|player| player.name.clone()).collect();
     let mut calls = JobsClient::new(front.channel()).max_decoding_message_size(LONGEST_MESSAGE);
@@ -51,15 +58,14 @@ pub(crate) async fn roster_of(home: &Home, job: &Prepared) -> Result<Roster> {
 }
 
 /// The home with the key that it has in the job, and its place there.
-pub(crate) fn seat(home: &Home, job: &Prepared, roster: &Roster) -> Result<(Home, Member)> {
+pub(crate) fn seat(home: &Home, job: &Job, roster: &Roster) -> Result<(Home, Member)> {
     if let Some(home) = home.in_job(roster)
         && let Some(member) = roster.by_key(&home.identity().public_key())
         && member.role == Role::Party
     {
         return Ok((home, member.clone()));
     }
-    let (name, participants) =
-        (home.member()?.name, job.plan().job().participants().collect::<Vec<_>>());
+    let (name, participants) = (home.member()?.name, job.participants().collect::<Vec<_>>());
     Err(Error::invalid(match participants.contains(&name.as_str()) {
         true => format!(
             "the job has a key for `{name}` that this home does not hold; use a backup that has it, or change the job's `name`"
@@ -89,7 +95,8 @@ fn own_slot(job: &Prepared) -> [u8; 32] {
 pub(crate) fn forget_expired(home: &Home) -> Result<()> {
     for job in home.store.each_job()? {
         let job = job?;
-        if job.definition.is_some() && job.expires_at.saturating_add(CLOCK_SLACK) < crate::now() {
+        let needed_until = job.expires_at.saturating_add(LONGEST_GRACE + CLOCK_SLACK);
+        if job.definition.is_some() && needed_until < crate::now() {
             home.store.end_job(&job.id, &[])?;
             home.store.purge(&job.id)?;
         }

@@ -66,12 +66,20 @@ pub enum Submitted {
     AlreadyAccepted,
 }
 
+/// When a receiver sends its key.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Publish {
+    Once,
+    Always,
+}
+
 impl Client {
     /// Approves nothing yet. It calls nobody, unless `network.toml` lists former keys of the job's
     /// members: then it asks which keys the job was opened with.
     pub async fn new(home: Home, job: Arc<Prepared>) -> Result<Client> {
         let roster = approval::roster_of(&home, &job).await?;
-        let ((home, member), traffic) = (approval::seat(&home, &job, &roster)?, Traffic::default());
+        let (home, member) = approval::seat(&home, job.plan().job(), &roster)?;
+        let traffic = Traffic::default();
         let (server, name) = (home.dial(roster.front_of(&member)?, &traffic)?, member.name);
         Ok(Client {
             home,
@@ -130,8 +138,9 @@ impl Client {
     }
 
     /// Approves the job. A receiver also publishes the key that its result will be encrypted to.
+    /// Joining again mends the server's copy of that key, should it be damaged.
     pub async fn join(&self) -> Result<Status> {
-        Ok(self.read(&self.enrol().await?))
+        Ok(self.read(&self.enrol(Publish::Always).await?))
     }
 
     /// Checks columns against the job, and then does as [`Client::submit`].
@@ -142,6 +151,7 @@ impl Client {
 
     /// Joins, and uploads a table that was read with the plan's schema for [`Client::party`].
     /// Returns once the input is durable. Other values than those accepted before are refused.
+    /// The same values are sent again only if the server's copy of them is damaged.
     pub async fn submit(&self, table: Arc<Table>) -> Result<Submitted> {
         let (party, plan) = (self.party()?, self.job.plan());
         let dataset = plan.job().parties()[party].dataset();
@@ -152,9 +162,11 @@ impl Client {
             }
             None => self.home.identity().mac("input tag 1", &[&self.roster.id, &table.digest()]),
         };
-        let status = self.enrol().await?;
+        let status = self.enrol(Publish::Once).await?;
         if status.input_tag == input_tag {
-            return Ok(Submitted::AlreadyAccepted);
+            if self.is_held_whole(input_tag).await? {
+                return Ok(Submitted::AlreadyAccepted);
+            }
         } else if !status.input_tag.is_empty() {
             return Err(Error::changed_input(&plan.job().parties()[party]));
         }
@@ -222,7 +234,8 @@ impl Client {
         if !self.is_receiver() {
             return Err(Error::not_a_receiver(&self.name, self.job.plan().job().receivers()));
         }
-        self.follow(self.enrol().await?, |told| told.answered.contains(&self.name)).await?;
+        self.follow(self.enrol(Publish::Once).await?, |told| told.answered.contains(&self.name))
+            .await?;
         (self.report)(Progress::Downloading);
         let reply = self.receive(answer(
             &self.server,
@@ -230,6 +243,17 @@ impl Client {
         )?)?;
         let client = self.clone();
         blocking(move || client.open_reply(reply)).await
+    }
+
+    /// Whether the input that was accepted under this tag is sound, or no longer needed.
+    async fn is_held_whole(&self, input_tag: [u8; 32]) -> Result<bool> {
+        let (job_id, input_tag) = (self.roster.id.into(), input_tag.into());
+        let header = UploadHeader { job_id, input_tag, ..UploadHeader::default() };
+        let ask = |header| async { answer(&self.server, self.calls().submit(header).await) };
+        match transfer::upload(header, |_| Ok(()), ask).await {
+            Err(error) if error.kind() == ErrorKind::NotReady => Ok(false),
+            told => told.map(|_| true),
+        }
     }
 
     fn open_reply(&self, mut reply: Incoming) -> Result<Outputs> {
@@ -266,7 +290,7 @@ impl Client {
         }
     }
 
-    async fn enrol(&self) -> Result<JobStatus> {
+    async fn enrol(&self, publish: Publish) -> Result<JobStatus> {
         self.check_same_opening().await?;
         let join = || async {
             answer(&self.server, self.calls().join(self.roster.public_definition()).await)
@@ -277,12 +301,13 @@ impl Client {
             approval::pin(&client.home, &client.job, &client.roster, expires_at)?;
             client.is_receiver().then(|| Ok(client.receiver_keys()?.read(1)?)).transpose()
         });
-        let Some(key) = own_key.await?.filter(|key| fingerprint(key) != told.key_fingerprint)
-        else {
-            return Ok(told);
-        };
+        let Some(key) = own_key.await? else { return Ok(told) };
         if !told.key_fingerprint.is_empty() {
-            return Err(Error::changed_key(&self.name));
+            if told.key_fingerprint != fingerprint(&key) {
+                return Err(Error::changed_key(&self.name));
+            } else if publish == Publish::Once {
+                return Ok(told);
+            }
         }
         let header = UploadHeader { job_id: self.roster.id.into(), ..UploadHeader::default() };
         let publish =
@@ -298,7 +323,7 @@ impl Client {
 
     async fn poll(&self, seen: Option<JobStatus>) -> Result<JobStatus> {
         let request =
-            StatusRequest { job_id: self.roster.id.into(), slot: self.roster.slot.into(), seen };
+            StatusRequest { job_id: self.roster.id.into(), slot: self.roster.name.into(), seen };
         answer(&self.server, self.calls().get_status(request).await)
     }
 

@@ -1,5 +1,7 @@
 //! What can go wrong, sorted by what the user should do about it.
 
+use std::path::PathBuf;
+
 use hushmath_job::Party;
 use tonic::{Code, Status};
 
@@ -11,6 +13,15 @@ const AFTER_AN_ENDING: &str = ". The job has ended; to compute again, change its
 pub struct Error {
     kind: ErrorKind,
     message: String,
+    flaw: Option<Box<Flaw>>,
+}
+
+/// A stored file that is not as it was written.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{path:?} is {state}")]
+pub(crate) struct Flaw {
+    pub path: PathBuf,
+    state: String,
 }
 
 /// What to do about an [`Error`].
@@ -30,7 +41,7 @@ pub enum ErrorKind {
 impl Error {
     /// An error of some kind.
     pub fn new(kind: ErrorKind, message: impl ToString) -> Self {
-        Error { kind, message: message.to_string() }
+        Error { kind, message: message.to_string(), flaw: None }
     }
 
     /// An error of kind [`ErrorKind::Invalid`].
@@ -56,6 +67,18 @@ impl Error {
     /// Why a job has ended, if that is what this says.
     pub(crate) fn cause_of_ending(&self) -> Option<&str> {
         (self.kind == ErrorKind::Ended).then(|| self.message.trim_end_matches(AFTER_AN_ENDING))
+    }
+
+    /// The file that this is about, if it is about one of this member's that is damaged or missing.
+    pub(crate) fn flaw(&self) -> Option<&Flaw> {
+        self.flaw.as_deref()
+    }
+
+    pub(crate) fn planned_otherwise() -> Self {
+        Error::ended(
+            "another version of Hushmath opened the job and gave it another meaning, so its result could be wrong \
+             (earlier versions mishandled missing cells in `and`, `or` and `if`)",
+        )
     }
 
     pub(crate) fn purged() -> Self {
@@ -182,8 +205,16 @@ impl From<hushmath_net::Error> for Error {
 #[doc(hidden)]
 impl From<hushmath_store::Error> for Error {
     fn from(error: hushmath_store::Error) -> Self {
-        use hushmath_store::Error::{BadBackup, Exists, InUse, Newer, NotEmpty, Purged};
-        match error {
+        use hushmath_store::Error::{
+            BadBackup, Corrupt, Exists, InUse, Missing, Newer, NotEmpty, Purged,
+        };
+        let flawed = |path: &PathBuf, state| Error {
+            flaw: Some(Box::new(Flaw { path: path.clone(), state })),
+            ..Error::temporary(&error)
+        };
+        match &error {
+            Corrupt { path, detail } => flawed(path, format!("corrupt ({detail})")),
+            Missing { path } => flawed(path, "missing".to_owned()),
             BadBackup { .. } | Exists { .. } | InUse { .. } | Newer { .. } | NotEmpty { .. } => {
                 Error::invalid(error)
             }
@@ -232,12 +263,9 @@ impl From<hushmath_mkbfv::Error> for Error {
     }
 }
 
-/// The commands that give a build with a cargo feature.
+/// The command that gives a build with a cargo feature. Hushmath is in no registry.
 pub(crate) fn install(feature: &str) -> String {
-    format!(
-        "`cargo install --locked hushmath --features {feature}`, or in Hushmath's source folder with \
-         `cargo install --locked --path . --features {feature}`"
-    )
+    format!("`cargo install --locked --path . --features {feature}` in Hushmath's source folder")
 }
 
 /// A peer's words, made fit to store and to show.

@@ -62,6 +62,7 @@ mod prefhe_sgx;
 mod prepared;
 mod protocols;
 mod proxy;
+mod retention;
 mod roster;
 mod scheme;
 mod seat;

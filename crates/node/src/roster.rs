@@ -1,5 +1,7 @@
 //! Who takes part in a job, and the id that follows from it.
 
+use std::collections::HashSet;
+
 use hushmath_job::Job;
 use hushmath_net::{Member, Network, PublicKey, Role};
 use hushmath_proto::{Definition, JobRef};
@@ -15,6 +17,8 @@ pub(crate) struct Roster {
     pub id: JobId,
     /// Only one job with this name and these members' names may be live at a daemon.
     pub slot: [u8; 32],
+    /// The hash of its name alone.
+    pub name: [u8; 32],
     pub members: Vec<Member>,
     canonical: String,
     pub plan_digest: Vec<u8>,
@@ -72,14 +76,18 @@ impl Roster {
         Roster::from_network(job, &vouched, "the job's list of members")
     }
 
-    /// The roster that this member pinned when it first took up the job.
+    /// The roster that this member pinned when it first took up the job. If the job's plan has
+    /// changed since, the error is an ending.
     pub(crate) fn pinned(job: &Prepared, definition: &Definition) -> Result<Roster> {
         if definition.plan_digest != job.digest()? {
-            return Err(Error::invalid(
-                "this job was opened by a version of Hushmath that plans it differently; finish it with that version, or change its `name`",
-            ));
+            return Err(Error::planned_otherwise());
         }
-        Ok(Roster::new(job.plan().job(), members(definition)?, definition.plan_digest.clone()))
+        Roster::stored(job.plan().job(), definition)
+    }
+
+    /// Likewise, for what can be done whatever the job's plan.
+    pub(crate) fn stored(job: &Job, definition: &Definition) -> Result<Roster> {
+        Ok(Roster::new(job, members(definition)?, definition.plan_digest.clone()))
     }
 
     fn new(job: &Job, members: Vec<Member>, plan_digest: Vec<u8>) -> Roster {
@@ -87,7 +95,8 @@ impl Roster {
         let mut names: Vec<&[u8]> = members.iter().map(|member| member.name.as_bytes()).collect();
         names.sort_unstable();
         let slot = hash("hushmath job slot 1", [job.name().as_bytes()].into_iter().chain(names));
-        Roster { id: job_id(&canonical, &members), slot, members, canonical, plan_digest }
+        let (id, name) = (job_id(&canonical, &members), name_hash(job));
+        Roster { id, slot, name, members, canonical, plan_digest }
     }
 
     /// With the addresses, for this member to store.
@@ -160,6 +169,10 @@ pub(crate) fn job_id(canonical: &str, members: &[Member]) -> JobId {
     hash("hushmath job id 1", [canonical.as_bytes()].into_iter().chain(members))
 }
 
+pub(crate) fn name_hash(job: &Job) -> [u8; 32] {
+    hash("hushmath job name 1", [job.name().as_bytes()])
+}
+
 pub(crate) fn public_member(member: &Member) -> hushmath_proto::Member {
     let (name, role) = (member.name.clone(), member.role.to_string());
     hushmath_proto::Member { name, role, key: member.key.as_bytes().to_vec(), address: None }
@@ -178,12 +191,22 @@ pub(crate) fn members(definition: &Definition) -> Result<Vec<Member>> {
 
 /// How two definitions differ, in words.
 pub(crate) fn difference(ours: &Definition, theirs: &Definition) -> String {
+    let participants_only_in = |one: &Definition, other: &Definition| {
+        let other: HashSet<&str> = other.members.iter().map(|member| &*member.name).collect();
+        let parties = one.members.iter().filter(|member| member.role == Role::Party.to_string());
+        let names = parties.map(|member| &*member.name).filter(|name| !other.contains(name));
+        Some(listed(&names.collect::<Vec<_>>())).filter(|names| !names.is_empty())
+    };
     let only_in = |text: &'_ str, other: &str| {
-        let other: std::collections::HashSet<&str> = other.lines().collect();
+        let other: HashSet<&str> = other.lines().collect();
         let line = text.lines().find(|line| !other.contains(line))?;
         Some(line.chars().take(200).collect::<String>())
     };
-    match (only_in(&ours.job, &theirs.job), only_in(&theirs.job, &ours.job)) {
+    let differing = match (participants_only_in(ours, theirs), participants_only_in(theirs, ours)) {
+        (None, None) => (only_in(&ours.job, &theirs.job), only_in(&theirs.job, &ours.job)),
+        participants => participants,
+    };
+    match differing {
         (Some(ours), Some(theirs)) => format!("it has `{ours}` where yours has `{theirs}`"),
         (Some(ours), None) => format!("it has `{ours}`, and yours does not"),
         (None, Some(theirs)) => format!("yours has `{theirs}`, and it does not"),

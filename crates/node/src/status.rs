@@ -40,9 +40,9 @@ pub enum Stage {
     Computing(u32),
     /// The daemons cannot go on for now, for this reason. They keep trying.
     Stalled(String),
-    /// Every receiver can fetch the result.
+    /// Every receiver can fetch the result, or the job has ended early and this one can.
     Done,
-    /// It has ended without a result, for this reason.
+    /// It has ended without a result for this member, for this reason.
     Ended(String),
 }
 
@@ -90,7 +90,7 @@ impl Status {
             waiting_for_join,
             restarts: told.restarts,
             answered: pick(&mut receivers(), &told.answered, true),
-            expires_at: (told.expires_at > 0).then_some(told.expires_at),
+            expires_at: (told.expires_at > 0).then_some(told.expires_at.max(told.kept_until)),
         }
     }
 

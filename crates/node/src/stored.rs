@@ -22,15 +22,6 @@ pub(crate) fn ending(kind: Kind, cause: impl ToString) -> Vec<u8> {
     Ending { kind: kind.into(), cause: cause.to_string() }.encode_to_vec()
 }
 
-/// An object that must be there.
-pub(crate) fn object(store: &Store, job: &JobId, kind: &str, owner: &str) -> Result<Reader> {
-    store.object(job, kind, owner)?.ok_or_else(|| {
-        Error::temporary(format!(
-            "the job's stored {kind} is gone; restore the home from a backup, or cancel the job"
-        ))
-    })
-}
-
 /// An object, which `write` makes if there is none. Of two that race, the first to be durable stands.
 pub(crate) fn object_made_once(
     store: &Store,
@@ -46,7 +37,7 @@ pub(crate) fn object_made_once(
     let mut writer = store.create(job, kind, owner)?;
     write(&mut writer)?;
     commit(writer)?;
-    object(store, job, kind, owner)
+    Ok(store.existing_object(job, kind, owner)?)
 }
 
 /// An object with a secret and then what is published of it, which `make` gives if there is none.

@@ -4,7 +4,7 @@
 //! bytes, and an empty one.
 
 use std::fs::{self, File};
-use std::io::{BufWriter, IntoInnerError, Read, Write};
+use std::io::{self, BufWriter, IntoInnerError, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -22,17 +22,23 @@ const IGNORED: &str = "lost+found";
 impl Store {
     /// Writes the store, as it is at one moment, to a new file that only this user can read. Its
     /// daemon can run meanwhile. `others` are more files to restore beside it, by relative path.
-    pub fn back_up(&self, to: &Path, others: &[(PathBuf, &[u8])]) -> Result<()> {
+    ///
+    /// An object that cannot be read does not cost the rest. What is returned says why each such
+    /// object is left out or cut short.
+    pub fn back_up(&self, to: &Path, others: &[(PathBuf, &[u8])]) -> Result<Vec<Error>> {
         if to.exists() {
             return Err(Error::Exists { path: to.to_owned() });
         }
         self.verify()?;
         // Objects come and go under the write lock, and one that is open outlasts its deletion.
+        let mut unread = Vec::new();
         let (state, objects) = self.database.write(|tx| {
             let mut objects = Vec::new();
             for path in files::under(&self.objects_dir())? {
-                let file = files::if_present(File::open(&path)).at(&path)?;
-                objects.extend(file.map(|file| (path, file)));
+                match files::if_present(File::open(&path)).at(&path) {
+                    Ok(file) => objects.extend(file.map(|file| (path, file))),
+                    Err(error) => unread.push(error),
+                }
             }
             Ok((tx.image()?, objects))
         })?;
@@ -41,16 +47,22 @@ impl Store {
         let mut packer = Packer { out: Encoder::new(draft, name()).at(to)?, to };
         packer.add(Path::new(STATE_FILE), &state[..])?;
         for (path, file) in objects {
-            packer.add(path.strip_prefix(&self.dir).unwrap_or(&path), file)?;
+            let read = packer.add_some(path.strip_prefix(&self.dir).unwrap_or(&path), file)?;
+            unread.extend(read.at(&path).err());
         }
         if self.dir.join(POOLS_FILE).exists() {
-            let copy = files::draft(files::parent(to))?;
-            self.pools()?.database.copy_to(copy.path())?;
-            packer.add(Path::new(POOLS_FILE), copy.as_file())?;
+            packer.add(Path::new(POOLS_FILE), self.copy_pools(files::parent(to))?)?;
         }
         others.iter().try_for_each(|(path, bytes)| packer.add(path, *bytes))?;
         let draft = packer.out.finish().at(to)?.into_inner().map_err(IntoInnerError::into_error);
-        files::publish_new(draft.at(to)?, to)
+        files::publish_new(draft.at(to)?, to).map(|()| unread)
+    }
+
+    /// The copy is no draft, since a draft is locked. On macOS and NFS that lock would stand in
+    /// the way of SQLite's own.
+    fn copy_pools(&self, dir: &Path) -> Result<NamedTempFile> {
+        let copy = NamedTempFile::new_in(dir).at(dir)?;
+        self.pools()?.database.copy_to(copy.path()).map(|()| copy)
     }
 
     /// Unpacks a backup into a folder that is new or empty. `approve` is first given the files in a
@@ -88,15 +100,19 @@ struct Packer<'a> {
 }
 
 impl Packer<'_> {
-    fn add(&mut self, path: &Path, mut contents: impl Read) -> Result<()> {
+    fn add(&mut self, path: &Path, contents: impl Read) -> Result<()> {
+        self.add_some(path, contents)?.at(path)
+    }
+
+    /// Adds as much as can be read. The inner result says whether that was all.
+    fn add_some(&mut self, path: &Path, mut contents: impl Read) -> Result<io::Result<()>> {
         self.out.append(path.as_os_str().as_encoded_bytes()).at(self.to)?;
         let mut piece = Vec::new();
         loop {
             piece.clear();
-            contents.by_ref().take(PIECE_BYTES).read_to_end(&mut piece).at(path)?;
-            self.out.append(&piece).at(self.to)?;
-            if piece.is_empty() {
-                return Ok(());
+            match contents.by_ref().take(PIECE_BYTES).read_to_end(&mut piece) {
+                Ok(1..) => self.out.append(&piece).at(self.to)?,
+                last => return self.out.append(&[]).at(self.to).map(|()| last.map(drop)),
             }
         }
     }
@@ -151,6 +167,14 @@ fn name() -> Checksum {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn the_file_that_sqlite_copies_the_pools_to_is_not_locked() {
+        let dir = tempfile::tempdir().unwrap();
+        let copy = Store::open(&dir).unwrap().copy_pools(dir.path()).unwrap();
+        assert!(copy.as_file().metadata().unwrap().len() > 0);
+        copy.reopen().unwrap().try_lock().unwrap();
+    }
 
     #[test]
     fn a_backup_with_sound_checksums_cannot_write_outside_the_home() {

@@ -19,6 +19,8 @@ pub enum Error {
     DiskFull { path: PathBuf },
     #[error("{path:?} is corrupt ({detail}); restore it from a backup")]
     Corrupt { path: PathBuf, detail: String },
+    #[error("{path:?} is missing; restore it from a backup")]
+    Missing { path: PathBuf },
     #[error(
         "{path:?} was written by a newer Hushmath (format {found}; this one reads up to \
          {supported}); upgrade Hushmath"

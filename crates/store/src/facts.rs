@@ -4,34 +4,28 @@ use rusqlite::{Params, params};
 
 use crate::checksum::{Checksum, checksum};
 use crate::database::{PAGE_BYTES, Transaction};
-use crate::jobs::refuse_purged;
+use crate::jobs::{by_id, refuse_purged};
 use crate::{Error, JobId, Result, Store};
 
 impl Store {
     /// Stores `value` unless this fact has one, and returns the value that stands.
     /// The job need not have been opened, but must not have been purged.
     pub fn put_once(&self, job: &JobId, kind: &str, owner: &str, value: &[u8]) -> Result<Vec<u8>> {
+        self.database.write(|tx| put(tx, job, kind, owner, value))
+    }
+
+    /// Like [`Store::put_once`], but gives `None` and does nothing if the job has ended. No process
+    /// can end it in between.
+    pub fn put_while_live(
+        &self,
+        job: &JobId,
+        kind: &str,
+        owner: &str,
+        value: &[u8],
+    ) -> Result<Option<Vec<u8>>> {
         self.database.write(|tx| {
-            if let Some(standing) = one(tx, job, kind, owner)? {
-                return Ok(standing);
-            }
-            refuse_purged(tx, job)?;
-            // When SQLite rebalances a table it can leave stale copies of rows, which
-            // `secure_delete` misses. A page of padding pushes the value onto overflow pages,
-            // which never move and are zeroed when freed.
-            tx.execute(
-                "INSERT INTO facts (job, kind, owner, padding, checksum, value)
-                 VALUES (?, ?, ?, zeroblob(?), ?, ?)",
-                params![
-                    job,
-                    kind,
-                    owner,
-                    PAGE_BYTES,
-                    fact_checksum(job, kind, owner, value),
-                    value
-                ],
-            )?;
-            Ok(value.to_vec())
+            let is_live = by_id(tx, job)?.is_some_and(|job| job.ending.is_none());
+            is_live.then(|| put(tx, job, kind, owner, value)).transpose()
         })
     }
 
@@ -51,6 +45,17 @@ impl Store {
         self.database.write(|tx| tx.execute(sql, params![job, kind]))
     }
 
+    /// Deletes one fact, if it is there.
+    pub fn delete_fact(&self, job: &JobId, kind: &str, owner: &str) -> Result<()> {
+        self.database.write(|tx| delete(tx, job, kind, owner))
+    }
+
+    /// The ids that have facts of a kind, whether or not they are jobs'.
+    pub fn ids_with(&self, kind: &str) -> Result<Vec<JobId>> {
+        let sql = "SELECT DISTINCT job FROM facts WHERE kind = ?";
+        self.database.read(|tx| tx.rows(sql, [kind], |row| row.get(0)))
+    }
+
     pub(crate) fn verify_facts(&self) -> Result<()> {
         self.database.read(|tx| {
             let sql = "SELECT DISTINCT job, kind FROM facts";
@@ -58,6 +63,33 @@ impl Store {
             groups.iter().try_for_each(|(job, kind)| all(tx, job, kind).map(drop))
         })
     }
+}
+
+pub(crate) fn put(
+    tx: &Transaction,
+    job: &JobId,
+    kind: &str,
+    owner: &str,
+    value: &[u8],
+) -> Result<Vec<u8>> {
+    if let Some(standing) = one(tx, job, kind, owner)? {
+        return Ok(standing);
+    }
+    refuse_purged(tx, job)?;
+    // When SQLite rebalances a table it can leave stale copies of rows, which `secure_delete`
+    // misses. A page of padding pushes the value onto overflow pages, which never move and are
+    // zeroed when freed.
+    tx.execute(
+        "INSERT INTO facts (job, kind, owner, padding, checksum, value)
+         VALUES (?, ?, ?, zeroblob(?), ?, ?)",
+        params![job, kind, owner, PAGE_BYTES, fact_checksum(job, kind, owner, value), value],
+    )?;
+    Ok(value.to_vec())
+}
+
+pub(crate) fn delete(tx: &Transaction, job: &JobId, kind: &str, owner: &str) -> Result<()> {
+    let sql = "DELETE FROM facts WHERE job = ? AND kind = ? AND owner = ?";
+    tx.execute(sql, params![job, kind, owner])
 }
 
 pub(crate) fn all(tx: &Transaction, job: &JobId, kind: &str) -> Result<Vec<(String, Vec<u8>)>> {

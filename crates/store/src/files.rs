@@ -19,9 +19,13 @@ pub fn write_private(path: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
 /// Like [`write_private`], but takes the place of a file that is there.
 pub fn replace_private(path: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
     let path = path.as_ref();
-    let file = filled(path, bytes)?;
-    file.as_file().sync_all().at(path)?;
-    file.persist(path).map_err(|failed| failed.error).at(path)?;
+    publish_over(filled(path, bytes)?, path)
+}
+
+/// Gives a draft its name for good, in place of any file that has it.
+pub(crate) fn publish_over(draft: NamedTempFile, path: &Path) -> Result<()> {
+    draft.as_file().sync_all().at(path)?;
+    draft.persist(path).map_err(|failed| failed.error).at(path)?;
     sync_dir(parent(path))
 }
 
@@ -60,8 +64,9 @@ pub(crate) fn publish(draft: NamedTempFile, path: &Path) -> Result<bool> {
 pub(crate) fn sweep_drafts(dir: &Path) -> Result<()> {
     for entry in fs::read_dir(dir).at(dir)? {
         let path = entry.at(dir)?.path();
+        // Over NFS, only a file that is open for writing can be locked.
         if path.is_file()
-            && let Some(file) = if_present(File::open(&path)).at(&path)?
+            && let Some(file) = if_present(File::options().write(true).open(&path)).at(&path)?
             && file.try_lock().is_ok()
         {
             if_present(fs::remove_file(&path)).at(&path)?;
@@ -98,6 +103,27 @@ pub(crate) fn remove_dir(dir: &Path) -> Result<()> {
         sync_dir(parent(dir))?;
     }
     Ok(())
+}
+
+/// Durably removes some of the files under `dir`, and the folders that are then empty.
+pub(crate) fn remove_where(dir: &Path, is_doomed: &impl Fn(&Path) -> bool) -> Result<()> {
+    let Some(entries) = if_present(fs::read_dir(dir)).at(dir)? else { return Ok(()) };
+    let mut has_changed = false;
+    for entry in entries {
+        let entry = entry.at(dir)?;
+        let path = entry.path();
+        if entry.file_type().at(&path)?.is_dir() {
+            remove_where(&path, is_doomed)?;
+        } else if is_doomed(&path) {
+            if_present(fs::remove_file(&path)).at(&path)?;
+            has_changed = true;
+        }
+    }
+    match fs::remove_dir(dir) {
+        Ok(()) => sync_dir(parent(dir)),
+        Err(error) if has_changed && error.kind() != ErrorKind::NotFound => sync_dir(dir),
+        Err(_) => Ok(()),
+    }
 }
 
 /// The files in `dir` and its folders. What vanishes meanwhile is left out.

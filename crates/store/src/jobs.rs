@@ -121,14 +121,23 @@ impl Store {
     /// Deletes an ended job's definition, facts and objects, and refuses new ones from then on.
     /// Its tombstone stays. Under an id that was never opened, it just deletes what is there.
     pub fn purge(&self, id: &JobId) -> Result<()> {
-        self.database.write(|tx| {
-            match by_id(tx, id)? {
-                Some(Job { ending: None, .. }) => return Err(Error::StillLive(*id)),
-                Some(job) => save(tx, &Job { definition: None, ..job })?,
-                None => {}
+        let forget = || {
+            self.database.write(|tx| {
+                match by_id(tx, id)? {
+                    Some(Job { ending: None, .. }) => return Err(Error::StillLive(*id)),
+                    Some(job) => save(tx, &Job { definition: None, ..job })?,
+                    None => {}
+                }
+                tx.execute("DELETE FROM facts WHERE job = ?", [id])
+            })
+        };
+        match forget() {
+            // The objects then go first, to make room for the database's journal.
+            Err(Error::DiskFull { .. }) => {
+                files::remove_dir(&self.job_dir(id)).and_then(|()| forget())
             }
-            tx.execute("DELETE FROM facts WHERE job = ?", [id])
-        })?;
+            forgotten => forgotten,
+        }?;
         // After a crash here, the next `lock` finishes the work.
         files::remove_dir(&self.job_dir(id))
     }
@@ -149,7 +158,7 @@ fn end(tx: &Transaction, id: &JobId, ending: &[u8]) -> Result<Vec<u8>> {
     Ok(ending.to_vec())
 }
 
-fn by_id(tx: &Transaction, id: &JobId) -> Result<Option<Job>> {
+pub(crate) fn by_id(tx: &Transaction, id: &JobId) -> Result<Option<Job>> {
     Ok(select(tx, "WHERE id = ?", [id])?.pop())
 }
 

@@ -2,7 +2,7 @@
 //!
 //! A member's durable state: jobs and small facts in SQLite, large objects in files.
 //!
-//! Whatever a call reports as stored has reached the disk, nothing stored is ever replaced, and
+//! Whatever a call reports as stored has reached the disk, nothing sound is ever replaced, and
 //! everything read back is checked against a checksum. Calls block, so async code should make them
 //! on a blocking thread. Several processes may share a store, though only one daemon.
 //!
@@ -33,6 +33,7 @@ mod error;
 mod facts;
 mod files;
 mod jobs;
+mod manifest;
 mod objects;
 mod pools;
 mod queries;
@@ -49,6 +50,7 @@ use error::At;
 pub use error::{Error, Result};
 pub use files::{replace_private, write_private};
 pub use jobs::{Job, JobId, NewJob, Opened};
+pub use manifest::ObjectName;
 pub use objects::Writer;
 pub use pools::{Batch, Committed, Listing, Pools, RecordId, Summary};
 pub use records::Reader;
@@ -124,6 +126,11 @@ impl Store {
     /// How many more bytes this user may write to the store's disk.
     pub fn available_bytes(&self) -> Result<u64> {
         fs4::available_space(&self.dir).at(&self.dir)
+    }
+
+    /// The size of the store's disk, in bytes.
+    pub fn total_bytes(&self) -> Result<u64> {
+        fs4::total_space(&self.dir).at(&self.dir)
     }
 
     fn lock_file(&self, name: &str) -> Result<(File, PathBuf)> {

@@ -1,5 +1,6 @@
 //! Objects: files of records, named by job, kind and owner.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -11,7 +12,7 @@ use crate::error::At;
 use crate::jobs::refuse_purged;
 use crate::records::{Encoder, Reader};
 use crate::writeback::Writeback;
-use crate::{Error, JobId, Result, Store, files};
+use crate::{Error, JobId, ObjectName, Result, Store, files};
 
 const KEPT_OPEN: usize = 32;
 
@@ -19,7 +20,7 @@ const KEPT_OPEN: usize = 32;
 #[derive(Debug)]
 pub struct Writer {
     store: Store,
-    job: JobId,
+    name: ObjectName,
     path: PathBuf,
     /// `None` after a failed write, which may have left half a record. It has no buffer, which
     /// would keep copies of secret records.
@@ -34,7 +35,8 @@ impl Store {
         let draft = files::draft(&self.drafts_dir())?;
         let encoder = Encoder::new(draft, object_name(job, kind, owner)).at(&path)?;
         let (encoder, writeback) = (Some(encoder), Writeback::default());
-        Ok(Writer { store: self.clone(), job: *job, path, encoder, writeback })
+        let name = ObjectName::new(job, kind, owner);
+        Ok(Writer { store: self.clone(), name, path, encoder, writeback })
     }
 
     /// Opens a committed object.
@@ -44,14 +46,39 @@ impl Store {
         file.map(|file| Reader::open(file, path, object_name(job, kind, owner))).transpose()
     }
 
-    /// Deletes a job's objects of one kind. Readers that are open keep working.
+    /// Opens an object that must be there.
+    pub fn existing_object(&self, job: &JobId, kind: &str, owner: &str) -> Result<Reader> {
+        let missing = || Error::Missing { path: self.object_path(job, kind, owner) };
+        self.object(job, kind, owner)?.ok_or_else(missing)
+    }
+
+    /// Deletes one object. Readers that are open keep working, as after any deletion.
+    pub fn delete_object(&self, name: &ObjectName) -> Result<()> {
+        let doomed = self.path_of(name);
+        self.delete_where(&name.job, |path| path == doomed)
+    }
+
+    /// Deletes a job's objects of one kind.
     pub fn delete_objects(&self, job: &JobId, kind: &str) -> Result<()> {
-        self.delete_dir(&self.job_dir(job).join(file_name(kind)))
+        let dir = self.kind_dir(job, kind);
+        self.delete_where(job, |path| path.starts_with(&dir))
     }
 
     /// Deletes a job's objects of every kind.
     pub fn delete_all_objects(&self, job: &JobId) -> Result<()> {
-        self.delete_dir(&self.job_dir(job))
+        self.delete_where(job, |_| true)
+    }
+
+    /// Deletes a job's objects of every kind but these.
+    pub fn delete_other_kinds(&self, job: &JobId, kept: &[&str]) -> Result<()> {
+        let kept: Vec<PathBuf> = kept.iter().map(|kind| self.kind_dir(job, kind)).collect();
+        self.delete_where(job, |path| !kept.iter().any(|dir| path.starts_with(dir)))
+    }
+
+    /// Deletes all of a job's objects but these.
+    pub fn delete_other_objects(&self, job: &JobId, kept: &[ObjectName]) -> Result<()> {
+        let kept: HashSet<PathBuf> = kept.iter().map(|name| self.path_of(name)).collect();
+        self.delete_where(job, |path| !kept.contains(path))
     }
 
     /// The size of a job's objects, in bytes.
@@ -80,14 +107,29 @@ impl Store {
 
     /// A file's blocks are freed when it is closed. That is slow for a long one, so some stay open
     /// until the database is free again.
-    fn delete_dir(&self, dir: &Path) -> Result<()> {
-        let paths = files::under(dir).unwrap_or_default();
-        let _open: Vec<File> = paths.iter().take(KEPT_OPEN).flat_map(File::open).collect();
-        self.database.write(|_| files::remove_dir(dir))
+    fn delete_where(&self, job: &JobId, is_doomed: impl Fn(&Path) -> bool) -> Result<()> {
+        let dir = self.job_dir(job);
+        let paths = files::under(&dir).unwrap_or_default();
+        let doomed = paths.iter().filter(|path| is_doomed(path));
+        let open: Vec<File> = doomed.take(KEPT_OPEN).flat_map(File::open).collect();
+        // They leave the list first, so that a crash does not make them look lost. On a full disk
+        // that fails, and can be done once the files have made room.
+        let unlist = || self.database.write(|tx| self.unlist(tx, job, &is_doomed));
+        let _ = unlist();
+        let deleted = self.database.write(|tx| {
+            files::remove_where(&dir, &is_doomed)?;
+            self.unlist(tx, job, &is_doomed)
+        });
+        drop(open);
+        if let Err(Error::DiskFull { .. }) = deleted { unlist() } else { deleted }
     }
 
-    fn object_path(&self, job: &JobId, kind: &str, owner: &str) -> PathBuf {
-        self.job_dir(job).join(file_name(kind)).join(file_name(owner))
+    fn kind_dir(&self, job: &JobId, kind: &str) -> PathBuf {
+        self.job_dir(job).join(file_name(kind))
+    }
+
+    pub(crate) fn object_path(&self, job: &JobId, kind: &str, owner: &str) -> PathBuf {
+        self.kind_dir(job, kind).join(file_name(owner))
     }
 }
 
@@ -103,15 +145,25 @@ impl Writer {
 
     /// Makes the object durable and visible. Returns false, keeping nothing of its own, if another
     /// writer's object already stands under this name.
-    pub fn commit(mut self) -> Result<bool> {
+    pub fn commit(self) -> Result<bool> {
+        self.finish(files::publish)
+    }
+
+    /// Makes the object durable and visible in place of one that is damaged or missing.
+    pub fn replace(self) -> Result<()> {
+        self.finish(files::publish_over)
+    }
+
+    fn finish<T>(mut self, publish: fn(NamedTempFile, &Path) -> Result<T>) -> Result<T> {
         let draft = self.take_encoder()?.finish().at(&self.path)?;
         // The long sync comes first, so that it does not hold up the database.
         self.writeback.wait().and_then(|()| draft.as_file().sync_all()).at(&self.path)?;
         // The write lock orders this against deletions and purges, in every process.
         self.store.database.write(|tx| {
-            refuse_purged(tx, &self.job)?;
+            refuse_purged(tx, &self.name.job)?;
+            self.store.list(tx, &self.name)?;
             files::create_dir(files::parent(&self.path))?;
-            files::publish(draft, &self.path)
+            publish(draft, &self.path)
         })
     }
 

@@ -20,10 +20,10 @@ fn a_full_disk_is_named_and_the_job_goes_on_once_there_is_room() {
     let Some(disk) = Namespace::new("a full disk", "--mount", &mount) else { return };
     site.wrap("server", disk.wrapper(&site.path("")));
     site.start("server", "");
-    site.run("join job.toml --home shop").exits(0);
 
     // With nothing free, and with room for the database's journal but for no object.
     for (step, free) in [
+        ("join job.toml --home shop", "32K"),
         ("join job.toml --home depot", "0"),
         ("submit job.toml --home depot --input depot.csv", "32K"),
         ("submit job.toml --home shop --input shop.csv", "0"),
@@ -33,11 +33,19 @@ fn a_full_disk_is_named_and_the_job_goes_on_once_there_is_room() {
         site.run(step).exits(1).says(&["server", "the disk is full"]);
         disk.run(&format!("rm {home}/filler"));
         site.run(step).exits(0);
-        if step.contains("shop") {
+        if step.contains("shop.csv") {
             assert_eq!(site.value("shop"), VALUE);
         }
     }
     assert_eq!(site.value("auditor"), VALUE);
+
+    // An operator can make room by purging a job that is done, or by cancelling one that is open.
+    site.write("job.toml", JOB.replace("orders", "open")).submit("depot").exits(0);
+    site.kill("server");
+    for command in ["purge orders", "cancel open"] {
+        disk.run(&format!("cat /dev/zero >>{home}/filler || true"));
+        site.run(&format!("jobs {command} --home server")).exits(0);
+    }
 }
 
 #[test]
@@ -79,7 +87,7 @@ fn a_state_file_that_is_cut_altered_or_gone_gives_an_error_or_the_right_answer()
         }
         site.daemons().iter().for_each(|daemon| site.kill(daemon));
     }
-    // The rest hit padding, or what the job no longer needs.
+    // The rest hit padding, what the job no longer needs, or what the server makes again.
     assert!(refused >= 12, "{refused}");
 }
 

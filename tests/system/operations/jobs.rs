@@ -2,9 +2,10 @@
 
 use serde_json::Value;
 
+use super::side_by_side;
 use crate::harness::{JOB, Ran, Site, VALUE, eventually};
 
-fn listed(site: &Site, home: &str) -> Vec<Value> {
+pub(super) fn listed(site: &Site, home: &str) -> Vec<Value> {
     site.run(&format!("jobs list --home {home} --format json"))
         .exits(0)
         .json()
@@ -51,18 +52,34 @@ fn a_job_can_be_cancelled_while_its_daemon_is_down() {
     assert_eq!(site.stop("server"), Some(0));
     site.run("jobs cancel orders --home server").exits(0);
     assert!(site.stored("server").is_empty());
+    eventually("the dealer's keys are deleted", || site.stored("dealer").is_empty());
     site.start("server", "");
     site.submit("shop").exits(4).says(&["cancelled"]);
+}
+
+#[test]
+fn a_dealer_that_was_down_during_a_purge_deletes_its_keys_once_it_is_back() {
+    let mut site = Site::serving(JOB);
+    site.submit("depot").exits(0);
+    site.kill("dealer");
+    for command in ["cancel", "purge"] {
+        site.run(&format!("jobs {command} orders --home server")).exits(0);
+    }
+    site.restart("server", "");
+    assert_eq!(site.stored("dealer"), ["keys"]);
+    site.start("dealer", "");
     eventually("the dealer's keys are deleted", || site.stored("dealer").is_empty());
 }
 
 #[test]
-fn a_job_that_the_dealer_cancels_ends_once_the_dealer_is_needed_unless_a_reply_would_be_lost() {
+fn a_job_that_the_dealer_cancels_ends_once_the_dealer_is_needed_and_loses_no_reply() {
     let site = Site::serving(JOB);
     site.submit("depot").exits(0);
     site.run("jobs cancel orders --home dealer").exits(0).says(&["has withdrawn"]);
     assert!(site.stored("dealer").is_empty());
-    site.submit("shop").exits(4).says(&["the operator of `dealer` cancelled"]);
+    // The job may end before this returns.
+    site.submit("shop");
+    site.run("result job.toml --home shop --wait").exits(4);
     site.run("status job.toml --home depot").exits(4).says(&["the operator of `dealer` cancelled"]);
     eventually("the input is deleted", || site.stored("server").is_empty());
 
@@ -72,22 +89,46 @@ fn a_job_that_the_dealer_cancels_ends_once_the_dealer_is_needed_unless_a_reply_w
     assert_eq!(site.value("shop"), VALUE);
     site.run("jobs cancel orders --home dealer").exits(0);
     site.run("result job.toml --home auditor")
-        .exits(1)
+        .exits(4)
         .says(&["the operator of `dealer` cancelled"]);
-    assert_eq!(listed(&site, "server")[0]["state"], "open");
+    assert_eq!(listed(&site, "server")[0]["state"], "ended");
     assert_eq!(site.value("shop"), VALUE);
 }
 
 #[test]
-fn a_released_job_cannot_be_cancelled_and_a_receiver_purges_only_one_that_has_ended() {
+fn an_operator_ends_a_job_whose_receiver_never_joins_and_the_reply_stays_until_the_purge() {
+    side_by_side(["prefhe", "prefhe-sgx", "mkbfv"], |protocol| {
+        let site = Site::serving(&JOB.replace("prefhe", protocol));
+        site.submit("depot").exits(0);
+        site.submit("shop").exits(0);
+        assert_eq!(site.value("shop"), VALUE);
+        site.run("jobs cancel orders --home server").exits(0).says(&["stays for: shop"]);
+        eventually("inputs and keys are deleted", || {
+            site.daemons().iter().flat_map(|daemon| site.stored(daemon)).eq(["reply"])
+        });
+        site.run("result job.toml --home auditor").exits(4).says(&["operator of `server`"]);
+        assert_eq!(site.value("shop"), VALUE);
+
+        for daemon in site.daemons() {
+            site.run(&format!("jobs cancel orders --home {daemon}")).exits(0);
+            site.run(&format!("jobs purge orders --home {daemon}")).exits(0);
+            assert!(site.stored(&daemon).is_empty() && listed(&site, &daemon).is_empty());
+        }
+        eventually("the result is gone", || {
+            site.run("result job.toml --home shop").code == Some(4)
+        });
+        site.run("jobs purge orders --home shop").exits(0);
+    });
+}
+
+#[test]
+fn a_participant_cannot_cancel_a_released_job_and_purges_only_one_that_has_ended() {
     let site = Site::serving(JOB);
     site.submit("depot").exits(0);
     site.submit("shop").exits(0);
     assert_eq!(site.value("shop"), VALUE);
-    for home in ["server", "shop"] {
-        site.run(&format!("jobs cancel orders --home {home}")).exits(2).says(&["too late"]);
-        site.run(&format!("jobs purge orders --home {home}")).exits(2).says(&["has not ended"]);
-    }
+    site.run("jobs cancel orders --home shop").exits(2).says(&["too late", "operator can end it"]);
+    site.run("jobs purge orders --home shop").exits(2).says(&["has not ended", "--force"]);
     assert_eq!(site.value("auditor"), VALUE);
     assert_eq!(listed(&site, "shop")[0]["state"], "joined");
     site.run("jobs purge orders --home shop").exits(0);

@@ -31,7 +31,7 @@ fn open_jobs_count_against_their_opener_until_they_end() {
     // An ended job still takes a little, though it has no file left.
     site.restart("server", "--max-stored 1kB");
     site.run("cancel other.toml --home depot").exits(0);
-    eventually("the files are deleted", || site.stored("server") == ["keys", "reencryption"]);
+    eventually("the files are deleted", || site.stored("server") == ["keys", "receiver-key"]);
     assert!(
         !join_another(&site, "fourth", "depot")
             .exits(2)

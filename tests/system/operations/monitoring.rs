@@ -118,3 +118,20 @@ fn sigterm_stops_a_daemon_under_a_waiting_call_and_loses_nothing() {
     site.submit("shop").exits(0);
     crate::harness::Ran::of(waiting).exits(0).says(&[&VALUE.to_string()]);
 }
+
+/// Linux gives the files of a process that it would not dump to root's group, whatever its own.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_daemon_cannot_be_dumped() {
+    use std::os::unix::fs::MetadataExt;
+
+    let mut site = Site::serving(JOB);
+    if rustix::process::getegid().is_root() {
+        site.wrap("server", ["setpriv", "--regid=65534", "--keep-groups"].map(String::from).into());
+        site.restart("server", "");
+    }
+    let status = site.proc_status("server");
+    assert!(!std::fs::read_to_string(&status).unwrap().contains("Gid:\t0\t"));
+    assert_eq!(std::fs::metadata(status).unwrap().gid(), 0);
+    assert!(site.peak_memory("server").is_some());
+}

@@ -16,7 +16,13 @@ pub(super) async fn jobs(command: Jobs) -> Result<()> {
             let home = at.open()?;
             let job = home.job(&job)?;
             home.cancel_job(&job).await?;
+            let answered = home.job(&hex::encode(job.id))?.answered;
             tell(match home.member()?.role {
+                Role::Server | Role::Player if !answered.is_empty() => format!(
+                    "Job {} has ended. Until it is purged, its result stays for: {}.",
+                    title(&job),
+                    answered.join(", ")
+                ),
                 Role::Party | Role::Server | Role::Player => {
                     format!("Job {} has ended.", title(&job))
                 }
@@ -40,9 +46,9 @@ pub(super) async fn jobs(command: Jobs) -> Result<()> {
 fn list(home: &Home, format: Report) -> Result<()> {
     let (jobs, is_party) = (home.jobs()?, home.member()?.role == Role::Party);
     let state = |job: &HeldJob| match &job.state {
-        _ if is_party => ("joined", None),
         JobState::Done => ("done", None),
         JobState::Ended(cause) => ("ended", Some(cause.clone())),
+        _ if is_party => ("joined", None),
         _ => ("open", None),
     };
     if let Report::Json = format {

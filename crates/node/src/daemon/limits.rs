@@ -22,7 +22,7 @@ impl Registry {
         record_bytes: u64,
     ) -> Result<()> {
         for (what, needed, room) in [
-            ("disk", needs.disk, self.home.store.available_bytes()?),
+            ("disk", needs.disk, self.home.store.total_bytes()?),
             ("memory", needs.memory, memory::limit()),
         ] {
             if needed > room {
@@ -31,6 +31,15 @@ impl Registry {
                     "the job can need {needed} of {what} here, and there is {room}; lower `max_rows`, or split the job"
                 )));
             }
+        }
+        let free = self.home.store.available_bytes()?;
+        if needs.disk > free {
+            return Err(Error::temporary(format!(
+                "the disk is full: the job can need {} here, and {} is free; try again once its operator has freed \
+                 some space, or lower `max_rows`",
+                size(needs.disk),
+                size(free)
+            )));
         }
         // Other daemons are called for all parties at once, and some never hear that a job has
         // ended. A limit there would let one party shut out the rest.

@@ -1,5 +1,7 @@
 //! The jobs that a daemon holds: opening them and finding them.
 
+mod namesakes;
+
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, Weak};
@@ -8,11 +10,12 @@ use std::time::Instant;
 use hushmath_job::Job;
 use hushmath_net::{Member, PublicKey, Role, Traffic};
 use hushmath_proto::Definition;
+use hushmath_proto::ending::Kind;
 use hushmath_store::{JobId, NewJob, Opened};
-use hushmath_text::printable;
 use parking_lot::{Mutex, RwLock};
 use prost::Message;
 
+use self::namesakes::Invitation;
 use super::limits::record_bytes;
 use super::session::{Session, check_front, not_allowed};
 use super::upkeep::Census;
@@ -37,18 +40,25 @@ pub(crate) struct Registry {
     pub(super) recent: Mutex<HashMap<JobId, (Arc<Session>, Instant)>>,
     /// Held from checking the limits to opening a job.
     opening: Mutex<()>,
+    /// At a player, by the hash of a job's name and the player that asks about it.
+    invitations: Mutex<HashMap<([u8; 32], PublicKey), Invitation>>,
     pub(super) census: Mutex<Census>,
     pub(super) refused_jobs: AtomicU64,
     pub(super) refused_stored: AtomicU64,
 }
 
 pub(super) struct Held {
+    /// It does not expire before then.
     pub expires_at: u64,
     pub opener: String,
     pub planned_bytes: u64,
     pub record_bytes: u64,
-    /// They stay admitted whatever becomes of `network.toml`.
+    /// They can open links whatever becomes of `network.toml`, if only to hear why they are refused.
     members: HashSet<PublicKey>,
+    /// The hash of its name.
+    name: [u8; 32],
+    /// The jobs of that name that were live when it was opened.
+    namesakes: Vec<JobId>,
     /// Whether the daemon is known to have nothing to do for it until somebody calls.
     pub settled: bool,
 }
@@ -67,12 +77,14 @@ impl Registry {
             sessions: Mutex::default(),
             recent: Mutex::default(),
             opening: Mutex::default(),
+            invitations: Mutex::default(),
             census: Mutex::default(),
             refused_jobs: AtomicU64::default(),
             refused_stored: AtomicU64::default(),
         };
         for job in registry.home.store.each_job()? {
-            registry.hold(&job?, !is_front(member.role))?;
+            let job = job?;
+            registry.hold(&job, !is_front(member.role) && job.ending.is_some())?;
         }
         Ok(registry)
     }
@@ -117,36 +129,45 @@ impl Registry {
         }
         let session = self.session(&id)?;
         session.caller(caller, role)?;
+        // Somebody with no part in an earlier job of this name may have opened this one.
+        let earlier = self.held.read().get(&id).map(|held| held.namesakes.clone());
+        if role == Role::Party
+            && let Some(first) = self.first_with(caller, &earlier.unwrap_or_default())?
+        {
+            let name = session.job.plan().job().name();
+            return Err(namesakes::refusal(name, &first, &session.roster.definition()));
+        }
         Ok(session)
     }
 
     /// Like [`Registry::find`], but tells a job that nobody has joined from one that differs from
-    /// the live job in its `slot`.
+    /// the caller's live job of that `name`, which is a hash.
     pub(crate) fn look_up(
         &self,
         id: &[u8],
-        slot: &[u8],
+        name: &[u8],
         caller: &PublicKey,
         role: Role,
     ) -> Result<Arc<Session>> {
-        match self.find(id, caller, role) {
-            Err(unknown)
-                if unknown.kind() == ErrorKind::NotReady && self.has_live_job(slot, caller)? =>
-            {
-                Err(Error::invalid(
-                    "a different job of this name is open here for the same members; use the file that it was opened with",
-                ))
+        let found = self.find(id, caller, role);
+        if found.as_ref().is_err_and(|error| error.kind() == ErrorKind::NotReady)
+            && let (Ok(id), Ok(name)) = (id.try_into(), name.try_into())
+        {
+            if self.first_with(caller, &self.namesakes(&id, &name)?)?.is_some() {
+                return Err(namesakes::short_refusal());
+            } else if role == Role::Player {
+                self.note_invitation(caller, id, name);
+            } else if self.is_owner(caller) {
+                self.check_invitations(&id, &name)?;
             }
-            found => found,
         }
+        found
     }
 
-    fn has_live_job(&self, slot: &[u8], caller: &PublicKey) -> Result<bool> {
-        let Ok(slot) = slot.try_into() else { return Ok(false) };
-        let live = self.home.store.latest_in_slot(slot)?.filter(|job| job.ending.is_none());
-        Ok(live.is_some_and(|job| {
-            self.held.read().get(&job.id).is_some_and(|held| held.members.contains(caller))
-        }))
+    /// Whether this is the caller's own player.
+    fn is_owner(&self, caller: &PublicKey) -> bool {
+        let owner = self.home.member().ok().and_then(|own| own.owner);
+        self.home.network().by_key(caller).is_some_and(|entry| Some(&entry.name) == owner.as_ref())
     }
 
     fn open_new(
@@ -168,32 +189,43 @@ impl Registry {
             front::find::check_former_keys(&self.home, &roster, opener)?;
         }
 
-        let (needs, _alone) = (job.scheme()?.needs(self.role), self.opening.lock());
+        let (name, needs) = (job.plan().job().name(), job.scheme()?.needs(self.role));
+        let check_name = || {
+            // Other daemons are called for all parties at once, by a member of many jobs.
+            let earlier =
+                if is_front(self.role) { self.namesakes(id, &roster.name)? } else { Vec::new() };
+            match self.first_with(&opener.key, &earlier)? {
+                Some(first) => Err(namesakes::refusal(name, &first, theirs)),
+                None => Ok(earlier),
+            }
+        };
+        // A job that is open here gives the more telling refusal.
+        self.check_invitations(id, &roster.name).or_else(|error| check_name().and(Err(error)))?;
+
+        let _alone = self.opening.lock();
         if self.held.read().contains_key(id) {
             return Ok(());
         }
+        let earlier = check_name()?;
         self.check_room(opener, id, &needs, record_bytes(theirs))?;
-        let planned_bytes = needs.disk;
-        let definition =
-            Definition { opener: opener.name.clone(), planned_bytes, ..roster.definition() }
-                .encode_to_vec();
+        let definition = Definition {
+            opener: opener.name.clone(),
+            planned_bytes: needs.disk,
+            lifetime: self.options.job_lifetime.as_secs().max(1),
+            namesakes: earlier.into_iter().map(Vec::from).collect(),
+            ..roster.definition()
+        };
         let new = NewJob {
             id: roster.id,
             slot: if is_front(self.role) { roster.slot } else { roster.id },
-            definition,
+            definition: definition.encode_to_vec(),
             expires_at: now().saturating_add(self.lifetime_of(theirs)?),
         };
         let stored = match self.home.store.open_job(new)? {
             Opened::New(stored) | Opened::Known(stored) => stored,
             Opened::SlotTaken(live) => {
-                let difference =
-                    roster::difference(&decode(&live.definition.unwrap_or_default())?, theirs);
-                return Err(Error::invalid(format!(
-                    "a different job named `{}` is open for the same members: {}. Use the file that it was opened with, \
-                     have it cancelled, or change your job's `name`",
-                    job.plan().job().name(),
-                    printable(&difference)
-                )));
+                let live = decode(&live.definition.unwrap_or_default())?;
+                return Err(namesakes::refusal(name, &live, theirs));
             }
         };
         self.hold(&stored, true)?;
@@ -230,8 +262,15 @@ impl Registry {
         }
         let stored = self.home.store.job(id)?.ok_or_else(Error::unknown_job)?;
         let definition: Definition = decode(&stored.definition.ok_or_else(Error::purged)?)?;
-        let job = Prepared::new(Job::from_canonical(&definition.job)?)?;
-        let roster = Roster::pinned(&job, &definition)?;
+        // It could be planned when it was opened.
+        let job = Prepared::new(Job::from_canonical(&definition.job)?).map_err(|error| {
+            if error.kind() == ErrorKind::Invalid { Error::planned_otherwise() } else { error }
+        });
+        let taken_up = job.and_then(|job| Ok((Roster::pinned(&job, &definition)?, job)));
+        if let Some(cause) = taken_up.as_ref().err().and_then(Error::cause_of_ending) {
+            front::end(&self.home, id, Kind::Aborted, cause)?;
+        }
+        let (roster, job) = taken_up?;
         self.remember(job, roster, stored.expires_at)
     }
 
@@ -253,13 +292,16 @@ impl Registry {
         let definition: Definition = decode(definition)?;
         let members = roster::members(&definition)?.iter().map(|member| member.key).collect();
         let record_bytes = record_bytes(&definition);
-        let Definition { opener, planned_bytes, .. } = definition;
+        let name = Job::from_canonical(&definition.job).map(|job| roster::name_hash(&job));
+        let Definition { opener, planned_bytes, namesakes, .. } = definition;
         let held = Held {
             expires_at: job.expires_at,
             opener,
             planned_bytes,
             record_bytes,
             members,
+            name: name.unwrap_or_default(),
+            namesakes: namesakes.into_iter().filter_map(|id| id.try_into().ok()).collect(),
             settled,
         };
         self.held.write().insert(job.id, held);

@@ -73,14 +73,29 @@ impl Session {
         }
     }
 
-    /// The caller, if it is a member of the job in this role.
+    /// The caller, if it is a member of the job in this role. A participant must still be in
+    /// `network.toml` too.
     pub(crate) fn caller(&self, key: &PublicKey, role: Role) -> Result<&Member> {
         let member = self
             .roster
             .by_key(key)
             .filter(|member| member.role == role)
             .ok_or_else(|| not_allowed(role))?;
+        if role == Role::Party {
+            self.check_listed(member)?;
+        }
         check_front(&self.roster, &self.home, key).map(|()| member)
+    }
+
+    /// Fails if the operator has taken a member of the job out of `network.toml`.
+    pub(crate) fn check_listed(&self, member: &Member) -> Result<()> {
+        self.home.network().by_key(&member.key).map(drop).ok_or_else(|| {
+            Error::invalid(format!(
+                "its network.toml no longer has `{}` with the key that is in this job; its operator can put that key \
+                 back, under `former_keys` if it has changed",
+                member.name
+            ))
+        })
     }
 
     pub(crate) fn scheme(&self) -> Result<&dyn Scheme> {
@@ -110,6 +125,11 @@ impl Session {
         let troubles = self.troubles.lock();
         (!troubles.is_empty())
             .then(|| troubles.values().map(String::as_str).collect::<Vec<_>>().join("; and "))
+    }
+
+    /// Why `what` last failed, if it did.
+    pub(crate) fn trouble_with(&self, what: &str) -> Option<String> {
+        self.troubles.lock().get(what).cloned()
     }
 
     /// Notes how `what` last went.
@@ -220,7 +240,7 @@ impl Session {
     }
 
     pub(crate) fn object(&self, kind: &str, owner: &str) -> Result<Reader> {
-        stored::object(&self.home.store, &self.roster.id, kind, owner)
+        Ok(self.home.store.existing_object(&self.roster.id, kind, owner)?)
     }
 
     /// An object, which `write` makes if there is none. A job that has ended gets no new one, so
@@ -281,18 +301,16 @@ impl Transition<'_> {
 
     /// Gives the value that stands, which is never replaced.
     pub(crate) fn record(&self, kind: &str, owner: &str, value: &[u8]) -> Result<Vec<u8>> {
+        let (store, job) = (&self.session.home.store, &self.session.roster.id);
         self.session.is_live()?;
-        match self.session.fact(kind, owner)? {
+        if let Some(standing) = self.session.fact(kind, owner)? {
+            return Ok(standing);
+        }
+        // The operator ends jobs from another process. One that is done still takes facts.
+        match store.put_while_live(job, kind, owner, value)? {
             Some(standing) => Ok(standing),
             None => {
-                let standing = self.session.home.store.put_once(
-                    &self.session.roster.id,
-                    kind,
-                    owner,
-                    value,
-                )?;
-                // The operator cancels from another process. Either that sees this fact, or this sees that ending.
-                self.session.is_live().map(|_| standing)
+                self.session.is_live().and_then(|_| Ok(store.put_once(job, kind, owner, value)?))
             }
         }
     }

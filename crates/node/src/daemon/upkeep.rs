@@ -6,10 +6,11 @@ use std::time::Duration;
 
 use hushmath_proto::ending::Kind;
 use hushmath_store::JobId;
+use tokio::task::JoinSet;
 
 use super::{Registry, Session, is_front};
 use crate::threads::blocking;
-use crate::{Result, front, now, short_id, stored};
+use crate::{Home, Result, front, now, retention, short_id};
 
 /// The pause between two rounds.
 pub(crate) const HOUSEKEEPING: Duration = Duration::from_secs(2);
@@ -26,8 +27,13 @@ pub(super) struct Census {
 }
 
 pub(super) async fn keep_house(registry: &Arc<Registry>) -> Infallible {
-    let mut seen = None;
+    let (mut seen, mut telling) = (None, JoinSet::new());
     loop {
+        // Apart from the other chores, which must not wait for a daemon that is silent.
+        while telling.try_join_next().is_some() {}
+        if telling.is_empty() {
+            telling.spawn(tell_key_holders(registry.home.clone()));
+        }
         let registry = Arc::clone(registry);
         let chores = blocking(move || {
             // A full disk fails this, and must not keep the other jobs from being tried.
@@ -36,7 +42,10 @@ pub(super) async fn keep_house(registry: &Arc<Registry>) -> Infallible {
             if seen != Some(version) {
                 registry.follow_operator()?;
             }
-            registry.unsettled().iter().for_each(front::advance);
+            // Taking a job up ends it if its plan has changed, which is all that some daemons do.
+            let unsettled = registry.unsettled();
+            unsettled.iter().filter(|_| is_front(registry.role)).for_each(front::advance);
+            registry.forget_invitations();
             registry.take_census()?;
             expired.map(|()| version)
         });
@@ -45,6 +54,16 @@ pub(super) async fn keep_house(registry: &Arc<Registry>) -> Infallible {
             Err(error) => tracing::warn!(%error, "housekeeping failed"),
         }
         tokio::time::sleep(HOUSEKEEPING).await;
+    }
+}
+
+/// What fails is tried again in the next round.
+async fn tell_key_holders(home: Home) {
+    let store = home.store.clone();
+    for job in blocking(move || front::untold_jobs(&store)).await.unwrap_or_default() {
+        if let Err(error) = front::tell_key_holder(&home, job).await {
+            tracing::debug!(id = short_id(&job), %error, "cannot have the job's keys deleted");
+        }
     }
 }
 
@@ -60,8 +79,18 @@ impl Registry {
         };
         let due: Vec<JobId> = self.held.read().iter().filter_map(is_due).collect();
         for id in due {
-            let ending = stored::ending(Kind::Expired, "the job expired, and its data was deleted");
-            self.home.store.end_job(&id, &ending)?;
+            let Some(job) = self.home.store.job(&id)? else { continue };
+            let expiry = retention::expiry(&self.home.store, self.role, &job)?;
+            if expiry > now() {
+                self.held.write().entry(id).and_modify(|held| held.expires_at = expiry);
+                continue;
+            }
+            front::end(
+                &self.home,
+                &id,
+                Kind::Expired,
+                "the job expired, and its data was deleted",
+            )?;
             self.home.store.purge(&id)?;
             self.forget(&id);
             tracing::info!(id = short_id(&id), "the job expired");

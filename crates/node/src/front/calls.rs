@@ -13,7 +13,8 @@ use tonic::service::Routes;
 use tonic::{Request, Response, Streaming};
 
 use super::changes::{act, cancel, input_key, join, party, publish_key, receiver, submit};
-use super::{REPLY, datasets, find, status};
+use super::mend::discard_damaged;
+use super::{REPLY, advance, datasets, find, has_reply, status};
 use crate::daemon::{Registry, Session};
 use crate::threads::blocking;
 use crate::transfer::{self, Answer, Incoming, LONGEST_MESSAGE, Streamed};
@@ -106,17 +107,26 @@ impl Jobs for Service {
     async fn fetch_reply(&self, request: Request<JobRef>) -> Answer<Streamed<Chunk>> {
         let key = caller(&request)?;
         let session = self.session(request.into_inner().job_id, key).await?;
-        let reply = blocking(move || {
-            let receiver = receiver(&session, session.caller(&key, Role::Party)?)?;
-            session.is_live()?;
-            session
-                .fact(REPLY, receiver)?
-                .ok_or_else(|| Error::new(ErrorKind::NotReady, "the job has no result yet"))?;
-            session.object(REPLY, receiver)
+        let receiver = session.off_thread(move |session| {
+            let receiver = receiver(session, session.caller(&key, Role::Party)?)?;
+            if !has_reply(session, receiver)? {
+                session.is_live()?;
+            }
+            let unready = || Error::new(ErrorKind::NotReady, "the job has no result yet");
+            session.fact(REPLY, receiver)?.map(|_| receiver.to_owned()).ok_or_else(unready)
         });
-        let reply = reply.await?;
+        let receiver = receiver.await?;
         Ok(Response::new(transfer::reply(move |sink| {
-            (0..reply.len()).try_for_each(|index| sink(reply.read(index)?))
+            let sent = session
+                .object(REPLY, &receiver)
+                .and_then(|reply| (0..reply.len()).try_for_each(|index| sink(reply.read(index)?)));
+            sent.or_else(|error| {
+                discard_damaged(&session, error)?;
+                advance(&session);
+                Err(Error::temporary(
+                    "the stored reply was damaged, and is being made again; try again",
+                ))
+            })
         })))
     }
 

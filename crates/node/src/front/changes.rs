@@ -7,8 +7,9 @@ use hushmath_proto::{AcceptedInput, JobStatus, UploadHeader};
 use prost::Message;
 use tonic::Response;
 
-use super::driver::{DRIVER, end_if_unpaired, end_like};
-use super::{INPUT, JOINED, RECEIVER, accepted, advance, datasets, status};
+use super::driver::{DRIVER, end_if_unpaired, end_like, note_step};
+use super::mend::{self, remaking};
+use super::{INPUT, JOINED, RECEIVER, REPLY, accepted, advance, datasets, endings, status};
 use crate::daemon::{Registry, Session};
 use crate::hash::fingerprint;
 use crate::threads::blocking;
@@ -40,27 +41,38 @@ pub(super) async fn act(
 }
 
 pub(super) fn join(session: &Session, member: &Member) -> Result<()> {
-    if !session.is_live()? {
+    if session.ending()?.is_some() {
         return Ok(());
     }
     if session.fact(JOINED, &member.name)?.is_none() {
-        session.scheme()?.open(session)?;
+        remaking(session, || session.scheme()?.open(session))?;
     }
     session.change(|transition| {
         party(session, member)
             .map_or(Ok(()), |party| datasets::attach(session, transition, party))?;
-        transition.record(JOINED, &member.name, &[]).map(drop)
+        transition.record(JOINED, &member.name, &[])?;
+        note_step(session, transition)
     })
 }
 
 pub(super) fn publish_key(session: &Session, member: &Member, records: Incoming) -> Result<()> {
     let (receiver, scheme) = (receiver(session, member)?, session.scheme()?);
     let key = records.limit(scheme.longest_record()).only()?;
+    let accept = || {
+        mend::discard_damaged_key(session, receiver)?;
+        remaking(session, || scheme.accept_key(session, receiver, &key))
+    };
     let standing = match session.fact(RECEIVER, receiver)? {
-        Some(standing) => standing,
+        Some(standing) => {
+            let is_needed = session.ending()?.is_none() && session.fact(REPLY, receiver)?.is_none();
+            if is_needed && standing == fingerprint(&key) {
+                accept()?;
+            }
+            standing
+        }
         None => {
             session.is_live()?;
-            scheme.accept_key(session, receiver, &key)?;
+            accept()?;
             session
                 .change(|transition| transition.record(RECEIVER, receiver, &fingerprint(&key)))?
         }
@@ -68,7 +80,8 @@ pub(super) fn publish_key(session: &Session, member: &Member, records: Incoming)
     if standing == fingerprint(&key) { Ok(()) } else { Err(Error::changed_key(receiver)) }
 }
 
-/// An upload is an attempt with an object of its own. Recording its fact is what accepts it.
+/// An upload is an attempt with an object of its own. Recording its fact is what accepts it. Only
+/// one that is found damaged is ever replaced.
 pub(super) fn submit(
     registry: &Registry,
     session: &Session,
@@ -80,10 +93,19 @@ pub(super) fn submit(
     let declared = &session.job.plan().job().parties()[party];
     let already_accepted = || match accepted(session, name)? {
         Some(input) if input.input_tag != header.input_tag => Err(Error::changed_input(declared)),
-        standing => Ok(standing.is_some()),
+        standing => Ok(standing),
     };
-    if already_accepted()? {
-        return Ok(());
+    let _turn = session.uploading.of(member.key).try_acquire_owned().map_err(|_| {
+        Error::temporary(format!(
+            "`{name}` has several uploads to this job in progress; end them, and try again"
+        ))
+    })?;
+    let damaged = already_accepted()?;
+    if let Some(input) = &damaged {
+        if mend::check_input(session, party, input).is_ok() {
+            return Ok(());
+        }
+        check_replacement(input, &header)?;
     }
     let allowed = session.job.plan().public_row_counts(party);
     if header.input_tag.len() != 32 || !allowed.contains(&header.rows) {
@@ -95,17 +117,12 @@ pub(super) fn submit(
         ));
     }
 
-    if declared.dataset().is_some() {
+    if declared.dataset().is_some() && damaged.is_none() {
         registry.check_stored(member, &session.roster.id, scheme.cost().upload_bytes[party])?;
     }
 
-    let _turn = session.uploading.of(member.key).try_acquire_owned().map_err(|_| {
-        Error::temporary(format!(
-            "`{name}` has several uploads to this job in progress; end them, and try again"
-        ))
-    })?;
-
-    let attempt = format!("{name}-{}", hex::encode(rand::random::<[u8; 8]>()));
+    let fresh = || format!("{name}-{}", hex::encode(rand::random::<[u8; 8]>()));
+    let attempt = damaged.as_ref().map_or_else(fresh, |input| input.attempt.clone());
     let mut upload =
         session.home.store.create(&datasets::shelf(session, party), INPUT, &attempt)?;
     let mut records = records.limit(scheme.longest_record());
@@ -117,11 +134,14 @@ pub(super) fn submit(
         upload.append(&record)?;
     }
     records.finish()?;
+    if let Some(input) = damaged {
+        return mend::replace_input(session, party, &input, upload);
+    }
 
     let (input_tag, key_fingerprint) = (header.input_tag.clone(), header.key_fingerprint.clone());
     let input = AcceptedInput { input_tag, rows: header.rows, attempt, key_fingerprint };
     session.change(|transition| {
-        if already_accepted()? {
+        if already_accepted()?.is_some() {
             return Ok(());
         }
         transition.commit(upload)?;
@@ -138,12 +158,26 @@ pub(super) fn submit(
             }
         }
         session.info(format_args!("accepted the input of {name}"));
-        Ok(())
+        note_step(session, transition)
     })
 }
 
+/// Checks that an upload can stand for the damaged one that `input` describes.
+fn check_replacement(input: &AcceptedInput, header: &UploadHeader) -> Result<()> {
+    if header.key_fingerprint.is_empty() {
+        return Err(Error::new(ErrorKind::NotReady, "the stored input is damaged; send it again"));
+    }
+    if (header.rows, &header.key_fingerprint) != (input.rows, &input.key_fingerprint) {
+        return Err(Error::invalid(
+            "the stored input is damaged, and was under another key or had other rows than this one; cancel the job, \
+             and delete the dataset if it is one",
+        ));
+    }
+    Ok(())
+}
+
 pub(super) fn cancel(session: &Session, member: &Member) -> Result<()> {
-    super::cancel(&session.home.store, &session.roster.id, &format!("`{}`", member.name))?;
+    endings::cancel(&session.home.store, &session.roster.id, &member.name)?;
     session.abandon();
     Ok(())
 }
@@ -151,7 +185,7 @@ pub(super) fn cancel(session: &Session, member: &Member) -> Result<()> {
 /// A job that has ended makes no keys.
 pub(super) fn input_key(session: &Session) -> Result<Vec<u8>> {
     match session.is_live()? {
-        true => session.scheme()?.input_key(session),
+        true => remaking(session, || session.scheme()?.input_key(session)),
         false => Err(Error::just_finished()),
     }
 }

@@ -5,7 +5,7 @@
 
 use hushmath_net::{Member, PublicKey, Role};
 use hushmath_proto::{AcceptedInput, Dataset};
-use hushmath_store::{JobId, Store};
+use hushmath_store::{JobId, ObjectName, Store};
 use prost::Message;
 
 use super::driver::end_if_unpaired;
@@ -104,8 +104,29 @@ pub(crate) fn bytes(home: &Home, owner: &Member) -> Result<u64> {
     datasets.iter().map(|(id, _)| Ok(home.store.object_bytes(id)?)).sum()
 }
 
+/// Whether the upload that a job took for a party's input is still that party's dataset.
+pub(super) fn is_kept(session: &Session, party: usize, input: &AcceptedInput) -> Result<bool> {
+    let dataset = at(&session.home.store, &shelf(session, party))?;
+    Ok(dataset.and_then(|dataset| dataset.input).is_some_and(|kept| kept.attempt == input.attempt))
+}
+
+/// The uploads of everybody's datasets.
+pub(super) fn uploads(store: &Store) -> Result<Vec<ObjectName>> {
+    let mut names = Vec::new();
+    for id in store.ids_with(DATASET)? {
+        let input = at(store, &id)?.and_then(|dataset| dataset.input);
+        names.extend(input.map(|input| ObjectName::new(&id, INPUT, &input.attempt)));
+    }
+    Ok(names)
+}
+
+/// The dataset that is stored under an id.
+pub(crate) fn at(store: &Store, id: &JobId) -> Result<Option<Dataset>> {
+    store.fact(id, DATASET, "")?.map(|stored| decode(&stored)).transpose()
+}
+
 fn find(store: &Store, owner: &PublicKey, name: &str) -> Result<Option<Dataset>> {
-    store.fact(&id(owner, name), DATASET, "")?.map(|stored| decode(&stored)).transpose()
+    at(store, &id(owner, name))
 }
 
 /// What every job over the dataset must have alike, a line each.

@@ -6,17 +6,19 @@ use std::sync::atomic::Ordering;
 
 use hushmath_proto::ending::Kind;
 use hushmath_proto::{AcceptedInput, ReplyHeader};
-use hushmath_store::{JobId, Store, Writer};
+use hushmath_store::Writer;
 use prost::Message;
 
-use super::{CLOSED, INPUT, MILESTONE, RELEASING, REPLY, owners};
+use super::endings::{delete_all_but_replies, is_closed};
+use super::mend::{MOST_REMADE, discard_damaged};
+use super::{CLOSED, INPUT, JOINED, MILESTONE, REPLY, SUBMITTED_ELSEWHERE, owners};
 use crate::daemon::{Session, Transition};
 use crate::error::quoted;
-use crate::stored::{self, decode};
-use crate::{Error, Result};
+use crate::stored::decode;
+use crate::{Error, Result, retention};
 
 /// The driver's name among a job's troubles.
-pub(super) const DRIVER: &str = "";
+pub(crate) const DRIVER: &str = "";
 
 /// Does in the background whatever the job's facts call for. A failure is kept as the job's
 /// trouble, and housekeeping tries again.
@@ -50,6 +52,20 @@ pub(crate) fn deliver(
     })
 }
 
+/// Whether every party has submitted, here or to another front.
+pub(crate) fn has_every_input(session: &Session) -> Result<bool> {
+    let submitted = owners(session, INPUT)?.len() + owners(session, SUBMITTED_ELSEWHERE)?.len();
+    Ok(submitted == session.job.plan().job().parties().len())
+}
+
+/// Keeps the job for a while after its last input, and after each participant that joins later.
+pub(crate) fn note_step(session: &Session, transition: &Transition<'_>) -> Result<()> {
+    if has_every_input(session)? && session.ending()?.is_none() {
+        retention::note_step(transition, owners(session, JOINED)?.len())?;
+    }
+    Ok(())
+}
+
 /// Ends the job if the inputs so far cannot pair.
 pub(super) fn end_if_unpaired(session: &Session, transition: &Transition<'_>) -> Result<()> {
     let row_counts: Vec<Option<u64>> =
@@ -61,16 +77,12 @@ pub(super) fn end_if_unpaired(session: &Session, transition: &Transition<'_>) ->
 }
 
 /// Ends the job here if `error` says that it has ended at a daemon that it cannot do without.
-/// An ending deletes the replies that receivers may yet fetch, so a job that has one only stalls.
 pub(super) fn end_like(session: &Session, error: Error) -> Error {
     let Some(cause) = error.cause_of_ending() else { return error };
     let outcome = session.change(|transition| {
-        Ok(if session.ending()?.is_some() {
-            error.clone()
-        } else if owners(session, REPLY)?.is_empty() {
-            Error::ended(transition.end(Kind::Aborted, quoted(cause))?.cause)
-        } else {
-            Error::temporary(cause)
+        Ok(match session.ending()? {
+            Some(_) => error.clone(),
+            None => Error::ended(transition.end(Kind::Aborted, quoted(cause))?.cause),
         })
     });
     outcome.unwrap_or_else(|failure| failure)
@@ -92,37 +104,31 @@ async fn drive(session: &Arc<Session>) -> Result<()> {
     if close().await? {
         return Ok(());
     }
-    let ran = session.scheme()?.run(Arc::clone(session)).await;
+    let ran = run(session).await;
     let ran = session.off_thread(|session| ran.map_err(|error| end_like(session, error))).await;
     // An ending stops a computation, which is then no trouble.
     if close().await? { Ok(()) } else { ran }
 }
 
-/// Whether a job's inputs and keys are deleted, here and at the other daemons.
-pub(crate) fn is_closed(store: &Store, job: &JobId) -> Result<bool> {
-    Ok(store.fact(job, MILESTONE, CLOSED)?.is_some())
-}
-
-/// Ends a job that has released nothing. `who` completes "... cancelled the job".
-pub(crate) fn cancel(store: &Store, job: &JobId, who: &str) -> Result<()> {
-    let ending = stored::ending(Kind::Cancelled, format!("{who} cancelled the job"));
-    let standing = store.end_job_unless(job, &ending, &[REPLY, RELEASING])?;
-    standing.map(drop).ok_or_else(|| {
-        Error::invalid("the job has released its result, so it is too late to cancel it")
-    })
+/// Runs the protocol, and again whenever it fails on a damaged object that it can make anew.
+async fn run(session: &Arc<Session>) -> Result<()> {
+    for _ in 0..MOST_REMADE {
+        let Err(error) = session.scheme()?.run(Arc::clone(session)).await else { return Ok(()) };
+        session.off_thread(|session| discard_damaged(session, error)).await?;
+    }
+    session.scheme()?.run(Arc::clone(session)).await
 }
 
 /// Deletes the inputs and the daemons' keys of a job that has ended. Says whether it has.
 fn close_if_ended(session: &Session) -> Result<bool> {
-    let Some(ending) = session.ending()? else { return Ok(false) };
-    if !is_closed(&session.home.store, &session.roster.id)? && session.expires_at > crate::now() {
-        session.delete_objects(if ending.kind() == Kind::Done {
-            &[INPUT]
-        } else {
-            &[INPUT, REPLY]
-        })?;
+    let store = &session.home.store;
+    let Some(job) = store.job(&session.roster.id)?.filter(|job| job.ending.is_some()) else {
+        return Ok(false);
+    };
+    if job.definition.is_some() && !is_closed(store, &job.id)? {
+        delete_all_but_replies(store, &job.id)?;
         session.scheme()?.close(session)?;
-        session.home.store.put_once(&session.roster.id, MILESTONE, CLOSED, &[])?;
+        store.put_once(&job.id, MILESTONE, CLOSED, &[])?;
         session.info("the job is over, and its inputs and keys are deleted");
     }
     Ok(true)

@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use super::{INPUT, datasets};
 use crate::Result;
 use crate::daemon::Session;
+use crate::hash::fingerprint;
 
 /// A job can have more parties than a process may have open files.
 const MOST_OPEN: usize = 64;
@@ -57,14 +58,30 @@ impl<'a> Uploads<'a> {
     }
 
     fn open(&self, party: usize) -> Result<Reader> {
-        let (session, store) = (self.session, &self.session.home.store);
-        let attempt = self.inputs[party].as_ref().map_or("", |input| &input.attempt);
-        match (self.derived, session.job.plan().job().parties()[party].dataset()) {
-            (Some(kind), _) => session.object(kind, &party.to_string()),
-            (None, None) => session.object(INPUT, attempt),
-            (None, Some(name)) => store
-                .object(&datasets::shelf(session, party), INPUT, attempt)?
-                .ok_or_else(|| session.abort(format!("the dataset `{name}` was deleted"))),
+        let session = self.session;
+        if let Some(kind) = self.derived {
+            return session.object(kind, &party.to_string());
         }
+        let (input, declared) = (
+            self.inputs[party].clone().unwrap_or_default(),
+            &session.job.plan().job().parties()[party],
+        );
+        if let Some(name) = declared.dataset()
+            && !datasets::is_kept(session, party, &input)?
+        {
+            return Err(session.abort(format!("the dataset `{name}` was deleted")));
+        }
+        // A copy of the keys that was lost is fetched again, from a key holder that may have lost its own.
+        if input.key_fingerprint != fingerprint(&session.scheme()?.input_key(session)?) {
+            let name = declared.name();
+            return Err(
+                session.abort(format!("the key that the input of `{name}` is under was lost"))
+            );
+        }
+        Ok(session.home.store.existing_object(
+            &datasets::shelf(session, party),
+            INPUT,
+            &input.attempt,
+        )?)
     }
 }

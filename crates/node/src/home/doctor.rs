@@ -42,7 +42,7 @@ pub enum Verdict {
 }
 
 impl Home {
-    /// Checks the home, and calls every daemon in its `network.toml`.
+    /// Checks the home and every object in it, and calls every daemon in its `network.toml`.
     pub async fn diagnose(&self) -> Vec<Finding> {
         let mut calls = JoinSet::new();
         let daemons =
@@ -66,6 +66,7 @@ impl Home {
         let mut verdicts = vec![Verdict::Sound(format!(
             "{role} `{name}`, Hushmath {VERSION}, {free} of disk free"
         ))];
+        verdicts.extend(self.damage()?.into_iter().map(Verdict::Faulty));
         for (path, _) in keys::read_all(&self.dir)? {
             if std::fs::metadata(&path).is_ok_and(|file| file.permissions().mode() & 0o077 != 0) {
                 let path = shown(&path);

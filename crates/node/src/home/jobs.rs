@@ -2,19 +2,18 @@
 //!
 //! These work on the store, so a daemon need not run. One that does notices within seconds.
 
-use std::sync::Arc;
-use std::time::{Duration, Instant};
-
 use hushmath_job::{Job, Protocol};
-use hushmath_net::Role;
+use hushmath_net::{Peer, Role, Traffic};
 use hushmath_proto::ending::Kind;
-use hushmath_proto::{Definition, Ending};
+use hushmath_proto::jobs_client::JobsClient;
+use hushmath_proto::{Definition, Ending, JobRef, StatusRequest};
 
 use super::Home;
-use crate::daemon::{HOUSEKEEPING, is_front};
 use crate::error::{listed, quoted};
+use crate::roster::Roster;
 use crate::stored::decode;
-use crate::{Client, Error, ErrorKind, Prepared, Result, Stage, front, short_id};
+use crate::transfer::answer;
+use crate::{Error, ErrorKind, Result, approval, front, retention, short_id};
 
 /// The fewest hex digits that name a job.
 const SHORTEST_ID: usize = 6;
@@ -37,7 +36,8 @@ pub struct HeldJob {
     pub bytes: u64,
     /// When it will be deleted, in seconds since 1970.
     pub expires_at: u64,
-    canonical: String,
+    /// At a server or player, the receivers whose replies it has released.
+    pub answered: Vec<String>,
 }
 
 /// What a home knows of a job.
@@ -48,19 +48,20 @@ pub enum JobState {
     Open,
     /// It has given its result.
     Done,
-    /// It has ended without a result, for this reason.
+    /// It has ended before every receiver had a result, for this reason.
     Ended(String),
 }
 
 impl Home {
     /// Its jobs, the oldest first.
     pub fn jobs(&self) -> Result<Vec<HeldJob>> {
-        let mut jobs = Vec::new();
+        let (mut jobs, role) = (Vec::new(), self.member().map_or(Role::Party, |own| own.role));
         for stored in self.store.each_job()? {
             let stored = stored?;
             let Some(definition) = &stored.definition else { continue };
             let Definition { job: canonical, opener, .. } = decode(definition)?;
             let job = Job::from_canonical(&canonical)?;
+            let replies = self.store.facts(&stored.id, front::REPLY)?;
             jobs.push(HeldJob {
                 id: stored.id,
                 name: job.name().to_owned(),
@@ -72,8 +73,8 @@ impl Home {
                 },
                 opener: Some(opener).filter(|name| !name.is_empty()),
                 bytes: self.store.object_bytes(&stored.id)?,
-                expires_at: stored.expires_at,
-                canonical,
+                expires_at: retention::expiry(&self.store, role, &stored)?,
+                answered: replies.into_iter().map(|(receiver, _)| receiver).collect(),
             });
         }
         Ok(jobs)
@@ -100,57 +101,78 @@ impl Home {
         }
     }
 
-    /// Ends a job that has released nothing. A participant ends it at its server or player. Any other
-    /// daemon than those only withdraws from it, and a result may be released without it.
+    /// Ends a job. A daemon's operator can do so in any state: the inputs and keys are deleted, and
+    /// replies that were released stay until a purge. Any other daemon than a server or player only
+    /// withdraws, and a result may be released without it. A participant asks its server or player,
+    /// which refuses once a result is out.
     pub async fn cancel_job(&self, job: &HeldJob) -> Result<()> {
         let member = self.member()?;
         if member.role == Role::Party {
-            return self.client(job).await?.cancel().await.map(drop);
+            let front = self.front_of(job)?;
+            let told =
+                JobsClient::new(front.channel()).cancel(JobRef { job_id: job.id.into() }).await;
+            return answer(&front, told).map(drop).or_else(unless_ended);
         }
-        front::cancel(&self.store, &job.id, &format!("the operator of `{}`", member.name))?;
-        Ok(self.store.delete_all_objects(&job.id)?)
+        let cause = format!("the operator of `{}` cancelled the job", member.name);
+        front::end(self, &job.id, Kind::Cancelled, &cause)?;
+        // If this fails, the daemon keeps trying.
+        let _ = front::tell_key_holder(self, job.id).await;
+        Ok(())
     }
 
     /// Deletes all that the home holds of a job that has ended, results and receivers' keys
     /// included. A tombstone stays, and refuses the job for good. With `force`, a participant does
     /// not ask whether it has ended.
     pub async fn purge_job(&self, job: &HeldJob, force: bool) -> Result<()> {
-        let role = self.member()?.role;
-        let has_ended = match role {
-            Role::Party if force => true,
-            Role::Party => match self.client(job).await?.status().await {
-                Ok(status) => matches!(status.stage, Stage::Done | Stage::Ended(_)),
-                Err(error) if error.kind() == ErrorKind::Ended => true,
-                Err(error) => {
-                    return Err(Error::new(
-                        error.kind(),
-                        format!("{error}; or add `--force` if the job has ended"),
-                    ));
-                }
-            },
-            _ => job.state != JobState::Open,
-        };
-        if !has_ended {
+        let is_party = self.member()?.role == Role::Party;
+        if job.state == JobState::Open
+            && !(is_party && (force || self.has_ended_at_front(job).await?))
+        {
             return Err(Error::invalid(format!(
-                "job {} ({}) has not ended; cancel it first",
+                "job {} ({}) has not ended; cancel it first{}",
                 job.name,
-                short_id(&job.id)
+                short_id(&job.id),
+                if is_party {
+                    ", or add `--force` to give up this member's part in it"
+                } else {
+                    ""
+                }
             )));
         }
-        // A running daemon gets the time to have the job's keys deleted elsewhere too.
-        let deadline = Instant::now() + 3 * HOUSEKEEPING;
-        while is_front(role)
-            && !front::is_closed(&self.store, &job.id)?
-            && Instant::now() < deadline
-        {
-            tokio::time::sleep(Duration::from_millis(100)).await;
-        }
-        self.store.end_job(&job.id, &[])?;
-        Ok(self.store.purge(&job.id)?)
+        let end = || front::end(self, &job.id, Kind::Cancelled, "the job was purged");
+        // On a full disk, the replies can be all that there is to make room with.
+        end().or_else(|_| {
+            self.store.delete_all_objects(&job.id).map_err(Error::from).and_then(|()| end())
+        })?;
+        self.store.purge(&job.id)?;
+        // If this fails, the daemon keeps trying.
+        let _ = front::tell_key_holder(self, job.id).await;
+        Ok(())
     }
 
-    async fn client(&self, job: &HeldJob) -> Result<Client> {
-        Client::new(self.clone(), Arc::new(Prepared::new(Job::from_canonical(&job.canonical)?)?))
-            .await
+    async fn has_ended_at_front(&self, job: &HeldJob) -> Result<bool> {
+        let front = self.front_of(job)?;
+        let request = StatusRequest { job_id: job.id.into(), ..StatusRequest::default() };
+        match answer(&front, JobsClient::new(front.channel()).get_status(request).await) {
+            Ok(told) => Ok(told.ending.is_some()),
+            Err(error) => unless_ended(error).map(|()| true).map_err(|error| {
+                Error::new(error.kind(), format!("{error}; or add `--force` if the job has ended"))
+            }),
+        }
     }
+
+    /// A participant's link to its server or player, which needs no plan of the job.
+    fn front_of(&self, job: &HeldJob) -> Result<Peer> {
+        let stored = self.store.job(&job.id)?.and_then(|job| job.definition);
+        let definition: Definition = decode(&stored.ok_or_else(Error::purged)?)?;
+        let job = Job::from_canonical(&definition.job)?;
+        let roster = Roster::stored(&job, &definition)?;
+        let (home, member) = approval::seat(self, &job, &roster)?;
+        home.dial(roster.front_of(&member)?, &Traffic::default())
+    }
+}
+
+/// A job that has ended already is as the operator wants it.
+fn unless_ended(error: Error) -> Result<()> {
+    if error.kind() == ErrorKind::Ended { Ok(()) } else { Err(error) }
 }

@@ -37,7 +37,10 @@ impl Home {
     /// Makes a home with a new key, and gives the key's public half. A key that is there is kept.
     pub fn create(dir: impl AsRef<Path>) -> Result<PublicKey> {
         let path = dir.as_ref().join(KEY_FILE);
-        Store::open(dir).map_err(Error::invalid)?;
+        Store::open(dir).map_err(|error| match error {
+            hushmath_store::Error::DiskFull { .. } => Error::temporary(error),
+            _ => Error::invalid(error),
+        })?;
         write_once(&path, &Identity::generate())?;
         Ok(read_identity(&path)?.public_key())
     }

@@ -1,6 +1,7 @@
 //! A member's folder, and what its operator can do with it.
 
 mod backup;
+mod damage;
 mod datasets;
 mod doctor;
 mod jobs;
@@ -76,8 +77,14 @@ impl Home {
 
     /// The home as it takes part in a job: with the key that the job has for it.
     pub(crate) fn in_job(&self, roster: &Roster) -> Option<Home> {
-        let own =
-            self.identities().into_iter().find(|own| roster.by_key(&own.public_key()).is_some());
+        self.among(&roster.members)
+    }
+
+    /// The home with the key that one of these members has.
+    pub(crate) fn among(&self, members: &[Member]) -> Option<Home> {
+        let is_listed =
+            |own: &Identity| members.iter().any(|member| member.key == own.public_key());
+        let own = self.identities().into_iter().find(is_listed);
         Some(Home { pinned: Some(own?), ..self.clone() })
     }
 

@@ -15,7 +15,7 @@ use tonic::{Request, Response};
 use super::{Spdz, links};
 use crate::daemon::{Registry, Session};
 use crate::error::quoted;
-use crate::front::{JOINED, SUBMITTED_ELSEWHERE, find, long_poll};
+use crate::front::{JOINED, SUBMITTED_ELSEWHERE, find, long_poll, note_step};
 use crate::threads::blocking;
 use crate::transfer::{Answer, Streamed, answer};
 use crate::{Error, ErrorKind, Result};
@@ -76,7 +76,7 @@ async fn follow(session: Arc<Session>, player: Member, owner: String) -> Result<
     loop {
         let request = StatusRequest {
             job_id: session.roster.id.into(),
-            slot: session.roster.slot.into(),
+            slot: session.roster.name.into(),
             seen: seen.take(),
         };
         let told = answer(&peer, PlayersClient::new(peer.channel()).get_status(request).await);
@@ -87,8 +87,11 @@ async fn follow(session: Arc<Session>, player: Member, owner: String) -> Result<
         pause = if told.is_ok() { PAUSES.0 } else { PAUSES.1.min(2 * pause) };
         let (learner, names) = (Arc::clone(&session), (player.name.clone(), owner.clone()));
         let learnt = blocking(move || learn(&learner, &names, told)).await;
-        session.note_trouble(&player.name, learnt.as_ref().err());
-        seen = learnt.unwrap_or_default();
+        seen = learnt.clone().unwrap_or_default();
+        let theirs = seen.as_ref().map(|told| &told.trouble).filter(|trouble| !trouble.is_empty());
+        let theirs =
+            theirs.map(|trouble| Error::temporary(format!("{}: {}", player.name, quoted(trouble))));
+        session.note_trouble(&player.name, learnt.err().or(theirs).as_ref());
         tokio::time::sleep(pause).await;
     }
 }
@@ -102,11 +105,8 @@ fn learn(
     let told = match told {
         Err(error) if error.kind() == ErrorKind::NotReady => return Ok(None),
         Err(error) if error.kind() == ErrorKind::Ended => {
-            return session
-                .change(|transition| {
-                    transition.end(Kind::Expired, format!("the job expired at {player}"))
-                })
-                .map(|_| None);
+            let cause = quoted(error.cause_of_ending().unwrap_or_default());
+            return session.change(|transition| transition.end(Kind::Aborted, cause)).map(|_| None);
         }
         told => told?,
     };
@@ -120,7 +120,7 @@ fn learn(
             Some(ending) => transition
                 .end(ending.kind(), format!("{player} reports: {}", quoted(&ending.cause)))
                 .map(drop),
-            None => Ok(()),
+            None => note_step(session, transition),
         }
     })?;
     Ok(Some(told))

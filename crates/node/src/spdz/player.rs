@@ -21,16 +21,16 @@ use super::joint::Joint;
 use super::links::Links;
 use super::values::{RECORD_VALUES, decode, encode, in_record};
 use super::{Spdz, dealer, peers};
-use crate::daemon::Session;
+use crate::daemon::{HOUSEKEEPING, Session};
 use crate::error::quoted;
-use crate::front::{ATTEMPT, JOINED, MILESTONE, RELEASING, Uploads, accepted, deliver, owners};
+use crate::front::{
+    self, ATTEMPT, DRIVER, JOINED, MILESTONE, ONLINE, RELEASING, Uploads, accepted, deliver, owners,
+};
 use crate::hash::fingerprint;
 use crate::scheme::{Front, Running};
 use crate::threads::blocking;
 use crate::{Error, Result};
 
-/// The milestone after which the job cannot begin again.
-const ONLINE: &str = "online";
 /// A fact for each attempt whose MAC key has passed its proof.
 const KEY_PROVEN: &str = "key-proven";
 /// A cheater can cut its link when it sees a challenge that it cannot answer. A bad MAC key survives
@@ -177,14 +177,46 @@ fn may_attempt(attempts: usize, proven: usize) -> bool {
     attempts <= MOST_ATTEMPTS && attempts <= proven + MOST_UNPROVEN_KEYS
 }
 
+/// Waits for every party's input and for all else that the online phase needs, since that cannot be
+/// repeated. Gives the row count of this player's owner.
+async fn until_ready(session: &Arc<Session>, me: usize) -> Result<u64> {
+    session.until(|session| Ok(front::has_every_input(session)?.then_some(()))).await?;
+    loop {
+        let mut changes = session.changes();
+        let ready = session.off_thread(move |session| {
+            check_receivers(session)?;
+            let Some(party) = session.job.plan().job().parties().get(me) else { return Ok(0) };
+            let input = accepted(session, party.name())?.unwrap_or_default();
+            front::check_input(session, me, &input)
+                .map_err(|error| front::advised(session, error))?;
+            Ok(input.rows)
+        });
+        let ready = ready.await;
+        session.note_trouble(DRIVER, ready.as_ref().err());
+        if ready.is_ok() {
+            session.info("ready to go online");
+            return ready;
+        }
+        // A reload of `network.toml` is no change of the job.
+        let _ = tokio::time::timeout(HOUSEKEEPING, changes.changed()).await;
+    }
+}
+
+/// Every player takes part in each receiver's output, so each can withhold it from one that its
+/// operator has taken out of `network.toml`.
+fn check_receivers(session: &Session) -> Result<()> {
+    let receivers = session.job.plan().job().receivers();
+    receivers.iter().try_for_each(|name| {
+        let receiver = session.roster.named(name)?;
+        session.check_listed(receiver)?;
+        session.check_listed(session.roster.front_of(receiver)?)
+    })
+}
+
 /// Waits for every party's input, and gives the row counts that are public.
 async fn row_counts(session: &Arc<Session>, me: usize, links: &Links) -> Result<Vec<u64>, Failure> {
     let plan = session.job.plan();
-    let own = session.until(move |session| match session.job.plan().job().parties().get(me) {
-        Some(party) => Ok(accepted(session, party.name())?.map(|input| input.rows)),
-        None => Ok(Some(0)),
-    });
-    let own = links.unless_broken(own).await??;
+    let own = links.unless_broken(until_ready(session, me)).await??;
     let told = links.agree(own.to_le_bytes().to_vec()).await?;
     let (told, _) = told
         .ok_or_else(|| Failure::Cheated("the players were told different row counts".to_owned()))?;
@@ -218,6 +250,7 @@ fn online(
     let outputs = Joint::new(spdz, (player, me), rows, |index| uploads.read(me, index), &report)?
         .compute()?;
 
+    check_receivers(session)?;
     session.change(|transition| transition.record(RELEASING, "", &[]))?;
     let mut own = None;
     for receiver in spdz.receivers() {
@@ -252,12 +285,7 @@ fn is_online(session: &Session) -> Result<bool> {
 async fn end(session: &Arc<Session>, kind: Kind, cause: String) -> Result<()> {
     session
         .off_thread(move |session| {
-            let may_be_out = session.fact(RELEASING, "")?.is_some();
-            let cause = if may_be_out {
-                format!("{cause}; a receiver may have its result even so")
-            } else {
-                cause
-            };
+            let cause = front::with_caveat(&session.home.store, &session.roster.id, &cause)?;
             session.warn(&cause);
             session.change(|transition| transition.end(kind, cause).map(drop))
         })

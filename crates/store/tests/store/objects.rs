@@ -1,6 +1,6 @@
 use std::fs;
 
-use hushmath_store::{Error, Result, Store};
+use hushmath_store::{Error, ObjectName, Result, Store};
 
 use crate::{JOB, files_under, fresh, put_object, race};
 
@@ -96,4 +96,46 @@ fn a_file_from_another_job_kind_or_owner_is_detected() {
         fs::copy(other, &path).unwrap();
         assert!(matches!(store.object(&JOB, "input", "acme"), Err(Error::Corrupt { .. })));
     }
+}
+
+#[test]
+fn an_object_of_any_name_is_listed_until_it_is_deleted_and_can_be_checked_and_replaced() {
+    let (home, store) = fresh();
+    for owner in ["acme", "", "3: é", &"long".repeat(200)] {
+        let name = ObjectName::new(&JOB, "a kind", owner);
+        put_object(&store, &JOB, &name.kind, owner, &[b"one", b"two"]);
+        let path = files_under(home.path().join("objects")).remove(0);
+        store.check_object(&name).unwrap();
+
+        let mut bytes = fs::read(&path).unwrap();
+        bytes[12 + 35] ^= 1;
+        fs::write(&path, bytes).unwrap();
+        assert!(matches!(store.check_object(&name), Err(Error::Corrupt { .. })));
+        store.create(&JOB, &name.kind, owner).unwrap().replace().unwrap();
+        store.check_object(&name).unwrap();
+
+        fs::remove_file(&path).unwrap();
+        assert!(matches!(store.check_object(&name), Err(Error::Missing { .. })));
+        assert_eq!(store.object_at(&path).unwrap().as_ref(), Some(&name));
+        assert_eq!(store.objects().unwrap(), [name.clone()].into());
+        store.delete_objects(&JOB, &name.kind).unwrap();
+        assert!(store.objects().unwrap().is_empty());
+    }
+}
+
+#[test]
+fn a_backup_keeps_the_rest_when_an_object_cannot_be_read() {
+    let ((home, store), elsewhere) = (fresh(), tempfile::tempdir().unwrap());
+    put_object(&store, &JOB, "input", "acme", &[b"lost"]);
+    let path = files_under(home.path().join("objects")).remove(0);
+    put_object(&store, &JOB, "input", "globex", &[b"kept"]);
+    // A link to a folder can be opened, and then fails as a bad disk does.
+    fs::remove_file(&path).unwrap();
+    std::os::unix::fs::symlink(&elsewhere, &path).unwrap();
+
+    let (backup, new) = (elsewhere.path().join("backup"), elsewhere.path().join("new"));
+    let unread = store.back_up(&backup, &[]).unwrap();
+    assert!(matches!(&unread[..], [Error::Io { path: named, .. }] if *named == path));
+    Store::restore(&backup, &new, "", |_| Result::Ok(())).unwrap();
+    assert_eq!(read_all(&Store::open(new).unwrap(), "globex").unwrap(), [b"kept"]);
 }
