@@ -137,8 +137,8 @@ impl Half {
     /// flood, and switches down.
     ///
     /// One flood on two halves gives the secret key away, and many floods on one average out, so
-    /// derive `rng` from a secret and the half. Nothing shows where a half comes from: whoever
-    /// chooses it can, with the receiver, read from any ciphertext the slots that `mask` leaves.
+    /// derive `rng` from a secret and the half. Nothing shows where a half comes from: a
+    /// single crafted one gives its maker and the receiver the secret key, whatever the mask.
     pub fn reencrypt(
         &self,
         key: &ReencryptionKey,

@@ -7,11 +7,11 @@
 //!
 //! - It signs a common key together with the job's [`Charter`], under a key that its SGX report
 //!   names. A party that finds its own charter there knows whom results can go to.
-//! - The common secret leaves only sealed to this image and that charter, and results only under a
-//!   key that one of the charter's receivers signed.
+//! - It seals the common secret to this image and that charter, and re-encrypts only to a key that
+//!   one of the charter's receivers signed.
 //!
-//! It cannot tell a result from an input, and its state can be rolled back, so it answers any number
-//! of questions. A host that cheats and has a receiver on its side can therefore read inputs.
+//! It cannot tell the half of a result from a crafted one, and its state can be rolled back. So a host
+//! that cheats and has a receiver on its side can get the common secret.
 //!
 //! ```
 //! use std::os::unix::net::UnixStream;

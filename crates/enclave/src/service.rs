@@ -106,8 +106,8 @@ impl<P: Platform> Service<P> {
             sealing::unseal(&self.platform, &charter.digest(), sealed).ok_or_else(|| {
                 Status::unavailable(
                     "the enclave cannot open the job's sealed secret: it was changed, or sealed by \
-                 another image or processor; restore the home and start the image that opened \
-                 the job, or cancel the job",
+                 another image or processor; restore the home and run the release and the image \
+                 that opened the job, or cancel the job",
                 )
             })?;
         let (server, context) =

@@ -149,8 +149,9 @@ fn blinding_factors(asked: Asked<'_>) -> Result<Vec<Vec<u8>>> {
     session.scheme_as::<Prefhe>()?.blinding_factors(&secret, &question, records.only()?)
 }
 
-/// Notes durably what it was asked before it answers, and from then on answers that alone. A server
-/// that cheats thus gets no more slots for a receiver than the result has.
+/// Notes durably what it was asked before it answers, and from then on answers that alone, so that
+/// a server that was restored or that runs twice releases no second result. It does not stop one that
+/// cheats: a single crafted half gives it and a receiver the common secret.
 fn release(asked: Asked<'_>) -> Result<Vec<Vec<u8>>> {
     let Asked { session, caller, owner, secret, question, mut records } = asked;
     let (scheme, receiver) = (super::scheme(session)?, session.roster.named(&owner)?);

@@ -128,7 +128,8 @@ impl Central for Prefhe {
                 self.prepare_result(&common, prime, row_counts, &read, &ask, &mut store)
             })?;
         }
-        Ok(())
+        // It has no masks, so it holds each term of a sum.
+        session.delete_objects(&[RESULT])
     }
 
     fn release(

@@ -381,6 +381,33 @@ fn keys_that_match_give_the_answer_with_the_blinding_under_the_bound() {
     run.check_noise();
 }
 
+/// A server that knows its own masks and blinding is as well off as one that adds none.
+#[test]
+fn the_key_holders_blinding_alone_hides_the_outputs_exactly_if_the_keys_differ() {
+    for last_key in ["3", "4"] {
+        let job = prefhe(9, ", key = ['id']", "outputs.y = '(a.x + 4)^20 * (b.x + 4)^20'");
+        let tables = tables(&job, 3, [&keys("3"), &keys(last_key)]);
+        let run = Run::new(job, tables);
+        let (Prefhe { plan, sizing, .. }, context) = (&run.prefhe, run.prefhe.context().unwrap());
+        assert!(run.result.len() > 1);
+        for prime in 0..run.result.len() {
+            let load = |output| run.ciphertext(run.computed(prime, output, 0));
+            let guards: Vec<_> = plan.circuit().guards().map(load).collect();
+            let (shares, request) = run.prefhe.share_guards(&run.public, &guards).unwrap();
+            let (question, pieces) = &sizing.pieces(plan, &run.row_counts).batches(prime, run.prefhe.batch())[0];
+            let (factors, mut prepared) = (run.factors(question, &request).unwrap(), vec![request]);
+            for (piece, factors) in pieces.iter().zip(factors.chunks(shares.len())) {
+                let mut result = load(piece.output);
+                run.prefhe.add_blinding(&shares, factors, &mut result).unwrap();
+                prepared.push(result.prepare(&run.public, sizing.noise, &mut rand::rng()).unwrap().to_bytes());
+            }
+            let reply = run.release_prepared(prime, &prepared);
+            let (added, _) = run.added(run.computed(prime, 0, 0), reply.last().unwrap());
+            assert_eq!(added[..3] == [0; 3], last_key == "3", "under prime {prime} of {context:?}");
+        }
+    }
+}
+
 #[test]
 fn a_guarded_result_of_several_batches_is_released_whole() {
     let job = prefhe(200_000, ", key = ['id']", "outputs.y = 'a.x + b.x'");

@@ -221,6 +221,12 @@ fn answer_within<T>(time: Duration, call: impl Future<Output = Result<T, Status>
 
 /// The enclave's own refusals have no source.
 fn failed(status: Status) -> Error {
+    if status.code() == Code::Unimplemented {
+        // The job's secret is sealed to this image, so no other could finish the job.
+        return Error::ended(
+            "the enclave's image is of a release that can give a result only by handing out the job's secret key; build a new image with `make enclave`",
+        );
+    }
     let is_refusal = matches!(status.code(), Code::InvalidArgument | Code::Unavailable)
         && std::error::Error::source(&status).is_none();
     match is_refusal {
@@ -235,6 +241,11 @@ fn failed(status: Status) -> Error {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_image_that_lacks_a_call_ends_the_job() {
+        assert_eq!(failed(Status::unimplemented("")).kind(), crate::ErrorKind::Ended);
+    }
 
     #[test]
     fn an_enclave_is_kept_while_it_answers_and_launched_anew_when_it_is_lost() {
