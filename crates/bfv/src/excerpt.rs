@@ -7,11 +7,8 @@ use num_bigint::BigInt;
 use rand::CryptoRng;
 
 use crate::parameters::magnitude;
-use crate::wire::{self, Reader};
+use crate::wire::{self, Kind, Reader};
 use crate::{Ciphertext, Context, Error, Noise, Parameters, PublicKey, Result};
-
-/// The last of the kinds of encoding that this crate keeps for itself.
-const KIND: u8 = 31;
 
 /// Seven bits more than the widest plaintext prime, which suits any noise that can be released.
 const WIDEST: u32 = Modulus::MAX_BITS + 7;
@@ -80,7 +77,7 @@ impl Excerpt {
     /// An encoding whose size is fixed by the length of the range.
     pub fn to_bytes(&self) -> Vec<u8> {
         let size = wire::HEADER + 10 + 8 * self.body.len() + self.mask.basis().packed_bytes();
-        let mut bytes = wire::header(self.context.fingerprint(), KIND, size);
+        let mut bytes = wire::begin(&self.context, Kind::Excerpt, size);
         bytes.extend([self.modulus_index as u8, self.width as u8]);
         bytes.extend([self.start, self.body.len()].iter().flat_map(|&n| (n as u32).to_le_bytes()));
         bytes.extend(self.body.iter().flat_map(|fraction| fraction.to_le_bytes()));
@@ -90,8 +87,10 @@ impl Excerpt {
 
     /// Reads what [`Self::to_bytes`] wrote under the same parameters.
     pub fn from_bytes(context: &Context, bytes: &[u8]) -> Result<Self> {
-        let (parameters, mut reader) =
-            (context.parameters(), Reader::open(context.fingerprint(), KIND, bytes)?);
+        let (parameters, mut reader) = (
+            context.parameters(),
+            Reader::open(context.fingerprint(), Kind::Excerpt as u8, bytes)?,
+        );
         let [modulus_index, width] = reader.array()?;
         let (modulus_index, width) = (usize::from(modulus_index), u32::from(width));
         let [start, length] =

@@ -28,6 +28,7 @@ pub(crate) enum Kind {
     RerandomizedKey = 8,
     Half = 9,
     ShareRequest = 10,
+    Excerpt = 11,
 }
 
 /// Starts an encoding, with room for `capacity` bytes in all.

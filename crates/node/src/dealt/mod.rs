@@ -49,6 +49,8 @@ pub(crate) trait Dealt: Scheme {
     /// How many records of the result follow a question. It refuses one that is not about exactly
     /// one of the batches that the plan's result is cut into.
     fn asked_records(&self, question: &Question) -> Result<usize>;
+    /// None of those records is longer.
+    fn longest_half(&self) -> usize;
     /// The key holder's answer to those records, if its terms allow the request. The same arguments
     /// must give the same bytes.
     fn reencrypt(

@@ -30,6 +30,10 @@ impl Dealt for Prefhe {
             + self.sizing.asked(&self.plan, question, self.batch())?.len())
     }
 
+    fn longest_half(&self) -> usize {
+        self.sizing.parameters.ciphertext_bytes()
+    }
+
     fn reencrypt(
         &self,
         secret: &CommonSecret<'_>,

@@ -394,12 +394,15 @@ fn the_key_holders_blinding_alone_hides_the_outputs_exactly_if_the_keys_differ()
             let load = |output| run.ciphertext(run.computed(prime, output, 0));
             let guards: Vec<_> = plan.circuit().guards().map(load).collect();
             let (shares, request) = run.prefhe.share_guards(&run.public, &guards).unwrap();
-            let (question, pieces) = &sizing.pieces(plan, &run.row_counts).batches(prime, run.prefhe.batch())[0];
+            let (question, pieces) =
+                &sizing.pieces(plan, &run.row_counts).batches(prime, run.prefhe.batch())[0];
             let (factors, mut prepared) = (run.factors(question, &request).unwrap(), vec![request]);
             for (piece, factors) in pieces.iter().zip(factors.chunks(shares.len())) {
                 let mut result = load(piece.output);
                 run.prefhe.add_blinding(&shares, factors, &mut result).unwrap();
-                prepared.push(result.prepare(&run.public, sizing.noise, &mut rand::rng()).unwrap().to_bytes());
+                prepared.push(
+                    result.prepare(&run.public, sizing.noise, &mut rand::rng()).unwrap().to_bytes(),
+                );
             }
             let reply = run.release_prepared(prime, &prepared);
             let (added, _) = run.added(run.computed(prime, 0, 0), reply.last().unwrap());

@@ -32,6 +32,10 @@ impl Dealt for PrefheAes {
         }
     }
 
+    fn longest_half(&self) -> usize {
+        Mask::MOST_BYTES
+    }
+
     fn reencrypt(
         &self,
         secret: &CommonSecret<'_>,

@@ -12,6 +12,9 @@ use crate::sanitise::{Cycles, Table};
 
 const _: () = assert!(STEP == lattice::DIGIT_UNIT);
 
+/// Rounding to these takes an eighth of a digit's margin, and leaves 390 deviations of its noise.
+const BODY_BITS: u32 = 8;
+
 impl Evaluator {
     /// The same bit, at a statistical distance of 2^-40 from a ciphertext that depends on nothing
     /// else, if the evaluation key was made honestly. Five bootstraps.
@@ -35,6 +38,16 @@ impl Evaluator {
         let typed = |Lwe(words)| LweCiphertext::from_container(words, MODULUS);
         let plain = |value: lattice::Lwe| Lwe(value.into_container());
         let look_up = |input, table: Table<'_>| typed(self.look_up(plain(input), table));
-        plain(self.sanitiser.sanitise(typed(digit.clone()), cycles, &|digit| digit, &look_up, rng))
+        let digit = typed(digit.clone());
+        self.trim(self.sanitiser.sanitise(digit, cycles, &|digit| digit, &look_up, rng), rng)
+    }
+
+    /// A crafted evaluation key could make a bootstrap write a record into every word of its output.
+    /// A fresh mask, and a body of [`BODY_BITS`], leave the requester that many bits at most.
+    pub(super) fn trim(&self, digit: lattice::Lwe, rng: &mut dyn CryptoRng) -> Lwe {
+        let mut digit = self.sanitiser.rerandomise(digit, rng);
+        let (body, dropped) = (digit.get_mut_body().data, u64::BITS - BODY_BITS);
+        *body = body.wrapping_add(1 << (dropped - 1)) >> dropped << dropped;
+        Lwe(digit.into_container())
     }
 }

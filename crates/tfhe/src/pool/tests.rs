@@ -6,10 +6,12 @@ use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 use rayon::prelude::*;
 use tfhe::core_crypto::commons::noise_formulas::secure_noise::minimal_lwe_bound_for_132_bits_security_tuniform;
-use tfhe::core_crypto::prelude::{DynamicDistribution, LweDimension};
+use tfhe::core_crypto::prelude::{DynamicDistribution, LweCiphertext, LweDimension};
 
 use super::ciphertext::{Glwe, Lwe};
-use super::parameters::{DEGREE, FINE_STEP, SET, STEP, TAG, TAG_LENGTH, random_bits, zeros};
+use super::parameters::{
+    DEGREE, FINE_STEP, MODULUS, SET, STEP, TAG, TAG_LENGTH, random_bits, zeros,
+};
 use super::*;
 use crate::sanitise::{self, tests::TURN};
 
@@ -234,9 +236,10 @@ fn replies_keep_their_values_and_nothing_of_how_they_were_computed() {
         [0, STEP / 8].map(|error| Vec::from_iter((0..4).map(|value| digit(value, error))));
     let totals = server.sanitise_totals(&Totals(columns.into()), &mut rng);
     assert_eq!(secret.decrypt_totals(&totals), Ok(vec![0b1110_0100; 2]));
-    for column in &totals.0 {
-        let noise = deviation(column.iter(), STEP) / bootstrap_deviation();
-        assert!((0.02..3.0).contains(&noise), "{noise} times the formula");
+    for digit in totals.0.iter().flatten() {
+        // That is the rounding of the body, and little more.
+        assert!(deviation([digit].into_iter(), STEP) < STEP as f64 / 14.0);
+        assert_eq!(digit.0[DEGREE] << 8, 0);
     }
 
     let values = [false, true, true];
@@ -246,6 +249,16 @@ fn replies_keep_their_values_and_nothing_of_how_they_were_computed() {
     let digits = totals.0.iter().flatten().chain(bits.iter().map(|bit| &bit.0));
     let masks: std::collections::BTreeSet<&[u64]> = digits.map(|digit| &digit.0[..4]).collect();
     assert_eq!(masks.len(), 11);
+}
+
+#[test]
+fn a_reply_keeps_nothing_that_a_crafted_key_wrote_into_its_mask() {
+    let (World { server, .. }, mut rng) = setup();
+    let template = |bit: usize| u64::from(bit.is_multiple_of(3)) << 63;
+    let written = (0..=DEGREE).map(template).collect();
+    let sent = server.trim(LweCiphertext::from_container(written, MODULUS), &mut rng);
+    let read = (0..DEGREE).filter(|&bit| sent.0[bit] >> 63 << 63 == template(bit)).count();
+    assert!(read.abs_diff(DEGREE / 2) < 150, "{read} of {DEGREE} bits are read");
 }
 
 #[test]

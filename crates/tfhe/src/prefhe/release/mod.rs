@@ -22,6 +22,7 @@ use sha2::{Digest, Sha256};
 use tfhe::core_crypto::prelude::*;
 use zeroize::Zeroizing;
 
+use super::range::MOST_DIGITS;
 use super::reencryption::Switch;
 use super::wire::{Kind, digits_bytes};
 use super::{Ciphertext, Error, EvaluationKey, Program, PublicKey, ReencryptionKey, SecretKey};
@@ -153,6 +154,9 @@ impl Prepared {
 }
 
 impl Mask {
+    /// The length of the longest encoding.
+    pub const MOST_BYTES: usize = digits_bytes(MOST_DIGITS, 4 * DEGREE);
+
     /// How many digits its result has.
     pub fn digits(&self) -> usize {
         self.0.len() / DEGREE
