@@ -19,7 +19,7 @@ use crate::scheme::{Awaits, Own};
 use crate::stored::key_pair_made_once;
 use crate::threads::blocking;
 use crate::transfer::{self, Incoming, LONGEST_MESSAGE, answer};
-use crate::{Error, ErrorKind, Home, Prepared, Result, Stage, Status, approval};
+use crate::{Contribution, Error, ErrorKind, Home, Prepared, Result, Stage, Status, approval};
 
 /// A receiver's keys for a job: the secret, and then the published key.
 const RECEIVER_KEYS: &str = "receiver-keys";
@@ -153,14 +153,31 @@ impl Client {
     /// Returns once the input is durable. Other values than those accepted before are refused.
     /// The same values are sent again only if the server's copy of them is damaged.
     pub async fn submit(&self, table: Arc<Table>) -> Result<Submitted> {
+        let (job, party) = (Arc::clone(&self.job), self.party()?);
+        self.contribute(blocking(move || Contribution::new(job, party, table)).await?).await
+    }
+
+    /// As [`Client::submit`], for a table whose local step has been run. [`Client::new`] can call the
+    /// server, so to hide a row count from it even then, make the contribution first.
+    pub async fn contribute(&self, contribution: Contribution) -> Result<Submitted> {
         let (party, plan) = (self.party()?, self.job.plan());
+        if contribution.party != party
+            || contribution.job.plan().job().canonical() != plan.job().canonical()
+        {
+            return Err(Error::invalid(format!(
+                "the contribution is not that of `{}` to this job; make it from the client's job and party",
+                self.name
+            )));
+        }
         let dataset = plan.job().parties()[party].dataset();
         // A plain hash of a small input could be guessed.
         let input_tag = match dataset {
             Some(name) => {
-                self.home.identity().mac("dataset tag 1", &[name.as_bytes(), &table.digest()])
+                self.home.identity().mac("dataset tag 1", &[name.as_bytes(), &contribution.digest])
             }
-            None => self.home.identity().mac("input tag 1", &[&self.roster.id, &table.digest()]),
+            None => {
+                self.home.identity().mac("input tag 1", &[&self.roster.id, &contribution.digest])
+            }
         };
         let status = self.enrol(Publish::Once).await?;
         if status.input_tag == input_tag {
@@ -187,7 +204,7 @@ impl Client {
             ))
         })
         .await?;
-        let rows = if plan.rows_are_public(party) { table.rows() } else { 0 };
+        let rows = contribution.public_rows();
         let header = UploadHeader {
             job_id: self.roster.id.into(),
             key_fingerprint,
@@ -199,7 +216,7 @@ impl Client {
         let produce = move |sink: &mut transfer::Sink<'_>| {
             let scheme = client.job.scheme()?;
             let (mut sent, total) = (0, scheme.upload_records(party, rows));
-            scheme.upload(&client.own(), &key, party, &table, &mut |record| {
+            scheme.upload(&client.own(), &key, &contribution, &mut |record| {
                 sent += 1;
                 (client.report)(Progress::Uploading(sent, total));
                 sink(record)

@@ -45,6 +45,7 @@ mod approval;
 mod client;
 #[cfg(test)]
 mod coalition;
+mod contribution;
 mod daemon;
 mod dealt;
 mod error;
@@ -77,6 +78,7 @@ mod transfer;
 mod trial;
 
 pub use client::{Client, Progress, Submitted};
+pub use contribution::Contribution;
 pub use daemon::{Daemon, Options};
 pub use error::{Error, ErrorKind};
 pub use home::{Dataset, Finding, HeldJob, HeldKey, Home, JobState, OpenJobs, Verdict};

@@ -10,7 +10,6 @@ use bytes::Bytes;
 use hushmath_job::Outputs;
 use hushmath_job::circuit::Output;
 use hushmath_net::{Peer, Role};
-use hushmath_table::Table;
 use num_bigint::BigInt;
 use zeroize::Zeroizing;
 
@@ -19,7 +18,7 @@ use crate::dealt::Dealt;
 use crate::roster::Roster;
 use crate::seat::Seat;
 use crate::transfer::{Incoming, Sink};
-use crate::{Cost, Error, Home, Result, Trust};
+use crate::{Contribution, Cost, Error, Home, Result, Trust};
 
 /// What a daemon must have free for a job, in bytes.
 pub(crate) struct Needs {
@@ -82,13 +81,12 @@ pub(crate) trait Participant {
     fn verified_key(&self, _: &Own<'_>, _front: &Peer, key: Bytes) -> Result<Bytes> {
         Ok(key)
     }
-    /// Runs a party's local step, and protects its values. `key` is from [`Self::verified_key`].
+    /// Protects a party's values. `key` is from [`Self::verified_key`].
     fn upload(
         &self,
         own: &Own<'_>,
         key: &[u8],
-        party: usize,
-        table: &Table,
+        contribution: &Contribution,
         sink: &mut Sink<'_>,
     ) -> Result<()>;
     /// Decrypts a reply, and finishes the outputs.

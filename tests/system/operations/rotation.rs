@@ -150,3 +150,14 @@ fn sighup_admits_a_new_member_and_a_broken_file_changes_nothing() {
     site.write("server/network.toml", network).reload("server");
     list().exits(2).says(&["does not admit our key"]);
 }
+
+/// With a former key listed, even opening a client calls the server, which could time what follows.
+#[test]
+fn a_party_reads_its_file_before_its_first_call() {
+    let mut site = Site::serving(JOB);
+    distribute(&site, &rotate(&site, "dealer"));
+    site.kill("server");
+    site.submit("depot").exits(1).says(&["cannot reach server"]);
+    site.write("depot.csv", "units\n51\n");
+    site.submit("depot").exits(2).says(&["depot.csv", "51"]);
+}

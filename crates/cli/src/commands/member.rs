@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hushmath_node::{Client, Home, Prepared, Stage, Submitted, short_id};
+use hushmath_node::{Client, Contribution, Home, Prepared, Stage, Submitted, short_id};
 use hushmath_text::{counted, shown};
 use serde_json::json;
 
@@ -15,7 +15,8 @@ use crate::terminal::{emit, emit_json, paragraph, tell, timestamp};
 use crate::{Error, Result, files, render};
 
 pub(super) async fn join(seat: &Seat) -> Result<()> {
-    let (job, client) = seat.approving(false).await?;
+    let job = seat.approved()?;
+    let client = seat.client(&job, false).await?;
     let status = client.join().await?;
     tell(format_args!(
         "{} has joined {}: {}.",
@@ -27,9 +28,9 @@ pub(super) async fn join(seat: &Seat) -> Result<()> {
 }
 
 pub(super) async fn submit(seat: &Seat, input: &Path, reading: &Reading, wait: bool) -> Result<()> {
-    let (job, client) = seat.approving(wait).await?;
-    if let Some(file) =
-        input.to_str().and_then(|path| path.strip_prefix(client.name())?.strip_prefix('='))
+    let job = seat.approved()?;
+    let name = Home::open(&seat.home)?.member()?.name;
+    if let Some(file) = input.to_str().and_then(|path| path.strip_prefix(&name)?.strip_prefix('='))
         && !input.exists()
     {
         let file = shown(Path::new(file));
@@ -37,11 +38,19 @@ pub(super) async fn submit(seat: &Seat, input: &Path, reading: &Reading, wait: b
             "the home says which party this is; give only the file: --input {file}"
         )));
     }
-    let table = Arc::new(reading.table(&job, client.party()?, input)?);
-    let bar = Bar::new(client.name());
-    let submitted = client.clone().on_progress(bar.client()).submit(Arc::clone(&table)).await;
+    let Some(party) = job.plan().job().party(&name) else {
+        // The client says what else this member is to the job.
+        return seat.client(&job, wait).await?.party().map(drop);
+    };
+    // All this comes before any call, since the pause would show a row count that the plan hides.
+    let table = reading.table(&job, party, input)?;
+    let rows = counted(table.rows(), "row");
+    let contribution = Contribution::new(Arc::clone(&job), party, Arc::new(table))?;
+
+    let (client, bar) = (seat.client(&job, wait).await?, Bar::new(&name));
+    let submitted = client.clone().on_progress(bar.client()).contribute(contribution).await;
     drop(bar);
-    let (name, rows, title) = (client.name(), counted(table.rows(), "row"), title(&job, &client));
+    let title = title(&job, &client);
     tell(match submitted? {
         Submitted::AlreadyAccepted => {
             format!("{name} had already submitted the same {rows} to {title}; they count once.")
@@ -53,7 +62,7 @@ pub(super) async fn submit(seat: &Seat, input: &Path, reading: &Reading, wait: b
 
 pub(super) async fn status(seat: &Seat, format: Report) -> Result<()> {
     let job = seat.job()?;
-    let client = seat.client(&job).await?;
+    let client = seat.client(&job, false).await?;
     let status = client.status().await?;
     let (state, cause) = match &status.stage {
         Stage::Computing(_) => ("computing", None),
@@ -104,7 +113,8 @@ pub(super) async fn result(
     timeout: Option<Duration>,
     format: Format,
 ) -> Result<()> {
-    let (job, mut client) = seat.approving(wait).await?;
+    let job = seat.approved()?;
+    let mut client = seat.client(&job, wait).await?;
     if let Some(timeout) = timeout {
         client = client.waiting_for(timeout);
     }
@@ -116,7 +126,7 @@ pub(super) async fn result(
 
 pub(super) async fn cancel(seat: &Seat) -> Result<()> {
     let job = seat.job()?;
-    let client = seat.client(&job).await?;
+    let client = seat.client(&job, false).await?;
     let status = client.cancel().await?;
     tell(format_args!("{}: {}.", title(&job, &client), status.standing()));
     Ok(())
@@ -124,11 +134,10 @@ pub(super) async fn cancel(seat: &Seat) -> Result<()> {
 
 impl Seat {
     /// For a command that approves the job, and so first says which one.
-    async fn approving(&self, waits: bool) -> Result<(Arc<Prepared>, Client)> {
+    fn approved(&self) -> Result<Arc<Prepared>> {
         let job = self.job()?;
         tell(format_args!("Fingerprint {}", hex::encode(job.plan().job().fingerprint())));
-        let client = self.client(&job).await?;
-        Ok((job, if waits { client.waiting() } else { client }))
+        Ok(job)
     }
 
     /// The job, unless another was asked for.
@@ -145,12 +154,12 @@ impl Seat {
         }
     }
 
-    async fn client(&self, job: &Arc<Prepared>) -> Result<Client> {
+    async fn client(&self, job: &Arc<Prepared>, waits: bool) -> Result<Client> {
         let client = Client::new(Home::open(&self.home)?, Arc::clone(job)).await?;
         if client.allows_simulation() {
             warn_of_simulation();
         }
-        Ok(client)
+        Ok(if waits { client.waiting() } else { client })
     }
 }
 

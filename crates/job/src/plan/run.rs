@@ -29,34 +29,37 @@ pub enum RunError {
 const CLEAR_BLOCK_ROWS: usize = 2048;
 
 impl Plan {
-    /// Runs a party's local step on a table that was read with its [`Plan::schema`].
-    ///
-    /// `sink` gets the index of each of the party's [`Circuit::inputs`], and its values lane by
-    /// lane. Single values come first. Then come the first `block_rows` rows of all others, then
-    /// the next, and so on; a table with no rows has one empty block. Inputs come in order.
+    /// The first part of a party's local step, on a table that was read with its [`Plan::schema`]:
+    /// the index of each of its [`Circuit::inputs`] that is a single value, and that value lane by lane.
     #[doc(hidden)]
-    pub fn run_local<E: From<hushmath_table::Error>>(
+    pub fn local_singles(
+        &self,
+        party: usize,
+        table: &Table,
+    ) -> Result<Vec<(usize, Vec<Integers>)>, hushmath_table::Error> {
+        let (singles, circuit) = self.local_circuit(party, false);
+        let row_counts = vec![table.rows(); self.job.parties.len()];
+        let mut values = self.collect(&circuit, &|_| table, &row_counts)?.into_iter();
+        let lanes = |index: usize| {
+            (index, values.by_ref().take(self.circuit.inputs[index].shape.lanes).collect())
+        };
+        Ok(singles.into_iter().map(lanes).collect())
+    }
+
+    /// The rest of that step: the inputs that have a value for each row.
+    ///
+    /// `sink` gets the first `block_rows` rows of each in order, then the next, and so on. A table
+    /// with no rows has one empty block.
+    #[doc(hidden)]
+    pub fn local_rows<E: From<hushmath_table::Error>>(
         &self,
         party: usize,
         table: &Table,
         block_rows: usize,
         mut sink: impl FnMut(usize, Vec<Integers>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let inputs = &self.circuit.inputs;
-        let ours = (0..inputs.len()).filter(|&index| inputs[index].party == party);
-        let (singles, columns): (Vec<usize>, Vec<usize>) =
-            ours.partition(|&index| inputs[index].shape.rows.is_none());
+        let (inputs, (columns, circuit)) = (&self.circuit.inputs, self.local_circuit(party, true));
         let row_counts = vec![table.rows(); self.job.parties.len()];
-        let circuit_of = |indices: &[usize]| {
-            let roots = indices.iter().flat_map(|&index| inputs[index].nodes.iter().copied());
-            Lowering::clear(&self.program.nodes, &self.program.pairing, roots)
-        };
-
-        let mut values = self.collect(&circuit_of(&singles), &|_| table, &row_counts)?.into_iter();
-        singles.iter().try_for_each(|&index| {
-            sink(index, values.by_ref().take(inputs[index].shape.lanes).collect())
-        })?;
-
         let (mut turn, mut lanes) = (0, Vec::new());
         let mut gather = |_, values: &Integers| {
             let index = columns[turn % columns.len()];
@@ -67,7 +70,7 @@ impl Plan {
             turn += 1;
             sink(index, std::mem::take(&mut lanes))
         };
-        self.walk_clear(&circuit_of(&columns), &|_| table, &row_counts, block_rows, &mut gather)
+        self.walk_clear(&circuit, &|_| table, &row_counts, block_rows, &mut gather)
     }
 
     /// Checks the row counts known so far, by party.
@@ -145,6 +148,18 @@ impl Plan {
         let circuit = Lowering::clear(&self.program.nodes, &self.program.pairing, roots);
         let opened = self.collect(&circuit, &|party| &tables[party], &row_counts)?;
         Ok(self.finish_openings(&opened.iter().collect::<Vec<_>>(), &row_counts))
+    }
+
+    /// The indices of a party's inputs of one kind, and the circuit that computes their lanes.
+    fn local_circuit(&self, party: usize, by_row: bool) -> (Vec<usize>, Circuit) {
+        let inputs = &self.circuit.inputs;
+        let is_wanted = |&index: &usize| {
+            inputs[index].party == party && inputs[index].shape.rows.is_some() == by_row
+        };
+        let indices: Vec<usize> = (0..inputs.len()).filter(is_wanted).collect();
+        let roots = indices.iter().flat_map(|&index| inputs[index].nodes.iter().copied());
+        let circuit = Lowering::clear(&self.program.nodes, &self.program.pairing, roots);
+        (indices, circuit)
     }
 
     fn finish_openings(&self, opened: &[&Integers], row_counts: &[u64]) -> Outputs {

@@ -32,14 +32,17 @@ fn a_dataset_is_the_same_upload_whatever_the_job_computes() {
             "{expression}"
         );
         let mut upload = Vec::new();
-        let note = |input: usize, lanes: Vec<hushmath_job::Integers>| {
+        let mut note = |input: usize, lanes: Vec<hushmath_job::Integers>| {
             upload.push((
                 plan.circuit().inputs()[input].range.clone(),
                 lanes[0].iter().collect::<Vec<_>>(),
             ));
             Ok::<_, hushmath_table::Error>(())
         };
-        plan.run_local(0, &tables[0], 8, note).unwrap();
+        for (input, lanes) in plan.local_singles(0, &tables[0]).unwrap() {
+            note(input, lanes).unwrap();
+        }
+        plan.local_rows(0, &tables[0], 8, note).unwrap();
         upload
     });
     // The row count, three columns, and which cells of one are there.

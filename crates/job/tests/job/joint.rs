@@ -35,12 +35,15 @@ pub(crate) fn run<'a>(
     let circuit = plan.circuit();
     let mut uploads = vec![Vec::new(); circuit.inputs().len()];
     for (party, table) in tables.iter().enumerate() {
-        let upload = |index: usize, lanes: Vec<Integers>| {
+        let mut upload = |index: usize, lanes: Vec<Integers>| {
             assert_eq!(circuit.inputs()[index].party, party);
             uploads[index].push(lanes.iter().map(|lane| lane.iter().collect()).collect());
             Ok::<_, hushmath_table::Error>(())
         };
-        plan.run_local(party, table, block_rows as usize, upload).unwrap();
+        for (index, lanes) in plan.local_singles(party, table).unwrap() {
+            upload(index, lanes).unwrap();
+        }
+        plan.local_rows(party, table, block_rows as usize, upload).unwrap();
     }
     let public = |party: usize| if plan.rows_are_public(party) { tables[party].rows() } else { 0 };
     let row_counts: Vec<u64> = (0..tables.len()).map(public).collect();

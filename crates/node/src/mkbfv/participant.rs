@@ -4,24 +4,23 @@ use hushmath_job::Outputs;
 use hushmath_mkbfv::{MaskingKey, Reencrypted, SecretKey};
 use hushmath_net::Role;
 use hushmath_proto::Piece;
-use hushmath_table::Table;
 
 use super::Mkbfv;
 use super::parts::{PARCEL, Part, purpose};
-use crate::Result;
 use crate::scheme::{Own, Participant};
 use crate::threads::in_batches;
 use crate::transfer::{Incoming, Sink};
+use crate::{Contribution, Result};
 
 impl Participant for Mkbfv {
     fn upload(
         &self,
         own: &Own<'_>,
         _: &[u8],
-        party: usize,
-        table: &Table,
+        contribution: &Contribution,
         sink: &mut Sink<'_>,
     ) -> Result<()> {
+        let party = contribution.party;
         let (context, mut secrets) = (self.context(own.roster)?, Vec::new());
         for (prime, parts) in
             self.parts.iter().enumerate().take(self.sizing.layout.primes_of(party))
@@ -35,7 +34,7 @@ impl Participant for Mkbfv {
             Ok(secrets[prime]
                 .encrypt_to_bytes(&context.bfv().encode(prime, slots)?, &mut rand::rng())?)
         };
-        self.sizing.encrypt(&self.plan, (party, table), encrypt, sink)
+        self.sizing.encrypt(contribution, encrypt, sink)
     }
 
     /// A reply opens with the receiver's masking keys, prime by prime.

@@ -13,7 +13,6 @@ use aes::Aes256;
 use aes::cipher::{KeyIvInit, StreamCipher};
 use hushmath_bfv::{Ciphertext, Plaintext, PublicKey};
 use hushmath_net::{Identity, Role, SEALING_BYTES};
-use hushmath_table::Table;
 use zeroize::Zeroizing;
 
 use super::Prefhe;
@@ -22,7 +21,7 @@ use crate::scheme::Own;
 use crate::slots::{Record, residues};
 use crate::threads::in_batches;
 use crate::transfer::Sink;
-use crate::{Error, Result};
+use crate::{Contribution, Error, Result};
 
 const CONTEXT: &str = "prefhe-lite keystream key 1";
 pub(crate) const PARCEL_BYTES: usize = size_of::<Key>() + SEALING_BYTES;
@@ -34,15 +33,14 @@ impl Prefhe {
     pub(super) fn mask(
         &self,
         own: &Own<'_>,
-        party: usize,
-        table: &Table,
+        contribution: &Contribution,
         sink: &mut Sink<'_>,
     ) -> Result<()> {
         let (key, dealer) =
             (Zeroizing::new(rand::random::<Key>()), own.roster.with_role(Role::Dealer)?);
         sink(own.home.identity().seal(&dealer.key, CONTEXT, &[&own.roster.id], &*key)?)?;
         let (parameters, mut index) = (&self.sizing.parameters, 0);
-        self.plan.run_local(party, table, parameters.degree(), |input, lanes| {
+        contribution.each_input(parameters.degree(), |input, lanes| {
             for &modulus in &parameters.plaintext_moduli()[..self.sizing.layout.primes(input)] {
                 let values = residues(&lanes, modulus);
                 let stream = keystream(&key, index, modulus, values.len());
@@ -182,10 +180,11 @@ fn unpack(bytes: &[u8], modulus: u64, count: usize) -> Result<Vec<u64>> {
 #[cfg(test)]
 mod tests {
     use hushmath_bfv::SecretKey;
+    use hushmath_table::Table;
 
     use super::*;
     use crate::ErrorKind;
-    use crate::prefhe::tests::{Trial, assert_uniform, gathered, job, planned};
+    use crate::prefhe::tests::{Trial, assert_uniform, contribution, gathered, job, planned};
 
     fn lite(max_rows: usize) -> hushmath_job::Job {
         let outputs = "outputs.rows = 'a.x^20 * b.x^20'\noutputs.total = 'sum(a.x) * sum(b.x)'";
@@ -196,10 +195,10 @@ mod tests {
     fn every_upload_has_a_keystream_of_its_own() {
         let (prefhe, trial) = (planned(lite(2000)), Trial::new(lite(2000)));
         let zeros = Table::from_columns(&prefhe.plan.schema(0), &[vec![Some(0); 2000]], &[]);
-        let (zeros, home) = (zeros.unwrap(), trial.home("a"));
+        let (zeros, home) = (contribution(&prefhe, 0, zeros.unwrap()), trial.home("a"));
         let own = Own { roster: &trial.roster, home: &home };
         let [first, second]: [Vec<Vec<u8>>; 2] =
-            [(); 2].map(|()| gathered(|sink| prefhe.mask(&own, 0, &zeros, sink)));
+            [(); 2].map(|()| gathered(|sink| prefhe.mask(&own, &zeros, sink)));
         let mut columns = 0;
         for (index, (first, second)) in (0..).zip(first.iter().zip(&second).skip(1)) {
             let (record, modulus) = prefhe.record((0, 2000), index).unwrap();

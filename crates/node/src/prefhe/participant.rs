@@ -7,14 +7,13 @@ use hushmath_keyholder::Purpose;
 use hushmath_net::{Member, Peer, Role};
 use hushmath_proto::Piece;
 use hushmath_proto::jobs_client::JobsClient;
-use hushmath_table::Table;
 use zeroize::Zeroizing;
 
 use super::Prefhe;
 use crate::scheme::{Own, Participant};
 use crate::threads::wait;
 use crate::transfer::{Incoming, Sink, answer};
-use crate::{Error, Result, dealt, prefhe_sgx};
+use crate::{Contribution, Error, Result, dealt, prefhe_sgx};
 
 impl Participant for Prefhe {
     fn receiver_keys(&self, own: &Own<'_>) -> Result<(Zeroizing<Vec<u8>>, Vec<u8>)> {
@@ -41,16 +40,15 @@ impl Participant for Prefhe {
         &self,
         own: &Own<'_>,
         key: &[u8],
-        party: usize,
-        table: &Table,
+        contribution: &Contribution,
         sink: &mut Sink<'_>,
     ) -> Result<()> {
         if self.lite {
-            return self.mask(own, party, table, sink);
+            return self.mask(own, contribution, sink);
         }
         let key = PublicKey::from_bytes(self.context()?, key)
             .map_err(|error| Error::malformed("the key holder", error))?;
-        self.encrypt(&key, party, table, sink)
+        self.encrypt(&key, contribution, sink)
     }
 
     fn open_reply(
@@ -90,15 +88,14 @@ impl Prefhe {
     pub(super) fn encrypt(
         &self,
         key: &PublicKey,
-        party: usize,
-        table: &Table,
+        contribution: &Contribution,
         sink: &mut Sink<'_>,
     ) -> Result<()> {
         let context = self.context()?;
         let encrypt = |prime, slots: &[u64]| {
             Ok(key.encrypt(&context.encode(prime, slots)?, &mut rand::rng())?.to_bytes())
         };
-        self.sizing.encrypt(&self.plan, (party, table), encrypt, sink)
+        self.sizing.encrypt(contribution, encrypt, sink)
     }
 
     pub(super) fn decrypt(

@@ -18,7 +18,7 @@ use crate::dealt::{CommonSecret, Dealt};
 use crate::roster::Roster;
 use crate::scheme::{Own, Scheme};
 use crate::slots::conceal;
-use crate::{ErrorKind, Home, Prepared, Result, create_trial_homes, dealt};
+use crate::{Contribution, ErrorKind, Home, Prepared, Result, create_trial_homes, dealt};
 
 /// Rows, sums, a sum that feeds a product, and a sum of rows whose padding is not zero.
 const OUTPUTS: &str = r#"
@@ -31,7 +31,8 @@ const OUTPUTS: &str = r#"
 
 struct Run {
     prefhe: Prefhe,
-    tables: Vec<Table>,
+    /// The answer in the clear, if the rows pair.
+    expected: Option<Outputs>,
     row_counts: Vec<u64>,
     common: SecretKey,
     receiver: SecretKey,
@@ -62,15 +63,17 @@ impl Run {
         let signed = Purpose::Receiver.sign(&owner, &[0; 32], &receiver.public_key(rng).unwrap());
 
         let row_counts: Vec<u64> = tables.iter().map(Table::rows).collect();
-        let upload = |(party, table): (usize, &Table)| {
-            let records = gathered(|sink| prefhe.encrypt(&public, party, table, sink));
-            assert_eq!(records.len() as u64, prefhe.upload_records(party, table.rows()));
+        let expected = prefhe.plan.run_clear(&tables).ok();
+        let upload = |(party, table): (usize, Table)| {
+            let contribution = contribution(&prefhe, party, table);
+            let records = gathered(|sink| prefhe.encrypt(&public, &contribution, sink));
+            assert_eq!(records.len() as u64, prefhe.upload_records(party, row_counts[party]));
             (0..).zip(&records).for_each(|(index, record)| {
-                prefhe.check_fresh((party, table.rows()), index, record).unwrap()
+                prefhe.check_fresh((party, row_counts[party]), index, record).unwrap()
             });
             records
         };
-        let uploads: Vec<Vec<Vec<u8>>> = tables.iter().enumerate().map(upload).collect();
+        let uploads: Vec<Vec<Vec<u8>>> = tables.into_iter().enumerate().map(upload).collect();
         let record = |party: usize, index: u64| Ok(uploads[party][index as usize].clone());
         let compute = |prime| {
             let mut pieces =
@@ -80,7 +83,7 @@ impl Run {
             pieces
         };
         let result = (0..prefhe.sizing.outputs.len()).map(compute).collect();
-        Run { prefhe, tables, row_counts, common, receiver, public, secret, signed, result }
+        Run { prefhe, expected, row_counts, common, receiver, public, secret, signed, result }
     }
 
     fn computed(&self, prime: usize, output: usize, chunk: u64) -> &Piece {
@@ -180,7 +183,7 @@ impl Run {
     /// Checks the answer and the noise, and that every slot of a reply is an output or is uniform.
     fn check(&self) {
         let (reply, again) = (self.release(), self.release());
-        assert_eq!(self.open(&reply).unwrap(), self.prefhe.plan.run_clear(&self.tables).unwrap());
+        assert_eq!(self.open(&reply).unwrap(), *self.expected.as_ref().unwrap());
         self.check_noise();
         let mut rows_seen = std::collections::HashMap::new();
         for ((computed, released), repeated) in self.result.iter().flatten().zip(&reply).zip(&again)
@@ -213,6 +216,11 @@ impl Run {
             assert_uniform(&fresh.collect::<Vec<_>>(), modulus);
         }
     }
+}
+
+pub(super) fn contribution(prefhe: &Prefhe, party: usize, table: Table) -> Contribution {
+    let job = Prepared::new(Job::from_canonical(&prefhe.plan.job().canonical()).unwrap());
+    Contribution::new(Arc::new(job.unwrap()), party, Arc::new(table)).unwrap()
 }
 
 fn shared(records: Vec<Vec<u8>>) -> Vec<Bytes> {
@@ -377,7 +385,7 @@ fn keys_that_match_give_the_answer_with_the_blinding_under_the_bound() {
     let tables = tables(&job, 3, [&keys("3"), &keys("3")]);
     let run = Run::new(job, tables);
     let reply = run.release();
-    assert_eq!(run.open(&reply).unwrap(), run.prefhe.plan.run_clear(&run.tables).unwrap());
+    assert_eq!(run.open(&reply).unwrap(), *run.expected.as_ref().unwrap());
     run.check_noise();
 }
 
@@ -418,7 +426,7 @@ fn a_guarded_result_of_several_batches_is_released_whole() {
     let keys = [(0..rows).map(|row| row.to_string()).collect()];
     let tables = tables(&job, rows, [&keys, &keys]);
     let run = Run::new(job, tables);
-    assert_eq!(run.open(&run.release()).unwrap(), run.prefhe.plan.run_clear(&run.tables).unwrap());
+    assert_eq!(run.open(&run.release()).unwrap(), *run.expected.as_ref().unwrap());
 }
 
 #[test]

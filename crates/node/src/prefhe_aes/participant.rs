@@ -6,7 +6,6 @@ use bytes::Bytes;
 use hushmath_job::{Integers, Outputs};
 use hushmath_keyholder::Purpose;
 use hushmath_net::Peer;
-use hushmath_table::Table;
 use hushmath_tfhe::prefhe::{self as tfhe, Ciphertext, PublicKey, SecretKey};
 use num_bigint::BigInt;
 use zeroize::Zeroizing;
@@ -14,7 +13,7 @@ use zeroize::Zeroizing;
 use super::{PrefheAes, program};
 use crate::scheme::{Own, Participant, in_range};
 use crate::transfer::{Incoming, Sink};
-use crate::{Error, Result, dealt};
+use crate::{Contribution, Error, Result, dealt};
 
 const BLOCK_ROWS: usize = 1024;
 
@@ -36,18 +35,18 @@ impl Participant for PrefheAes {
         &self,
         _: &Own<'_>,
         key: &[u8],
-        party: usize,
-        table: &Table,
+        contribution: &Contribution,
         sink: &mut Sink<'_>,
     ) -> Result<()> {
         let key =
             PublicKey::from_bytes(key).map_err(|error| Error::malformed("the dealer", error))?;
         let mut inputs: BTreeMap<usize, Vec<BigInt>> = BTreeMap::new();
-        self.plan.run_local(party, table, BLOCK_ROWS, |input, lanes| {
+        contribution.each_input(BLOCK_ROWS, |input, lanes| {
             inputs.entry(input).or_default().extend(lanes.iter().flat_map(Integers::iter));
             Ok::<_, Error>(())
         })?;
-        let layout = program::layout(self.plan.circuit(), party, table.rows())?;
+        let party = contribution.party;
+        let layout = program::layout(self.plan.circuit(), party, contribution.public_rows())?;
         let inputs: Vec<_> = inputs.into_values().collect();
         sink(layout.encrypt(party, &inputs, &key, &mut rand::rng())?.to_bytes())
     }

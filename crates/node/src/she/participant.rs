@@ -3,7 +3,6 @@
 use hushmath_job::{Integers, Outputs};
 use hushmath_proto::Piece;
 use hushmath_she::{Ciphertext, SecretKey};
-use hushmath_table::Table;
 use num_bigint::BigInt;
 use num_traits::Zero;
 use rayon::prelude::*;
@@ -12,7 +11,7 @@ use zeroize::Zeroizing;
 use super::{PARAMETERS, She};
 use crate::scheme::{Own, Participant, in_range};
 use crate::transfer::{Incoming, Sink};
-use crate::{Error, Result};
+use crate::{Contribution, Error, Result};
 
 impl Participant for She {
     fn receiver_keys(&self, own: &Own<'_>) -> Result<(Zeroizing<Vec<u8>>, Vec<u8>)> {
@@ -23,8 +22,7 @@ impl Participant for She {
         &self,
         own: &Own<'_>,
         key: &[u8],
-        party: usize,
-        table: &Table,
+        contribution: &Contribution,
         sink: &mut Sink<'_>,
     ) -> Result<()> {
         let (key, declarations) =
@@ -36,7 +34,7 @@ impl Participant for She {
             records.collect::<Result<Vec<_>, _>>()?.into_iter().try_for_each(&mut *sink)
         };
         let mut queue = Vec::new();
-        self.plan.run_local(party, table, super::BLOCK_ROWS, |input, lanes| {
+        contribution.each_input(super::BLOCK_ROWS, |input, lanes| {
             queue.push((input, lanes[0].iter().collect()));
             if queue.len() < 2 * rayon::current_num_threads() { Ok(()) } else { flush(&mut queue) }
         })?;

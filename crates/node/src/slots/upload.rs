@@ -1,19 +1,17 @@
 //! A party's input, as ciphertexts.
 
-use hushmath_job::{Integers, Plan};
-use hushmath_table::Table;
+use hushmath_job::Integers;
 use rayon::prelude::*;
 
 use super::{Sizing, residues};
-use crate::Result;
 use crate::transfer::Sink;
+use crate::{Contribution, Result};
 
 impl Sizing {
-    /// A party's step: runs its local step, and has `encrypt` make each record from its prime and slots.
+    /// A party's step: has `encrypt` make each record from its prime and slots.
     pub(crate) fn encrypt(
         &self,
-        plan: &Plan,
-        (party, table): (usize, &Table),
+        contribution: &Contribution,
         encrypt: impl Fn(usize, &[u64]) -> Result<Vec<u8>> + Sync,
         sink: &mut Sink<'_>,
     ) -> Result<()> {
@@ -32,7 +30,7 @@ impl Sizing {
         };
         let (mut queue, batch) =
             (Vec::new(), (4 * rayon::current_num_threads()).div_ceil(moduli.len()));
-        plan.run_local(party, table, self.parameters.degree(), |input, lanes| {
+        contribution.each_input(self.parameters.degree(), |input, lanes| {
             queue.push((input, lanes));
             if queue.len() < batch { Ok(()) } else { flush(&mut queue) }
         })?;

@@ -1,7 +1,6 @@
 //! A participant hands its values to its own player, and gets its outputs from it.
 
 use hushmath_job::{Integers, Outputs};
-use hushmath_table::Table;
 use num_bigint::BigInt;
 use zeroize::Zeroizing;
 
@@ -9,7 +8,7 @@ use super::Spdz;
 use super::values::{RECORD_VALUES, decode, encode, in_record, residue};
 use crate::scheme::{Own, Participant};
 use crate::transfer::{Incoming, Sink};
-use crate::{Error, Result};
+use crate::{Contribution, Error, Result};
 
 const BLOCK_ROWS: usize = 4096;
 
@@ -18,14 +17,13 @@ impl Participant for Spdz {
         &self,
         _: &Own<'_>,
         _: &[u8],
-        party: usize,
-        table: &Table,
+        contribution: &Contribution,
         sink: &mut Sink<'_>,
     ) -> Result<()> {
-        let (_, columns) = self.inputs_of(party);
+        let (_, columns) = self.inputs_of(contribution.party);
         let (mut record, mut block) =
             (Zeroizing::new(Vec::with_capacity(RECORD_VALUES)), Vec::new());
-        self.plan.run_local(party, table, BLOCK_ROWS, |input, lanes| {
+        contribution.each_input(BLOCK_ROWS, |input, lanes| {
             block.push(Zeroizing::new(
                 lanes[0].iter().map(|value| residue(&value)).collect::<Vec<_>>(),
             ));
