@@ -1,17 +1,18 @@
 //! For tests of what a server and a receiver learn together, when both follow the protocol.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 use std::sync::Arc;
 
 use hushmath_job::{Job, Outputs};
+use hushmath_net::Role;
 use hushmath_proto::Piece;
+use hushmath_store::{JobId, ObjectName};
 use hushmath_table::Columns;
+use parking_lot::Mutex;
 use prost::Message;
 use tempfile::TempDir;
-use tokio::sync::Mutex;
 
-use crate::front::Turn;
+use crate::daemon::Session;
 use crate::roster::Roster;
 use crate::{
     Client, Daemon, EnclaveSetup, Home, Options, Prepared, Result, Trial, create_trial_homes,
@@ -28,6 +29,9 @@ pub(crate) fn terms() -> Vec<u64> {
 /// The records of each object, by its kind and owner.
 pub(crate) type Objects = BTreeMap<(String, String), Vec<Vec<u8>>>;
 
+/// By job, what its server held before each deletion.
+static DELETED: Mutex<BTreeMap<JobId, Objects>> = Mutex::new(BTreeMap::new());
+
 /// A job between the parties `a` and `b` on real daemons, once the receiver `r` has its reply. The
 /// receiver `late` has yet to join, so the job is still open.
 pub(crate) struct Coalition {
@@ -37,7 +41,7 @@ pub(crate) struct Coalition {
     pub daemons: Vec<Daemon>,
     /// What `r` was told.
     pub outcome: Result<Outputs>,
-    /// What the server held with all uploads in, and what it holds now.
+    /// Every object that the server has held.
     pub ever_held: Objects,
 }
 
@@ -64,17 +68,14 @@ impl Coalition {
             async |name| Client::new(home(name), Arc::clone(&job)).await.unwrap().waiting();
         client("r").await.join().await.unwrap();
 
-        // With every turn taken, the server cannot evaluate, and so deletes nothing.
-        static ALONE: Mutex<()> = Mutex::const_new(());
-        let held_back = (ALONE.lock().await, Turn::take().await, Turn::take().await);
+        DELETED.lock().insert(roster.id, Objects::new());
         for (name, values, last_key) in [("a", A, 4), ("b", B, last_key.unwrap_or(4))] {
             let columns = Columns::new().with("x", values).with("id", [1, 2, 3, last_key]);
             client(name).await.submit_columns(columns).await.unwrap();
         }
-        let mut ever_held = objects(&dir.path().join("server"), &roster);
-        drop(held_back);
         let outcome = client("r").await.result().await;
-        ever_held.extend(objects(&dir.path().join("server"), &roster));
+        let mut ever_held = DELETED.lock().remove(&roster.id).unwrap();
+        ever_held.extend(objects(&home("server"), &roster));
         Coalition { dir, job, roster, daemons, outcome, ever_held }
     }
 
@@ -84,7 +85,7 @@ impl Coalition {
 
     /// What a member's home holds now.
     pub(crate) fn held_by(&self, name: &str) -> Objects {
-        objects(&self.dir.path().join(name), &self.roster)
+        objects(&self.home(name), &self.roster)
     }
 
     /// The records of one object that the server has held.
@@ -107,19 +108,28 @@ pub(crate) fn minus(a: &[u64], b: &[u64], modulus: u64) -> Vec<u64> {
     a.iter().zip(b).map(|(a, b)| (a + modulus - b) % modulus).collect()
 }
 
-/// Whatever is in a home's folder of objects, whose names begin with their kinds and owners.
-fn objects(home: &Path, roster: &Roster) -> Objects {
-    let entries = |dir: &Path| std::fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path());
-    let name = |path: &Path| {
-        path.file_name().unwrap().to_str().unwrap().rsplit_once('_').unwrap().0.to_owned()
-    };
-    let (store, mut objects) = (Home::open(home).unwrap().store, Objects::new());
-    for kind in entries(&home.join("objects").join(hex::encode(roster.id))) {
-        for owner in entries(&kind) {
-            let object = store.object(&roster.id, &name(&kind), &name(&owner)).unwrap().unwrap();
-            let records = (0..object.len()).map(|index| object.read(index).unwrap()).collect();
-            objects.insert((name(&kind), name(&owner)), records);
-        }
+/// Notes all that a server has, if a coalition is being formed around its job.
+pub(crate) fn before_deletion(session: &Session) {
+    if let Some(deleted) = DELETED.lock().get_mut(&session.roster.id)
+        && session.home.member().unwrap().role == Role::Server
+    {
+        deleted.extend(objects(&session.home, &session.roster));
     }
-    objects
+}
+
+fn objects(home: &Home, roster: &Roster) -> Objects {
+    let read = |name: ObjectName| {
+        let object = home.store.existing_object(&name.job, &name.kind, &name.owner).unwrap();
+        (
+            (name.kind, name.owner),
+            (0..object.len()).map(|index| object.read(index).unwrap()).collect(),
+        )
+    };
+    home.store
+        .objects()
+        .unwrap()
+        .into_iter()
+        .filter(|name| name.job == roster.id)
+        .map(read)
+        .collect()
 }

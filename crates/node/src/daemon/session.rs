@@ -263,6 +263,8 @@ impl Session {
     }
 
     pub(crate) fn delete_objects(&self, kinds: &[&str]) -> Result<()> {
+        #[cfg(test)]
+        crate::coalition::before_deletion(self);
         kinds
             .iter()
             .try_for_each(|kind| Ok(self.home.store.delete_objects(&self.roster.id, kind)?))

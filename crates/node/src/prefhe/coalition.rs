@@ -90,10 +90,13 @@ async fn nothing_that_the_server_ever_held_gives_a_receiver_the_common_secret() 
             "{protocol}"
         );
 
-        let uploads = |objects: &crate::coalition::Objects| {
-            objects.keys().filter(|(kind, _)| kind == "input" || kind == "unmasked").count()
+        let unmasked = |objects: &crate::coalition::Objects| {
+            objects
+                .keys()
+                .filter(|(kind, _)| ["input", "unmasked", RESULT].contains(&&**kind))
+                .count()
         };
-        assert_eq!((uploads(&coalition.ever_held), uploads(&coalition.held_by("server"))), (2, 0));
+        assert!(unmasked(&coalition.ever_held) > 2 && unmasked(&coalition.held_by("server")) == 0);
         if protocol == "prefhe" {
             // The search finds the secret where there is a re-encryption key.
             let (common, rng) = (coalition.secret_of("dealer"), &mut rand::rng());

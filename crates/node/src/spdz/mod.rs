@@ -69,7 +69,7 @@ impl Scheme for Spdz {
     fn trust(&self) -> Trust {
         Trust {
             private_unless: "the dealer is dishonest",
-            assumes: "If players break the protocol, even all but one, the job aborts. Each party must run its own player, and is trusted to be truthful.",
+            assumes: "If players break the protocol, even all but one, the job aborts. Each party must run its own player, and is trusted to be truthful. Whoever hosts the dealer can, with one player, read every input and forge outputs, so an outsider must host it.",
             daemons: vec![
                 (
                     "each player",
