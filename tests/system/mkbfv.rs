@@ -24,7 +24,7 @@ fn the_result_arrives_with_any_one_of_three_proxies_dead_or_withdrawn() {
 }
 
 #[test]
-fn a_needed_proxy_that_withdraws_ends_the_job_unless_a_reply_would_be_lost() {
+fn a_needed_proxy_that_withdraws_ends_the_job_and_loses_no_reply() {
     let cause = ["the operator of `proxy1` cancelled"];
     let site = with_proxies(2, 2);
     site.run("jobs cancel orders --home proxy1").exits(0);
@@ -37,7 +37,7 @@ fn a_needed_proxy_that_withdraws_ends_the_job_unless_a_reply_would_be_lost() {
     site.submit("shop").exits(0);
     assert_eq!(site.value("shop"), VALUE);
     site.run("jobs cancel orders --home proxy1").exits(0);
-    site.run("result job.toml --home auditor").exits(1).says(&cause);
+    site.run("result job.toml --home auditor").exits(4).says(&cause);
     assert_eq!(site.value("shop"), VALUE);
 }
 

@@ -76,3 +76,20 @@ fn flushed(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<(
 fn unwritten(error: io::Error) -> Error {
     Error::temporary(format!("cannot write the output: {error}"))
 }
+
+/// Writes rows to standard output, in aligned columns under a header.
+pub(crate) fn emit_table<const COLUMNS: usize>(
+    header: [&str; COLUMNS],
+    rows: impl Iterator<Item = [String; COLUMNS]>,
+) -> Result<()> {
+    let rows: Vec<_> = [header.map(str::to_owned)].into_iter().chain(rows).collect();
+    let widths: [usize; COLUMNS] = std::array::from_fn(|column| {
+        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
+    });
+    emit(|out| {
+        rows.iter().try_for_each(|row| {
+            let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:<width$}  "));
+            writeln!(out, "{}", cells.collect::<String>().trim_end())
+        })
+    })
+}

@@ -87,7 +87,7 @@ pub(crate) fn pin(home: &Home, job: &Prepared, roster: &Roster, expires_at: u64)
 }
 
 /// A participant finds the roster that it pinned by the job alone, whatever `network.toml` now says.
-fn own_slot(job: &Prepared) -> [u8; 32] {
+pub(crate) fn own_slot(job: &Prepared) -> [u8; 32] {
     hash("hushmath approved job 1", [job.plan().job().canonical().as_bytes()])
 }
 

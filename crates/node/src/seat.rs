@@ -1,8 +1,8 @@
 //! The daemons that a job needs, and which members of a network they are.
 
 use hushmath_net::{Member, Network, Role};
-use hushmath_proto::Definition;
 
+use crate::approval::own_slot;
 use crate::error::listed;
 use crate::stored::decode;
 use crate::{Error, Home, Prepared, Result, roster};
@@ -26,11 +26,12 @@ impl Seat {
 /// A home keeps to the keys that it approved, but follows a daemon to a new address.
 pub(crate) fn daemons_of(home: &Home, job: &Prepared) -> Result<Vec<Member>> {
     let network = home.network();
-    let Some(approved) = approved(home, job)? else {
+    let pinned = home.store.latest_in_slot(&own_slot(job))?.and_then(|held| held.definition);
+    let Some(approved) = pinned else {
         let (seats, file) = (job.scheme()?.daemons(), home.network_file());
         return seats.iter().map(|seat| daemon(&network, seat, &seats, &file).cloned()).collect();
     };
-    let mut daemons = roster::members(&approved)?;
+    let mut daemons = roster::members(&decode(&approved)?)?;
     daemons.retain(|member| member.role != Role::Party);
     for daemon in &mut daemons {
         if let Some(entry) = network.by_key(&daemon.key).or_else(|| network.get(&daemon.name)) {
@@ -39,16 +40,6 @@ pub(crate) fn daemons_of(home: &Home, job: &Prepared) -> Result<Vec<Member>> {
         }
     }
     Ok(daemons)
-}
-
-/// The definition that the home stored when it last took up the job.
-fn approved(home: &Home, job: &Prepared) -> Result<Option<Definition>> {
-    let (canonical, mut latest) = (job.plan().job().canonical(), None);
-    for held in home.store.each_job()? {
-        let definition: Option<Definition> = held?.definition.as_deref().map(decode).transpose()?;
-        latest = definition.filter(|definition| definition.job == canonical).or(latest);
-    }
-    Ok(latest)
 }
 
 /// A player goes by its owner. Other daemons go by their usual names, or else, if the network has

@@ -75,6 +75,12 @@ impl Incoming {
         wait(self.reader.finish()).map_err(|status| explain(self.peer.as_ref(), status))
     }
 
+    /// The `count` records that the stream has.
+    pub(crate) fn exactly(mut self, count: usize) -> Result<Vec<Bytes>> {
+        let records = (0..count).map(|_| self.next()).collect::<Result<_>>()?;
+        self.finish().map(|()| records)
+    }
+
     /// The one record that the stream has.
     pub(crate) fn only(mut self) -> Result<Bytes> {
         let record = self.next()?;

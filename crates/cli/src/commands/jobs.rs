@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::Result;
 use crate::arguments::{Jobs, Report};
-use crate::terminal::{emit, emit_json, tell, timestamp};
+use crate::terminal::{emit_json, emit_table, tell, timestamp};
 
 pub(super) async fn jobs(command: Jobs) -> Result<()> {
     match command {
@@ -76,18 +76,8 @@ fn list(home: &Home, format: Report) -> Result<()> {
             timestamp(job.expires_at),
         ]
     };
-    let header =
-        ["id", "name", "protocol", "state", "opened by", "stored", "expires"].map(str::to_owned);
-    let rows: Vec<_> = [header].into_iter().chain(jobs.iter().map(row)).collect();
-    let widths: [usize; 7] = std::array::from_fn(|column| {
-        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
-    });
-    emit(|out| {
-        rows.iter().try_for_each(|row| {
-            let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:<width$}  "));
-            writeln!(out, "{}", cells.collect::<String>().trim_end())
-        })
-    })
+    let header = ["id", "name", "protocol", "state", "opened by", "stored", "expires"];
+    emit_table(header, jobs.iter().map(row))
 }
 
 fn title(job: &HeldJob) -> String {

@@ -39,6 +39,7 @@ pub(super) fn render(daemon: &Registry, gate: &Gate) -> String {
         ("rate", counts.refused_rate),
         ("jobs", daemon.refused_jobs.load(Relaxed)),
         ("stored", daemon.refused_stored.load(Relaxed)),
+        ("queries", daemon.refused_queries.load(Relaxed)),
     ] {
         refusals.get_or_create(&[("reason", reason)]).inc_by(count);
     }

@@ -1,5 +1,7 @@
 //! Each member's daily limit on queries to the pools.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use super::Registry;
 use crate::{Error, Result, now};
 
@@ -12,6 +14,7 @@ impl Registry {
         if self.home.store.count_query(member, now() / DAY, limit)? {
             return Ok(());
         }
+        self.refused_queries.fetch_add(1, Relaxed);
         Err(Error::temporary(format!(
             "`{member}` is at the limit of {limit} pool queries a day for one member; try again after 00:00 UTC, or have \
              the server's operator raise `--max-queries`"

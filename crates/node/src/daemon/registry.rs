@@ -45,6 +45,7 @@ pub(crate) struct Registry {
     pub(super) census: Mutex<Census>,
     pub(super) refused_jobs: AtomicU64,
     pub(super) refused_stored: AtomicU64,
+    pub(super) refused_queries: AtomicU64,
 }
 
 pub(super) struct Held {
@@ -81,6 +82,7 @@ impl Registry {
             census: Mutex::default(),
             refused_jobs: AtomicU64::default(),
             refused_stored: AtomicU64::default(),
+            refused_queries: AtomicU64::default(),
         };
         for job in registry.home.store.each_job()? {
             let job = job?;

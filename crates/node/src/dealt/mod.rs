@@ -20,7 +20,7 @@ use zeroize::Zeroizing;
 
 pub(crate) use self::service::add_service;
 use crate::daemon::Session;
-use crate::front::{Central, run_central};
+use crate::front::{Central, KEYS, RECEIVER_KEY, REENCRYPTION, run_central};
 use crate::hash::fingerprint;
 use crate::prefhe_sgx::Host;
 use crate::roster::Roster;
@@ -28,13 +28,6 @@ use crate::scheme::{Own, Running, Scheme};
 use crate::threads::wait;
 use crate::transfer::{self, Answer, Incoming, answer};
 use crate::{Error, ErrorKind, Result};
-
-/// One object: the signed common public key, and then the evaluation keys.
-const KEYS: &str = "keys";
-/// An object for each receiver: its signed public key.
-const RECEIVER_KEY: &str = "receiver-key";
-/// What format version 1 has instead: that key, and then the common secret encrypted to it.
-const REENCRYPTION: &str = "reencryption";
 
 pub(crate) type Calls = KeyHolderClient<Channel>;
 
@@ -49,7 +42,7 @@ pub(crate) trait Dealt: Scheme {
     /// How many records of the result follow a question. It refuses one that is not about exactly
     /// one of the batches that the plan's result is cut into.
     fn asked_records(&self, question: &Question) -> Result<usize>;
-    /// None of those records is longer.
+    /// None of those records is longer, and no answer to one.
     fn longest_half(&self) -> usize;
     /// The key holder's answer to those records, if its terms allow the request. The same arguments
     /// must give the same bytes.
@@ -161,18 +154,19 @@ fn delete_reencryption_keys(session: &Session) -> Result<()> {
     if found { session.delete_objects(&[REENCRYPTION]) } else { Ok(()) }
 }
 
-/// Has the key holder re-encrypt the `records` of one batch of the result to a receiver.
+/// Has the key holder re-encrypt the `records` of one batch of the result to a receiver. Gives an
+/// answer for each piece.
 pub(crate) fn ask_release(
     session: &Session,
     receiver: &str,
     question: &Question,
     records: Vec<Vec<u8>>,
-) -> Result<Incoming> {
+) -> Result<Vec<Bytes>> {
     let signed = session.object(RECEIVER_KEY, receiver)?.read(0)?;
     let records = [question.encode_to_vec(), signed].into_iter().chain(records).collect();
-    ask_dealer(session, receiver, 0, records, |mut calls, records| async move {
-        calls.release(records).await
-    })
+    let call = |mut calls: Calls, records| async move { calls.release(records).await };
+    let answers = ask_dealer(session, receiver, 0, records, call)?;
+    answers.limit(scheme(session)?.longest_half()).exactly(question.count as usize)
 }
 
 /// Deletes the job's keys, at the server and at the dealer.
@@ -206,12 +200,6 @@ pub(crate) fn ask_dealer<F: Future<Output = Answer<Streaming<Chunk>>>>(
     let chunks =
         wait(transfer::upload(header, |sink| records.into_iter().try_for_each(sink), call))?;
     Ok(Incoming::reply(&dealer, chunks, session.scheme()?.longest_record()))
-}
-
-/// The `count` records that a stream has.
-pub(crate) fn exactly(mut records: Incoming, count: usize) -> Result<Vec<Bytes>> {
-    let all = (0..count).map(|_| records.next()).collect::<Result<_>>()?;
-    records.finish().map(|()| all)
 }
 
 fn scheme(session: &Session) -> Result<&dyn Dealt> {

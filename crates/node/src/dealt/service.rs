@@ -159,8 +159,7 @@ fn release(asked: Asked<'_>) -> Result<Vec<Vec<u8>>> {
     let request =
         hushmath_keyholder::Request { caller: &caller, receiver: &receiver.key, signed: &signed };
     secret.terms.receivers_key(request)?;
-    let halves =
-        super::exactly(records.limit(scheme.longest_half()), scheme.asked_records(&question)?)?;
+    let halves = records.limit(scheme.longest_half()).exactly(scheme.asked_records(&question)?)?;
     let answers = scheme.reencrypt(&secret, request, &question, &halves)?;
 
     let rows: Vec<u8> = question.rows.iter().flat_map(|rows| rows.to_le_bytes()).collect();

@@ -6,18 +6,14 @@
 use hushmath_proto::AcceptedInput;
 use hushmath_store::{JobId, ObjectName, Store, Writer};
 
-use super::{EVALUATED, INPUT, MILESTONE, ONLINE, REPLY, datasets};
+use super::{
+    EVALUATED, INPUT, KEYS, MILESTONE, ONLINE, RECEIVER_KEY, REENCRYPTION, REPLY, datasets,
+};
 use crate::daemon::Session;
 use crate::error::quoted;
 use crate::scheme::Awaits;
 use crate::{Error, Result};
 
-/// Objects with what a key holder made, or with no owner, what the receiver published.
-const KEYS: &str = "keys";
-/// Objects with what each receiver published.
-const RECEIVER_KEY: &str = "receiver-key";
-/// Likewise, in homes of format version 1.
-const REENCRYPTION: &str = "reencryption";
 /// The kinds that a front was given. It has computed all others from these.
 const GIVEN: [&str; 4] = [INPUT, KEYS, RECEIVER_KEY, REENCRYPTION];
 /// A disk that damages all that is written must not keep a step going round for ever.

@@ -41,6 +41,13 @@ pub(crate) const SUBMITTED_ELSEWHERE: &str = "submitted-elsewhere";
 pub(crate) const ATTEMPT: &str = "attempt";
 /// A fact for each receiver: its key's fingerprint.
 pub(crate) const RECEIVER: &str = "receiver";
+/// One object: the key holder's signed public key and then the evaluation keys, or with no owner,
+/// what the receiver published.
+pub(crate) const KEYS: &str = "keys";
+/// Under PREFHE, an object for each receiver: its signed public key.
+pub(crate) const RECEIVER_KEY: &str = "receiver-key";
+/// What format version 1 has instead: that key, and then the common secret encrypted to it.
+pub(crate) const REENCRYPTION: &str = "reencryption";
 /// A fact and an object for each receiver.
 pub(crate) const REPLY: &str = "reply";
 /// Facts about the whole job, with these as their owners.

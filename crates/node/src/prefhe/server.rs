@@ -117,7 +117,7 @@ impl Central for Prefhe {
             turn.set_aside(|| {
                 let call =
                     |mut calls: dealt::Calls, records| async move { calls.blind(records).await };
-                dealt::exactly(dealt::ask_dealer(session, "", 0, records, call)?, count)
+                dealt::ask_dealer(session, "", 0, records, call)?.exactly(count)
             })
         };
         for prime in 0..self.sizing.outputs.len() {
@@ -139,12 +139,8 @@ impl Central for Prefhe {
         row_counts: &[u64],
         reply: &mut Writer,
     ) -> Result<()> {
-        let ask = |question: &Question, records| {
-            dealt::exactly(
-                dealt::ask_release(session, receiver, question, records)?,
-                question.count as usize,
-            )
-        };
+        let ask =
+            |question: &Question, records| dealt::ask_release(session, receiver, question, records);
         for prime in 0..self.sizing.outputs.len() {
             let prepared = session.object(PREPARED, &prime.to_string())?;
             let read = |index| Ok(prepared.read(index)?);

@@ -95,7 +95,7 @@ impl Central for PrefheAes {
             let batch: Vec<Prepared> = indices.map(read).collect::<Result<_>>()?;
             let masks = batch.iter().map(|prepared| prepared.mask().to_bytes()).collect();
             let answers = dealt::ask_release(session, receiver, &question, masks)?;
-            for (prepared, answer) in batch.iter().zip(dealt::exactly(answers, batch.len())?) {
+            for (prepared, answer) in batch.iter().zip(answers) {
                 let result =
                     Ciphertext::from_bytes(&answer).and_then(|answer| prepared.complete(&answer));
                 reply.append(

@@ -14,14 +14,12 @@ use super::backend::Walk;
 use super::keys::Published;
 use super::{BLOCK_ROWS, PARAMETERS, She};
 use crate::daemon::Session;
-use crate::front::{Central, Turn, Uploads, accepted, run_central};
+use crate::front::{Central, KEYS, Turn, Uploads, accepted, run_central};
 use crate::hash::fingerprint;
 use crate::proxy::{self, ProxyLink};
 use crate::scheme::{Front, Running};
 use crate::{Error, ErrorKind, Result};
 
-/// One object: what the receiver published.
-const KEYS: &str = "keys";
 /// One object: the records of the reply.
 const RESULT: &str = "result";
 

@@ -8,7 +8,7 @@ use serde_json::json;
 use super::arguments::Place;
 use crate::Result;
 use crate::arguments::Report;
-use crate::terminal::{emit, emit_json, tell, timestamp};
+use crate::terminal::{emit_json, emit_table, tell, timestamp};
 
 pub(super) fn receipts(place: &Place, format: Report) -> Result<()> {
     let additions = place.open()?.additions()?;
@@ -71,20 +71,4 @@ pub(super) fn pools(home: &Home, format: Report) -> Result<()> {
         [printable(&pool.name).into_owned(), pool.records.to_string(), size(pool.bytes), holds]
     };
     emit_table(["name", "records", "stored", "holds"], pools.iter().map(row))
-}
-
-fn emit_table<const COLUMNS: usize>(
-    header: [&str; COLUMNS],
-    rows: impl Iterator<Item = [String; COLUMNS]>,
-) -> Result<()> {
-    let rows: Vec<_> = [header.map(str::to_owned)].into_iter().chain(rows).collect();
-    let widths: [usize; COLUMNS] = std::array::from_fn(|column| {
-        rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0)
-    });
-    emit(|out| {
-        rows.iter().try_for_each(|row| {
-            let cells = row.iter().zip(widths).map(|(cell, width)| format!("{cell:<width$}  "));
-            writeln!(out, "{}", cells.collect::<String>().trim_end())
-        })
-    })
 }
