@@ -38,7 +38,7 @@
 //! # Ok(()) }
 //! ```
 //!
-//! Every async call needs a tokio 1 runtime, and the crate builds only on Unix. What is hidden from
+//! Every async call needs a tokio 1 runtime, and Linux or macOS. What is hidden from
 //! these pages is unsupported, and may change in any release.
 
 mod approval;
