@@ -168,11 +168,11 @@ fn a_bad_job_or_bad_data_exits_2_with_place_and_remedy() {
     site.run("plan missing.toml").exits(2).says(&["missing.toml"]);
     site.run("plan job.toml --protocol prefe").exits(2).says(&["did you mean `prefhe`?"]);
 
-    site.write("shop.csv", "price\n2.505\n1001\n\u{1b}[2J\n")
+    site.write("shop.csv", "price\n0.505\n1001\n\u{1b}[2J\n")
         .write("depot.csv", "units\n4\n-1\n5\n");
     let refused = site.run("run job.toml --input shop=shop.csv --input depot=depot.csv").exits(2);
     assert!(!refused.err.contains('\u{1b}'));
-    refused.says(&["shop.csv", "2.505", "round = true", "1001", "depot.csv", "-1"]);
+    refused.says(&["shop.csv", "0.505", "round = true", "1001", "depot.csv", "-1"]);
     site.run("run job.toml --input shop=shop.csv").exits(2).says(&["--input depot=FILE"]);
     site.run("run job.toml --input shops=shop.csv").exits(2).says(&["`shops`", "shop, depot"]);
     site.run("check job.toml --input shop=- --input depot=-").exits(2).says(&["standard input"]);

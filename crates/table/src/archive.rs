@@ -1,7 +1,10 @@
-//! Checks that a workbook's zip archive is safe to unpack, before the workbook parser sees it.
+//! Checks that a workbook's zip archive is safe to unpack, before the workbook parser sees it, and
+//! reads the few settings that the parser does not give.
 
-use std::io::{Cursor, Read};
+use std::collections::HashMap;
+use std::io::{BufReader, Cursor, Read};
 
+use quick_xml::events::Event;
 use zip::ZipArchive;
 
 use crate::text::quoted;
@@ -78,4 +81,36 @@ pub(crate) fn check(bytes: &[u8]) -> Result<(), String> {
         }
     }
     Ok(())
+}
+
+/// The attributes of the first `element` in each part whose lower-case name is `wanted`.
+pub(crate) fn attributes(
+    bytes: &[u8],
+    wanted: impl Fn(&str) -> bool,
+    element: &str,
+) -> Result<Vec<HashMap<String, String>>, String> {
+    let mut archive = ZipArchive::new(Cursor::new(bytes)).map_err(damaged)?;
+    let (mut found, mut buffer) = (Vec::new(), Vec::new());
+    for index in 0..archive.len() {
+        let part = archive.by_index(index).map_err(damaged)?;
+        if !wanted(&String::from_utf8_lossy(part.name_raw()).to_ascii_lowercase()) {
+            continue;
+        }
+        let mut xml = quick_xml::Reader::from_reader(BufReader::new(part));
+        loop {
+            buffer.clear();
+            match xml.read_event_into(&mut buffer).map_err(damaged)? {
+                Event::Start(tag) | Event::Empty(tag) if tag.local_name().as_ref() == element => {
+                    let attributes = tag.attributes().flatten();
+                    let pairs = attributes
+                        .map(|pair| (pair.key.as_ref().to_owned(), pair.value.into_owned()));
+                    found.push(pairs.collect());
+                    break;
+                }
+                Event::Eof => break,
+                _ => {}
+            }
+        }
+    }
+    Ok(found)
 }

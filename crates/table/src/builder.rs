@@ -7,7 +7,7 @@ use sha2::{Digest, Sha256};
 
 use crate::error::{Faults, Heading, Origin};
 use crate::sort::Sorter;
-use crate::spool::{Spool, put_number};
+use crate::spool::{Spool, put_bytes, put_number};
 use crate::table::encode_cell;
 use crate::text::{is_missing, trim};
 use crate::{Error, Fault, MAX_CELLS, Schema, Table, key};
@@ -16,9 +16,11 @@ use crate::{Error, Fault, MAX_CELLS, Schema, Table, key};
 pub(crate) struct Builder<'a> {
     schema: &'a Schema,
     origin: &'a Origin,
+    headings: &'a [Heading],
     key_headings: &'a [Heading],
     pub(crate) faults: Faults,
     rows: u64,
+    most_rows: u64,
     cut_short: bool,
     line: u64,
     row_cells: Vec<u8>,
@@ -27,16 +29,24 @@ pub(crate) struct Builder<'a> {
     /// Rows wait in the sorter if they have keys, and go straight to the spool if not.
     sorter: Sorter,
     cells: Spool,
+    keys: Spool,
 }
 
 impl<'a> Builder<'a> {
-    pub(crate) fn new(schema: &'a Schema, origin: &'a Origin, key_headings: &'a [Heading]) -> Self {
+    pub(crate) fn new(
+        schema: &'a Schema,
+        origin: &'a Origin,
+        headings: &'a [Heading],
+        key_headings: &'a [Heading],
+    ) -> Self {
         Self {
             schema,
             origin,
+            headings,
             key_headings,
             faults: Faults::default(),
             rows: 0,
+            most_rows: schema.max_rows.min(MAX_CELLS / schema.columns.len().max(1) as u64),
             cut_short: false,
             line: 0,
             row_cells: Vec::new(),
@@ -44,6 +54,7 @@ impl<'a> Builder<'a> {
             key_parts: 0,
             sorter: Sorter::default(),
             cells: Spool::default(),
+            keys: Spool::default(),
         }
     }
 
@@ -55,15 +66,18 @@ impl<'a> Builder<'a> {
         self.row_cells.clear();
         self.row_key.clear();
         self.key_parts = 0;
+        if self.rows > self.most_rows { Err(self.excess()) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn excess(&self) -> Fault {
         let max_rows = self.schema.max_rows;
         let excess = if self.rows > max_rows {
             format!("too many rows: the job allows {max_rows}; remove some, or raise `max_rows`")
-        } else if self.rows * self.schema.columns.len().max(1) as u64 > MAX_CELLS {
-            format!("too many cells: the limit is {MAX_CELLS}; use fewer rows or columns")
         } else {
-            return Ok(());
+            format!("too many cells: the limit is {MAX_CELLS}; use fewer rows or columns")
         };
-        Err(self.origin.fault(excess).on(line))
+        self.origin.fault(excess).on(self.line)
     }
 
     /// Adds a value that its column admits.
@@ -117,7 +131,8 @@ impl<'a> Builder<'a> {
         }
         let key_digest = self.order_by_key().map_err(Error::Temporary)?;
         self.faults.into_result()?;
-        Table::new(self.cells, self.rows, self.schema.columns.len(), key_digest)
+        let headers = self.headings.iter().map(|heading| heading.text.clone()).collect();
+        Table::new(self.cells, self.rows, headers, self.keys, key_digest)
     }
 
     /// Moves the rows from the sorter to the spool, and returns the digest of their keys.
@@ -125,7 +140,7 @@ impl<'a> Builder<'a> {
         let Some(heading) = self.key_headings.first() else { return Ok(None) };
         let mut digest = Sha256::new_with_prefix("hushmath keys 1");
         digest.update((self.key_headings.len() as u64).to_le_bytes());
-        let (mut last_key, mut last_line) = (Vec::new(), 0);
+        let (mut last_key, mut last_line, mut record) = (Vec::new(), 0, Vec::new());
         std::mem::take(&mut self.sorter).drain(|entry| {
             if entry.key == last_key {
                 self.faults.add(|| {
@@ -141,6 +156,9 @@ impl<'a> Builder<'a> {
             last_key.clone_from(&entry.key);
             last_line = entry.line;
             digest.update(&entry.key);
+            record.clear();
+            put_bytes(&mut record, &entry.key);
+            self.keys.append(&record)?;
             self.cells.append(&entry.cells)
         })?;
         Ok(Some(digest.finalize().into()))

@@ -1,20 +1,18 @@
 //! Turns the cells of one declared column into its values.
 
-use std::collections::HashMap;
-
 use hushmath_text::counted;
 
+use crate::document::View;
 use crate::error::Heading;
 use crate::marks::{self, Marks};
 use crate::number::{self, Hint, Number, Unfit};
-use crate::row::{Cell, Form};
+use crate::row::{BACKSLASH_REMEDY, Cell, Form, has_escaped_quote};
 use crate::schema::out_of_range;
-use crate::text::{fold, is_missing, listed, quoted, suggestion};
-use crate::{Column, DecimalMark, Kind};
-
-/// Spellings of labels, beyond the declared ones, that are remembered rather than folded again.
-const REMEMBERED_SPELLINGS: usize = 1024;
-const REMEMBERED_BYTES: usize = 256;
+use crate::text::{
+    fold, garbled, is_garbled, is_missing_label, is_missing_number, listed, quoted, suggestion,
+};
+use crate::vocabulary::{Value, Vocabulary};
+use crate::{Column, DecimalMark, Error, Kind, money};
 
 /// How to read `1,234` and `1.234` in a column.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,65 +26,60 @@ pub(crate) enum Ruling {
 }
 
 pub(crate) struct ColumnReader<'a> {
-    column: &'a Column,
+    pub(crate) column: &'a Column,
     pub(crate) heading: &'a Heading,
     ruling: Ruling,
     /// The first mark that a cell showed, and that cell's line.
     shown: Option<(DecimalMark, u64)>,
     /// The separators of the numbers read while in doubt.
     pub(crate) doubts: Marks,
-    /// The labels by their folded forms, and by the bytes that the file has spelt them with.
-    labels: HashMap<String, i128>,
-    spellings: foldhash::HashMap<Vec<u8>, i128>,
+    /// The first currency that a cell had, and that cell's line.
+    currency: Option<(String, u64)>,
+    vocabulary: Vocabulary,
 }
 
 /// Why a cell has no value. Only the few that are listed are put into words.
 #[derive(Clone, Copy)]
 pub(crate) enum Problem {
     Unrecognised,
-    NotAdmitted(Option<i128>),
+    NotAdmitted(Value),
     Unfit(Unfit),
     Doubtful,
     OtherMark(DecimalMark),
+    OtherCurrency,
 }
 
 impl<'a> ColumnReader<'a> {
-    pub(crate) fn new(column: &'a Column, heading: &'a Heading, ruling: Ruling) -> Self {
-        let labels = column.labels().iter().map(|label| fold(label)).zip(0..).collect();
-        Self {
-            column,
-            heading,
-            ruling,
-            shown: None,
-            doubts: Marks::default(),
-            labels,
-            spellings: HashMap::default(),
-        }
+    pub(crate) fn new(
+        column: &'a Column,
+        heading: &'a Heading,
+        ruling: Ruling,
+    ) -> Result<Self, Error> {
+        let vocabulary = Vocabulary::new(column)
+            .map_err(|why| Error::Schema(format!("in column {}, {why}", quoted(&column.name))))?;
+        let doubts = Marks::default();
+        Ok(Self { column, heading, ruling, shown: None, doubts, currency: None, vocabulary })
     }
 
     pub(crate) fn shown(&self) -> Option<DecimalMark> {
         self.shown.map(|(mark, _)| mark)
     }
 
+    pub(crate) fn presumes_point(&self, view: &View) -> bool {
+        let decimals =
+            if let Kind::Number { decimals, .. } = self.column.kind { decimals } else { 0 };
+        marks::presumes_point(view, decimals, self.currency.is_some())
+    }
+
     #[inline]
-    pub(crate) fn read(&mut self, cell: &Cell<'_>, line: u64) -> Result<Option<i128>, Problem> {
-        let value = match self.column.kind {
-            Kind::Category { .. } => self.label(cell),
-            Kind::Number { min, max, decimals, round } => match number::parse(cell) {
-                Some((number, hint)) => Some(
-                    self.resolve(number, hint, line)?
-                        .scaled(decimals, round)
-                        .map_err(Problem::Unfit)?,
-                ),
-                None if (min, max) == (0, 10i128.pow(decimals)) => {
-                    number::parse_truth(&cell.text()).map(|truth| max * i128::from(truth))
-                }
-                None => None,
+    pub(crate) fn read(&mut self, cell: &Cell<'_>, line: u64) -> Result<Value, Problem> {
+        let value = match self.vocabulary.word(cell) {
+            Some(value) => value,
+            None => match number::parse(cell) {
+                Some((number, hint)) => self.number(number, hint, line)?,
+                None => self.text(&cell.text(), line)?,
             },
         };
-        if value.is_none() && !is_missing(&cell.text()) {
-            return Err(Problem::Unrecognised);
-        }
         if self.column.admits(value) { Ok(value) } else { Err(Problem::NotAdmitted(value)) }
     }
 
@@ -97,11 +90,16 @@ impl<'a> ColumnReader<'a> {
         match (problem, &self.column.kind) {
             _ if cell.form == Form::Broken => text.into_owned(),
             (Problem::NotAdmitted(value), _) => self.column.objection(value),
+            _ if is_garbled(&text) => garbled(&text),
+            _ if has_escaped_quote(cell.bytes) => {
+                format!("{shown} is not as declared; {BACKSLASH_REMEDY}")
+            }
             _ if fold(&text) == fold(&self.heading.text) => {
                 "the header appears again; keep one header and one table in the file".into()
             }
-            (_, Kind::Category { labels }) => format!(
-                "{shown} is not a declared label{}; use one of {}, or add it to `values`",
+            (Problem::Unrecognised | Problem::Unfit(_), Kind::Category { labels }) => format!(
+                "{shown} is not a declared label{}; \
+                 use one of {}, or add it to `values`, `aliases` or `missing`",
                 suggestion(&text, labels),
                 listed(labels)
             ),
@@ -131,9 +129,73 @@ impl<'a> ColumnReader<'a> {
                     marks::name(mark)
                 )
             }
-            (Problem::Unrecognised, _) => {
-                format!("{shown} is not a number; {}", number_remedy(&text, cell.form))
+            (Problem::OtherCurrency, _) => {
+                let (first, line) = self.currency.clone().unwrap_or_default();
+                format!(
+                    "{shown} has another currency than the {} of {unit} {line}; \
+                     convert the whole column to one",
+                    quoted(&first)
+                )
             }
+            (Problem::Unrecognised, _) => {
+                format!("{shown} is not a number; {}", self.number_remedy(&text, cell.form))
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn number(&mut self, number: Number, hint: Hint, line: u64) -> Result<Value, Problem> {
+        if matches!(self.column.kind, Kind::Category { .. }) && !self.vocabulary.has_numbers() {
+            return Err(Problem::Unrecognised);
+        }
+        let number = self.resolve(number, hint, line)?;
+        match (self.vocabulary.number(&number), &self.column.kind) {
+            (Some(value), _) => Ok(value),
+            (None, &Kind::Number { decimals, round, .. }) => {
+                number.scaled(decimals, round).map(Some).map_err(Problem::Unfit)
+            }
+            (None, Kind::Category { .. }) => Err(Problem::Unrecognised),
+        }
+    }
+
+    /// Reads what is neither declared nor a plain number.
+    #[cold]
+    fn text(&mut self, text: &str, line: u64) -> Result<Value, Problem> {
+        if matches!(self.column.kind, Kind::Category { .. }) {
+            return if is_missing_label(text) { Ok(None) } else { Err(Problem::Unrecognised) };
+        } else if is_missing_number(text) {
+            return Ok(None);
+        } else if let (Some(one), Some(truth)) = (self.one_if_flag(), number::parse_flag(text)) {
+            return Ok(Some(one * i128::from(truth)));
+        }
+        let amount = money::parse(text).ok_or(Problem::Unrecognised)?;
+        if let Some(currency) = amount.currency
+            && self.currency.get_or_insert_with(|| (currency.clone(), line)).0 != currency
+        {
+            return Err(Problem::OtherCurrency);
+        }
+        self.number(amount.number, amount.hint, line)
+    }
+
+    /// The scaled 1, if the column goes from 0 to 1.
+    fn one_if_flag(&self) -> Option<i128> {
+        match self.column.kind {
+            Kind::Number { min: 0, max, decimals, .. } if max == 10i128.pow(decimals) => Some(max),
+            _ => None,
+        }
+    }
+
+    fn number_remedy(&self, text: &str, form: Form) -> &'static str {
+        if form == Form::Date {
+            "the cell is a date or a time, so format it as a number if it is one"
+        } else if number::parse_flag(text).is_some() {
+            "yes and no need a column with `min = 0` and `max = 1`"
+        } else if text.ends_with('%') {
+            "remove the percent sign, and write either the percentage or the fraction"
+        } else if self.one_if_flag().is_some() {
+            "write 1 or 0, or say what it stands for in the column's `aliases` or `missing`"
+        } else {
+            "write it like 1234.5, or say what it stands for in the column's `missing` or `aliases`"
         }
     }
 
@@ -160,35 +222,5 @@ impl<'a> ColumnReader<'a> {
                 }
             },
         }
-    }
-
-    #[inline]
-    fn label(&mut self, cell: &Cell<'_>) -> Option<i128> {
-        if let Some(&index) = self.spellings.get(cell.bytes) {
-            return Some(index);
-        }
-        let index = *self.labels.get(&fold(&cell.text()))?;
-        // The same bytes with a quote in them are another text once they are inside quotes.
-        if self.spellings.len() < self.labels.len() + REMEMBERED_SPELLINGS
-            && cell.bytes.len() <= REMEMBERED_BYTES
-            && !cell.bytes.contains(&b'"')
-        {
-            self.spellings.insert(cell.bytes.to_vec(), index);
-        }
-        Some(index)
-    }
-}
-
-fn number_remedy(text: &str, form: Form) -> &'static str {
-    if form == Form::Date {
-        "the cell is a date or a time, so format it as a number if it is one"
-    } else if number::parse_truth(text).is_some() {
-        "true and false need a column with `min = 0` and `max = 1`"
-    } else if text.ends_with('%') {
-        "remove the percent sign, and write either the percentage or the fraction"
-    } else if text.contains(['$', '€', '£', '¥', '₹', '(']) || text.ends_with('-') {
-        "save the column as plain numbers, with no currency sign and any minus in front"
-    } else {
-        "write it like 1234.5, or leave a missing value empty"
     }
 }

@@ -5,7 +5,7 @@ use std::fmt::{self, Display, Write};
 use crate::builder::Builder;
 use crate::cells::{ColumnReader, Problem, Ruling};
 use crate::error::{Heading, Origin};
-use crate::row::{Cell, Form};
+use crate::row::Cell;
 use crate::text::quoted;
 use crate::{DecimalMark, Error, Schema, Table};
 
@@ -15,9 +15,9 @@ use crate::{DecimalMark, Error, Schema, Table};
 /// decimals, booleans and labels all serve. Columns that the job does not declare are ignored.
 ///
 /// A float prints as the shortest decimal that rounds to it, which is refused if it has too many
-/// decimals, unless the column says `round = true`. Past 2^24 for an `f32` and 2^53 for an `f64`,
-/// that decimal may not be the whole number that was meant: give such values as integers. `NaN` is a
-/// missing cell.
+/// decimals, unless those are noise in an `f64`'s last digits, or the column says `round = true`.
+/// Past 2^24 for an `f32` and 2^53 for an `f64`, that decimal may not be the whole number that was
+/// meant: give such values as integers. `NaN` is a missing cell.
 #[derive(Clone, Default)]
 pub struct Columns(Vec<Texts>);
 
@@ -83,8 +83,9 @@ impl Columns {
         let reader = |(column, heading)| {
             ColumnReader::new(column, heading, Ruling::Told(DecimalMark::Point))
         };
-        let mut readers: Vec<_> = schema.columns.iter().zip(headings).map(reader).collect();
-        let mut builder = Builder::new(schema, &origin, key_headings);
+        let mut readers =
+            schema.columns.iter().zip(headings).map(reader).collect::<Result<Vec<_>, _>>()?;
+        let mut builder = Builder::new(schema, &origin, headings, key_headings);
         for (row, line) in (0..rows).zip(1..) {
             if let Err(fault) = builder.begin_row(line) {
                 builder.stop(fault);
@@ -92,8 +93,7 @@ impl Columns {
             }
             for reader in &mut readers {
                 let column = reader.heading.index;
-                let cell =
-                    Cell { column, bytes: texts[column].at(row).as_bytes(), form: Form::Plain };
+                let cell = Cell::plain(column, texts[column].at(row));
                 match reader.read(&cell, line) {
                     Ok(value) => builder.cell(value),
                     Err(problem) => builder.refuse_cell(reader.heading, || match problem {

@@ -1,140 +1,110 @@
-//! Splits delimited text into rows, a chunk at a time.
+//! Gives delimited text as rows.
 //!
-//! The `csv` crate hides three things that decide whether a file is refused: empty lines, a quote
-//! that never closes, and the line number where lines end in a bare carriage return.
+//! The `csv` crate finds the cells. It passes over empty lines and faulty quotes, which decide
+//! whether a file is refused, so each record is also compared with the text that it came from.
 
-use encoding_rs::{Decoder, Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use std::collections::VecDeque;
+use std::io::{self, Read};
+
+use csv::{ByteRecord, Reader, ReaderBuilder};
 
 use crate::Error;
 use crate::error::Origin;
-use crate::row::{Form, MAX_ROW_BYTES, Row, Span, Visitor};
-use crate::source::Input;
+use crate::row::{
+    BACKSLASH_REMEDY, Cells, Form, MAX_ROW_BYTES, Row, Span, Visitor, has_escaped_quote,
+};
+use crate::source::{ENCODING_REMEDY, Input};
 
 const CHUNK_BYTES: usize = 64 << 10;
 /// A spreadsheet may save all of its million empty rows. Endless ones must still be refused.
 const MAX_EMPTY_ROWS: u64 = 1 << 21;
 const MAX_EMPTY_BYTES: usize = 64 << 20;
-const QUOTE_REMEDY: &str = "close it, and write a quote inside quotes twice";
 
-pub(crate) struct Delimited<'a> {
-    input: Input<'a>,
-    /// UTF-8 stands for Windows-1252 too: the two agree on every delimiter.
-    encoding: &'static Encoding,
-    byte_order_mark: usize,
-}
-
-impl<'a> Delimited<'a> {
-    /// `start` is the input's first bytes.
-    pub(crate) fn new(input: Input<'a>, start: &[u8]) -> Self {
-        let (encoding, byte_order_mark) =
-            Encoding::for_bom(start).unwrap_or_else(|| (unmarked_encoding(start), 0));
-        Self { input, encoding, byte_order_mark }
+/// Visits the rows from the first. One empty row stands for a run of empty lines.
+pub(crate) fn scan(
+    input: &mut Input<'_>,
+    delimiter: u8,
+    origin: &Origin,
+    visit: &mut Visitor<'_>,
+) -> Result<(), Error> {
+    let (source, mut start) = (input.source, Vec::new());
+    let mut text = input.text()?;
+    let read = text.by_ref().take(CHUNK_BYTES as u64).read_to_end(&mut start);
+    read.map_err(|cause| source.failure(cause))?;
+    if is_binary(&start) {
+        let message = format!(
+            "this is a binary file, or UTF-16 with no byte-order mark; \
+             save it as CSV or .xlsx. If it is text, {ENCODING_REMEDY}"
+        );
+        return Err(origin.fault(message).into());
     }
+    // With a line end in front, the first row comes after one, as all others do.
+    let text = b"\n".chain(&start[..]).chain(text);
+    let mut reader =
+        csv_reader(Recorder { text, kept: Vec::new(), used: 0, has_quotes: false }, delimiter);
+    let mut splitter = Splitter::new(delimiter);
+    let (mut line, mut unused, mut empty_rows, mut empty_bytes) = (0, 0, 0, 0);
+    loop {
+        let before = reader.position().byte();
+        let has_row = reader.read_byte_record(&mut splitter.record).map_err(|error| match error
+            .into_kind()
+        {
+            csv::ErrorKind::Io(cause) => source.failure(cause),
+            other => source.failure(io::Error::other(format!("{other:?}"))),
+        })?;
+        // The record before this one left its line end unused.
+        let length = (reader.position().byte() - before) as usize + unused;
+        let has_quotes = reader.get_ref().has_quotes;
+        let (gap, written) = reader.get_mut().take_row(length);
+        unused = length - gap.len() - written.len();
 
-    /// Visits the rows from the first. With no delimiter, each line is one cell.
-    pub(crate) fn scan(
-        &mut self,
-        delimiter: Option<u8>,
-        origin: &Origin,
-        visit: &mut Visitor<'_>,
-    ) -> Result<(), Error> {
-        let mut decoder =
-            (self.encoding != UTF_8).then(|| self.encoding.new_decoder_without_bom_handling());
-        let mut offset = self.byte_order_mark as u64;
-        let (mut buffer, mut spans) = (Vec::new(), Vec::new());
-        let (mut line, mut empty_rows, mut empty_bytes) = (1, 0, 0);
-        loop {
-            // An unfinished row is split again from its start; doubling keeps that linear.
-            let wanted = CHUNK_BYTES.max(buffer.len());
-            let read = self.fill(offset, wanted, &mut decoder, &mut buffer)?;
-            let is_first = offset == self.byte_order_mark as u64;
-            offset += read as u64;
-            if is_first && is_binary(&buffer) {
-                return Err(origin
-                    .fault("this is a binary file, not text; save it as CSV or .xlsx")
-                    .into());
-            }
-            let splitter =
-                Splitter { delimiter: delimiter.unwrap_or(b'\n'), is_last: read < wanted };
-            let mut rest = &buffer[..];
-            while !rest.is_empty() {
-                let refuse = |message: String| Err(origin.fault(message).on(line).into());
-                let (length, lines) = match splitter.row(rest, &mut spans) {
-                    Ok((length, lines)) if length <= MAX_ROW_BYTES => (length, lines),
-                    Err(Stop::Unfinished | Stop::InQuotes)
-                        if !splitter.is_last && rest.len() <= MAX_ROW_BYTES =>
-                    {
-                        break;
-                    }
-                    Err(Stop::InQuotes | Stop::StrayQuote) => {
-                        return refuse(format!(
-                            "a quote opens in column {} and is not closed; {QUOTE_REMEDY}",
-                            spans.len() + 1
-                        ));
-                    }
-                    _ => {
-                        return refuse(format!(
-                            "the row is longer than the limit of {} MiB; \
-                             check that this is a table, and leave out its long texts",
-                            MAX_ROW_BYTES >> 20
-                        ));
-                    }
-                };
-                let row = Row { line, bytes: rest, spans: &spans };
-                (empty_rows, empty_bytes) = match row.filled().next() {
-                    Some(_) => (0, 0),
-                    None => (empty_rows + 1, empty_bytes + length),
-                };
-                if empty_rows > MAX_EMPTY_ROWS || empty_bytes > MAX_EMPTY_BYTES {
-                    return refuse(format!(
-                        "the run of empty rows is past the limit of {MAX_EMPTY_ROWS} rows or {} MiB; \
-                         remove them",
-                        MAX_EMPTY_BYTES >> 20
-                    ));
-                }
-                if visit(&row)?.is_break() {
-                    return Ok(());
-                }
-                line += lines;
-                rest = &rest[length..];
-            }
-            if splitter.is_last {
-                return Ok(());
-            }
-            buffer.drain(..buffer.len() - rest.len());
+        let (first_empty, breaks) = (line + 1, line_breaks(gap));
+        line += breaks;
+        empty_rows += breaks.saturating_sub(1);
+        if empty_rows > MAX_EMPTY_ROWS || empty_bytes > MAX_EMPTY_BYTES || gap.len() > MAX_ROW_BYTES
+        {
+            let message = format!(
+                "the run of empty rows is past the limit of {MAX_EMPTY_ROWS} rows or {} MiB; \
+                 remove them",
+                MAX_EMPTY_BYTES >> 20
+            );
+            return Err(origin.fault(message).on(first_empty).into());
         }
-    }
+        splitter.cells.clear();
+        if breaks > 1 && visit(&splitter.cells.row(first_empty))?.is_break() || !has_row {
+            return Ok(());
+        }
 
-    /// Appends the text of `wanted` bytes of input, and returns how many there were.
-    fn fill(
-        &mut self,
-        offset: u64,
-        wanted: usize,
-        decoder: &mut Option<Decoder>,
-        buffer: &mut Vec<u8>,
-    ) -> Result<usize, Error> {
-        let start = buffer.len();
-        let read = self.input.read_at(offset, wanted, buffer)?;
-        if let Some(decoder) = decoder {
-            let encoded = buffer.split_off(start);
-            // Two bytes of UTF-16 give three at most, and the decoder holds back less than four.
-            buffer.resize(start + 2 * read + 16, 0);
-            let (_, _, written, _) =
-                decoder.decode_to_utf8(&encoded, &mut buffer[start..], read < wanted);
-            buffer.truncate(start + written);
+        let (row, inner_breaks) = match has_quotes && written.contains(&b'"') {
+            true => {
+                splitter.split_quoted(written).map_err(|why| origin.fault(why).on(line))?;
+                (splitter.cells.row(line), line_breaks(written))
+            }
+            false => (splitter.bare_row(line), 0),
+        };
+        if length > MAX_ROW_BYTES {
+            let message = format!(
+                "the row is longer than the limit of {} MiB; \
+                 check that this is a table, and leave out its long texts",
+                MAX_ROW_BYTES >> 20
+            );
+            return Err(origin.fault(message).on(line).into());
         }
-        Ok(read)
+        (empty_rows, empty_bytes) = match row.filled().next() {
+            Some(_) => (0, 0),
+            None => (empty_rows + 1, empty_bytes + length),
+        };
+        if visit(&row)?.is_break() {
+            return Ok(());
+        }
+        line += inner_breaks;
     }
 }
 
-/// Digits, delimiters and line ends in UTF-16 each have a zero byte, always on the same side.
-fn unmarked_encoding(start: &[u8]) -> &'static Encoding {
-    let zeros = |side| start.iter().skip(side).step_by(2).filter(|&&byte| byte == 0).count();
-    match (zeros(0), zeros(1)) {
-        (even, odd) if odd > 4 * even + start.len() / 16 => UTF_16LE,
-        (even, odd) if even > 4 * odd + start.len() / 16 => UTF_16BE,
-        _ => UTF_8,
-    }
+fn csv_reader<R: Read>(text: R, delimiter: u8) -> Reader<R> {
+    let mut builder = ReaderBuilder::new();
+    builder.delimiter(delimiter).has_headers(false).flexible(true).buffer_capacity(CHUNK_BYTES);
+    builder.from_reader(text)
 }
 
 /// Random bytes are one ninth control characters. Text from a database may have a stray few.
@@ -144,86 +114,147 @@ fn is_binary(start: &[u8]) -> bool {
     controls.count() > 2 + start.len() / 32
 }
 
-struct Splitter {
-    delimiter: u8,
-    /// Whether the input ends where the text does.
-    is_last: bool,
+/// Keeps the text that it hands on, until its row has been taken. It ends at a row past the limit.
+struct Recorder<R> {
+    text: R,
+    kept: Vec<u8>,
+    used: usize,
+    has_quotes: bool,
 }
 
-enum Stop {
-    Unfinished,
-    InQuotes,
-    /// Quoted lines end in the middle of a cell: most likely whole rows were swallowed.
-    StrayQuote,
+impl<R> Recorder<R> {
+    /// The line ends at the start of the next `length` bytes, and the row that follows them.
+    #[inline]
+    fn take_row(&mut self, length: usize) -> (&[u8], &[u8]) {
+        let text = &self.kept[self.used..][..length];
+        let is_text = |byte: &u8| !matches!(byte, b'\r' | b'\n');
+        let start = text.iter().position(is_text).unwrap_or(length);
+        let end = text.iter().rposition(is_text).map_or(length, |last| last + 1);
+        self.used += end;
+        (&text[..start], &text[start..end])
+    }
+}
+
+impl<R: Read> Read for Recorder<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.kept.drain(..std::mem::take(&mut self.used));
+        let read = if self.kept.len() > MAX_ROW_BYTES { 0 } else { self.text.read(buffer)? };
+        self.kept.extend_from_slice(&buffer[..read]);
+        self.has_quotes = self.kept.contains(&b'"');
+        Ok(read)
+    }
+}
+
+/// Makes a row's cells from its record.
+struct Splitter {
+    delimiter: u8,
+    record: ByteRecord,
+    cells: Cells,
+    /// Reads a row again without the spaces before its quotes, which hide them from `csv`.
+    unpadded: Reader<VecDeque<u8>>,
 }
 
 impl Splitter {
-    /// Finds the cells of the first row of `text`, and returns its length and its count of lines.
+    fn new(delimiter: u8) -> Self {
+        let unpadded = csv_reader(VecDeque::new(), delimiter);
+        Self { delimiter, record: ByteRecord::new(), cells: Cells::default(), unpadded }
+    }
+
+    /// The row of a record that had no quotes.
     #[inline]
-    fn row(&self, text: &[u8], spans: &mut Vec<Span>) -> Result<(usize, u64), Stop> {
-        spans.clear();
-        let (mut start, mut lines) = (0, 1);
-        loop {
-            let mut end = self.cell_end(text, start);
-            let mut span = Span { column: spans.len(), range: start..end, form: Form::Plain };
-            if let [b'"', quoted @ ..] = text[start..end].trim_ascii_start() {
-                let open = end - quoted.len();
-                let close = closing_quote(text, open).ok_or(Stop::InQuotes)?;
-                let breaks = line_breaks(&text[open..close]);
-                end = self.cell_end(text, close + 1);
-                if text[close + 1..end].trim_ascii().is_empty() {
-                    (span.range, span.form) = (open..close, Form::Quoted);
-                } else if breaks == 0 {
-                    span.range = start..end;
+    fn bare_row(&mut self, line: u64) -> Row<'_> {
+        for column in 0..self.record.len() {
+            let range = self.record.range(column).unwrap_or_default();
+            self.cells.spans.push(Span { column, range, form: Form::Plain, is_formula: false });
+        }
+        Row { line, bytes: self.record.as_slice(), spans: &self.cells.spans }
+    }
+
+    fn split_quoted(&mut self, written: &[u8]) -> Result<(), String> {
+        let is_padded =
+            |cell: &[u8]| !cell.starts_with(b"\"") && cell.trim_ascii_start().starts_with(b"\"");
+        if self.record.iter().any(is_padded) {
+            let unpadded = without_padding(written, self.delimiter);
+            self.unpadded.get_mut().extend(unpadded.iter().chain(b"\n"));
+            self.unpadded.read_byte_record(&mut self.record).map_err(|error| error.to_string())?;
+            self.check_quotes(&unpadded)
+        } else {
+            self.check_quotes(written)
+        }
+    }
+
+    /// A cell that goes on after its closing quote is kept as written, so that `"1"2` is no number.
+    /// If it spans lines, then most likely whole rows were swallowed.
+    fn check_quotes(&mut self, written: &[u8]) -> Result<(), String> {
+        let mut rest = written;
+        for (column, cell) in self.record.iter().enumerate() {
+            let unclosed = || {
+                let remedy = match has_escaped_quote(written) {
+                    true => BACKSLASH_REMEDY,
+                    false => "close it, and write a quote inside quotes twice",
+                };
+                format!("a quote opens in column {} and is not closed; {remedy}", column + 1)
+            };
+            let (mut length, mut text, mut form) = (cell.len(), cell, Form::Plain);
+            if let [b'"', inside @ ..] = rest {
+                let (end, doubled) = closing_quote(inside).ok_or_else(unclosed)?;
+                length += 2 + doubled;
+                if cell.get(end - doubled..).unwrap_or_default().trim_ascii().is_empty() {
+                    form = Form::Quoted;
+                } else if line_breaks(cell) == 0 {
+                    text = rest.get(..length).unwrap_or(rest);
                 } else {
-                    return Err(Stop::StrayQuote);
+                    return Err(unclosed());
                 }
-                lines += breaks;
             }
-            spans.push(span);
-            match text[end..] {
-                [] | [b'\r'] | [b'\r', b'\r'] if !self.is_last => return Err(Stop::Unfinished),
-                [] => return Ok((end, lines)),
-                // What a program that writes CRLF makes of it in Windows' text mode.
-                [b'\r', b'\r', b'\n', ..] => return Ok((end + 3, lines)),
-                [b'\r', b'\n', ..] => return Ok((end + 2, lines)),
-                [b'\r' | b'\n', ..] => return Ok((end + 1, lines)),
-                _ => start = end + 1,
-            }
+            self.cells.push(column, text, form);
+            rest = rest.get(length + 1..).unwrap_or_default();
         }
-    }
-
-    /// Looks at eight bytes at a time: most cells are shorter, and too short for `memchr` to pay.
-    #[inline]
-    fn cell_end(&self, text: &[u8], mut start: usize) -> usize {
-        const ONES: u64 = u64::from_le_bytes([1; 8]);
-        let ends = [self.delimiter, b'\n', b'\r'];
-        while let Some(&word) = text[start..].first_chunk() {
-            // The lowest bit that survives marks the first zero byte of a difference.
-            let zeros = |difference: u64| difference.wrapping_sub(ONES) & !difference & (ONES << 7);
-            let [a, b, c] =
-                ends.map(|end| zeros(u64::from_le_bytes(word) ^ (ONES * u64::from(end))));
-            match a | b | c {
-                0 => start += 8,
-                found => return start + found.trailing_zeros() as usize / 8,
-            }
-        }
-        start + text[start..].iter().take_while(|byte| !ends.contains(byte)).count()
+        Ok(())
     }
 }
 
-fn closing_quote(text: &[u8], mut position: usize) -> Option<usize> {
+/// The place of the first quote that is not doubled, and the number of doubled ones before it.
+fn closing_quote(text: &[u8]) -> Option<(usize, usize)> {
+    let (mut place, mut doubled) = (0, 0);
     loop {
-        position += text[position..].iter().position(|&byte| byte == b'"')?;
-        if text.get(position + 1) != Some(&b'"') {
-            return Some(position);
+        place += text[place..].iter().position(|&byte| byte == b'"')?;
+        if text.get(place + 1) != Some(&b'"') {
+            return Some((place, doubled));
         }
-        position += 2;
+        (place, doubled) = (place + 2, doubled + 1);
     }
 }
 
+fn without_padding(written: &[u8], delimiter: u8) -> Vec<u8> {
+    let mut text = Vec::with_capacity(written.len());
+    let (mut is_inside, mut has_closed) = (false, false);
+    for part in written.split_inclusive(|&byte| byte == b'"') {
+        // Outside quotes, one that comes first in its cell opens them.
+        let before = part.strip_suffix(b"\"").filter(|_| !is_inside);
+        let is_solid = |&byte: &u8| byte == delimiter || !byte.is_ascii_whitespace();
+        let start = before.and_then(|before| match before.iter().rposition(is_solid) {
+            Some(last) => (before[last] == delimiter).then_some(last + 1),
+            None => (text.is_empty() || has_closed && before.is_empty()).then_some(0),
+        });
+        match start {
+            Some(start) => text.extend(part[..start].iter().chain(b"\"")),
+            None => text.extend_from_slice(part),
+        }
+        (has_closed, is_inside) = (is_inside, start.is_some());
+    }
+    text
+}
+
+/// CR CR LF counts once: it is what a program that writes CRLF makes in Windows' text mode.
+#[inline]
 fn line_breaks(text: &[u8]) -> u64 {
-    let ends_line =
-        |&at: &usize| text[at] == b'\n' || text[at] == b'\r' && text.get(at + 1) != Some(&b'\n');
+    if let b"\n" | b"\r\n" = text {
+        return 1;
+    }
+    let ends_line = |&at: &usize| match text[at..] {
+        [b'\r', b'\n', ..] | [b'\r', b'\r', b'\n', ..] => false,
+        _ => matches!(text[at], b'\r' | b'\n'),
+    };
     (0..text.len()).filter(ends_line).count() as u64
 }

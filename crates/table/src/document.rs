@@ -1,14 +1,15 @@
 //! An open file of either kind, and the ways in which it might hold a table.
 
-use crate::delimited::Delimited;
 use crate::error::Origin;
 use crate::row::Visitor;
+use crate::source::Input;
 use crate::text::{listed, quoted};
 use crate::workbook::Workbook;
-use crate::{Error, Fault, Source};
+use crate::{Error, Fault, Source, delimited};
 
-const DELIMITERS: [(u8, &str); 4] =
-    [(b',', "comma"), (b';', "semicolon"), (b'\t', "tab"), (b'|', "pipe")];
+const DELIMITERS: [u8; 4] = *b",;\t|";
+/// Stands in for the delimiter of a file that has none.
+const UNIT_SEPARATOR: u8 = 0x1f;
 
 /// Files that users bring by mistake, by their first bytes.
 const OTHER_FORMATS: [(&[u8], &str); 5] = [
@@ -20,6 +21,7 @@ const OTHER_FORMATS: [(&[u8], &str); 5] = [
 ];
 
 pub(crate) struct Document<'a> {
+    pub(crate) source: &'a Source,
     pub(crate) origin: Origin,
     /// Each delimiter, or each sheet.
     pub(crate) views: Vec<View>,
@@ -36,7 +38,7 @@ pub(crate) enum View {
 }
 
 enum Format<'a> {
-    Text(Delimited<'a>),
+    Text(Input<'a>),
     Workbook(Box<Workbook>),
 }
 
@@ -44,8 +46,7 @@ impl<'a> Document<'a> {
     pub(crate) fn open(source: &'a Source) -> Result<Self, Error> {
         let origin = source.origin();
         let mut input = source.open()?;
-        let mut start = Vec::new();
-        input.read_at(0, 4096, &mut start)?;
+        let start = input.start(4096)?;
         if let Some((_, what)) = OTHER_FORMATS.iter().find(|(magic, _)| start.starts_with(magic)) {
             return Err(origin
                 .fault(format!("this file is {what}; save it as plain CSV or .xlsx"))
@@ -57,10 +58,16 @@ impl<'a> Document<'a> {
                 .sheets(source.sheet.as_deref())
                 .map_err(|message| origin.fault(message))?;
             let views = sheets.into_iter().map(View::Sheet).collect();
-            return Ok(Self { origin, views, format: Format::Workbook(Box::new(workbook)) });
+            return Ok(Self {
+                source,
+                origin,
+                views,
+                format: Format::Workbook(Box::new(workbook)),
+            });
         }
-        let views = DELIMITERS.iter().map(|&(delimiter, _)| View::Split(delimiter)).collect();
-        Ok(Self { origin, views, format: Format::Text(Delimited::new(input, &start)) })
+        let mut views = DELIMITERS.map(View::Split).to_vec();
+        views.extend(is_spaced(&start).then_some(View::Split(b' ')));
+        Ok(Self { source, origin, views, format: Format::Text(input) })
     }
 
     pub(crate) fn origin_of(&self, view: &View) -> Origin {
@@ -73,15 +80,23 @@ impl<'a> Document<'a> {
         }
     }
 
-    /// Visits the rows from the first. It may be called again.
-    pub(crate) fn scan(&mut self, view: &View, visit: &mut Visitor<'_>) -> Result<(), Error> {
+    /// Visits the rows from the first. It may be called again. Cells that are merged below the
+    /// `header`'s line have their value in every row.
+    pub(crate) fn scan(
+        &mut self,
+        view: &View,
+        header: Option<u64>,
+        visit: &mut Visitor<'_>,
+    ) -> Result<(), Error> {
         let origin = self.origin_of(view);
         match (&mut self.format, view) {
             (Format::Text(text), View::Split(delimiter)) => {
-                text.scan(Some(*delimiter), &origin, visit)
+                delimited::scan(text, *delimiter, &origin, visit)
             }
-            (Format::Text(text), _) => text.scan(None, &origin, visit),
-            (Format::Workbook(workbook), view) => workbook.scan(view.name(), &origin, visit),
+            (Format::Text(text), _) => delimited::scan(text, UNIT_SEPARATOR, &origin, visit),
+            (Format::Workbook(workbook), view) => {
+                workbook.scan(view.name(), header, &origin, visit)
+            }
         }
     }
 
@@ -103,10 +118,21 @@ impl View {
     pub(crate) fn name(&self) -> &str {
         match self {
             Self::Sheet(name) => name,
-            _ => DELIMITERS
-                .iter()
-                .find(|(delimiter, _)| *self == Self::Split(*delimiter))
-                .map_or("none", |(_, name)| name),
+            Self::Split(b',') => "comma",
+            Self::Split(b';') => "semicolon",
+            Self::Split(b'\t') => "tab",
+            Self::Split(b'|') => "pipe",
+            Self::Split(_) => "space",
+            Self::Lines => "control character",
         }
     }
+}
+
+/// Whether text starts as R's `write.table` starts it, with names in quotes and spaces between.
+/// Nothing less shows that a space is a delimiter, and not part of a header.
+fn is_spaced(start: &[u8]) -> bool {
+    let start = String::from_utf8_lossy(start);
+    let mut lines = start.lines();
+    lines.next().is_some_and(|header| header.starts_with('"') && header.contains("\" \""))
+        || lines.next().is_some_and(|row| row.starts_with("\"1\" "))
 }

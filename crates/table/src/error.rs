@@ -7,7 +7,7 @@ use hushmath_text::counted;
 use crate::text::quoted;
 
 /// Faults that an error spells out. The rest are counted.
-const LISTED_FAULTS: usize = 10;
+pub(crate) const LISTED_FAULTS: usize = 10;
 
 /// Why a table was not read. Its text is safe to print on a terminal.
 #[derive(Debug, thiserror::Error)]
@@ -53,7 +53,7 @@ impl Error {
 pub struct Fault {
     origin: Origin,
     line: Option<u64>,
-    column: Option<(usize, String)>,
+    column: Option<Heading>,
     message: String,
 }
 
@@ -65,7 +65,7 @@ impl Fault {
 
     /// The column, counted from 1.
     pub fn column(&self) -> Option<usize> {
-        self.column.as_ref().map(|(number, _)| *number)
+        self.column.as_ref().map(|heading| heading.index + 1)
     }
 
     pub(crate) fn on(self, line: u64) -> Self {
@@ -73,7 +73,7 @@ impl Fault {
     }
 
     pub(crate) fn under(self, heading: &Heading) -> Self {
-        Self { column: Some((heading.index + 1, quoted(&heading.text))), ..self }
+        Self { column: Some(heading.clone()), ..self }
     }
 }
 
@@ -83,8 +83,11 @@ impl fmt::Display for Fault {
         if let Some(line) = self.line {
             write!(f, ", {} {line}", self.origin.unit)?;
         }
-        if let Some((number, header)) = &self.column {
-            write!(f, ", column {number} ({header})")?;
+        if let Some(Heading { index, text }) = &self.column {
+            write!(f, ", column {}", index + 1)?;
+            if !text.is_empty() {
+                write!(f, " ({})", quoted(text))?;
+            }
         }
         write!(f, ": {}", self.message)
     }

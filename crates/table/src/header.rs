@@ -3,12 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 
+use crate::cells::{ColumnReader, Problem, Ruling};
 use crate::document::{Document, View};
 use crate::error::{Faults, Heading};
 use crate::layout::{Layout, scan_head};
 use crate::row::Row;
-use crate::text::{fold, is_missing, listed, quoted, suggestion};
-use crate::{Column, Error, Schema, number};
+use crate::text::{fold, garbled, is_garbled, is_missing, listed, quoted, suggestion};
+use crate::{Error, Schema, number};
 
 /// Returns the layout, and the headings of the schema's columns followed by those of its key.
 pub(crate) fn locate(
@@ -29,8 +30,8 @@ pub(crate) fn locate(
     {
         return Err(refusal);
     }
-    let mut layouts: Vec<_> =
-        candidates.into_iter().filter(|row| row.found == most).map(|row| row.layout).collect();
+    let best = candidates.into_iter().filter(|row| row.found == most);
+    let mut layouts = best.map(|row| row.layout.fitted(document)).collect::<Result<Vec<_>, _>>()?;
     // A header that some delimiter splits is not a header of one column.
     if layouts.iter().any(|layout| layout.view != View::Lines) {
         layouts.retain(|layout| layout.view != View::Lines);
@@ -95,11 +96,16 @@ fn holds_value(row: &Row<'_>, layout: &Layout, schema: &Schema) -> bool {
     let mut cells = layout.headings.iter().map(|heading| row.cell(heading.index));
     !schema.key.is_empty()
         || cells.any(|cell| {
-            let text = fold(&cell.text());
+            let text = cell.text();
+            let heading = Heading { index: cell.column, text: String::new() };
+            let is_value = |column| {
+                ColumnReader::new(column, &heading, Ruling::Pending).is_ok_and(|mut reader| {
+                    !matches!(reader.read(&cell, row.line), Err(Problem::Unrecognised))
+                })
+            };
             number::parse(&cell).is_some()
                 || number::parse_truth(&text).is_some()
-                || !text.is_empty() && is_missing(&text)
-                || schema.columns.iter().flat_map(Column::labels).any(|label| fold(label) == text)
+                || !text.is_empty() && (is_missing(&text) || schema.columns.iter().any(is_value))
         })
 }
 
@@ -129,6 +135,26 @@ fn match_headings(
                 fault(message).under(second)
             }),
             [] => faults.add(|| {
+                if let Some(header) = unused.iter().find(|header| is_garbled(header))
+                    && !name.is_ascii()
+                {
+                    return fault(format!(
+                        "there is no column {}, and {}",
+                        quoted(name),
+                        garbled(header)
+                    ));
+                } else if let [only] = all[..]
+                    && fold(only)
+                        .split([' ', ':', '~', '^'])
+                        .any(|word| word.trim_matches('"') == fold(name))
+                {
+                    return fault(format!(
+                        "there is no column {}, and the header is the one cell {}; save the file \
+                         with a comma, semicolon, tab or pipe as its delimiter, or set `header`",
+                        quoted(name),
+                        quoted(only)
+                    ));
+                }
                 let setting =
                     if position < schema.columns.len() { "set `header`" } else { "correct `key`" };
                 fault(format!(

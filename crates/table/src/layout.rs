@@ -1,24 +1,24 @@
 //! Where a table lies in its file, and which of the rows below its header are sound.
 
+use std::collections::HashSet;
 use std::ops::ControlFlow;
 
 use hushmath_text::counted;
 
 use crate::document::{Document, View};
 use crate::error::{Heading, Origin};
-use crate::row::{Cell, Form, Row};
-use crate::text::quoted;
-use crate::{Error, Fault};
+use crate::number::{self, Hint};
+use crate::row::{BACKSLASH_REMEDY, Cell, Form, Row, has_escaped_quote};
+use crate::{DecimalMark, Error, Fault, money};
 
 /// The header must be among this many rows that are not empty, and this much of their text.
 const HEAD_ROWS: usize = 200;
 const HEAD_BYTES: usize = 8 << 20;
-const TOTALS: [&str; 9] =
-    ["total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "totaal", "totale"];
 
 pub(crate) struct Layout {
     pub(crate) view: View,
     pub(crate) origin: Origin,
+    /// The header's line, or 0 if there is none.
     pub(crate) line: u64,
     /// The header's cells that are not empty.
     pub(crate) headings: Vec<Heading>,
@@ -29,8 +29,8 @@ pub(crate) struct Layout {
 /// What the reader of a table knows that makes a row's meaning certain or doubtful.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Expectations {
-    /// An empty line could be a row, since the file's one column may be empty.
-    pub(crate) empty_lines_count: bool,
+    /// An empty row could be data, since there is no key and every declared column may be empty.
+    pub(crate) empty_rows_count: bool,
     /// The last column cannot be empty, so an empty cell after it has not been pushed there.
     pub(crate) last_is_required: bool,
 }
@@ -39,6 +39,8 @@ pub(crate) struct Expectations {
 pub(crate) enum Record<'a> {
     Sound(&'a Row<'a>),
     Unsound(u64, Flaw),
+    /// Empty rows before the next record.
+    Gap,
 }
 
 #[derive(Clone, Copy)]
@@ -49,7 +51,9 @@ pub(crate) enum Flaw {
         expected: usize,
         line: u64,
     },
-    EmptyLine,
+    /// A ragged row with a quote behind a backslash, which is the likely cause.
+    Escaped,
+    EmptyRow,
 }
 
 /// Visits the rows that may be a view's header. Returns the fault that ended them early, if any:
@@ -60,7 +64,7 @@ pub(crate) fn scan_head(
     mut visit: impl FnMut(&Row<'_>) -> ControlFlow<()>,
 ) -> Result<Option<Error>, Error> {
     let (mut rows, mut bytes) = (0, 0);
-    let scanned = document.scan(view, &mut |row| {
+    let scanned = document.scan(view, None, &mut |row| {
         if row.filled().next().is_some() {
             rows += 1;
             bytes += row.spans.last().map_or(0, |span| span.range.end);
@@ -77,74 +81,94 @@ impl Layout {
     pub(crate) fn new(view: &View, origin: &Origin, header: &Row<'_>) -> Self {
         let heading =
             |cell: Cell<'_>| Heading { index: cell.column, text: cell.text().into_owned() };
-        let width = header.spans.len();
         Self {
-            view: if width == 1 && matches!(view, View::Split(_)) {
-                View::Lines
-            } else {
-                view.clone()
-            },
+            view: view.clone(),
             origin: origin.clone(),
             line: header.line,
             headings: header.filled().map(heading).collect(),
-            width,
+            width: header.spans.len(),
         }
     }
 
-    /// Visits what follows the header, but for empty rows. Returns the refusal of the last row if
-    /// that looks like a total, with the column of the word that says so.
+    /// The layout as the rows below the header show it: with row names in front, or as whole lines.
+    pub(crate) fn fitted(mut self, document: &mut Document<'_>) -> Result<Self, Error> {
+        if !matches!(self.view, View::Split(_)) {
+            return Ok(self);
+        }
+        if self.has_row_names(document)? {
+            self.width += 1;
+            self.headings.iter_mut().for_each(|heading| heading.index += 1);
+        } else if self.width == 1 {
+            self.view = View::Lines;
+        }
+        Ok(self)
+    }
+
+    /// Visits what follows the header.
     pub(crate) fn scan(
         &self,
         document: &mut Document<'_>,
         expectations: Expectations,
         mut visit: impl FnMut(Record<'_>) -> Result<ControlFlow<()>, Error>,
-    ) -> Result<Option<(usize, Fault)>, Error> {
-        let (mut first, mut empty_line, mut total) = (None, None, None);
-        document.scan(&self.view, &mut |row| {
+    ) -> Result<(), Error> {
+        let (mut first, mut has_gap, mut empty_row) = (None, false, None);
+        let is_sheet = matches!(self.view, View::Sheet(_));
+        document.scan(&self.view, Some(self.line), &mut |row| {
             if row.line <= self.line {
                 return Ok(ControlFlow::Continue(()));
             }
-            let leading = row.filled().next();
-            // A pair of quotes alone on a line is how programs write a lone empty cell.
-            if leading.is_none()
-                && !(expectations.empty_lines_count && row.cell(0).form == Form::Quoted)
-            {
-                empty_line.get_or_insert(row.line);
-                return Ok(ControlFlow::Continue(()));
+            if row.filled().next().is_none() {
+                // Among several columns, a line with no delimiter is no row of empty cells.
+                let could_be_data = expectations.empty_rows_count
+                    && (is_sheet || row.spans.len().max(1) >= self.named_width());
+                // A pair of quotes alone on a line is how programs write a lone empty cell.
+                if !(could_be_data && self.width == 1 && row.cell(0).form == Form::Quoted) {
+                    has_gap = true;
+                    empty_row = empty_row.or(could_be_data.then_some(row.line));
+                    return Ok(ControlFlow::Continue(()));
+                }
             }
-            if let Some(line) = empty_line.take()
-                && expectations.empty_lines_count
-                && visit(Record::Unsound(line, Flaw::EmptyLine))?.is_break()
-            {
-                return Ok(ControlFlow::Break(()));
+            if std::mem::take(&mut has_gap) {
+                let doubt = empty_row.take().map(|line| Record::Unsound(line, Flaw::EmptyRow));
+                for record in doubt.into_iter().chain([Record::Gap]) {
+                    if visit(record)?.is_break() {
+                        return Ok(ControlFlow::Break(()));
+                    }
+                }
             }
-            total = leading
-                .filter(|cell| !cell.bytes[0].is_ascii_digit())
-                .and_then(|cell| Some((cell.column, row.line, total_word(&cell)?)));
             visit(match self.raggedness(row, &mut first, expectations) {
+                Some(_) if has_escaped_quote(row.bytes) => Record::Unsound(row.line, Flaw::Escaped),
                 Some(flaw) => Record::Unsound(row.line, flaw),
                 None => Record::Sound(row),
             })
-        })?;
-        Ok(total.map(|(column, line, word)| {
-            let message = format!("the last row starts with {}, so it may add up the others; remove it, or move it up if it is data", quoted(word));
-            (column, self.origin.fault(message).on(line))
-        }))
+        })
     }
 
     pub(crate) fn explain(&self, line: u64, flaw: Flaw) -> Fault {
         let message = match flaw {
-            Flaw::EmptyLine => {
-                "in a table of one column, an empty row may be a missing value or a gap; \
-                 write NA, or remove the row"
+            Flaw::EmptyRow => {
+                "an empty row may be a missing value or a gap, since every column is \
+                 optional; write NA in it, or remove the row"
                     .into()
+            }
+            Flaw::Escaped => {
+                format!("the row does not split as the header does; {BACKSLASH_REMEDY}")
             }
             Flaw::Ragged { width, expected, line } => format!(
                 "the row has {} but {} has {expected}, so its values may be in the wrong columns; \
                  {}",
                 counted(width as u64, "cell"),
-                if line == self.line { "the header".into() } else { format!("line {line}") },
-                if width > expected {
+                match line {
+                    0 => "the first row".into(),
+                    _ if line == self.line => "the header".into(),
+                    _ => format!("line {line}"),
+                },
+                if width == expected + 1 && line == self.line && line > 0 {
+                    format!(
+                        "put quotes around any value with a {} in it, or give row names a header",
+                        self.view.name()
+                    )
+                } else if width > expected {
                     format!("put quotes around any value with a {} in it", self.view.name())
                 } else {
                     "give it every cell, even the empty ones, or remove it if it is not data".into()
@@ -156,7 +180,7 @@ impl Layout {
 
     /// `first` is the width and line of the first sound row. The header and the rows may differ
     /// by empty cells at the end, as long as the rows agree among themselves.
-    #[inline]
+    #[inline(always)]
     fn raggedness(
         &self,
         row: &Row<'_>,
@@ -165,10 +189,10 @@ impl Layout {
     ) -> Option<Flaw> {
         let width = row.spans.len();
         let is_regular = width == self.width && first.is_some_and(|(first, _)| first == width);
-        if is_regular || !matches!(self.view, View::Split(_)) {
+        if is_regular || matches!(self.view, View::Sheet(_)) {
             return None;
         }
-        let named = self.headings.last().map_or(0, |heading| heading.index + 1);
+        let named = self.named_width();
         let reaches_past = |end| row.filled().next_back().is_some_and(|cell| cell.column >= end);
         if width < named || width > self.width && reaches_past(self.width) {
             return Some(Flaw::Ragged { width, expected: self.width, line: self.line });
@@ -177,11 +201,42 @@ impl Layout {
         let is_sound = width == expected || expectations.last_is_required && !reaches_past(named);
         (!is_sound).then_some(Flaw::Ragged { width, expected, line })
     }
+
+    /// The cells up to the last that has a header.
+    fn named_width(&self) -> usize {
+        self.headings.last().map_or(0, |heading| heading.index + 1)
+    }
+
+    /// Whether the header is one cell short because R wrote a name before each row. The names all
+    /// differ, and are in quotes or else no other cause of the extra cell fits the rows.
+    fn has_row_names(&self, document: &mut Document<'_>) -> Result<bool, Error> {
+        let (mut names, mut fits, mut is_shown) = (HashSet::new(), true, false);
+        scan_head(document, &self.view, |row| {
+            if row.line > self.line && row.filled().next().is_some() {
+                let (name, last) = (row.cell(0), row.cell(self.width));
+                let is_quoted = name.form == Form::Quoted;
+                fits = row.spans.len() == self.width + 1
+                    && (is_quoted || self.width > 1 && !last.is_empty())
+                    && !name.is_empty()
+                    && names.insert(name.bytes.to_vec());
+                is_shown |= !last.is_empty()
+                    && !has_escaped_quote(row.bytes)
+                    && (is_quoted || self.view != View::Split(b',') || !may_split_a_number(row));
+            }
+            if fits { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        })?;
+        Ok(fits && is_shown)
+    }
 }
 
-#[inline]
-fn total_word(cell: &Cell<'_>) -> Option<&'static str> {
-    let word = cell.bytes.trim_ascii();
-    let word = word.strip_suffix(b":").unwrap_or(word);
-    TOTALS.into_iter().find(|total| total.as_bytes().eq_ignore_ascii_case(word))
+/// Whether two neighbouring cells could be one number with a comma in it.
+fn may_split_a_number(row: &Row<'_>) -> bool {
+    let cells: Vec<_> = row.filled().collect();
+    let shows_point =
+        |cell| matches!(number::parse(cell), Some((_, Hint::Shows(DecimalMark::Point))));
+    let has_point = cells.iter().any(shows_point);
+    cells.windows(2).any(|pair| {
+        money::parse(&format!("{},{}", pair[0].text(), pair[1].text()))
+            .is_some_and(|amount| !has_point || amount.hint != Hint::Shows(DecimalMark::Comma))
+    })
 }

@@ -21,6 +21,7 @@ mod archive;
 mod builder;
 mod cells;
 mod columns;
+mod date;
 mod delimited;
 mod document;
 mod error;
@@ -28,7 +29,10 @@ mod header;
 mod key;
 mod layout;
 mod marks;
+mod merges;
+mod money;
 mod number;
+mod positional;
 mod read;
 mod row;
 mod schema;
@@ -38,6 +42,8 @@ mod spool;
 mod survey;
 mod table;
 mod text;
+mod totals;
+mod vocabulary;
 mod workbook;
 
 pub use columns::Columns;
@@ -48,6 +54,6 @@ pub use source::{DecimalMark, Source};
 pub use survey::{Content, Survey, SurveyColumn, survey};
 pub use table::Table;
 #[doc(hidden)]
-pub use table::{Block, Cells};
+pub use table::{Block, Cells, StrayKeys};
 #[doc(hidden)]
 pub use text::fold;

@@ -38,16 +38,25 @@ impl FromIterator<DecimalMark> for Marks {
 }
 
 /// The decimal mark of a column, from the one it shows itself, those that the file's columns of
-/// numbers show, and the separators of its doubtful numbers.
+/// numbers show, and the separators of its doubtful numbers. See [`presumes_point`] for the last.
 pub(crate) fn settle(
     own: Option<DecimalMark>,
     shown: Marks,
     doubts: Marks,
-    view: &View,
+    presumes_point: bool,
 ) -> Option<DecimalMark> {
-    // Spreadsheets that group digits with points save with semicolons or tabs.
-    let is_plain = matches!(view, View::Split(b',' | b'|') | View::Lines);
-    own.or(shown.only()).or((is_plain && doubts.only() == Some(Point)).then_some(Point))
+    own.or(shown.only()).or((presumes_point && doubts.only() == Some(Point)).then_some(Point))
+}
+
+/// Whether `1.234` has a decimal point where nothing in the file says so. Spreadsheets that group
+/// digits with points save with semicolons or tabs. But a file of one column has no delimiter to
+/// tell by, and an amount of money seldom has three decimals.
+pub(crate) fn presumes_point(view: &View, decimals: u32, is_money: bool) -> bool {
+    match view {
+        View::Split(b',' | b'|' | b' ') => decimals >= 3 || !is_money,
+        View::Lines => decimals >= 3,
+        _ => false,
+    }
 }
 
 /// Whether to believe columns that the job does not declare. They may hold versions (`1.2`) or

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use crate::DecimalMark;
 use crate::row::{Cell, Form};
-use crate::schema::MAX_DIGITS;
+use crate::schema::{MAX_DECIMALS, MAX_DIGITS};
 use crate::text::narrow;
 
 /// One more than any value has, which is enough to round by.
@@ -19,6 +19,13 @@ const POWERS_OF_TEN: [u128; 39] = {
     }
     powers
 };
+
+/// A float's noise shows from this many digits, and is smaller than a part in `10^NOISE_DIGITS`.
+const FLOAT_DIGITS: usize = 15;
+const NOISE_DIGITS: usize = 12;
+
+/// The sign, the place of the first digit, and the digits aligned to the left.
+pub(crate) type Rank = (i32, i32, i128);
 
 /// `digits * 10^exponent`, with a sign.
 #[derive(Clone, Copy, Debug, Default)]
@@ -48,7 +55,7 @@ pub(crate) enum Unfit {
 
 #[inline(always)]
 pub(crate) fn parse(cell: &Cell<'_>) -> Option<(Number, Hint)> {
-    let (number, hint) = parse_plain(cell.bytes).or_else(|| parse_text(cell))?;
+    let (number, hint) = parse_plain(cell.bytes).or_else(|| parse_text(&cell.text()))?;
     Some((number, if cell.form == Form::Number { Hint::Silent } else { hint }))
 }
 
@@ -58,7 +65,19 @@ pub(crate) fn parse_truth(text: &str) -> Option<bool> {
         .or(text.eq_ignore_ascii_case("false").then_some(false))
 }
 
+/// As [`parse_truth`], with the words that mean yes and no only in a column declared so.
+pub(crate) fn parse_flag(text: &str) -> Option<bool> {
+    let is_among = |words: [&str; 3]| words.iter().any(|word| word.eq_ignore_ascii_case(text));
+    parse_truth(text)
+        .or(is_among(["t", "yes", "y"]).then_some(true))
+        .or(is_among(["f", "no", "n"]).then_some(false))
+}
+
 impl Number {
+    pub(crate) fn negated(self) -> Self {
+        Self { negative: !self.negative, ..self }
+    }
+
     /// A doubtful number with the given separator, in a file with the given decimal mark.
     pub(crate) fn settled(self, separator: DecimalMark, mark: DecimalMark) -> Self {
         if separator == mark { self } else { Self { exponent: self.exponent + 3, ..self } }
@@ -77,7 +96,8 @@ impl Number {
             // Any divisor past the table is more than twice the digits, as this one is.
             let divisor = power.copied().unwrap_or(u128::MAX);
             let (quotient, remainder) = (self.digits / divisor, self.digits % divisor);
-            if !round && (remainder != 0 || self.truncated) {
+            let is_exact = remainder == 0 && !self.truncated;
+            if !round && !is_exact && !self.is_noise(remainder, divisor) {
                 return Err(Unfit::TooPrecise);
             }
             let up_on_tie = self.truncated || quotient % 2 == 1;
@@ -89,31 +109,35 @@ impl Number {
         Ok(if self.negative { -(magnitude as i128) } else { magnitude as i128 })
     }
 
-    /// The fewest decimals that hold it exactly.
+    /// The fewest decimals that hold it, a float's noise aside.
     pub(crate) fn decimals(&self) -> u32 {
-        let written = self.exponent.min(0).unsigned_abs();
-        if self.truncated {
-            return u32::MAX;
-        } else if self.digits == 0 {
-            return 0;
-        }
-        let zeros = POWERS_OF_TEN[1..]
-            .iter()
-            .take(written as usize)
-            .take_while(|&&power| self.digits.is_multiple_of(power));
-        written - zeros.count() as u32
+        let fits = |&decimals: &u32| self.scaled(decimals, false) != Err(Unfit::TooPrecise);
+        (0..=MAX_DECIMALS).find(fits).unwrap_or(u32::MAX)
     }
 
     pub(crate) fn compare(&self, other: &Self) -> Ordering {
         self.rank().cmp(&other.rank())
     }
 
-    /// The sign, the place of the first digit, and the digits aligned to the left.
-    fn rank(&self) -> (i32, i32, i128) {
+    /// The same for two numbers exactly if they are equal.
+    pub(crate) fn exact_rank(&self) -> Option<Rank> {
+        (!self.truncated).then(|| self.rank())
+    }
+
+    fn rank(&self) -> Rank {
         let Some(log) = self.digits.checked_ilog10() else { return (0, 0, 0) };
         let aligned = (self.digits * POWERS_OF_TEN[(KEPT_DIGITS - 1 - log) as usize]) as i128;
         let sign = if self.negative { -1 } else { 1 };
         (sign, sign * (self.exponent + log as i32), i128::from(sign) * aligned)
+    }
+
+    /// Whether only a float's noise keeps the digits from being a multiple of `divisor`. In a
+    /// very large number, what is a hundredth of the last declared digit or more is no noise.
+    fn is_noise(&self, remainder: u128, divisor: u128) -> bool {
+        let error = remainder.min(divisor - remainder);
+        self.digits >= POWERS_OF_TEN[FLOAT_DIGITS - 1]
+            && error <= self.digits / POWERS_OF_TEN[NOISE_DIGITS]
+            && error < divisor / 100
     }
 
     /// Appends a digit to `digits`, or drops it and scales up the rest.
@@ -155,10 +179,10 @@ fn parse_plain(bytes: &[u8]) -> Option<(Number, Hint)> {
 }
 
 #[cold]
-fn parse_text(cell: &Cell<'_>) -> Option<(Number, Hint)> {
-    match cell.text() {
-        text if text.is_ascii() => parse_any(&text),
-        text => parse_any(&text.chars().map(narrow).collect::<String>()),
+pub(crate) fn parse_text(text: &str) -> Option<(Number, Hint)> {
+    match text.is_ascii() {
+        true => parse_any(text),
+        false => parse_any(&text.chars().map(narrow).collect::<String>()),
     }
 }
 

@@ -3,13 +3,14 @@
 use std::borrow::Cow;
 use std::ops::{ControlFlow, Range};
 
-use encoding_rs::WINDOWS_1252;
-
 use crate::Error;
 use crate::text::trim;
 
 /// The most text in one row.
 pub(crate) const MAX_ROW_BYTES: usize = 4 << 20;
+
+pub(crate) const BACKSLASH_REMEDY: &str = "it has a quote behind a backslash, so save the file \
+     with such quotes doubled (in R, with write.csv or qmethod = \"double\")";
 
 /// Takes the rows of a file in order, and says whether it wants more.
 pub(crate) type Visitor<'a> = dyn FnMut(&Row<'_>) -> Result<ControlFlow<()>, Error> + 'a;
@@ -27,12 +28,20 @@ pub(crate) struct Span {
     pub(crate) column: usize,
     pub(crate) range: Range<usize>,
     pub(crate) form: Form,
+    pub(crate) is_formula: bool,
+}
+
+/// The cells of a row that is being put together.
+#[derive(Default)]
+pub(crate) struct Cells {
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) spans: Vec<Span>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Form {
     Plain,
-    /// The inside of a pair of quotes, where a quote is written twice.
+    /// Text that stood in quotes.
     Quoted,
     /// A sheet's number, written with a decimal point whatever the user's locale.
     Number,
@@ -47,6 +56,25 @@ pub(crate) struct Cell<'a> {
     pub(crate) column: usize,
     pub(crate) bytes: &'a [u8],
     pub(crate) form: Form,
+    pub(crate) is_formula: bool,
+}
+
+impl Cells {
+    #[inline]
+    pub(crate) fn push(&mut self, column: usize, text: &[u8], form: Form) {
+        let range = self.bytes.len()..self.bytes.len() + text.len();
+        self.spans.push(Span { column, range, form, is_formula: false });
+        self.bytes.extend_from_slice(text);
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.bytes.clear();
+        self.spans.clear();
+    }
+
+    pub(crate) fn row(&self, line: u64) -> Row<'_> {
+        Row { line, bytes: &self.bytes, spans: &self.spans }
+    }
 }
 
 impl<'a> Row<'a> {
@@ -55,7 +83,7 @@ impl<'a> Row<'a> {
         let span = self.spans.get(column).filter(|span| span.column == column).or_else(|| {
             self.spans.get(self.spans.binary_search_by_key(&column, |span| span.column).ok()?)
         });
-        span.map_or(Cell { column, bytes: &[], form: Form::Plain }, |span| self.at(span))
+        span.map_or(Cell::plain(column, ""), |span| self.at(span))
     }
 
     /// The cells that hold more than space.
@@ -66,28 +94,31 @@ impl<'a> Row<'a> {
 
     #[inline]
     fn at(&self, span: &Span) -> Cell<'a> {
-        Cell { column: span.column, bytes: &self.bytes[span.range.clone()], form: span.form }
+        let Span { column, form, is_formula, .. } = *span;
+        Cell { column, bytes: &self.bytes[span.range.clone()], form, is_formula }
     }
 }
 
 impl<'a> Cell<'a> {
-    /// The trimmed text. Each cell finds its own encoding, so one stray byte late in a file does
-    /// not change how the rest was read.
+    pub(crate) fn plain(column: usize, text: &'a str) -> Self {
+        Self { column, bytes: text.as_bytes(), form: Form::Plain, is_formula: false }
+    }
+
+    /// The trimmed text, with U+FFFD for what does not decode.
     pub(crate) fn text(&self) -> Cow<'a, str> {
-        let text = match str::from_utf8(self.bytes) {
-            Ok(text) => Cow::Borrowed(trim(text)),
-            Err(_) => {
-                trim(&WINDOWS_1252.decode_without_bom_handling(self.bytes).0).to_owned().into()
-            }
-        };
-        if self.form == Form::Quoted && text.contains('"') {
-            return text.replace("\"\"", "\"").into();
+        match String::from_utf8_lossy(self.bytes) {
+            Cow::Borrowed(text) => trim(text).into(),
+            Cow::Owned(text) => trim(&text).to_owned().into(),
         }
-        text
     }
 
     #[inline]
     pub(crate) fn is_empty(&self) -> bool {
         self.bytes.first().is_none_or(|byte| !byte.is_ascii_graphic() && self.text().is_empty())
     }
+}
+
+/// Whether `text` has a quote as R's `write.table` escapes it.
+pub(crate) fn has_escaped_quote(text: &[u8]) -> bool {
+    text.windows(2).any(|pair| pair == br#"\""#)
 }

@@ -1,7 +1,10 @@
 //! What a job declares about one party's table.
 
+use std::collections::BTreeMap;
+
 use crate::Error;
 use crate::text::{fold, quoted};
+use crate::vocabulary::Vocabulary;
 
 /// The most cells (rows times declared columns) that one table may hold.
 pub const MAX_CELLS: u64 = 100_000_000;
@@ -36,6 +39,12 @@ pub struct Column {
     pub kind: Kind,
     /// Whether a cell may be missing.
     pub optional: bool,
+    /// Texts that stand for a missing cell in the file, besides the usual ones.
+    pub missing: Vec<String>,
+    /// Texts in the file, each with the label or the number that it stands for.
+    pub aliases: BTreeMap<String, String>,
+    /// How the file writes labels that are ISO dates, as for `strftime`: `%d/%m/%Y`.
+    pub format: Option<String>,
 }
 
 /// What the cells of a column hold.
@@ -107,7 +116,21 @@ impl Kind {
 impl Column {
     /// One whose header is its name, and whose cells must all be filled.
     pub fn new(name: impl Into<String>, kind: Kind) -> Self {
-        Column { name: name.into(), header: None, kind, optional: false }
+        Column {
+            name: name.into(),
+            header: None,
+            kind,
+            optional: false,
+            missing: Vec::new(),
+            aliases: BTreeMap::new(),
+            format: None,
+        }
+    }
+
+    /// Checks that its labels, `missing`, `aliases` and `format` agree, or gives cause and remedy.
+    #[doc(hidden)]
+    pub fn check_spellings(&self) -> Result<(), String> {
+        Vocabulary::new(self).map(drop)
     }
 
     pub(crate) fn heading(&self) -> &str {

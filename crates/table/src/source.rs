@@ -2,15 +2,21 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Cursor, Read, Seek};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use encoding_rs::Encoding;
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use hushmath_text::printable;
 
 use crate::Error;
 use crate::error::Origin;
 use crate::spool::Spool;
+use crate::text::quoted;
+
+pub(crate) const ENCODING_REMEDY: &str = "name its encoding with --encoding, \
+     such as windows-1252, windows-1250, macintosh, gbk, shift_jis or utf-16le";
 
 /// A file, standard input or bytes in memory, with the options for reading it.
 #[derive(Clone)]
@@ -19,6 +25,8 @@ pub struct Source {
     bytes: Option<Arc<[u8]>>,
     pub(crate) sheet: Option<String>,
     pub(crate) decimal_mark: Option<DecimalMark>,
+    pub(crate) encoding: Option<String>,
+    pub(crate) keeps_totals: bool,
     progress: Option<Arc<Progress>>,
 }
 
@@ -36,7 +44,15 @@ pub enum DecimalMark {
 impl Source {
     /// The file at `path`, or standard input if that is `-`. Its content tells its format.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), bytes: None, sheet: None, decimal_mark: None, progress: None }
+        Self {
+            path: path.into(),
+            bytes: None,
+            sheet: None,
+            decimal_mark: None,
+            encoding: None,
+            keeps_totals: false,
+            progress: None,
+        }
     }
 
     /// The content of a file, which messages call `name`.
@@ -56,6 +72,34 @@ impl Source {
         Self { decimal_mark: Some(mark), ..self }
     }
 
+    /// Names the encoding of a text file, by a label of the WHATWG Encoding Standard such as
+    /// `windows-1252`. The default is UTF-8, and a byte-order mark wins over either.
+    #[must_use]
+    pub fn encoding(self, label: impl Into<String>) -> Self {
+        Self { encoding: Some(label.into()), ..self }
+    }
+
+    /// Reads a row that adds up or averages others as data, rather than refuse it.
+    #[must_use]
+    pub fn keep_totals(self) -> Self {
+        Self { keeps_totals: true, ..self }
+    }
+
+    /// The whole text, if it has no more than `limit` bytes. What does not decode becomes U+FFFD.
+    #[doc(hidden)]
+    pub fn text(&self, limit: u64) -> Result<String, Error> {
+        let mut bytes = Vec::new();
+        let read = self.open()?.text()?.take(limit + 1).read_to_end(&mut bytes);
+        if read.map_err(|cause| self.failure(cause))? as u64 > limit {
+            let message = format!(
+                "the text passes the limit of {} MiB; check that it is the right file",
+                limit >> 20
+            );
+            return Err(self.origin().fault(message).into());
+        }
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
     /// Reports the bytes read so far, and their total if known. The count never goes back.
     #[must_use]
     pub fn on_progress(self, report: impl Fn(u64, Option<u64>) + Send + Sync + 'static) -> Self {
@@ -72,11 +116,18 @@ impl Source {
     }
 
     pub(crate) fn open(&self) -> Result<Input<'_>, Error> {
+        let encoding = self.encoding.as_ref().map(|label| {
+            Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+                let message = format!("there is no encoding {}; {ENCODING_REMEDY}", quoted(label));
+                self.origin().fault(message)
+            })
+        });
+        let encoding = encoding.transpose()?;
         let (content, total) = match &self.bytes {
-            Some(bytes) => (Content::Bytes(bytes), Some(bytes.len() as u64)),
+            Some(bytes) => (Content::Bytes(Cursor::new(bytes)), Some(bytes.len() as u64)),
             None if self.is_standard_input() => (Content::stream(io::stdin()), None),
             None => {
-                let file = File::open(&self.path).map_err(|cause| self.unreadable(cause))?;
+                let file = File::open(&self.path).map_err(|cause| self.failure(cause))?;
                 match file.metadata() {
                     Ok(metadata) if metadata.is_file() => {
                         (Content::File(file), Some(metadata.len()))
@@ -85,15 +136,18 @@ impl Source {
                 }
             }
         };
-        Ok(Input { source: self, content, total, furthest: 0 })
+        Ok(Input { source: self, encoding, content, total, position: 0, furthest: 0 })
+    }
+
+    /// What a failure to read its [`Input`] means.
+    pub(crate) fn failure(&self, cause: io::Error) -> Error {
+        cause
+            .downcast()
+            .unwrap_or_else(|cause| Error::Unreadable { name: self.origin().name, cause })
     }
 
     fn is_standard_input(&self) -> bool {
         self.bytes.is_none() && self.path.as_os_str() == "-"
-    }
-
-    fn unreadable(&self, cause: io::Error) -> Error {
-        Error::Unreadable { name: self.origin().name, cause }
     }
 }
 
@@ -104,20 +158,24 @@ impl fmt::Debug for Source {
             .field("path", &self.path)
             .field("sheet", &self.sheet)
             .field("decimal_mark", &self.decimal_mark)
+            .field("encoding", &self.encoding)
+            .field("keeps_totals", &self.keeps_totals)
             .finish_non_exhaustive()
     }
 }
 
 /// An open source. It can be read more than once, since a late cell may settle an early one.
 pub(crate) struct Input<'a> {
-    source: &'a Source,
+    pub(crate) source: &'a Source,
+    encoding: Option<&'static Encoding>,
     content: Content<'a>,
     total: Option<u64>,
+    position: u64,
     furthest: u64,
 }
 
 enum Content<'a> {
-    Bytes(&'a [u8]),
+    Bytes(Cursor<&'a [u8]>),
     File(File),
     /// A pipe or a terminal, and all that it has given.
     Stream {
@@ -134,38 +192,56 @@ impl Content<'_> {
 }
 
 impl Input<'_> {
-    /// Appends the `length` bytes at `offset`, fewer only at the end of the input, and returns
-    /// their count. `offset` may not lie beyond what has been read.
-    pub(crate) fn read_at(
-        &mut self,
-        offset: u64,
-        length: usize,
-        bytes: &mut Vec<u8>,
-    ) -> Result<usize, Error> {
-        let start = bytes.len();
-        let unreadable = |cause| self.source.unreadable(cause);
+    /// The first `length` bytes, or all if there are fewer.
+    pub(crate) fn start(&mut self, length: u64) -> Result<Vec<u8>, Error> {
+        let (source, mut bytes) = (self.source, Vec::new());
+        self.rewind()?;
+        self.take(length).read_to_end(&mut bytes).map_err(|cause| source.failure(cause))?;
+        Ok(bytes)
+    }
+
+    /// The text from its start, as UTF-8. Where that is the file's encoding, it is not yet checked.
+    pub(crate) fn text(&mut self) -> Result<impl Read, Error> {
+        self.rewind()?;
+        Ok(DecodeReaderBytesBuilder::new()
+            .encoding(self.encoding)
+            .utf8_passthru(self.encoding.is_none())
+            .bom_override(true)
+            .strip_bom(true)
+            .build(self))
+    }
+
+    fn rewind(&mut self) -> Result<(), Error> {
+        self.position = 0;
         match &mut self.content {
-            Content::Bytes(all) => {
-                let rest = all.get(offset as usize..).unwrap_or_default();
-                bytes.extend_from_slice(&rest[..length.min(rest.len())]);
-            }
-            Content::File(file) => {
-                file.seek(SeekFrom::Start(offset)).map_err(unreadable)?;
-                file.take(length as u64).read_to_end(bytes).map_err(unreadable)?;
+            Content::Bytes(bytes) => bytes.set_position(0),
+            Content::File(file) => file.rewind().map_err(|cause| self.source.failure(cause))?,
+            Content::Stream { .. } => {}
+        }
+        Ok(())
+    }
+}
+
+impl Read for Input<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let temporary = |cause| io::Error::other(Error::Temporary(cause));
+        let read = match &mut self.content {
+            Content::Bytes(bytes) => bytes.read(buffer)?,
+            Content::File(file) => file.read(buffer)?,
+            Content::Stream { seen, ended, .. } if *ended || self.position < seen.len() => {
+                let (end, mut again) = (self.position + buffer.len() as u64, Vec::new());
+                seen.copy(self.position..end.min(seen.len()), &mut again).map_err(temporary)?;
+                again.as_slice().read(buffer)?
             }
             Content::Stream { stream, seen, ended } => {
-                let end = offset + length as u64;
-                seen.copy(offset..end.min(seen.len()), bytes).map_err(Error::Temporary)?;
-                if end > seen.len() && !*ended {
-                    let fresh = bytes.len();
-                    stream.take(end - seen.len()).read_to_end(bytes).map_err(unreadable)?;
-                    seen.append(&bytes[fresh..]).map_err(Error::Temporary)?;
-                    *ended = seen.len() < end;
-                }
+                let read = stream.read(buffer)?;
+                seen.append(&buffer[..read]).map_err(temporary)?;
+                *ended = read == 0 && !buffer.is_empty();
+                read
             }
-        }
-        let read = bytes.len() - start;
-        self.furthest = self.furthest.max(offset + read as u64);
+        };
+        self.position += read as u64;
+        self.furthest = self.furthest.max(self.position);
         if let Some(report) = &self.source.progress {
             report(self.furthest, self.total);
         }

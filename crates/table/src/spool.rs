@@ -23,19 +23,26 @@ impl Spool {
         self.in_file + self.tail.len() as u64
     }
 
+    #[inline]
     pub(crate) fn append(&mut self, bytes: &[u8]) -> io::Result<()> {
         if self.tail.len() + bytes.len() > MEMORY_BYTES {
-            let file = match &mut self.file {
-                Some(file) => file,
-                None => self.file.insert(Mutex::new(tempfile::tempfile()?)),
-            };
-            let file = file.get_mut().unwrap_or_else(PoisonError::into_inner);
-            file.seek(SeekFrom::Start(self.in_file))?;
-            file.write_all(&self.tail)?;
-            self.in_file += self.tail.len() as u64;
-            self.tail.clear();
+            self.spill()?;
         }
         self.tail.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    #[cold]
+    fn spill(&mut self) -> io::Result<()> {
+        let file = match &mut self.file {
+            Some(file) => file,
+            None => self.file.insert(Mutex::new(tempfile::tempfile()?)),
+        };
+        let file = file.get_mut().unwrap_or_else(PoisonError::into_inner);
+        file.seek(SeekFrom::Start(self.in_file))?;
+        file.write_all(&self.tail)?;
+        self.in_file += self.tail.len() as u64;
+        self.tail.clear();
         Ok(())
     }
 
@@ -91,6 +98,21 @@ impl SpoolReader<'_> {
 
     #[inline]
     pub(crate) fn number(&mut self) -> io::Result<u128> {
+        // Most numbers are short, and far from the buffer's end.
+        if let Some(bytes) = self.buffer[self.position..].first_chunk::<8>() {
+            let mut number = 0;
+            for (index, byte) in bytes.iter().enumerate() {
+                number |= u64::from(byte & 0x7f) << (7 * index);
+                if byte & 0x80 == 0 {
+                    self.position += index + 1;
+                    return Ok(number.into());
+                }
+            }
+        }
+        self.long_number()
+    }
+
+    fn long_number(&mut self) -> io::Result<u128> {
         let mut number = 0;
         for (index, byte) in self.peek(LONGEST_NUMBER)?.iter().enumerate() {
             number |= u128::from(byte & 0x7f) << (7 * index);

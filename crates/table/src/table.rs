@@ -5,14 +5,16 @@ use std::{fmt, io};
 use sha2::{Digest, Sha256};
 
 use crate::spool::{Spool, SpoolReader};
-use crate::{Error, Schema, Source};
+use crate::{Error, Schema, Source, key};
 
 /// Rows that have all passed their schema's checks, in key order if the schema has a key.
 pub struct Table {
     /// Row after row, each cell as [`encode_cell`] gives it.
     cells: Spool,
     rows: u64,
-    width: usize,
+    headers: Vec<String>,
+    /// The encoded keys, in order.
+    keys: Spool,
     key_digest: Option<[u8; 32]>,
     digest: [u8; 32],
 }
@@ -35,6 +37,15 @@ pub struct Cells {
     pub present: Vec<bool>,
 }
 
+/// The keys that one table has and another lacks.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct StrayKeys {
+    /// How many there are.
+    pub count: u64,
+    /// The first few, quoted and printable.
+    pub first: Vec<String>,
+}
+
 impl Table {
     /// Reads and checks a whole file.
     pub fn read(source: &Source, schema: &Schema) -> Result<Self, Error> {
@@ -45,6 +56,32 @@ impl Table {
     /// The number of rows.
     pub fn rows(&self) -> u64 {
         self.rows
+    }
+
+    /// The header that each of the schema's columns was read from, as the file spells it.
+    #[doc(hidden)]
+    pub fn headers(&self) -> &[String] {
+        &self.headers
+    }
+
+    /// Its keys that `other` lacks, with the first `shown` of them.
+    #[doc(hidden)]
+    pub fn keys_not_in(&self, other: &Self, shown: usize) -> Result<StrayKeys, Error> {
+        let [mut ours, mut theirs] =
+            [self, other].map(|table| table.keys.reader(0..table.keys.len()));
+        let (mut our_key, mut their_key, mut stray) =
+            (Vec::new(), Vec::new(), StrayKeys::default());
+        while !ours.is_finished() {
+            ours.bytes(&mut our_key).map_err(Error::Temporary)?;
+            while their_key < our_key && !theirs.is_finished() {
+                theirs.bytes(&mut their_key).map_err(Error::Temporary)?;
+            }
+            if their_key != our_key {
+                stray.count += 1;
+                stray.first.extend((stray.first.len() < shown).then(|| key::describe(&our_key)));
+            }
+        }
+        Ok(stray)
     }
 
     /// SHA-256 of the set of keys, if the schema has a key. The order of the file's rows and the
@@ -72,7 +109,7 @@ impl Table {
             if rows == 0 {
                 return None;
             }
-            let block = read_block(&mut reader, rows as usize, self.width);
+            let block = read_block(&mut reader, rows as usize, self.headers.len());
             left = if block.is_ok() { left - rows } else { 0 };
             Some(block.map_err(Error::Temporary))
         })
@@ -81,12 +118,13 @@ impl Table {
     pub(crate) fn new(
         cells: Spool,
         rows: u64,
-        width: usize,
+        headers: Vec<String>,
+        keys: Spool,
         key_digest: Option<[u8; 32]>,
     ) -> Result<Self, Error> {
         let mut digest = Sha256::new_with_prefix("hushmath table 1");
         digest.update(rows.to_le_bytes());
-        digest.update((width as u64).to_le_bytes());
+        digest.update((headers.len() as u64).to_le_bytes());
         let mut reader = cells.reader(0..cells.len());
         while !reader.is_finished() {
             digest.update(reader.chunk().map_err(Error::Temporary)?);
@@ -94,14 +132,17 @@ impl Table {
         if let Some(keys) = key_digest {
             digest.update(keys);
         }
-        Ok(Self { cells, rows, width, key_digest, digest: digest.finalize().into() })
+        Ok(Self { cells, rows, headers, keys, key_digest, digest: digest.finalize().into() })
     }
 }
 
 /// Shows nothing of the values.
 impl fmt::Debug for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Table").field("rows", &self.rows).field("columns", &self.width).finish()
+        f.debug_struct("Table")
+            .field("rows", &self.rows)
+            .field("columns", &self.headers.len())
+            .finish()
     }
 }
 

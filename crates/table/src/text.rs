@@ -3,6 +3,8 @@
 use hushmath_text::{clipped, first_few};
 use unicode_normalization::UnicodeNormalization;
 
+use crate::source::ENCODING_REMEDY;
+
 /// Characters of a value that a message shows.
 const SHOWN_CHARACTERS: usize = 40;
 /// Items of a list that a message shows.
@@ -48,9 +50,33 @@ pub(crate) fn narrow(character: char) -> char {
     }
 }
 
-/// Whether trimmed text stands for a missing cell.
+/// Whether trimmed text stands for a missing cell in any column, a key's too.
 pub(crate) fn is_missing(text: &str) -> bool {
-    ["", "NA", "N/A", "null", "NaN"].iter().any(|marker| marker.eq_ignore_ascii_case(text))
+    ["", "NA", "N/A", "null", "NaN", "<NA>", "\\N", "#N/A", "#NULL!"]
+        .iter()
+        .any(|marker| marker.eq_ignore_ascii_case(text))
+}
+
+/// Whether it does among labels, where a point is how Stata and SAS write a missing code, and
+/// `NaT` how pandas writes a missing date.
+pub(crate) fn is_missing_label(text: &str) -> bool {
+    is_missing(text) || matches!(text, "." | "NaT")
+}
+
+/// Whether it does among numbers. Among labels, these words could be an answer.
+pub(crate) fn is_missing_number(text: &str) -> bool {
+    is_missing_label(text)
+        || ["None", "n.a.", "n.a"].iter().any(|word| word.eq_ignore_ascii_case(text))
+}
+
+/// Whether some bytes of the text were not of the file's encoding.
+pub(crate) fn is_garbled(text: &str) -> bool {
+    text.contains(char::REPLACEMENT_CHARACTER)
+}
+
+/// The refusal of such a text.
+pub(crate) fn garbled(text: &str) -> String {
+    format!("{} does not decode; save the file as UTF-8, or {ENCODING_REMEDY}", quoted(text))
 }
 
 /// A value as a message shows it: in quotes, printable, and cut if long.

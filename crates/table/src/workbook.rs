@@ -1,16 +1,19 @@
 //! Gives the sheets of an `.xlsx` workbook as rows of text, so that one set of rules reads both
 //! kinds of file.
 
+use std::collections::HashMap;
 use std::io::Cursor;
+use std::ops::{ControlFlow, RangeInclusive};
 
-use calamine::{DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
+use calamine::{CellErrorType, DataRef, ExcelDateTime, Reader, SheetType, SheetVisible, Xlsx};
 
-use crate::Error;
 use crate::archive::{self, MAX_PACKED_BYTES, damaged, too_large};
 use crate::error::Origin;
-use crate::row::{Form, MAX_ROW_BYTES, Row, Span, Visitor};
+use crate::merges::Merges;
+use crate::row::{Cells, Form, MAX_ROW_BYTES, Visitor};
 use crate::source::Input;
 use crate::text::{fold, listed, quoted, suggestion};
+use crate::{Error, date};
 
 /// Below this, a float tells each whole number from its neighbours.
 const EXACT_WHOLE_NUMBERS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
@@ -18,23 +21,52 @@ const EXACT_WHOLE_NUMBERS: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
 /// A sheet stores the empty cells that have a format, and each takes time to pass.
 const MAX_EMPTY_CELLS: u64 = 1 << 23;
 
-pub(crate) struct Workbook(Xlsx<Cursor<Vec<u8>>>);
+pub(crate) struct Workbook {
+    xlsx: Xlsx<Cursor<Vec<u8>>>,
+    /// Whether the program that saved it left the formulas for the next one to calculate.
+    is_uncalculated: bool,
+    /// The declared totals rows, by the name of their table.
+    totals: HashMap<String, TotalsRow>,
+}
+
+struct TotalsRow {
+    line: u64,
+    columns: RangeInclusive<usize>,
+}
 
 impl Workbook {
     pub(crate) fn open(mut input: Input<'_>, origin: &Origin) -> Result<Self, Error> {
-        let mut bytes = Vec::new();
-        while input.read_at(bytes.len() as u64, 1 << 20, &mut bytes)? > 0 {
-            if bytes.len() > MAX_PACKED_BYTES {
-                return Err(origin.fault(too_large("the file", MAX_PACKED_BYTES as u64)).into());
-            }
+        let bytes = input.start(MAX_PACKED_BYTES as u64 + 1)?;
+        Ok(Self::unpack(bytes).map_err(|message| origin.fault(message))?)
+    }
+
+    fn unpack(bytes: Vec<u8>) -> Result<Self, String> {
+        if bytes.len() > MAX_PACKED_BYTES {
+            return Err(too_large("the file", MAX_PACKED_BYTES as u64));
         }
-        archive::check(&bytes).map_err(|message| origin.fault(message))?;
-        Ok(Self(Xlsx::new(Cursor::new(bytes)).map_err(|cause| origin.fault(damaged(cause)))?))
+        archive::check(&bytes)?;
+        let settings =
+            archive::attributes(&bytes, |part| part.ends_with("workbook.xml"), "calcPr")?;
+        let is_uncalculated = settings.iter().flatten().any(|(name, value)| {
+            matches!(
+                (&**name, &**value),
+                ("fullCalcOnLoad", "1" | "true") | ("calcOnSave", "0" | "false")
+            )
+        });
+        let is_table = |part: &str| part.contains("tables/") && part.ends_with(".xml");
+        let tables = archive::attributes(&bytes, is_table, "table")?;
+        let totals: HashMap<_, _> = tables.iter().filter_map(TotalsRow::of).collect();
+        let mut xlsx = Xlsx::new(Cursor::new(bytes)).map_err(damaged)?;
+        if !totals.is_empty() {
+            xlsx.load_tables().map_err(damaged)?;
+        }
+        Ok(Self { xlsx, is_uncalculated, totals })
     }
 
     /// The sheet asked for, or else all that a user sees.
     pub(crate) fn sheets(&self, asked: Option<&str>) -> Result<Vec<String>, String> {
-        let all = self.0.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
+        let all =
+            self.xlsx.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
         let names: Vec<_> = all.clone().map(|sheet| &sheet.name).collect();
         let Some(asked) = asked else {
             let visible = all.filter(|sheet| sheet.visible == SheetVisible::Visible);
@@ -52,19 +84,45 @@ impl Workbook {
         }
     }
 
-    /// Visits a sheet's rows from the first. One empty row stands for a run of them.
+    /// Visits a sheet's rows from the first, but for its tables' totals rows. One empty row stands
+    /// for a run of them. Cells merged below the `header`'s line have their value in every row.
     pub(crate) fn scan(
         &mut self,
         sheet: &str,
+        header: Option<u64>,
         origin: &Origin,
         visit: &mut Visitor<'_>,
     ) -> Result<(), Error> {
         let unreadable = |cause| origin.fault(damaged(cause));
-        let mut cells = self.0.worksheet_cells_reader(sheet).map_err(unreadable)?;
-        let (mut bytes, mut spans, mut line) = (Vec::new(), Vec::<Span>::new(), 1);
-        let mut empty_cells = 0;
+        let mut merges = match header {
+            Some(line) => {
+                Merges::below(line, self.xlsx.merge_cells_by_sheet_name(sheet).map_err(unreadable)?)
+            }
+            None => Merges::default(),
+        };
+        let tables =
+            if self.totals.is_empty() { vec![] } else { self.xlsx.table_names_in_sheet(sheet) };
+        let totals = tables.into_iter().filter_map(|name| self.totals.get(name));
+        let totals: Vec<_> = totals.collect();
+        let mut cells = self.xlsx.worksheet_cells_reader(sheet).map_err(unreadable)?;
+        let mut end_row = |row: &mut Cells, line| -> Result<ControlFlow<()>, Error> {
+            merges.fill(row, line);
+            let flow = visit(&row.row(line));
+            row.clear();
+            flow
+        };
+        let (mut row, mut line, mut empty_cells) = (Cells::default(), 1, 0);
         while let Some(cell) = cells.next_cell_with_formula_metadata().map_err(unreadable)? {
-            let Some((text, form)) = render(cell.value, cell.formula.is_some()) else {
+            let (cell_line, column) = (u64::from(cell.pos.0) + 1, cell.pos.1 as usize);
+            let is_formula = cell.formula.is_some();
+            // Such a program saves a zero or nothing for a result, unless it is told the real one.
+            let is_stand_in = is_formula && self.is_uncalculated && is_blank(&cell.value);
+            let value = if is_stand_in { DataRef::Empty } else { cell.value };
+            let is_total =
+                |total: &&TotalsRow| total.line == cell_line && total.columns.contains(&column);
+            let Some((text, form)) =
+                render(value, is_formula).filter(|_| !totals.iter().any(is_total))
+            else {
                 empty_cells += 1;
                 if empty_cells > MAX_EMPTY_CELLS {
                     let message = format!(
@@ -76,35 +134,59 @@ impl Workbook {
                 continue;
             };
             empty_cells = 0;
-            let (cell_line, column) = (u64::from(cell.pos.0) + 1, cell.pos.1 as usize);
-            if (cell_line, Some(column)) <= (line, spans.last().map(|span| span.column)) {
+            if (cell_line, Some(column)) <= (line, row.spans.last().map(|span| span.column)) {
                 return Err(origin.fault(damaged("cells are out of order")).on(cell_line).into());
             }
             while line < cell_line {
-                if visit(&Row { line, bytes: &bytes, spans: &spans })?.is_break() {
+                let next = if row.spans.is_empty() { cell_line } else { line + 1 };
+                if end_row(&mut row, line)?.is_break() {
                     return Ok(());
                 }
-                line = if spans.is_empty() { cell_line } else { line + 1 };
-                bytes.clear();
-                spans.clear();
+                line = next;
             }
-            spans.push(Span { column, range: bytes.len()..bytes.len() + text.len(), form });
-            bytes.extend_from_slice(text.as_bytes());
-            if bytes.len() > MAX_ROW_BYTES {
+            row.push(column, text.as_bytes(), form);
+            row.spans.last_mut().into_iter().for_each(|span| span.is_formula = is_formula);
+            if row.bytes.len() > MAX_ROW_BYTES {
                 return Err(origin
                     .fault(too_large("the row", MAX_ROW_BYTES as u64))
                     .on(line)
                     .into());
             }
         }
-        visit(&Row { line, bytes: &bytes, spans: &spans }).map(drop)
+        end_row(&mut row, line).map(drop)
+    }
+}
+
+impl TotalsRow {
+    /// The name and the totals row of a table with these attributes, if it has such a row.
+    fn of(table: &HashMap<String, String>) -> Option<(String, Self)> {
+        table.get("totalsRowCount").filter(|count| *count != "0")?;
+        let (first, last) = table.get("ref")?.split_once(':')?;
+        let column = |cell: &str| {
+            let letters = cell.bytes().take_while(u8::is_ascii_uppercase).take(3);
+            letters.fold(0, |sum, letter| 26 * sum + usize::from(letter - b'A') + 1).checked_sub(1)
+        };
+        let line = last.trim_start_matches(char::is_alphabetic).parse().ok()?;
+        let columns = column(first)?..=column(last)?;
+        Some((table.get("displayName")?.clone(), Self { line, columns }))
+    }
+}
+
+fn is_blank(value: &DataRef<'_>) -> bool {
+    match value {
+        DataRef::Int(number) => *number == 0,
+        DataRef::Float(number) => *number == 0.0,
+        DataRef::String(text) => text.is_empty(),
+        _ => false,
     }
 }
 
 fn render(value: DataRef<'_>, is_formula: bool) -> Option<(String, Form)> {
     Some(match value {
         DataRef::Empty if is_formula => (
-            "the formula has no saved result; open the workbook and save it again".into(),
+            "the formula has no saved result; \
+             open the workbook in a spreadsheet program, let it calculate, and save it again"
+                .into(),
             Form::Broken,
         ),
         DataRef::Empty => return None,
@@ -114,7 +196,12 @@ fn render(value: DataRef<'_>, is_formula: bool) -> Option<(String, Form)> {
         DataRef::SharedString(text) => (text.into(), Form::Plain),
         DataRef::Bool(truth) => (truth.to_string(), Form::Plain),
         DataRef::DateTime(date) => (render_date(date), Form::Date),
-        DataRef::DateTimeIso(text) | DataRef::DurationIso(text) => (text, Form::Date),
+        DataRef::DateTimeIso(text) => (date::from_iso(&text).unwrap_or(text), Form::Date),
+        DataRef::DurationIso(text) => (text, Form::Date),
+        // These two are how spreadsheets and SPSS write a missing value.
+        DataRef::Error(error @ (CellErrorType::NA | CellErrorType::Null)) => {
+            (error.to_string(), Form::Plain)
+        }
         DataRef::Error(error) => {
             let error = quoted(&error.to_string());
             (format!("the cell holds the error {error}; correct it, or empty it"), Form::Broken)

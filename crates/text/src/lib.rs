@@ -66,6 +66,35 @@ pub fn size(bytes: u64) -> String {
     bytesize::ByteSize(bytes).display().si().to_string()
 }
 
+/// A typed file's text with no byte-order mark, and with LF for every kind of line end.
+pub fn typed_text(text: &str) -> String {
+    text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n")
+}
+
+/// The refusal of a typed file whose `text` has U+FFFD for bytes that did not decode.
+pub fn undecoded(path: &Path, text: &str) -> String {
+    let before = text.split(char::REPLACEMENT_CHARACTER).next().unwrap_or_default();
+    let line = typed_text(before).matches('\n').count() + 1;
+    format!("{}:{line}: this is not UTF-8 text; save the file as UTF-8", shown(path))
+}
+
+/// The remedy for a fault at `offset`, if its line has what word processors put in unseen.
+pub fn typing_remedy(text: &str, offset: usize) -> Option<&'static str> {
+    let before = &text[..text.floor_char_boundary(offset)];
+    let line = text[before.rfind('\n').map_or(0, |end| end + 1)..].lines().next()?;
+    let is_hidden = |character: char| {
+        character.is_whitespace() && !character.is_ascii()
+            || matches!(character, '\u{200b}' | '\u{2060}' | '\u{feff}')
+    };
+    if line.contains(is_hidden) {
+        Some("this line has a no-break space or the like; type its spaces again")
+    } else if line.contains(['“', '”', '‘', '’']) {
+        Some("this line has curly quotes; type plain ones")
+    } else {
+        None
+    }
+}
+
 fn push(shown: &mut String, character: char) {
     if is_unprintable(character) {
         shown.extend(character.escape_default());

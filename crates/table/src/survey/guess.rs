@@ -6,13 +6,13 @@ use std::ops::ControlFlow;
 use crate::document::{Document, View};
 use crate::layout::{Layout, scan_head};
 use crate::row::Form;
-use crate::text::is_missing;
-use crate::{Error, number};
+use crate::text::is_missing_label;
+use crate::{Error, money, number};
 
 /// A gap further down than this is taken to lie in the data.
 const TITLE_ROWS: usize = 10;
 
-pub(super) fn layout(document: &mut Document<'_>) -> Result<Layout, Error> {
+pub(crate) fn layout(document: &mut Document<'_>) -> Result<Layout, Error> {
     let (mut heads, mut refusal) = (Vec::new(), None);
     for view in document.views.clone() {
         let (head, refused) = Head::read(document, view)?;
@@ -45,7 +45,7 @@ pub(super) fn layout(document: &mut Document<'_>) -> Result<Layout, Error> {
         layout = Some(Layout::new(&head.view, &origin, row));
         ControlFlow::Break(())
     })?;
-    layout.ok_or_else(|| document.empty().into())
+    layout.ok_or_else(|| document.empty())?.fitted(document)
 }
 
 /// The first rows of a view that are not empty.
@@ -66,7 +66,7 @@ struct Shape {
 
 impl Head {
     fn read(document: &mut Document<'_>, view: View) -> Result<(Self, Option<Error>), Error> {
-        let mut rows = Vec::<Shape>::new();
+        let (mut rows, mut first, origin) = (Vec::<Shape>::new(), None, document.origin_of(&view));
         let refusal = scan_head(document, &view, |row| {
             let mut shape = Shape {
                 line: row.line,
@@ -79,19 +79,31 @@ impl Head {
                 let text = cell.text();
                 let is_value = matches!(cell.form, Form::Date | Form::Broken)
                     || number::parse(&cell).is_some()
+                    || money::parse(&text).is_some()
                     || number::parse_truth(&text).is_some()
-                    || is_missing(&text);
+                    || is_missing_label(&text);
                 if is_value { &mut shape.values } else { &mut shape.words }.push(cell.column);
             }
             match rows.last_mut() {
                 // Excel's note of the delimiter.
                 None if row.cell(0).bytes.starts_with(b"sep=") => {}
-                _ if shape.filled() > 0 => rows.push(shape),
+                _ if shape.filled() > 0 => {
+                    first.get_or_insert_with(|| Layout::new(&view, &origin, row));
+                    rows.push(shape);
+                }
                 Some(last) => last.precedes_gap = true,
                 None => {}
             }
             ControlFlow::Continue(())
         })?;
+        // Row names would put each value one column to the right of its header.
+        if let Some(first) = first.map(|first| first.fitted(document)).transpose()?
+            && first.width > rows[0].width
+        {
+            let header = &mut rows[0];
+            header.width += 1;
+            header.words.iter_mut().chain(&mut header.values).for_each(|column| *column += 1);
+        }
         Ok((Self { view, rows }, refusal))
     }
 

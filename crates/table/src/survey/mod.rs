@@ -6,14 +6,15 @@ mod tally;
 use std::collections::HashMap;
 use std::ops::ControlFlow;
 
+pub(crate) use self::guess::layout;
 use self::tally::Tally;
 use crate::document::{Document, View};
 use crate::error::Faults;
 use crate::layout::{Expectations, Layout, Record};
 use crate::marks::{self, Marks};
 use crate::sort::Sorter;
-use crate::text::fold;
-use crate::{Error, MAX_CELLS, Source, key};
+use crate::text::{fold, garbled, is_garbled};
+use crate::{Column, Error, Kind, MAX_CELLS, Schema, Source, key, read};
 
 /// As many as a sheet has.
 const MAX_COLUMNS: usize = 16_384;
@@ -82,7 +83,7 @@ pub enum Content {
 /// ```
 pub fn survey(source: &Source) -> Result<Survey, Error> {
     let mut document = Document::open(source)?;
-    let layout = guess::layout(&mut document)?;
+    let layout = layout(&mut document)?;
     if layout.headings.len() > MAX_COLUMNS {
         let message = format!("a sample may have {MAX_COLUMNS} columns at most; leave out some");
         return Err(layout.origin.fault(message).on(layout.line).into());
@@ -93,23 +94,48 @@ pub fn survey(source: &Source) -> Result<Survey, Error> {
     layout.headings.iter().for_each(|heading| *uses.entry(fold(&heading.text)).or_default() += 1);
     let shown: Marks = tallies.iter().filter_map(Tally::shown).collect();
     let columns = layout.headings.iter().zip(&tallies).map(|(heading, tally)| {
-        let mark = source
-            .decimal_mark
-            .or_else(|| marks::settle(tally.shown(), shown, tally.doubts(), &layout.view));
+        let mark = source.decimal_mark.or_else(|| {
+            marks::settle(tally.shown(), shown, tally.doubts(), tally.presumes_point(&layout.view))
+        });
         let is_unique = uses.get(&fold(&heading.text)) == Some(&1);
         SurveyColumn {
             header: heading.text.clone(),
-            has_missing: tally.present < rows,
-            could_be_key: is_unique && tally.could_be_key(rows),
-            content: if is_unique {
+            has_missing: tally.has_missing(rows),
+            could_be_key: is_unique && !is_garbled(&heading.text) && tally.could_be_key(rows),
+            content: if is_garbled(&heading.text) {
+                Content::Other(garbled(&heading.text))
+            } else if is_unique {
                 tally.content(mark, rows)
             } else {
                 Content::Other("another column has the same header".into())
             },
         }
     });
+    let columns: Vec<_> = columns.collect();
+    refuse_totals(&mut document, &layout, &columns)?;
     let sheet = matches!(layout.view, View::Sheet(_)).then(|| layout.view.name().to_owned());
-    Ok(Survey { sheet, header_line: layout.line, rows, columns: columns.collect() })
+    Ok(Survey { sheet, header_line: layout.line, rows, columns })
+}
+
+/// A total would stretch the drafted range, and be drafted as a label.
+fn refuse_totals(
+    document: &mut Document<'_>,
+    layout: &Layout,
+    columns: &[SurveyColumn],
+) -> Result<(), Error> {
+    let numbers = columns.iter().zip(&layout.headings).filter_map(|(column, heading)| {
+        let Content::Numbers { least, greatest, decimals, round } = column.content else {
+            return None;
+        };
+        let kind = Kind::number(least, greatest, decimals, round);
+        Some((Column::new(&column.header, kind), heading.clone()))
+    });
+    let (columns, headings): (_, Vec<_>) = numbers.unzip();
+    let schema = Schema::new(columns, 0, MAX_CELLS);
+    match read::read_columns(document, &schema, layout, &headings)?.totals {
+        faults if faults.is_empty() => Ok(()),
+        faults => Err(Error::Refused { faults, more: 0 }),
+    }
 }
 
 /// The number of rows, and a tally for each heading.
@@ -118,13 +144,14 @@ fn count(document: &mut Document<'_>, layout: &Layout) -> Result<(u64, Vec<Tally
     let (mut rows, mut faults) = (0, Faults::default());
     // Each possible key goes in behind its column's number, so that one sort finds all repeats.
     let (mut sorter, mut entry) = (Sorter::default(), Vec::new());
-    let total = layout.scan(document, Expectations::default(), |record| {
-        rows += 1;
+    layout.scan(document, Expectations::default(), |record| {
+        rows += u64::from(!matches!(record, Record::Gap));
         if rows * tallies.len() as u64 > MAX_CELLS {
             let message = format!("too many cells: the limit is {MAX_CELLS}; use a smaller sample");
             return Err(layout.origin.fault(message).into());
         }
         match record {
+            Record::Gap => {}
             Record::Unsound(line, flaw) => faults.add(|| layout.explain(line, flaw)),
             Record::Sound(row) => {
                 for ((position, heading), tally) in (0u16..).zip(&layout.headings).zip(&mut tallies)
@@ -143,9 +170,6 @@ fn count(document: &mut Document<'_>, layout: &Layout) -> Result<(u64, Vec<Tally
         }
         Ok(ControlFlow::Continue(()))
     })?;
-    if let Some((_, total)) = total {
-        faults.insist(total);
-    }
     faults.into_result()?;
 
     entry.clear();

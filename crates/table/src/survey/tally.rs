@@ -1,15 +1,17 @@
 //! What has been seen of one column, in bounded memory.
 
 use std::cmp::{max_by, min_by};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::Content;
 use crate::DecimalMark::{self, Comma, Point};
+use crate::document::View;
 use crate::marks::{self, Marks};
+use crate::money;
 use crate::number::{self, Hint, Number};
 use crate::row::{Cell, Form};
 use crate::schema::{MAX_DECIMALS, MAX_DIGITS};
-use crate::text::{fold, is_missing, quoted};
+use crate::text::{fold, garbled, is_garbled, is_missing_label, is_missing_number, quoted};
 
 const MAX_LABELS: usize = 50;
 const MAX_LABEL_BYTES: usize = 200;
@@ -20,6 +22,10 @@ pub(super) struct Tally {
     pub(super) is_no_key: bool,
     numbers: u64,
     truths: u64,
+    /// Cells like `None`, which are missing among numbers and a label among words.
+    nones: u64,
+    currencies: BTreeSet<String>,
+    first_garbled: Option<String>,
     /// The numbers under a decimal point and under a decimal comma.
     extents: [Option<Extent>; 2],
     shown: Marks,
@@ -43,14 +49,22 @@ struct Extent {
 
 impl Tally {
     pub(super) fn add(&mut self, cell: &Cell<'_>, text: &str, line: u64) {
-        if is_missing(text) {
+        if is_missing_label(text) {
             return;
         }
         self.present += 1;
         self.has_dates |= cell.form == Form::Date;
         self.has_errors |= cell.form == Form::Broken;
         let example = || format!("{} in row {line}", quoted(text));
-        match number::parse(cell) {
+        if is_garbled(text) {
+            self.first_garbled.get_or_insert_with(|| garbled(text));
+        }
+        let amount = || {
+            let amount = money::parse(text)?;
+            self.currencies.extend(amount.currency.filter(|_| self.currencies.len() < 2));
+            Some((amount.number, amount.hint))
+        };
+        match number::parse(cell).or_else(amount) {
             Some((number, hint)) => {
                 self.numbers += 1;
                 self.is_no_key |= hint != Hint::Silent || number.decimals() > 0;
@@ -69,18 +83,32 @@ impl Tally {
                 }
             }
             None if number::parse_truth(text).is_some() => self.truths += 1,
+            None if is_missing_number(text) => self.nones += 1,
             None => drop(self.first_text.get_or_insert_with(example)),
         }
         self.add_label(text);
     }
 
     pub(super) fn could_be_key(&self, rows: u64) -> bool {
-        rows > 0 && self.present == rows && !self.is_no_key && !self.has_errors
+        rows > 0
+            && self.present == rows
+            && !self.is_no_key
+            && !self.has_errors
+            && self.first_garbled.is_none()
+    }
+
+    pub(super) fn has_missing(&self, rows: u64) -> bool {
+        self.present < rows || self.nones > 0 && self.first_text.is_none()
+    }
+
+    pub(super) fn presumes_point(&self, view: &View) -> bool {
+        let decimals = self.extents[0].map_or(0, |extent| extent.decimals);
+        marks::presumes_point(view, decimals, !self.currencies.is_empty())
     }
 
     /// The decimal mark that it shows, if it is a column of numbers.
     pub(super) fn shown(&self) -> Option<DecimalMark> {
-        self.shown.only().filter(|_| self.numbers == self.present)
+        self.shown.only().filter(|_| self.numbers + self.nones == self.present)
     }
 
     pub(super) fn doubts(&self) -> Marks {
@@ -89,11 +117,14 @@ impl Tally {
 
     pub(super) fn content(&self, mark: Option<DecimalMark>, rows: u64) -> Content {
         let other = |reason: &str| Content::Other(reason.into());
+        if let Some(reason) = &self.first_garbled {
+            return other(reason);
+        }
         match (self.extents[usize::from(mark == Some(Comma))], &self.first_text) {
-            _ if self.present == 0 => other("it has no values"),
+            _ if self.present == self.nones => other("it has no values"),
             _ if self.has_errors => other("it has cells with errors, or with no exact value"),
             _ if self.has_dates => other("it holds dates"),
-            _ if self.truths == self.present => Content::Booleans,
+            _ if self.truths + self.nones == self.present => Content::Booleans,
             (Some(extent), None) => self.numbers(extent, mark).unwrap_or_else(Content::Other),
             (_, Some(text)) if self.numbers > self.present / 2 => {
                 Content::Other(format!("it holds numbers, but also text such as {text}"))
@@ -109,6 +140,9 @@ impl Tally {
     fn numbers(&self, extent: Extent, mark: Option<DecimalMark>) -> Result<Content, String> {
         if self.truths > 0 {
             return Err("it mixes numbers with true and false".into());
+        }
+        if self.currencies.len() > 1 {
+            return Err("it mixes currencies".into());
         }
         if !self.shown.is_empty() && (mark.is_none() || self.shown.only() != mark) {
             return Err("its numbers do not all have the expected decimal mark".into());

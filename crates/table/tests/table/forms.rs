@@ -33,12 +33,13 @@ fn every_delimiter_with_every_line_end() {
 
 #[test]
 fn every_encoding() {
-    for text in [CLEAN.to_owned(), format!("\u{feff}{CLEAN}")] {
-        assert_clean(&file(text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()));
-        assert_clean(&file(text.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>()));
-        assert_clean(&file(text));
-    }
-    assert_clean(&file(encoding_rs::WINDOWS_1252.encode(CLEAN).0));
+    let marked = format!("\u{feff}{CLEAN}");
+    assert_clean(&file(marked.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()));
+    assert_clean(&file(marked.encode_utf16().flat_map(u16::to_be_bytes).collect::<Vec<_>>()));
+    assert_clean(&file(marked));
+    let unmarked: Vec<_> = CLEAN.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert_clean(&file(unmarked).encoding("utf-16le"));
+    assert_clean(&file(encoding_rs::WINDOWS_1252.encode(CLEAN).0).encoding("windows-1252"));
 }
 
 #[test]
@@ -170,7 +171,7 @@ fn standard_input() {
 #[test]
 fn rows_that_straddle_chunks() {
     // A row of an odd length puts the end of a chunk at each of its bytes in turn.
-    let text = format!("note,x\r\n{}a,bad\r\n", "\"é\"\"\r\n\",123\r\n".repeat(70_000));
+    let text = format!("\u{feff}note,x\r\n{}a,bad\r\n", "\"é\"\"\r\n\",123\r\n".repeat(70_000));
     let utf16: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for bytes in [text.into_bytes(), utf16] {
         let message = Table::read(&file(bytes), &schema([number("x", 0)])).unwrap_err().to_string();

@@ -57,6 +57,15 @@ fn duplicate_missing_and_long_keys_are_refused() {
 }
 
 #[test]
+fn the_keys_that_another_table_lacks() {
+    let table = |text| Table::read(&file(text), &keyed(&["id"], [])).unwrap();
+    let (ours, theirs) = (table("id\nz\n1\n07\n5\nb\n"), table("id\n7\n5\nb\n"));
+    let stray = ours.keys_not_in(&theirs, 2).unwrap();
+    assert_eq!((stray.count, stray.first.join(" ")), (3, r#""1" "07""#.into()));
+    assert_eq!(theirs.keys_not_in(&ours, 2).unwrap().first, [r#""7""#]);
+}
+
+#[test]
 fn a_declared_label_is_a_key() {
     let countries = keyed(&["country"], [category("country", &["ZA", "NA"])]);
     assert_eq!(first(&file("country\nZA\nNA\n"), &countries), [1, 0]);

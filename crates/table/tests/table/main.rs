@@ -2,13 +2,17 @@
 
 #![allow(clippy::unwrap_used, reason = "the helpers of tests fail as tests do")]
 
+mod encodings;
 mod forms;
 mod keys;
+mod layouts;
 mod limits;
 mod numbers;
 mod properties;
 mod refusals;
+mod spellings;
 mod storage;
 mod support;
 mod survey;
+mod totals;
 mod workbooks;

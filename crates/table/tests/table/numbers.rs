@@ -44,7 +44,6 @@ fn spellings() {
 fn what_is_no_number() {
     for text in [
         "-",
-        ".",
         "e5",
         "1e",
         "1e1.5",
@@ -84,7 +83,7 @@ fn the_far_ends_do_not_wrap() {
     ] {
         assert_refused(&file(format!("x\n{text}\n")), &widest(0, true), &["out of range"]);
     }
-    for text in ["1e-99999999999999", "1.00000000000000000000000000000000000000000001"] {
+    for text in ["1e-99999999999999", "1.00000000010000000000000000000000000000000001"] {
         assert_refused(
             &file(format!("x\n{text}\n")),
             &widest(0, false),

@@ -14,9 +14,9 @@ fn faults_in_cells_are_listed_together() {
     let text = "Team,Pay\nops,1000.01\nops,1.125\nsale,1\nops,\nops,ten\n";
     let expected = r#"in.csv, line 2, column 2 ("Pay"): 1000.01 is out of range: the job allows -0.5 to 1000; correct the value, or widen `min` and `max`
 in.csv, line 3, column 2 ("Pay"): "1.125" has more than the 2 decimals declared; raise `decimals`, or set `round = true`
-in.csv, line 4, column 1 ("Team"): "sale" is not a declared label (did you mean "sales"?); use one of "sales", "ops", or add it to `values`
+in.csv, line 4, column 1 ("Team"): "sale" is not a declared label (did you mean "sales"?); use one of "sales", "ops", or add it to `values`, `aliases` or `missing`
 in.csv, line 5, column 2 ("Pay"): the value is missing; fill it in, or declare the column `optional = true`
-in.csv, line 6, column 2 ("Pay"): "ten" is not a number; write it like 1234.5, or leave a missing value empty"#;
+in.csv, line 6, column 2 ("Pay"): "ten" is not a number; write it like 1234.5, or say what it stands for in the column's `missing` or `aliases`"#;
     assert_eq!(Table::read(&file(text), &staff()).unwrap_err().to_string(), expected);
 }
 
@@ -27,18 +27,6 @@ fn faults_past_the_tenth_are_counted() {
     assert_says(&error, &["\nand 15 more faults"]);
     assert!(matches!(error, Error::Refused { faults, more: 15, .. }
         if (faults.len(), faults[9].line(), faults[9].column()) == (10, Some(11), Some(2))));
-}
-
-#[test]
-fn decorated_numbers() {
-    for (text, remedy) in [
-        ("12%", "percent sign"),
-        ("$5", "currency sign"),
-        ("(5)", "minus in front"),
-        ("5-", "minus in front"),
-    ] {
-        assert_refused(&file(format!("pay,team\n{text},ops\n")), &staff(), &["line 2", remedy]);
-    }
 }
 
 #[test]
@@ -127,13 +115,6 @@ fn an_empty_line_in_one_optional_column() {
     let x = schema([optional(number("x", 0))]);
     assert_refused(&file("x\n1\n\n2\n"), &x, &["line 3", "missing value or a gap", "write NA"]);
     assert_refused(&sheet("x\n1\n\n\n2"), &x, &["row 3", "missing value or a gap"]);
-}
-
-#[test]
-fn a_row_of_totals() {
-    let x = schema([number("x", 0)]);
-    assert_refused(&file("firm,x\nA,1\nB,2\nTOTAL:,3\n\n"), &x, &["line 4", "add up the others"]);
-    assert_eq!(first(&file("firm,x\nTotal,1\nB,2\n"), &x), [1, 2]);
 }
 
 #[test]

@@ -26,7 +26,7 @@ fn columns_in_memory_are_checked_like_a_file() {
     let with_x = |x: [&str; 2]| keyed(["1", "2"]).with("c", ["a", "a"]).with("x", x);
     refused(with_x(["1e30", ""]), &["out of range", "row 2, column 1", "missing"]);
     refused(with_x(["1,5", "inf"]), &["needs a decimal point", "not a number"]);
-    refused(with_x([&(0.1 + 0.2).to_string(), "0"]), &["round = true"]);
+    refused(with_x([&(1.0 / 3.0).to_string(), "0"]), &["round = true"]);
     refused(keyed(["1", "1"]).with("c", ["z", "a"]).with("x", [1, 2]), &["label", "duplicate key"]);
     refused(keyed(["1", "2"]).with("x", [1, 2]), &["c", "is missing"]);
     refused(keyed(["1", "2"]).with("x", [1, 2]).with("c", ["a"]), &["has 2 values", "has 1"]);

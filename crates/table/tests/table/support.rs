@@ -83,7 +83,7 @@ pub(crate) fn assert_says(error: &Error, parts: &[&str]) {
 }
 
 /// The XML of a sheet's rows, from lines of cells between bars. A cell is a number, `@` and a
-/// date's serial number, `#` and an error, `=` and a formula, a truth value, or else text, which
+/// date's serial number, `#` and an error, `=` and a formula with any result after `→`, a truth value, or else text, which
 /// a leading `'` forces.
 pub(crate) fn rows(text: &str) -> String {
     let mut xml = String::new();
@@ -96,7 +96,10 @@ pub(crate) fn rows(text: &str) -> String {
                 (_, Ok(truth)) => format!(" t=\"b\"><v>{}</v>", u8::from(truth)),
                 (("@", serial), _) => format!(" s=\"1\"><v>{serial}</v>"),
                 (("#", _), _) => format!(" t=\"e\"><v>{cell}</v>"),
-                (("=", formula), _) => format!("><f>{formula}</f>"),
+                (("=", formula), _) => match formula.split_once('→') {
+                    Some((formula, result)) => format!("><f>{formula}</f><v>{result}</v>"),
+                    None => format!("><f>{formula}</f>"),
+                },
                 _ => format!(" t=\"inlineStr\"><is><t>{}</t></is>", cell.trim_start_matches('\'')),
             };
             xml += &format!("<c r=\"{letter}{row}\"{content}</c>");
@@ -152,4 +155,14 @@ pub(crate) fn pack(parts: &[(String, String)], method: CompressionMethod) -> Vec
 
 pub(crate) fn sheet(text: &str) -> Source {
     Source::from_bytes("in.xlsx", workbook(&[("Data", &rows(text))]))
+}
+
+/// As [`sheet`], with more parts, and with a text put in before the first `place` in any part.
+pub(crate) fn sheet_with(text: &str, place: &str, addition: &str, more: &[(&str, &str)]) -> Source {
+    let mut parts = parts(&[("Data", &rows(text))]);
+    for (_, xml) in &mut parts {
+        *xml = xml.replacen(place, &format!("{addition}{place}"), 1);
+    }
+    parts.extend(more.iter().map(|&(name, xml)| (name.into(), xml.into())));
+    Source::from_bytes("in.xlsx", pack(&parts, CompressionMethod::Stored))
 }

@@ -1,0 +1,141 @@
+//! The spellings that a job declares for a column: its labels, `aliases` and `missing`.
+
+use std::collections::HashMap;
+use std::hash::Hash;
+
+use crate::number::{self, Hint, Number, Rank};
+use crate::row::{Cell, Form};
+use crate::text::{fold, quoted};
+use crate::{Column, DecimalMark, Kind, date};
+
+/// Spellings, beyond the declared ones, that are remembered rather than folded again.
+const REMEMBERED_SPELLINGS: usize = 1024;
+const REMEMBERED_BYTES: usize = 256;
+
+/// A scaled number or a label's index, or `None` for a missing cell.
+pub(crate) type Value = Option<i128>;
+
+#[derive(Default)]
+pub(crate) struct Vocabulary {
+    format: Option<String>,
+    folded: HashMap<String, Value>,
+    /// Looser matches. They hold `None` where declared spellings of two values fall together.
+    loose: HashMap<String, Option<Value>>,
+    numbers: foldhash::HashMap<Rank, Option<Value>>,
+    remembered: foldhash::HashMap<Vec<u8>, Value>,
+}
+
+impl Vocabulary {
+    /// Fails, with the cause and a remedy, if the declarations contradict each other.
+    pub(crate) fn new(column: &Column) -> Result<Self, String> {
+        let mut vocabulary = Self { format: column.format.clone(), ..Self::default() };
+        for (label, index) in column.labels().iter().zip(0..) {
+            vocabulary.insert(label, Some(index));
+        }
+        if let Some(format) = &column.format
+            && (column.labels().is_empty()
+                || !column.labels().iter().all(|label| date::survives(label, format)))
+        {
+            return Err(
+                "`format` does not fit the column; give a format with day, month and year, \
+                        like \"%d/%m/%Y\", and `values` that are dates like \"2024-01-31\""
+                    .into(),
+            );
+        }
+        let mut declared: Vec<_> = column.missing.iter().map(|text| (text, None)).collect();
+        for (alias, meaning) in &column.aliases {
+            let value = match column.kind {
+                Kind::Category { .. } => vocabulary.folded.get(&fold(meaning)).copied().flatten(),
+                Kind::Number { decimals, .. } => {
+                    declared_number(meaning).and_then(|number| number.scaled(decimals, false).ok())
+                }
+            };
+            if value.is_none() || !column.admits(value) {
+                return Err(format!(
+                    "the alias {} stands for {}, which the column cannot hold; \
+                     write the file's spelling on the left, and the job's value on the right",
+                    quoted(alias),
+                    quoted(meaning)
+                ));
+            }
+            declared.push((alias, value));
+        }
+        for (text, value) in declared {
+            if vocabulary.insert(text, value).is_some_and(|other| other != value) {
+                return Err(format!(
+                    "{} has two meanings; list it once among `values`, `aliases` and `missing`",
+                    quoted(text)
+                ));
+            }
+        }
+        Ok(vocabulary)
+    }
+
+    /// What a cell's text stands for, if it is declared.
+    #[inline]
+    pub(crate) fn word(&mut self, cell: &Cell<'_>) -> Option<Value> {
+        if self.folded.is_empty() {
+            return None;
+        }
+        self.remembered.get(cell.bytes).copied().or_else(|| self.look_up(cell))
+    }
+
+    #[cold]
+    fn look_up(&mut self, cell: &Cell<'_>) -> Option<Value> {
+        let text = cell.text();
+        let format = self.format.as_ref().filter(|_| cell.form != Form::Date);
+        let day = format.and_then(|format| date::from_format(&text, format));
+        let text = day.unwrap_or_else(|| fold(&text));
+        let value =
+            self.folded.get(&text).copied().or_else(|| *self.loose.get(&loose(&text))?)?;
+        if self.remembered.len() < self.folded.len() + REMEMBERED_SPELLINGS
+            && cell.bytes.len() <= REMEMBERED_BYTES
+        {
+            self.remembered.insert(cell.bytes.to_vec(), value);
+        }
+        Some(value)
+    }
+
+    /// What a number stands for, if it is declared in any spelling.
+    #[inline]
+    pub(crate) fn number(&self, number: &Number) -> Option<Value> {
+        if self.has_numbers() { *self.numbers.get(&number.exact_rank()?)? } else { None }
+    }
+
+    #[inline]
+    pub(crate) fn has_numbers(&self) -> bool {
+        !self.numbers.is_empty()
+    }
+
+    /// Returns what the text stood for before.
+    fn insert(&mut self, text: &str, value: Value) -> Option<Value> {
+        let text = fold(text);
+        insert_loosely(&mut self.loose, loose(&text), value);
+        if let Some(rank) = declared_number(&text).and_then(|number| number.exact_rank()) {
+            insert_loosely(&mut self.numbers, rank, value);
+        }
+        self.folded.insert(text, value)
+    }
+}
+
+fn insert_loosely<K: Eq + Hash>(
+    map: &mut HashMap<K, Option<Value>, impl std::hash::BuildHasher>,
+    key: K,
+    value: Value,
+) {
+    let entry = map.entry(key).or_insert(Some(value));
+    *entry = entry.filter(|&other| other == value);
+}
+
+/// Folded text with one kind of apostrophe, or a date in its one spelling.
+fn loose(text: &str) -> String {
+    date::from_iso(text).unwrap_or_else(|| text.replace(['’', '‘', 'ʼ'], "'"))
+}
+
+/// A job file writes its numbers with a decimal point.
+fn declared_number(text: &str) -> Option<Number> {
+    Some(match number::parse_text(text)? {
+        (number, Hint::Doubtful(separator)) => number.settled(separator, DecimalMark::Point),
+        (number, _) => number,
+    })
+}
