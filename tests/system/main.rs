@@ -8,6 +8,7 @@ mod calls;
 mod commands;
 mod examples;
 mod harness;
+mod input_files;
 mod life_cycle;
 mod lite;
 mod manual;

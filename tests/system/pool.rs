@@ -161,7 +161,7 @@ fn a_bad_row_is_refused_by_its_line_and_nothing_is_stored() {
         ("a,b\n1,2\n3,\n", "line 3"),
         ("1,2\n3,51\n", "line 2, column 2"),
         ("1,2\n3.5,1\n", "line 2, column 1"),
-        ("1,2\n3\n", "line 2: this row has 1"),
+        ("1,2\n3\n", "line 2: the row has 1 cell but the first row has 2"),
         ("\"1,23\"\n", "line 1, column 1"),
         ("1,20;3\n", "line 1, column 1"),
         ("1O,5\n1,2\n", "line 1, column 1"),

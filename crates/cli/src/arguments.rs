@@ -1,5 +1,6 @@
 //! The command line's grammar and help.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -256,7 +257,7 @@ pub(crate) struct Seat {
     pub fingerprint: Option<[u8; 32]>,
 }
 
-#[derive(Args)]
+#[derive(Args, Default)]
 pub(crate) struct Reading {
     /// The sheet of a workbook to read, where several fit
     #[arg(long, value_name = "[PARTY=]SHEET")]
@@ -264,6 +265,26 @@ pub(crate) struct Reading {
     /// How to read a number like 1,234, where the file leaves doubt
     #[arg(long, value_name = "[PARTY=]point|comma")]
     pub decimal_mark: Vec<String>,
+    /// The encoding of a text file that is not UTF-8, such as windows-1252
+    #[arg(long, value_name = "[PARTY=]ENCODING")]
+    pub encoding: Vec<String>,
+    /// Read a row that adds up others as data; for one party, write PARTY=yes
+    #[arg(long, value_name = "[PARTY=]yes|no", num_args = 0..=1)]
+    pub keep_totals: Vec<String>,
+}
+
+/// The command line, with `yes` written out for a bare `--keep-totals`, so that a file's name after
+/// it is not taken for its value.
+pub(crate) fn words() -> Vec<OsString> {
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    for at in 0..words.len() {
+        let next = words.get(at + 1).and_then(|word| word.to_str()).unwrap_or_default();
+        let is_value = matches!(next, "yes" | "no") || next.contains('=') && !next.starts_with('-');
+        if words[at] == "--keep-totals" && !is_value {
+            words[at].push("=yes");
+        }
+    }
+    words
 }
 
 #[derive(Args)]

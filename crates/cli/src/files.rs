@@ -7,7 +7,7 @@ use std::sync::Arc;
 use hushmath_job::{Job, MAX_FILE_BYTES, Protocol};
 use hushmath_node::Prepared;
 use hushmath_table::{DecimalMark, Source, Table};
-use hushmath_text::{printable, shown};
+use hushmath_text::{printable, shown, undecoded};
 use rayon::prelude::*;
 
 use crate::arguments::{JobFile, Local, Reading};
@@ -24,15 +24,9 @@ pub(crate) fn job_text(path: &Path) -> Result<String> {
         Error::invalid(format!("cannot read the job file {}: {error}; check the path", shown(path)))
     })?;
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    match text.split_once('\u{fffd}').filter(|_| malformed && text.len() <= MAX_FILE_BYTES) {
-        Some((before, _)) => {
-            let line = before.matches('\n').count() + 1;
-            Err(Error::invalid(format!(
-                "{}:{line}: this is not UTF-8 text; save the job file as UTF-8",
-                shown(path)
-            )))
-        }
-        None => Ok(text.into_owned()),
+    match malformed && text.len() <= MAX_FILE_BYTES {
+        true => Err(Error::invalid(undecoded(path, &text))),
+        false => Ok(text.into_owned()),
     }
 }
 
@@ -109,17 +103,22 @@ impl Reading {
     }
 
     pub(crate) fn source(&self, party: &str, parties: &[&str], path: &Path) -> Result<Source> {
-        self.configure(Source::new(path), party, parties)
-    }
-
-    pub(crate) fn configure(
-        &self,
-        mut source: Source,
-        party: &str,
-        parties: &[&str],
-    ) -> Result<Source> {
+        let mut source = Source::new(path);
         if let Some(sheet) = setting(&self.sheet, party, parties) {
             source = source.sheet(sheet);
+        }
+        if let Some(encoding) = setting(&self.encoding, party, parties) {
+            source = source.encoding(encoding);
+        }
+        match setting(&self.keep_totals, party, parties) {
+            None | Some("no" | "false") => {}
+            Some("yes" | "true") => source = source.keep_totals(),
+            Some(other) => {
+                return Err(Error::invalid(format!(
+                    "--keep-totals cannot be `{}`; give it alone, or with `yes` or `no`, after `PARTY=` for one party",
+                    printable(other)
+                )));
+            }
         }
         Ok(match setting(&self.decimal_mark, party, parties) {
             None => source,

@@ -9,6 +9,7 @@ mod enclave;
 mod files;
 mod progress;
 mod render;
+mod summary;
 mod terminal;
 
 #[cfg(any(test, fuzzing))]
@@ -25,7 +26,7 @@ type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[doc(hidden)]
 pub fn main() -> ! {
-    let arguments = arguments::Arguments::parse();
+    let arguments = arguments::Arguments::parse_from(arguments::words());
     exit_after(commands::dispatch(arguments.command))
 }
 

@@ -110,15 +110,24 @@ fn csv(out: &mut dyn Write, outputs: &Outputs) -> io::Result<()> {
 }
 
 /// Puts a quote before what a spreadsheet would take for a formula. Where it splits lines at
-/// semicolons, a formula can also start after one.
+/// semicolons, a formula can also start after one. What looks guarded or escaped already is
+/// guarded or escaped again, so that no two labels come out the same.
 fn as_text(label: &str) -> String {
+    let digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    if label.strip_prefix(['-', '+']).is_some_and(|number| number.splitn(2, ['.', ',']).all(digits))
+    {
+        return label.to_owned();
+    }
     let guard = |part: &str| {
         let formula = part
-            .trim_start_matches(|c: char| c.is_whitespace() || c == '"')
+            .trim_start_matches(|c: char| c.is_whitespace() || c == '"' || c == '\'')
             .starts_with(['=', '+', '-', '@', '＝', '＋', '－', '＠']);
         format!("{}{part}", if formula { "'" } else { "" })
     };
-    printable(label).split_inclusive(';').map(guard).collect()
+    let has_escape =
+        [r"\n", r"\r", r"\t", r"\u{"].iter().any(|escape| printable(label).contains(escape));
+    let label = if has_escape { label.replace('\\', r"\\") } else { label.to_owned() };
+    printable(&label).split_inclusive(';').map(guard).collect()
 }
 
 /// Written directly, since numbers keep all their digits and a column can be long.

@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use hushmath_text::{typed_text, typing_remedy};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
@@ -14,7 +15,7 @@ const MAX_FILE_BYTES: usize = 8 << 20;
 impl Network {
     /// Reads the text of a `network.toml`. Errors begin `file_name:line:column:`.
     pub fn parse(file_name: &str, text: &str) -> Result<Self, Invalid> {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let text = &typed_text(text);
         network(text).map_err(|(offset, why)| {
             let before = &text[..text.floor_char_boundary(offset)];
             let line = before.matches('\n').count() + 1;
@@ -34,7 +35,8 @@ fn network(text: &str) -> Located<Network> {
     }
     let root = DeTable::parse(text).or_else(|error| {
         let offset = error.span().map_or(0, |span| span.start);
-        refuse(offset, format!("{}; correct the TOML here", error.message()))
+        let remedy = typing_remedy(text, offset).unwrap_or("correct the TOML here");
+        refuse(offset, format!("{}; {remedy}", error.message()))
     })?;
     let root = root.get_ref();
     // The version comes first, since it explains any key that we do not know.

@@ -16,7 +16,9 @@ min_rows = «1|2»
 max_rows = «8|9»
 key = [«"id"|"Id no"|"LONG a"|"LONG b"», "site"]
 columns.age = { min = «0|1», max = «120|121», header = «"age"|"pay"|"p\u0430y"|"pay\u200b"|"LONG a"|"LONG b"» }
-columns.pay = { min = 0, max = 9000, decimals = «1|2», round = «true|false», optional = «true|false» }
+columns.pay = { min = 0, max = 9000, decimals = «1|2», round = «true|false», optional = «true|false»«|, missing = [-9]|, missing = [-9, "?"]|, missing = ["-9, ?"]|, missing = ["LONG a"]|, missing = ["LONG b"]» }
+columns.flag = { min = 0, max = 1«|, aliases = { on = 1 }|, aliases = { on = 0 }|, aliases = { "\u043en" = 1 }|, aliases = { on = 1, off = 0 }» }
+columns.day = { values = ["2024-01-02"]«|, format = "%d/%m/%Y"|, format = "%m/%d/%Y"» }
 columns.team = { values = ["a", «"b", "c"|"c", "b"|"b, c"|"b\", \"c"|"b\u0007"|"b\\u{7}"», "LONG x", "LONG y"] }
 
 [parties.south]
@@ -85,7 +87,7 @@ fn visible_text(site: &Site) -> String {
     let (text, _costs) = text.split_once("Parameters and cost").unwrap();
     let lines = text.lines().filter(|line| !line.starts_with("Fingerprint "));
     let words: Vec<&str> = lines.flat_map(str::split_whitespace).collect();
-    words.join(" ").replace('\u{200b}', "").replace('\u{430}', "a")
+    words.join(" ").replace('\u{200b}', "").replace('\u{430}', "a").replace('\u{43e}', "o")
 }
 
 /// Without the hashes and the costs.

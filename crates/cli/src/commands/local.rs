@@ -1,31 +1,33 @@
 //! The commands that have every party's file at hand: `check` and `run`.
 
-use hushmath_job::RunError;
+use hushmath_job::{Plan, RunError};
 use hushmath_node::Trial;
+use hushmath_table::Table;
 use hushmath_text::{counted, size};
 
 use super::deployment::{self, Usage};
 use crate::arguments::{Enclave, Local};
 use crate::render::{self, padding};
 use crate::terminal::tell;
-use crate::{Error, Result};
+use crate::{Error, Result, summary};
 
 /// Above this, the summary has one line for all parties.
 const MOST_LINES: usize = 12;
+const SHOWN_KEYS: usize = 5;
 
 pub(super) fn check(arguments: &Local) -> Result<()> {
     let prepared = arguments.job.prepare()?;
     let (plan, job) = (prepared.plan(), prepared.plan().job());
     let paths = arguments.paths(job)?;
     let tables = arguments.tables(&prepared, &paths)?;
-    let (mut row_counts, mut given) = (Vec::new(), tables.iter());
-    for (party, path) in job.parties().iter().zip(&paths) {
-        let rows = path.and_then(|_| given.next()).map(|table| table.rows());
-        rows.inspect(|&rows| {
-            tell(format_args!("{}: {}, all valid", party.name(), counted(rows, "row")))
-        });
-        row_counts.push(rows);
+    let mut given = tables.iter();
+    let by_party: Vec<_> = paths.iter().map(|path| path.and_then(|_| given.next())).collect();
+    for (party, table) in by_party.iter().enumerate() {
+        let Some(table) = table else { continue };
+        summary::show(plan, party, table)?;
     }
+    check_keys(plan, &by_party)?;
+    let row_counts: Vec<_> = by_party.iter().map(|table| table.map(Table::rows)).collect();
     plan.check_row_counts(&row_counts).map_err(Error::invalid)?;
     if let Some(missing) = without_file(job, &paths) {
         tell(format_args!(
@@ -39,6 +41,33 @@ pub(super) fn check(arguments: &Local) -> Result<()> {
         other => Error::invalid(other),
     })?;
     render::outputs(job, None, &outputs, arguments.format)
+}
+
+/// Refuses paired files whose keys differ, with the first few that each has alone.
+fn check_keys(plan: &Plan, tables: &[Option<&Table>]) -> Result<()> {
+    for class in plan.pairings() {
+        let mut keyed = class.into_iter().filter_map(|party| {
+            let table = tables[party].filter(|table| table.key_digest().is_some())?;
+            Some((plan.job().parties()[party].name(), table))
+        });
+        let Some(first) = keyed.next() else { continue };
+        let Some(other) = keyed.find(|(_, table)| table.key_digest() != first.1.key_digest())
+        else {
+            continue;
+        };
+        let mut message = plan.keys_differ().to_string();
+        for [(name, table), (lacking, theirs)] in [[first, other], [other, first]] {
+            let stray = table.keys_not_in(theirs, SHOWN_KEYS)?;
+            if stray.count > 0 {
+                let (keys, shown) = (counted(stray.count, "key"), stray.first.join("; "));
+                let more = if stray.count > SHOWN_KEYS as u64 { "; ..." } else { "" };
+                message +=
+                    &format!("\n  `{name}` has {keys} that `{lacking}` lacks: {shown}{more}");
+            }
+        }
+        return Err(Error::invalid(message));
+    }
+    Ok(())
 }
 
 pub(super) async fn run(arguments: &Local, enclave: &Enclave) -> Result<()> {

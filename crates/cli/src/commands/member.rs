@@ -12,7 +12,7 @@ use crate::arguments::{Format, Reading, Report, Seat};
 use crate::enclave::warn_of_simulation;
 use crate::progress::Bar;
 use crate::terminal::{emit, emit_json, paragraph, tell, timestamp};
-use crate::{Error, Result, files, render};
+use crate::{Error, Result, files, render, summary};
 
 pub(super) async fn join(seat: &Seat) -> Result<()> {
     let job = seat.approved()?;
@@ -45,6 +45,7 @@ pub(super) async fn submit(seat: &Seat, input: &Path, reading: &Reading, wait: b
     // All this comes before any call, since the pause would show a row count that the plan hides.
     let table = reading.table(&job, party, input)?;
     let rows = counted(table.rows(), "row");
+    summary::show(job.plan(), party, &table)?;
     let contribution = Contribution::new(Arc::clone(&job), party, Arc::new(table))?;
 
     let (client, bar) = (seat.client(&job, wait).await?, Bar::new(&name));

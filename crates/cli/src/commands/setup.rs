@@ -5,7 +5,7 @@ use std::path::Path;
 use hushmath_job::Protocol;
 use hushmath_net::{Address, Identity, Member, Role};
 use hushmath_node::{Home, Trial, create_trial_homes};
-use hushmath_text::shown;
+use hushmath_text::{shown, typed_text};
 use toml::de::DeTable;
 
 use crate::arguments::{Enclave, JobFile, Keygen, New};
@@ -112,7 +112,7 @@ pub(super) fn init(
 
 /// The text of a job file that parses, with another protocol and all else as it is.
 fn with_protocol(text: &str, protocol: Protocol) -> String {
-    let mut text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let mut text = typed_text(text);
     let span =
         DeTable::parse(&text).ok().and_then(|table| Some(table.get_ref().get("protocol")?.span()));
     span.into_iter().for_each(|span| text.replace_range(span, &format!("\"{protocol}\"")));

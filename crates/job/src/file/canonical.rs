@@ -37,7 +37,7 @@ pub(super) fn write(job: &Job) -> String {
     lines.join("\n") + "\n"
 }
 
-/// The hash of the canonical form and of the headers, which that leaves out.
+/// The hash of the canonical form and of what that leaves out: how each party's file is read.
 pub(super) fn fingerprint(job: &Job) -> [u8; 32] {
     let mut hasher = Sha256::new_with_prefix("hushmath job fingerprint 1\n");
     hasher.update(write(job));
@@ -46,6 +46,15 @@ pub(super) fn fingerprint(job: &Job) -> [u8; 32] {
             let (name, header) =
                 (key(&column.name), column.header.as_ref().unwrap_or(&column.name));
             hasher.update(format!("headers.{}.{name} = {}\n", party.name, quoted(header)));
+            for text in &column.missing {
+                hasher.update(format!("missing = {}\n", quoted(text)));
+            }
+            for (alias, meaning) in &column.aliases {
+                hasher.update(format!("aliases.{} = {}\n", quoted(alias), quoted(meaning)));
+            }
+            if let Some(format) = &column.format {
+                hasher.update(format!("format = {}\n", quoted(format)));
+            }
         }
     }
     hasher.finalize().into()

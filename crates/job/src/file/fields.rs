@@ -85,16 +85,24 @@ impl<'a> Field<'a> {
         whole.ok_or_else(|| self.mistyped(&format!("a whole number from {least} to {most}")))
     }
 
-    /// A list of texts that is not empty, each with its place.
-    pub(super) fn texts(self) -> Checked<Vec<(&'a str, Span)>> {
+    /// What a cell of a file may hold, which needs no quotes if it is a number.
+    pub(super) fn text_or_number(self) -> Checked<String> {
+        let number = || self.number().ok().map(|number| number.to_string());
+        let text = self.text().ok().map(str::to_owned).or_else(number);
+        text.ok_or_else(|| self.mistyped("text in quotes, or a number"))
+    }
+
+    /// The items of a list that is not empty.
+    pub(super) fn items(self) -> Checked<Vec<Field<'a>>> {
         let items = self.value.get_ref().as_array().filter(|items| !items.is_empty());
         let items = items
             .ok_or_else(|| self.mistyped(r#"a list of at least one text, like ["a", "b"]"#))?;
-        items
-            .iter()
-            .map(|value| Field { value, ..self })
-            .map(|item| Ok((item.text()?, item.span())))
-            .collect()
+        Ok(items.iter().map(|value| Field { value, ..self }).collect())
+    }
+
+    /// A list of texts that is not empty, each with its place.
+    pub(super) fn texts(self) -> Checked<Vec<(&'a str, Span)>> {
+        self.items()?.into_iter().map(|item| Ok((item.text()?, item.span()))).collect()
     }
 
     /// The fields of a table whose keys the user chooses.

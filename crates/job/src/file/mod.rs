@@ -8,7 +8,7 @@ pub(crate) mod read;
 use std::sync::Arc;
 
 use hushmath_table::Schema;
-use hushmath_text::printable;
+use hushmath_text::{printable, typed_text};
 
 use self::read::read;
 use crate::error::{Span, Text};
@@ -133,13 +133,15 @@ impl Job {
         self.threshold.map_or(self.proxies(), |(count, _)| count as usize)
     }
 
-    /// The job without its comments, spacing and headers. Two files are the same job exactly if
+    /// The job without its comments, spacing, headers, and what else describes a party's own
+    /// file: `missing`, `aliases` and `format`. Two files are the same job exactly if
     /// this text is the same.
     pub fn canonical(&self) -> String {
         canonical::write(self)
     }
 
-    /// A hash of all that decides what is read and revealed: the canonical form and the headers.
+    /// A hash of all that decides what is read and revealed: the canonical form, and what that
+    /// leaves out of each party's columns.
     /// Whoever approves a job's plan can use it to recognise the file later.
     pub fn fingerprint(&self) -> [u8; 32] {
         canonical::fingerprint(self)
@@ -179,8 +181,7 @@ impl Job {
                 limit >> 20
             )));
         }
-        let contents =
-            contents.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        let contents = typed_text(contents);
         let text = Arc::new(Text { name: file_name.to_owned(), contents });
         let job = read(&text).map_err(|fault| text.render(fault))?;
         // Daemons are sent the canonical form, and would refuse it.

@@ -58,8 +58,10 @@ fn column(field: Field<'_>) -> Checked<Column> {
         field.key_span,
         "; `header` can give the column's name in the file",
     )?;
-    let section =
-        field.section(&["min", "max", "decimals", "round", "values", "optional", "header"])?;
+    let section = field.section(&[
+        "min", "max", "decimals", "round", "values", "optional", "header", "missing", "aliases",
+        "format",
+    ])?;
     let kind = match section.get("values") {
         Some(values) => {
             if let Some(extra) =
@@ -78,7 +80,26 @@ fn column(field: Field<'_>) -> Checked<Column> {
     let header = section.get("header").map(Field::text).transpose()?.map(str::to_owned);
     let mut column = Column::new(field.key, kind);
     (column.header, column.optional) = (header, section.flag("optional")?);
+    spellings(&section, &mut column)?;
+    column.check_spellings().map_err(|message| {
+        let (cause, remedy) = message.rsplit_once("; ").unwrap_or((&message, "correct it"));
+        field.key_span.fault(cause, remedy)
+    })?;
     Ok(column)
+}
+
+/// Reads how the party's own file spells the column's values.
+fn spellings(section: &Section<'_>, column: &mut Column) -> Checked<()> {
+    if let Some(missing) = section.get("missing") {
+        let texts = missing.items()?.into_iter().map(Field::text_or_number);
+        column.missing = texts.collect::<Checked<_>>()?;
+        column.missing.sort();
+    }
+    for alias in section.get("aliases").map_or(Ok(Vec::new()), Field::entries)? {
+        column.aliases.insert(alias.key.to_owned(), alias.text_or_number()?);
+    }
+    column.format = section.get("format").map(Field::text).transpose()?.map(str::to_owned);
+    Ok(())
 }
 
 fn number(section: &Section<'_>) -> Checked<Kind> {

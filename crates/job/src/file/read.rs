@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use hushmath_text::printable;
+use hushmath_text::{printable, typing_remedy};
 use toml::de::DeTable;
 use unicode_normalization::UnicodeNormalization;
 
@@ -16,7 +16,9 @@ use crate::{MAX_PARTIES, MAX_PROXIES, Protocol};
 pub(super) fn read(text: &Arc<Text>) -> Checked<Job> {
     let table = DeTable::parse(&text.contents).map_err(|error| {
         let span = Span::from(error.span().unwrap_or_default());
-        span.fault(shorten(error.message()), syntax_remedy(&text.contents, span))
+        let remedy = typing_remedy(&text.contents, span.start)
+            .unwrap_or("a job file is TOML: text goes in double quotes, and each key stands once");
+        span.fault(shorten(error.message()), remedy)
     })?;
     if let Some((_, version)) = table.get_ref().iter().find(|(key, _)| key.get_ref() == "version")
         && version.get_ref().as_integer().is_none_or(|version| version.as_str() != "1")
@@ -83,18 +85,6 @@ pub(super) fn read(text: &Arc<Text>) -> Checked<Job> {
 }
 
 /// Text pasted from a mail or a web page brings characters that look right and are not.
-fn syntax_remedy(contents: &str, span: Span) -> &'static str {
-    let before = &contents[..contents.floor_char_boundary(span.start)];
-    let line = contents[before.rfind('\n').map_or(0, |end| end + 1)..].lines().next().unwrap_or("");
-    if line.contains(|character: char| character.is_whitespace() && !character.is_ascii()) {
-        "this line has a no-break space or the like; type its spaces again"
-    } else if line.contains(['“', '”', '‘', '’']) {
-        "this line has curly quotes; type plain ones"
-    } else {
-        "a job file is TOML: text goes in double quotes, and each key stands once"
-    }
-}
-
 /// With single plain spaces and composed accents, since editors and mail change those unseen.
 fn description(field: Field<'_>) -> Checked<Option<String>> {
     let tidy = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ");

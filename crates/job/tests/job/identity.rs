@@ -157,6 +157,49 @@ fn a_description_is_the_same_whatever_an_editor_does_to_its_spaces_and_accents()
     assert_eq!(job.canonical(), identity(&described("One café\ntwo")).0);
 }
 
+fn with_team(more: &str) -> String {
+    edited(r#"["eng", "ops"]"#, &format!(r#"["eng", "ops"], {more}"#))
+}
+
+#[test]
+fn a_files_own_spellings_change_the_fingerprint_and_not_the_job() {
+    let spelt = [
+        "missing = [-99]",
+        "missing = ['-99', '?']",
+        "aliases = { R = 'eng' }",
+        "aliases = { R = 'ops' }",
+        "aliases = { S = 'ops' }",
+    ];
+    let fingerprint = |text: &str| Job::parse("job.toml", text).unwrap().fingerprint();
+    let mut seen = vec![fingerprint(PAYROLL)];
+    for text in spelt.map(with_team) {
+        assert_eq!(identity(&text), identity(PAYROLL));
+        assert!(!seen.contains(&fingerprint(&text)), "{text}");
+        seen.push(fingerprint(&text));
+    }
+    assert_eq!(fingerprint(&with_team("missing = ['?', -99]")), seen[2]);
+
+    let dated = |more: &str| edited(r#"["eng", "ops"]"#, &format!("['2024-01-31']{more}"));
+    let [plain, first, second] = ["", ", format = '%d/%m/%Y'", ", format = '%m/%d/%Y'"].map(dated);
+    assert_eq!(identity(&plain), identity(&first));
+    assert_ne!(fingerprint(&first), fingerprint(&second));
+}
+
+#[test]
+fn spellings_that_contradict_their_column_are_refused() {
+    for (more, cause) in [
+        ("aliases = { eng = 'R' }", "cannot hold"),
+        ("aliases = { ENG = 'ops' }", "two meanings"),
+        ("missing = ['ops']", "two meanings"),
+        ("missing = '-99'", "a list"),
+        ("aliases = { R = true }", "text in quotes, or a number"),
+        ("format = '%d/%m/%Y'", "`format` does not fit"),
+    ] {
+        let message = refusal(&with_team(more));
+        assert!(message.contains(cause), "{message}");
+    }
+}
+
 #[test]
 fn a_job_that_wants_small_groups_withheld_is_refused() {
     let message = refusal(&edited("protocol", "min_count = 5\nprotocol"));

@@ -32,6 +32,15 @@ fn a_file_round_trips_whatever_saved_it() {
     let windows = sample().replace("version = 1", "\u{feff}").replace('\n', "\r\n");
     assert_eq!(Network::parse("n.toml", &windows).unwrap(), network);
 
+    assert_eq!(Network::parse("n.toml", &sample().replace('\n', "\r")).unwrap(), network);
+    for (typed, remedy) in
+        [("role\u{a0}= \"party\"", "no-break space"), ("role = “party”", "curly")]
+    {
+        let text = sample().replace("role = \"party\"", typed).replace('\n', "\r");
+        let message = Network::parse("n.toml", &text).unwrap_err().to_string();
+        assert!(message.starts_with("n.toml:4:") && message.contains(remedy), "{message}");
+    }
+
     let twice = [network.members(), network.members()].concat();
     assert!(Network::new(twice).unwrap_err().to_string().contains("same name"));
 }

@@ -133,9 +133,11 @@ fn write_once(path: &Path, identity: &Identity) -> Result<()> {
 }
 
 fn read_identity(path: &Path) -> Result<Identity> {
-    let text =
+    let bytes =
         read(path, "check `--home`, or make a home with `hushmath keygen` or `hushmath init`")?;
-    Identity::from_text(&text).map_err(|error| Error::invalid(format!("{}: {error}", shown(path))))
+    // What is not text is no key, and is refused as an empty file is.
+    Identity::from_text(str::from_utf8(&bytes).unwrap_or_default())
+        .map_err(|error| Error::invalid(format!("{}: {error}", shown(path))))
 }
 
 fn unusable(path: &Path, error: &std::io::Error) -> Error {

@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use hushmath_net::{Identity, Member, Network, Peer, PublicKey, Role, Traffic};
 use hushmath_store::Store;
-use hushmath_text::shown;
+use hushmath_text::{shown, undecoded};
 use parking_lot::RwLock;
 use zeroize::Zeroizing;
 
@@ -160,17 +160,23 @@ impl Known {
     }
 }
 
+/// From UTF-8 or, with a byte-order mark, UTF-16, like a job file.
 fn read_network(path: &Path) -> Result<Zeroizing<String>> {
-    read(path, "put there the entries that `hushmath keygen` printed for all members")
+    let bytes = read(path, "put there the entries that `hushmath keygen` printed for all members")?;
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    match is_malformed {
+        true => Err(Error::invalid(undecoded(path, &text))),
+        false => Ok(Zeroizing::new(text.into_owned())),
+    }
 }
 
-fn read(path: &Path, if_missing: &str) -> Result<Zeroizing<String>> {
+fn read(path: &Path, if_missing: &str) -> Result<Zeroizing<Vec<u8>>> {
     // Room for a key from the start, so that growing leaves no copy of one behind.
-    let mut text = Zeroizing::new(String::with_capacity(1024));
+    let mut bytes = Zeroizing::new(Vec::with_capacity(1024));
     match std::fs::File::open(path)
-        .and_then(|file| file.take(MAX_FILE_BYTES).read_to_string(&mut text))
+        .and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes))
     {
-        Ok(length) if (length as u64) < MAX_FILE_BYTES => Ok(text),
+        Ok(length) if (length as u64) < MAX_FILE_BYTES => Ok(bytes),
         Ok(_) => Err(Error::invalid(format!(
             "{} passes the limit of 8 MiB; check that it is the right file",
             shown(path)
@@ -179,7 +185,7 @@ fn read(path: &Path, if_missing: &str) -> Result<Zeroizing<String>> {
             Err(Error::invalid(format!("{} does not exist; {if_missing}", shown(path))))
         }
         Err(error) => Err(Error::invalid(format!(
-            "cannot read {}: {error}; it must be readable UTF-8 text",
+            "cannot read {}: {error}; check its permissions",
             shown(path)
         ))),
     }

@@ -70,6 +70,15 @@ fn column(column: &Column) -> Value {
         }
     }
     entry["optional"] = column.optional.into();
+    if !column.missing.is_empty() {
+        entry["missing"] = json!(column.missing);
+    }
+    if !column.aliases.is_empty() {
+        entry["aliases"] = json!(column.aliases);
+    }
+    if let Some(format) = &column.format {
+        entry["format"] = json!(format);
+    }
     entry
 }
 

@@ -12,6 +12,7 @@ use hushmath_text::{counted, printable, size};
 
 use super::warnings::{Warning, warnings};
 use super::{alternatives, header, name, names};
+use crate::summary::spellings;
 use crate::terminal::{paragraph, quotation};
 
 pub(super) fn write(
@@ -113,6 +114,7 @@ fn contribution(out: &mut dyn Write, plan: &Plan, party: usize) -> io::Result<()
     for column in &schema.columns {
         let (own, header) = (legible(&column.name), legible_quoted(header(column)));
         writeln!(out, "      {name}.{own} is read from {header}: {}", cells(column))?;
+        spellings(column).iter().try_for_each(|line| writeln!(out, "          {line}"))?;
     }
     plan.job().parties()[party].dataset().map_or(Ok(()), |dataset| {
         writeln!(

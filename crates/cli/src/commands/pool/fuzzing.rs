@@ -18,13 +18,16 @@ const MAX: u32 = 100;
 /// Whatever is read is one record or more, of one width, that suit the pool.
 pub fn target() -> Target {
     let table = |headers: Vec<String>| {
-        let reading = Reading { sheet: Vec::new(), decimal_mark: Vec::new() };
-        records(MAX, move |path| rows(path, MAX, &headers, &reading))
+        records(MAX, move |path| rows(path, MAX, &headers, &Reading::default()))
     };
     let (bits, headed) = (&b"1011\r\n\n 0000 \r1111"[..], "age;stay\n30;2\n100;0\n");
     let utf16 = b"\xff\xfe1\x000\x001\x001\x00";
     Target::new(32 << 20)
-        .with("templates", [bits, utf16], records(1, |path| templates(path, BITS)))
+        .with(
+            "templates",
+            [bits, utf16],
+            records(1, |path| templates(path, BITS, &Reading::default())),
+        )
         .with("rows by position", [headed, "1,\"2\"\n3, 4\n", "5\t6\r7\t8"], table(Vec::new()))
         .with("rows by name", [headed], table(vec!["stay".into(), "age".into()]))
 }

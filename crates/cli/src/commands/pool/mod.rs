@@ -67,7 +67,7 @@ async fn add(place: &Place, key: &Path, input: &Path, reading: &Reading) -> Resu
     let note = format!("{} for {}", input::name(input), shown(key));
     let (pool, key) = (place.open()?, EnrolmentKey::load(key)?);
     let (records, noun) = match key.shape().content() {
-        Content::Bits(bits) => (input::templates(input, bits)?, "template"),
+        Content::Bits(bits) => (input::templates(input, bits, reading)?, "template"),
         Content::Max(max) => (input::rows(input, max, key.headers(), reading)?, "row"),
         _ => return Err(Error::invalid("this command cannot read that key's kind of record")),
     };
@@ -103,13 +103,15 @@ async fn find_match(place: &Place, input: &Path, within: u32, format: Report) ->
     let pool = place.open()?;
     let probe = match pool.own_key()?.shape().content() {
         Content::Bits(bits) => {
-            <[_; 1]>::try_from(input::templates(input, bits)?).map_err(|probes| {
-                Error::invalid(format!(
-                    "{} holds {} templates; give one probe",
-                    input::name(input),
-                    probes.len()
-                ))
-            })?
+            <[_; 1]>::try_from(input::templates(input, bits, &Reading::default())?).map_err(
+                |probes| {
+                    Error::invalid(format!(
+                        "{} holds {} templates; give one probe",
+                        input::name(input),
+                        probes.len()
+                    ))
+                },
+            )?
         }
         // The pool refuses, and says why.
         _ => Default::default(),

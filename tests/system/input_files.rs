@@ -1,0 +1,81 @@
+//! What the commands take and tell about a party's file.
+
+use crate::harness::{JOB, Site};
+
+const INPUTS: &str = "job.toml --input shop=shop.csv --input depot=depot.csv";
+
+fn with_depot_column(declaration: &str) -> String {
+    JOB.replace("columns.units", &format!("columns.kind = {declaration}\ncolumns.units"))
+}
+
+#[test]
+fn check_shows_what_it_read_beside_the_answer() {
+    let site = Site::new(&with_depot_column(
+        "{ values = ['a', 'b'], optional = true, missing = ['?'], aliases = { Bee = 'b' } }",
+    ));
+    site.write("depot.csv", "UNITS,kind\n4,bee\n3,?\n50,b\n");
+    let ran = site.run(&format!("check {INPUTS} --format json")).exits(0).says(&[
+        r#"units is read from "UNITS": 3 values, 0 missing; least 3, greatest 50, sum 57"#,
+        r#"kind is read from "kind": 2 values, 1 missing; 2 "b""#,
+        r#"In the file, "?" is missing. In the file, "Bee" stands for "b"."#,
+        "least 0.99, greatest 10, sum 13.49",
+    ]);
+    assert!(ran.json()["outputs"].is_object());
+}
+
+#[test]
+fn submit_shows_what_it_read_on_standard_error() {
+    let ran = Site::serving(JOB).submit("depot").exits(0);
+    assert_eq!(ran.says(&["least 3, greatest 50, sum 57"]).out, "");
+}
+
+#[test]
+fn check_shows_the_first_keys_that_differ() {
+    let site = Site::new(
+        &JOB.replace("align = \"position\"", "").replace("max_rows", "key = ['id']\nmax_rows"),
+    );
+    site.write("shop.csv", "id,price\n07,1\n8,1\n");
+    site.write("depot.csv", "id,units\n1,1\n2,1\n3,1\n4,1\n5,1\n7,1\n8,1\n");
+    site.run(&format!("check {INPUTS}")).exits(2).says(&[
+        r#"`shop` has 1 key that `depot` lacks: "07""#,
+        r#"`depot` has 6 keys that `shop` lacks: "1"; "2"; "3"; "4"; "5"; ..."#,
+    ]);
+}
+
+#[test]
+fn encoding_and_keep_totals_are_for_one_party_or_all() {
+    let site = Site::new(&with_depot_column("{ values = ['é', 'Total'] }"));
+    site.write("depot.csv", b"units,kind\n4,\xe9\n3,\xe9\n7,Total\n");
+    let check = |flags: &str| site.run(&format!("check {INPUTS} {flags}"));
+    check("--keep-totals --encoding shop=cp1252").exits(2).says(&["line 2", "--encoding"]);
+    check("--keep-totals shop=yes --encoding cp1252").exits(2).says(&["line 4", "--keep-totals"]);
+    check("--keep-totals depot=yes --encoding depot=cp1252").exits(0);
+    check("--keep-totals --encoding cp1252").exits(0);
+    check("--keep-totals depot=maybe").exits(2).says(&["`yes` or `no`"]);
+    site.run("new --keep-totals depot.csv --encoding cp1252").exits(0).says(&["é"]);
+}
+
+#[test]
+fn csv_output_keeps_labels_apart_and_no_formula() {
+    let labels = r#"['-1', '-1.5', "'-1", '=a', "'=a", '-1+2', "a\nb", 'a\nb', 'c\d']"#;
+    let job = with_depot_column(&format!("{{ values = {labels} }}"));
+    let site = Site::new(&format!("{job}n = 'count(depot.units, by = depot.kind)'\n"));
+    site.write("depot.csv", "units,kind\n4,-1\n3,-1\n50,-1\n");
+    let csv = site.run(&format!("check {INPUTS} --format csv")).exits(0).out;
+    let rows = csv.lines().filter_map(|line| line.strip_prefix("n,")?.split(',').next());
+    let expected = ["-1", "-1.5", "''-1", "'=a", "''=a", "'-1+2", r"a\nb", r"a\\nb", r"c\d"];
+    assert_eq!(rows.collect::<Vec<_>>(), expected);
+}
+
+#[test]
+fn the_network_file_is_read_like_a_job_file() {
+    let site = Site::new(JOB);
+    site.run("init job.toml --dir trial").exits(0);
+    let (path, plan) = ("trial/shop/network.toml", "plan job.toml --home trial/shop");
+    let (text, expected) = (site.read(path), site.run(plan).exits(0).out);
+    let marked = format!("\u{feff}{}", text.replace('\n', "\r"));
+    site.write(path, marked.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    assert_eq!(site.run(plan).exits(0).out, expected);
+    site.write(path, [b"\n# caf\xe9\n", text.as_bytes()].concat());
+    site.run(plan).exits(2).says(&["network.toml:2: this is not UTF-8 text"]);
+}
