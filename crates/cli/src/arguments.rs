@@ -169,7 +169,7 @@ pub(crate) enum Jobs {
         #[arg(long, value_enum, default_value_t)]
         format: Report,
     },
-    /// End a job that has released nothing
+    /// End a job, and delete its inputs and keys; released replies stay until a purge
     Cancel {
         /// Its name, or the start of its id
         job: String,

@@ -47,6 +47,8 @@ pub(crate) enum Problem {
     Doubtful,
     OtherMark(DecimalMark),
     OtherCurrency,
+    /// A merged number could be each row's, like an age, or theirs together, like an invoice's sum.
+    Merged,
 }
 
 impl<'a> ColumnReader<'a> {
@@ -80,6 +82,9 @@ impl<'a> ColumnReader<'a> {
                 None => self.text(&cell.text(), line)?,
             },
         };
+        if cell.is_shared && value.is_some() && matches!(self.column.kind, Kind::Number { .. }) {
+            return Err(Problem::Merged);
+        }
         if self.column.admits(value) { Ok(value) } else { Err(Problem::NotAdmitted(value)) }
     }
 
@@ -137,6 +142,10 @@ impl<'a> ColumnReader<'a> {
                     quoted(&first)
                 )
             }
+            (Problem::Merged, _) => format!(
+                "{shown} is merged with the cell above, and could count once or for each row; \
+                 unmerge the cells, and give each row its own number"
+            ),
             (Problem::Unrecognised, _) => {
                 format!("{shown} is not a number; {}", self.number_remedy(&text, cell.form))
             }

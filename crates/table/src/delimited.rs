@@ -165,7 +165,13 @@ impl Splitter {
     fn bare_row(&mut self, line: u64) -> Row<'_> {
         for column in 0..self.record.len() {
             let range = self.record.range(column).unwrap_or_default();
-            self.cells.spans.push(Span { column, range, form: Form::Plain, is_formula: false });
+            self.cells.spans.push(Span {
+                column,
+                range,
+                form: Form::Plain,
+                is_formula: false,
+                is_shared: false,
+            });
         }
         Row { line, bytes: self.record.as_slice(), spans: &self.cells.spans }
     }

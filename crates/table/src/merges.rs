@@ -47,6 +47,8 @@ impl Merges {
                 row.push(column, b"the merged cells are too long; shorten them", Form::Broken);
             } else {
                 row.push(column, &merge.text, merge.form);
+                let is_shared = column > row.spans[0].column;
+                row.spans.last_mut().into_iter().for_each(|span| span.is_shared = is_shared);
             }
         }
         for span in &row.spans[..own] {

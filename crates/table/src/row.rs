@@ -29,6 +29,9 @@ pub(crate) struct Span {
     pub(crate) range: Range<usize>,
     pub(crate) form: Form,
     pub(crate) is_formula: bool,
+    /// Whether it repeats a merged cell from above, and stands after one of the row's own. Merged
+    /// cells that come first name a group of rows, as in an index or a pivot table.
+    pub(crate) is_shared: bool,
 }
 
 /// The cells of a row that is being put together.
@@ -57,13 +60,14 @@ pub(crate) struct Cell<'a> {
     pub(crate) bytes: &'a [u8],
     pub(crate) form: Form,
     pub(crate) is_formula: bool,
+    pub(crate) is_shared: bool,
 }
 
 impl Cells {
     #[inline]
     pub(crate) fn push(&mut self, column: usize, text: &[u8], form: Form) {
         let range = self.bytes.len()..self.bytes.len() + text.len();
-        self.spans.push(Span { column, range, form, is_formula: false });
+        self.spans.push(Span { column, range, form, is_formula: false, is_shared: false });
         self.bytes.extend_from_slice(text);
     }
 
@@ -94,14 +98,20 @@ impl<'a> Row<'a> {
 
     #[inline]
     fn at(&self, span: &Span) -> Cell<'a> {
-        let Span { column, form, is_formula, .. } = *span;
-        Cell { column, bytes: &self.bytes[span.range.clone()], form, is_formula }
+        let Span { column, form, is_formula, is_shared, .. } = *span;
+        Cell { column, bytes: &self.bytes[span.range.clone()], form, is_formula, is_shared }
     }
 }
 
 impl<'a> Cell<'a> {
     pub(crate) fn plain(column: usize, text: &'a str) -> Self {
-        Self { column, bytes: text.as_bytes(), form: Form::Plain, is_formula: false }
+        Self {
+            column,
+            bytes: text.as_bytes(),
+            form: Form::Plain,
+            is_formula: false,
+            is_shared: false,
+        }
     }
 
     /// The trimmed text, with U+FFFD for what does not decode.

@@ -91,6 +91,17 @@ fn every_row_of_merged_cells_has_their_value() {
 }
 
 #[test]
+fn a_merged_number_names_a_group_only_at_the_start_of_its_rows() {
+    let merged = r#"<mergeCells><mergeCell ref="A2:A3"/><mergeCell ref="C2:C3"/></mergeCells>"#;
+    let book = sheet_with("year|item|invoice\n2024|7|900\n|8|", "</worksheet>", merged, &[]);
+    let values = read(&book, &schema([number("year", 0), number("item", 0)]));
+    assert_eq!(values, [[2024, 2024].map(Some), [7, 8].map(Some)]);
+    let refusal = hushmath_table::Table::read(&book, &schema([number("invoice", 0)]));
+    let message = refusal.err().unwrap().to_string();
+    assert!(message.contains("row 3") && message.contains("once or for each row"), "{message}");
+}
+
+#[test]
 fn a_tables_totals_row_is_left_out() {
     let links = r#"<Relationships><Relationship Id="t" Target="../tables/table1.xml" Type=
         "http://schemas.openxmlformats.org/officeDocument/2006/relationships/table"/></Relationships>"#;
