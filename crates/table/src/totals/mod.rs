@@ -35,6 +35,8 @@ pub(crate) struct Totals {
     current: Box<Suspect>,
     /// The latest ordinary row.
     last: Box<Suspect>,
+    /// How many rows have a word for a total.
+    worded: u64,
     follows_gap: bool,
     last_followed_gap: bool,
 }
@@ -59,6 +61,7 @@ impl Totals {
             waiting: Vec::new(),
             current: Box::default(),
             last: Box::default(),
+            worded: 0,
             follows_gap: false,
             last_followed_gap: false,
         }
@@ -82,6 +85,7 @@ impl Totals {
             let is_first = self.waiting.is_empty();
             self.current.line = row.line;
             self.features.look(row, &mut self.current.signs);
+            self.worded += u64::from(self.current.signs.total_word);
             // Some files have an empty row before each row.
             self.current.signs.after_gap = follows_gap && !self.last_followed_gap && !is_first;
             let is_total = (is_first || self.current.signs.any()) && self.examine();
@@ -125,6 +129,7 @@ impl Totals {
         for mut row in self.waiting.iter().chain([&*self.last]).cloned() {
             self.features.confirm(&mut row.signs, 1);
             let is_at_end = ends.contains(&row.line);
+            row.signs.is_margin = is_at_end && row.signs.total_word && self.worded == 1;
             let sums_up = |sums: &dyn Fn(usize) -> Sum| {
                 let others = |at| sums(at).without(Sum::of(row.values[at]));
                 row.sums_up(&self.scales, others, is_at_end)

@@ -20,6 +20,9 @@ const FEATURES: usize = 3;
 #[derive(Clone, Default)]
 pub(super) struct Signs {
     pub(super) total_word: bool,
+    /// Whether it is the first or last row, and no other has such a word. A pivot table of means
+    /// calls its margin "All" or "Grand Total" too.
+    pub(super) is_margin: bool,
     pub(super) after_gap: bool,
     /// The features that no ordinary row before it had, as indices into [`Features::counts`].
     novel: Vec<usize>,

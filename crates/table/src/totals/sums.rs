@@ -102,7 +102,7 @@ impl Suspect {
         is_at_end: bool,
     ) -> bool {
         let signs = &self.signs;
-        let may_average = signs.average_word() || signs.formula();
+        let may_average = signs.average_word() || signs.formula() || signs.is_margin;
         let is_named = signs.is_named();
         let (mut is_matched, mut is_telling) = (false, false);
         let (mut has_blank, mut has_other) = (false, false);

@@ -56,6 +56,19 @@ fn so_is_a_mean_that_is_called_one() {
 }
 
 #[test]
+fn so_is_the_margin_of_a_pivot_table_of_means() {
+    for (rows, lines) in [
+        ("a,10|b,20|c,60|All,30", &[5][..]),
+        ("Grand Total,30,2|a,10,1|b,20,2|c,60,3", &[2]),
+        ("a,10|b,20|c,60|All,35", &[]),
+        ("a,10|All Saints,30|b,20|c,60", &[]),
+        ("all,10|b,20|c,60|all,30", &[]),
+    ] {
+        assert_eq!(totals(rows), lines, "{rows}");
+    }
+}
+
+#[test]
 fn a_first_or_last_sum_of_five_needs_no_sign() {
     assert_eq!(totals("a,3|b,1|c,4|d,1|e,5|Σ,14"), [7]);
     assert_eq!(totals("Σ,140|a,30|b,0|c,0|d,60|e,50"), [2]);
