@@ -63,6 +63,8 @@ pub(crate) struct Program {
     pub pairing: Pairing,
     /// The parties behind each `all.column`.
     pub concatenations: BTreeMap<String, Vec<usize>>,
+    /// The first aggregate whose small groups no party can withhold alone.
+    pub joint_withholding: Option<Span>,
 }
 
 pub(crate) struct CompiledOutput {
@@ -119,6 +121,7 @@ fn compile_with(job: &Job, logic: NullLogic) -> Checked<Program> {
         stored,
         pairing,
         concatenations,
+        joint_withholding: None,
     })
 }
 

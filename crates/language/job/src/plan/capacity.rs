@@ -24,6 +24,7 @@ pub(super) fn check(job: &Job, program: &Program) -> Checked<()> {
 pub(super) struct Requirements<'a> {
     job: &'a Job,
     comparison: Option<Span>,
+    joint_withholding: Option<Span>,
     /// An expression that needs a local step from a party with a dataset, which has none.
     beyond_dataset: Option<Span>,
     /// The bits of the widest result, and its expression.
@@ -55,6 +56,7 @@ impl<'a> Requirements<'a> {
         let mut requirements = Requirements {
             job,
             comparison: None,
+            joint_withholding: program.joint_withholding,
             beyond_dataset: None,
             widest_result,
             widest_value: widest_result,
@@ -102,6 +104,14 @@ impl<'a> Requirements<'a> {
                     remedy: "drop `dataset`",
                 });
             }
+            if let Some(span) = self.joint_withholding {
+                let cause = "this could show a group of fewer than `min_count` rows, and a job on a dataset can withhold those only among the columns of one party that has none";
+                return Some(Shortfall {
+                    span,
+                    cause: cause.to_owned(),
+                    remedy: "drop `dataset`, or write `min_count = 1` at the top of the job to show groups of any size",
+                });
+            }
             if let Some(span) = self.comparison.or(self.beyond_dataset) {
                 let cause = "this compares values or picks rows, and a job can do only arithmetic and sums on a dataset or between parties";
                 return Some(Shortfall {
@@ -117,6 +127,16 @@ impl<'a> Requirements<'a> {
                 span: self.job.receivers_span,
                 cause,
                 remedy: "list one receiver",
+            });
+        }
+        if let Some(span) = self.joint_withholding.filter(|_| !capacity.compares) {
+            let cause = format!(
+                "this could show a group of fewer than `min_count` rows, and protocol {protocol} can withhold those only among one party's columns"
+            );
+            return Some(Shortfall {
+                span,
+                cause,
+                remedy: "write `min_count = 1` at the top of the job to show groups of any size",
             });
         }
         if let Some(span) = self.comparison.filter(|_| !capacity.compares) {
