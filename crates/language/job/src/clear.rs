@@ -6,9 +6,11 @@ use std::ops::Range;
 
 use hushmath_table::Table;
 use num_bigint::BigInt;
+use num_integer::Integer;
+use num_traits::ToPrimitive;
 
 use crate::Integers;
-use crate::circuit::{Backend, Block, Circuit, Test};
+use crate::circuit::{Backend, Block, Circuit, Ranking, Test};
 use crate::graph::{Node, Op, Source};
 
 type Blocks<'a> =
@@ -86,6 +88,7 @@ impl<E: From<hushmath_table::Error>> Backend for ClearBackend<'_, E> {
                 .collect(),
             Source::RowNumber => (start..start + rows).map(i128::from).collect(),
             Source::RowCount => vec![(self.table)(party).rows().into()],
+            Source::One | Source::Ones => vec![1; rows as usize],
             Source::KeyDigest(limb) => {
                 let digest = (self.table)(party).key_digest().unwrap_or_default();
                 vec![u16::from_le_bytes([digest[2 * limb], digest[2 * limb + 1]]).into()]
@@ -129,4 +132,23 @@ impl<E: From<hushmath_table::Error>> Backend for ClearBackend<'_, E> {
     fn gather(&mut self, value: &Integers, rows: Range<u64>) -> Result<Integers, E> {
         Ok(value.slice(rows.start as usize..rows.end as usize))
     }
+
+    /// Zeros rank like the rows past the last, so those of other groups take no memory.
+    fn keep(&mut self, block: &Integers) -> Result<Integers, E> {
+        Ok(block.without_zeros())
+    }
+
+    fn ranked(&mut self, rankings: &[Ranking<'_, Integers>]) -> Result<Vec<Integers>, E> {
+        Ok(rankings.iter().map(|ranking| Integers::repeat(&ranked(ranking), 1)).collect())
+    }
+}
+
+fn ranked(Ranking { blocks, position, scale }: &Ranking<'_, Integers>) -> BigInt {
+    let mut rows = Integers::default();
+    blocks.iter().for_each(|block| rows.append(block.digits[0]));
+    rows.sort_descending();
+    let (rank, fraction) = position.sum().div_rem(&scale.unit.into());
+    let at = |rank: BigInt| rank.to_usize().and_then(|rank| rows.get(rank)).unwrap_or_default();
+    let (first, second) = (at(rank.clone()), at(rank + 1));
+    &first * scale.unit - fraction * (&first - second)
 }

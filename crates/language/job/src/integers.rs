@@ -114,6 +114,20 @@ impl Integers {
         })
     }
 
+    pub(crate) fn without_zeros(&self) -> Self {
+        Integers(match &self.0 {
+            Small(values) => Small(values.iter().copied().filter(|&value| value != 0).collect()),
+            Big(values) => Big(values.iter().filter(|value| !value.is_zero()).cloned().collect()),
+        })
+    }
+
+    pub(crate) fn sort_descending(&mut self) {
+        match &mut self.0 {
+            Small(values) => values.sort_unstable_by(|a, b| b.cmp(a)),
+            Big(values) => values.sort_unstable_by(|a, b| b.cmp(a)),
+        }
+    }
+
     pub(crate) fn add(&self, other: &Integers) -> Self {
         self.combine(other, i128::overflowing_add, |a, b| a + b)
     }

@@ -31,6 +31,9 @@ pub enum Protocol {
 pub(crate) struct Capacity {
     /// Whether it can compare values of different parties.
     pub compares: bool,
+    /// Whether it does so on shares, between two steps on ciphertexts. A value that is compared
+    /// then has two bits fewer than `bits`, and the daemons take values apart into bits themselves.
+    pub has_detour: bool,
     /// Bits of a result, and of a value that is compared. Protocols compute modulo a number, so
     /// other values on the way need not fit.
     pub bits: u64,
@@ -71,6 +74,7 @@ impl Protocol {
     pub(crate) fn capacity(self) -> Capacity {
         let bfv = Capacity {
             compares: false,
+            has_detour: false,
             bits: 512,
             parties: MAX_PARTIES,
             receivers: MAX_PARTIES,

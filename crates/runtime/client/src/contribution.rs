@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use hushmath_job::Integers;
+use hushmath_job::circuit::Circuit;
 use hushmath_member::instance::PartyRows;
 use hushmath_member::{Error, PreparedJob, Result};
 use hushmath_table::Table;
@@ -52,10 +53,22 @@ impl Contribution {
     pub fn each_input(
         &self,
         block_rows: usize,
+        sink: impl FnMut(usize, Vec<Integers>) -> Result<()>,
+    ) -> Result<()> {
+        self.each_input_of(self.job.plan().circuit(), block_rows, sink)
+    }
+
+    /// Like [`Contribution::each_input`], for the plan's circuit or the front of its detour.
+    pub fn each_input_of(
+        &self,
+        circuit: &Circuit,
+        block_rows: usize,
         mut sink: impl FnMut(usize, Vec<Integers>) -> Result<()>,
     ) -> Result<()> {
-        self.singles.iter().try_for_each(|(input, lanes)| sink(*input, lanes.clone()))?;
-        let rows = |table| self.job.plan().local_rows(self.party, table, block_rows, sink);
+        let plan = self.job.plan();
+        let singles = plan.singles_for(circuit, self.party, &self.singles);
+        singles.into_iter().try_for_each(|(input, lanes)| sink(input, lanes))?;
+        let rows = |table| plan.local_rows(circuit, self.party, table, block_rows, sink);
         self.table.as_deref().map_or(Ok(()), rows)
     }
 }

@@ -6,12 +6,12 @@ use std::collections::{BinaryHeap, HashMap};
 use num_traits::{One, Zero};
 
 use super::{Circuit, Gate, Input, Output, Shape, Wire};
-use crate::graph::{Bounds, Node, NodeId, Op, Owner};
+use crate::graph::{Bounds, Node, NodeId, Op, Owner, RankedPart};
 use crate::pairing::Pairing;
 
 /// Which nodes become a circuit's inputs.
 #[derive(Clone, Copy)]
-pub(crate) enum Leaves {
+pub(crate) enum Leaves<'a> {
     /// The inputs are what is read from a table, so the circuit is for computing in the clear.
     Sources,
     /// The inputs are the largest parts that one party can compute alone, so the circuit is the
@@ -20,12 +20,14 @@ pub(crate) enum Leaves {
     /// Like `Local`, but multiples and shifts of one value share its input, so that few bits are
     /// sent.
     Narrow,
+    /// The inputs are the nodes that are not marked here, and belong to no party.
+    Before(&'a [bool]),
 }
 
 pub(crate) struct Lowering<'a> {
     nodes: &'a [Node],
     pairing: &'a Pairing,
-    leaves: Leaves,
+    leaves: Leaves<'a>,
     circuit: Circuit,
     /// The wire of each *pack*, which is a list of nodes of the same structure, one to a lane.
     packs: HashMap<Vec<NodeId>, usize>,
@@ -33,7 +35,7 @@ pub(crate) struct Lowering<'a> {
 }
 
 impl<'a> Lowering<'a> {
-    pub(crate) fn new(nodes: &'a [Node], pairing: &'a Pairing, leaves: Leaves) -> Self {
+    pub(crate) fn new(nodes: &'a [Node], pairing: &'a Pairing, leaves: Leaves<'a>) -> Self {
         Lowering {
             nodes,
             pairing,
@@ -51,7 +53,8 @@ impl<'a> Lowering<'a> {
         roots: impl Iterator<Item = NodeId>,
     ) -> Circuit {
         let mut lowering = Lowering::new(nodes, pairing, Leaves::Sources);
-        roots.for_each(|root| lowering.output(vec![root], false));
+        let roots: Vec<NodeId> = roots.collect();
+        (0..roots.len()).for_each(|index| lowering.output(&roots, vec![index]));
         lowering.finish()
     }
 
@@ -63,15 +66,20 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    pub(crate) fn output(&mut self, pack: Vec<NodeId>, is_guard: bool) {
-        let bits = self.bits(&pack);
-        let wire = self.lower(pack);
-        self.circuit.outputs.push(Output {
-            shape: self.circuit.wires[wire].shape,
-            bits,
-            is_guard,
-            wire,
-        });
+    /// Adds an output that has those of `roots` with the indices in `pack`, one to a lane.
+    pub(crate) fn output(&mut self, roots: &[NodeId], pack: Vec<usize>) {
+        self.push_output(pack.iter().map(|&index| roots[index]).collect(), pack);
+    }
+
+    pub(crate) fn guard(&mut self, guard: NodeId) {
+        self.push_output(vec![guard], Vec::new());
+    }
+
+    fn push_output(&mut self, lanes: Vec<NodeId>, roots: Vec<usize>) {
+        let bits = self.bits(&lanes);
+        let wire = self.lower(lanes);
+        let (shape, is_guard) = (self.circuit.wires[wire].shape, roots.is_empty());
+        self.circuit.outputs.push(Output { shape, bits, is_guard, roots, wire });
     }
 
     pub(crate) fn finish(self) -> Circuit {
@@ -106,15 +114,30 @@ impl<'a> Lowering<'a> {
         if self.provider(pack[0]).is_some() {
             return Vec::new();
         }
-        let lanes: Vec<Vec<NodeId>> =
-            pack.iter().map(|id| self.nodes[id.index()].op.operands()).collect();
+        let operands = |id: &NodeId| match &self.nodes[id.index()].op {
+            Op::Ranked(ranking) => {
+                let digits = ranking.parts.iter().flat_map(|part| self.digits(part));
+                [ranking.position].into_iter().chain(digits.copied()).collect()
+            }
+            op => op.operands(),
+        };
+        let lanes: Vec<Vec<NodeId>> = pack.iter().map(operands).collect();
         (0..lanes[0].len()).map(|index| lanes.iter().map(|lane| lane[index]).collect()).collect()
+    }
+
+    /// The bits of a part if it has any, or else its value. The clear always takes the value.
+    fn digits<'p>(&self, part: &'p RankedPart) -> &'p [NodeId] {
+        match part.bits.is_empty() || matches!(self.leaves, Leaves::Sources) {
+            true => std::slice::from_ref(&part.value),
+            false => &part.bits,
+        }
     }
 
     /// The party that provides `id`, if it is a leaf.
     fn provider(&self, id: NodeId) -> Option<usize> {
         let node = &self.nodes[id.index()];
         match (self.leaves, node.owner, &node.op) {
+            (Leaves::Before(marked), ..) => (!marked[id.index()]).then_some(0),
             (Leaves::Narrow, _, Op::Linear(_, terms)) if terms.len() == 1 => None,
             (Leaves::Local | Leaves::Narrow, Owner::Party(party), _)
             | (_, _, &Op::Source(party, _)) => Some(party),
@@ -155,6 +178,18 @@ impl<'a> Lowering<'a> {
             (Op::Sum(_), None) => self.gate(Gate::Sum(wires[0])),
             (Op::Max(_, floor), None) => {
                 self.gate(Gate::Max(wires[0], floor.clone(), self.bits(&operands[0]) + 1))
+            }
+            (Op::Ranked(ranking), None) => {
+                let (mut digits, mut parts) = (wires[1..].iter(), Vec::new());
+                for part in &ranking.parts {
+                    let part = digits.by_ref().take(self.digits(part).len());
+                    let keep = |&wire: &usize| match self.circuit.wires[wire].shape.rows {
+                        Some(_) => self.gate(Gate::Keep(wire)),
+                        None => wire,
+                    };
+                    parts.push(part.map(keep).collect());
+                }
+                self.gate(Gate::Ranked { parts, position: wires[0], scale: ranking.scale })
             }
             // The graph folds constants into the nodes that use them, so this is a leaf.
             (_, party) => {

@@ -3,8 +3,10 @@
 //! A wire carries one value or a value for each row, and has one or more *lanes*: computations of
 //! the same form that travel side by side, so that they can share a ciphertext. Lanes never mix.
 
+mod extreme;
 mod lower;
 mod pack;
+mod rank;
 mod schedule;
 mod walk;
 
@@ -14,10 +16,11 @@ use num_bigint::BigInt;
 
 pub(crate) use self::lower::{Leaves, Lowering};
 pub(crate) use self::pack::packs;
+pub use self::rank::{Candidates, KeptRows, Ranking, SEARCHES, descend};
 pub use self::schedule::Order;
 pub use self::walk::{Backend, Block};
 use crate::graph::NodeId;
-pub use crate::graph::Test;
+pub use crate::graph::{RankScale, Test};
 
 /// The slots of a ciphertext that packing may assume. A wire's lanes, rounded up to a power of two,
 /// are at most half of this, and a wire of several lanes has room for all its rows.
@@ -57,7 +60,7 @@ pub struct Input {
 }
 
 /// A result of the joint step.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Output {
     /// How many values it has.
@@ -68,6 +71,9 @@ pub struct Output {
     /// and is not for the receiver. Unless all guards are zero, the receiver must learn that and
     /// nothing else.
     pub is_guard: bool,
+    /// For each lane, its index among the values that the circuit was made to compute. A guard has
+    /// none.
+    pub roots: Vec<usize>,
     pub(crate) wire: usize,
 }
 
@@ -96,6 +102,14 @@ pub(crate) enum Gate {
     /// The maximum over a wire's rows. The other fields are the result if there are no rows, and
     /// the bits of a difference between two rows.
     Max(usize, BigInt, u64),
+    /// All rows of a wire, put by for a [`Gate::Ranked`].
+    Keep(usize),
+    /// The result of a [`Ranking`]. Each part has its digits, which are kept rows or single values.
+    Ranked {
+        parts: Vec<Vec<usize>>,
+        position: usize,
+        scale: RankScale,
+    },
 }
 
 impl Circuit {
@@ -124,6 +138,13 @@ impl Circuit {
         self.wires.iter().map(|wire| wire.depth).max().unwrap_or(0)
     }
 
+    /// Whether any gate compares.
+    pub fn compares(&self) -> bool {
+        let compares =
+            |gate: &Gate| matches!(gate, Gate::Test(..) | Gate::Max(..) | Gate::Ranked { .. });
+        self.wires.iter().any(|wire| compares(&wire.gate))
+    }
+
     /// A rough count of ciphertexts and products, to choose between two circuits.
     pub(crate) fn cost(&self) -> usize {
         let products =
@@ -140,17 +161,23 @@ impl Shape {
 }
 
 impl Gate {
-    fn operands(&self) -> impl DoubleEndedIterator<Item = usize> + use<> {
-        let (first, second) = match *self {
-            Gate::Input(_) => (None, None),
-            Gate::Add(a, b) | Gate::Multiply(a, b) => (Some(a), Some(b)),
-            Gate::Scale(a, _) | Gate::Shift(a, _) | Gate::Spread(a, _) => (Some(a), None),
-            Gate::Sum(a) | Gate::Test(_, a, _) | Gate::Max(a, ..) => (Some(a), None),
+    pub(crate) fn operands(&self) -> impl DoubleEndedIterator<Item = usize> {
+        let (first, second, parts) = match self {
+            Gate::Input(_) => (None, None, &[][..]),
+            Gate::Add(a, b) | Gate::Multiply(a, b) => (Some(a), Some(b), &[][..]),
+            Gate::Scale(a, _)
+            | Gate::Shift(a, _)
+            | Gate::Spread(a, _)
+            | Gate::Sum(a)
+            | Gate::Test(_, a, _)
+            | Gate::Max(a, ..)
+            | Gate::Keep(a) => (Some(a), None, &[][..]),
+            Gate::Ranked { parts, position, .. } => (Some(position), None, &parts[..]),
         };
-        first.into_iter().chain(second)
+        first.into_iter().chain(second).chain(parts.iter().flatten()).copied()
     }
 
     fn reduces(&self) -> bool {
-        matches!(self, Gate::Sum(_) | Gate::Max(..))
+        matches!(self, Gate::Sum(_) | Gate::Max(..) | Gate::Keep(_))
     }
 }

@@ -17,7 +17,13 @@ const BUDGET: usize = 1_000_000;
 type Structure = Vec<(Op, Option<usize>)>;
 
 /// Splits `roots` into packs of the same structure, and gives each pack as indices into `roots`.
-pub(crate) fn packs(nodes: &[Node], pairing: &Pairing, roots: &[NodeId]) -> Vec<Vec<usize>> {
+/// `most_rows` bounds the rows of a party.
+pub(crate) fn packs(
+    nodes: &[Node],
+    pairing: &Pairing,
+    roots: &[NodeId],
+    most_rows: impl Fn(usize) -> u64,
+) -> Vec<Vec<usize>> {
     let mut packs: Vec<Vec<usize>> = Vec::new();
     let mut open: HashMap<Structure, usize> = HashMap::new();
     let mut budget = BUDGET;
@@ -26,12 +32,8 @@ pub(crate) fn packs(nodes: &[Node], pairing: &Pairing, roots: &[NodeId]) -> Vec<
             packs.push(vec![index]);
             continue;
         };
-        let rows = structure
-            .iter()
-            .filter_map(|&(_, rows)| rows)
-            .map(|party| pairing.most_rows(party))
-            .max()
-            .unwrap_or(0);
+        let rows =
+            structure.iter().filter_map(|&(_, rows)| rows).map(&most_rows).max().unwrap_or(0);
         let lanes = PACKED_SLOTS as u64 / rows.max(2).next_power_of_two();
         match open.get(&structure) {
             Some(&pack) if (packs[pack].len() as u64) < lanes => packs[pack].push(index),

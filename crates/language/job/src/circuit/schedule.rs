@@ -12,8 +12,8 @@ use super::{Circuit, Gate, Shape};
 pub enum Order {
     /// One gate at a time, each as late as can be, so that few values are held.
     DepthFirst,
-    /// All products of a level in one batch, and all its tests in another, so that an interactive
-    /// protocol needs few rounds.
+    /// The gates of one level and kind in one batch, so that an interactive protocol needs few
+    /// rounds.
     ByLevel,
 }
 
@@ -32,8 +32,8 @@ pub(super) struct Step {
 }
 
 pub(super) enum Action {
-    /// Computes these wires as one batch. There are several only if all are products, or all are
-    /// tests.
+    /// Computes these wires as one batch. There are several only if all are products, all tests,
+    /// all maxima or all rankings.
     Compute(Vec<usize>),
     Output(usize),
 }
@@ -142,13 +142,15 @@ fn depth_first(circuit: &Circuit, targets: &[Target], computed: &mut [bool]) -> 
     actions
 }
 
-/// Regroups a pass's actions, so that the products of each level form one batch and its tests
-/// another.
+/// Regroups a pass's actions, so that the gates of each level that take rounds form one batch for
+/// each kind.
 fn by_level(circuit: &Circuit, actions: Vec<Action>) -> Vec<Action> {
     #[derive(PartialEq, Eq, PartialOrd, Ord)]
     enum Kind {
         Products,
         Tests,
+        Maxima,
+        Rankings,
         Free,
     }
     let mut levels: HashMap<usize, usize> = HashMap::new();
@@ -160,6 +162,8 @@ fn by_level(circuit: &Circuit, actions: Vec<Action>) -> Vec<Action> {
         let kind = match gate {
             Gate::Multiply(..) => Kind::Products,
             Gate::Test(..) => Kind::Tests,
+            Gate::Max(..) => Kind::Maxima,
+            Gate::Ranked { .. } => Kind::Rankings,
             _ => Kind::Free,
         };
         let ready =

@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use num_bigint::BigInt;
 
+use super::extreme::{greater, greatest};
+use super::rank::{ByProducts, KeptRows, Ranking, descend};
 use super::schedule::{Action, Order, schedule};
 use super::{Circuit, Gate, Test};
 
@@ -21,7 +23,7 @@ pub struct Block {
 ///
 /// A value is a single one or a block of rows. The two operands of a sum or product have the same
 /// shape, and every operation works lane by lane.
-pub trait Backend {
+pub trait Backend: Sized {
     /// What a wire carries.
     type Value;
     /// Why an operation can fail.
@@ -62,6 +64,17 @@ pub trait Backend {
     /// Some of a block's rows, as a block. Only circuits with tests need it.
     fn gather(&mut self, value: &Self::Value, rows: Range<u64>)
     -> Result<Self::Value, Self::Error>;
+    /// Puts a block by for [`Backend::ranked`], which alone is given the result.
+    fn keep(&mut self, block: &Self::Value) -> Result<Self::Value, Self::Error> {
+        self.scale(block, &BigInt::from(1))
+    }
+    /// The result of each ranking. By default the rows must come as bits, and stay in memory.
+    fn ranked(
+        &mut self,
+        rankings: &[Ranking<'_, Self::Value>],
+    ) -> Result<Vec<Self::Value>, Self::Error> {
+        descend(self, rankings, &mut ByProducts::new(rankings))
+    }
 }
 
 impl Circuit {
@@ -77,7 +90,8 @@ impl Circuit {
         order: Order,
         backend: &mut B,
     ) -> Result<(), B::Error> {
-        let mut walker = Walker { circuit: self, backend, values: HashMap::new() };
+        let mut walker =
+            Walker { circuit: self, backend, values: HashMap::new(), kept: HashMap::new() };
         for pass in schedule(self, outputs, order) {
             let rows = pass.rows.and_then(|shape| shape.rows).map(|party| row_counts[party]);
             let (total, stride) = (rows.unwrap_or(0), walker.backend.block_rows().max(1));
@@ -92,10 +106,10 @@ impl Circuit {
                             &walker.values[&self.outputs[index].wire],
                         )?,
                     }
-                    step.last_used.iter().for_each(|wire| drop(walker.values.remove(wire)));
+                    walker.forget(&step.last_used);
                 }
             }
-            pass.last_used.iter().for_each(|wire| drop(walker.values.remove(wire)));
+            walker.forget(&pass.last_used);
         }
         Ok(())
     }
@@ -107,6 +121,8 @@ struct Walker<'a, B: Backend> {
     /// The value of each live wire. A sum or maximum whose pass is running has its value over the
     /// blocks so far.
     values: HashMap<usize, B::Value>,
+    /// The blocks of each live [`Gate::Keep`], each with its number of rows.
+    kept: HashMap<usize, Vec<(u64, B::Value)>>,
 }
 
 impl<B: Backend> Walker<'_, B> {
@@ -145,52 +161,70 @@ impl<B: Backend> Walker<'_, B> {
                 let sum = backend.sum(&values[a])?;
                 vec![if let Some(so_far) = so_far { backend.add(so_far, &sum)? } else { sum }]
             }
-            Gate::Max(a, floor, _) if rows == 0 => {
-                let zero = backend.sum(&values[a])?;
-                vec![backend.shift(&zero, floor)?]
+            Gate::Max(..) => self.maxima(wires, rows)?,
+            Gate::Keep(a) => {
+                let block = backend.keep(&values[a])?;
+                self.kept.entry(wires[0]).or_default().push((rows, block));
+                Vec::new()
             }
-            Gate::Max(a, _, bits) => {
-                let best = greatest(backend, &values[a], rows, *bits)?;
-                vec![if let Some(so_far) = so_far {
-                    greater(backend, so_far, &best, *bits)?
-                } else {
-                    best
-                }]
-            }
+            Gate::Ranked { .. } => self.rankings(wires)?,
         };
         self.values.extend(wires.iter().copied().zip(results));
         Ok(())
     }
-}
 
-/// The maximum of a block's rows, by comparing its first half with its last until one row is left.
-fn greatest<B: Backend>(
-    backend: &mut B,
-    value: &B::Value,
-    rows: u64,
-    bits: u64,
-) -> Result<B::Value, B::Error> {
-    if rows == 1 {
-        return backend.sum(value);
+    /// The value of each [`Gate::Max`] after one more block of `rows` rows.
+    fn maxima(&mut self, wires: &[usize], rows: u64) -> Result<Vec<B::Value>, B::Error> {
+        let (backend, values) = (&mut *self.backend, &self.values);
+        let (mut blocks, mut floors, mut so_far) = (Vec::new(), Vec::new(), Vec::new());
+        for wire in wires {
+            if let Gate::Max(a, floor, bits) = &self.circuit.wires[*wire].gate {
+                blocks.push((&values[a], *bits));
+                floors.push(floor);
+                so_far.extend(values.get(wire).map(|value| (value, *bits)));
+            }
+        }
+        if rows == 0 {
+            let mut floor = |index: usize| {
+                let zero = backend.sum(blocks[index].0)?;
+                backend.shift(&zero, floors[index])
+            };
+            return (0..wires.len()).map(&mut floor).collect();
+        }
+        let best = greatest(backend, &blocks, rows)?;
+        if so_far.is_empty() { Ok(best) } else { greater(backend, &so_far, &best) }
     }
-    let half = rows.div_ceil(2);
-    let (first, last) =
-        (backend.gather(value, 0..half)?, backend.gather(value, rows - half..rows)?);
-    let winners = greater(backend, &first, &last, bits)?;
-    greatest(backend, &winners, half, bits)
-}
 
-/// The greater of two values in each row, as `a - [a < b] * (a - b)`.
-fn greater<B: Backend>(
-    backend: &mut B,
-    a: &B::Value,
-    b: &B::Value,
-    bits: u64,
-) -> Result<B::Value, B::Error> {
-    let minus_b = backend.scale(b, &BigInt::from(-1))?;
-    let gap = backend.add(a, &minus_b)?;
-    let behind = backend.test(&[(Test::Negative, &gap, bits)])?;
-    let deficit = backend.multiply(&[(&behind[0], &gap)])?;
-    let lift = backend.scale(&deficit[0], &BigInt::from(-1))?;
-    backend.add(a, &lift)
+    fn rankings(&mut self, wires: &[usize]) -> Result<Vec<B::Value>, B::Error> {
+        let gates = || wires.iter().map(|&wire| &self.circuit.wires[wire].gate);
+        // A single value takes part as a block of one row.
+        let mut singles = HashMap::new();
+        for gate in gates() {
+            for digit in gate.operands().skip(1).filter(|digit| !self.kept.contains_key(digit)) {
+                let row = self.backend.spread(&self.values[&digit], 1)?;
+                singles.insert(digit, vec![(1, self.backend.keep(&row)?)]);
+            }
+        }
+        let blocks_of = |digit: &usize| self.kept.get(digit).unwrap_or_else(|| &singles[digit]);
+        let mut rankings = Vec::new();
+        for gate in gates() {
+            let Gate::Ranked { parts, position, scale } = gate else { continue };
+            let mut blocks = Vec::new();
+            for part in parts {
+                for (index, &(rows, _)) in blocks_of(&part[0]).iter().enumerate() {
+                    let digits = part.iter().map(|digit| &blocks_of(digit)[index].1).collect();
+                    blocks.extend((rows > 0).then_some(KeptRows { rows, digits }));
+                }
+            }
+            rankings.push(Ranking { blocks, position: &self.values[position], scale: *scale });
+        }
+        self.backend.ranked(&rankings)
+    }
+
+    fn forget(&mut self, wires: &[usize]) {
+        for wire in wires {
+            self.values.remove(wire);
+            self.kept.remove(wire);
+        }
+    }
 }

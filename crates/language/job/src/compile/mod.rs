@@ -12,6 +12,7 @@ mod functions;
 mod matrix;
 mod order;
 mod presence;
+mod quantile;
 mod reveal;
 
 use std::collections::{BTreeMap, BTreeSet};

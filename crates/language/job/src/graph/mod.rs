@@ -8,6 +8,7 @@
 mod algebra;
 mod bounds;
 mod cases;
+mod ranking;
 mod reduce;
 
 use std::collections::HashMap;
@@ -16,6 +17,8 @@ use num_bigint::BigInt;
 
 pub(crate) use self::bounds::Bounds;
 pub(crate) use self::cases::EqualityProver;
+pub use self::ranking::RankScale;
+pub(crate) use self::ranking::{RankedPart, Ranking, WeightedRows};
 use crate::error::Span;
 
 /// The most bits that any intermediate value may have.
@@ -51,6 +54,8 @@ pub(crate) enum Op {
     Sum(NodeId),
     /// The greatest of a node's rows; or, if there are none, a floor that no row is below.
     Max(NodeId, BigInt),
+    /// The value at a rank among the rows of some nodes.
+    Ranked(Box<Ranking>),
 }
 
 /// A question about a value, answered with 1 or 0.
@@ -72,6 +77,10 @@ pub(crate) enum Source {
     /// The row's number, counted from zero.
     RowNumber,
     RowCount,
+    /// The number 1, as an input. A circuit has no wires for constants.
+    One,
+    /// The same in every row.
+    Ones,
     /// The 16-bit limb with this index of the digest of its row keys.
     KeyDigest(usize),
 }
@@ -122,6 +131,7 @@ impl Op {
             Op::Linear(_, terms) => terms.iter().map(|&(id, _)| id).collect(),
             Op::Product(factors) => factors.iter().map(|&(id, _)| id).collect(),
             Op::Test(_, id) | Op::Sum(id) | Op::Max(id, _) => vec![*id],
+            Op::Ranked(ranking) => ranking.operands(),
         }
     }
 
@@ -140,6 +150,7 @@ impl Op {
             Op::Test(test, id) => Op::Test(*test, new(id)),
             Op::Sum(id) => Op::Sum(new(id)),
             Op::Max(id, floor) => Op::Max(new(id), floor.clone()),
+            Op::Ranked(ranking) => Op::Ranked(Box::new(ranking.renumbered(new))),
         }
     }
 }
@@ -249,11 +260,12 @@ impl Graph {
         }
         self.spend(NODE_COST * weight);
         let (owner, rows) = match op {
-            Op::Source(party, Source::RowCount | Source::KeyDigest(_)) => {
+            Op::Source(party, Source::RowCount | Source::One | Source::KeyDigest(_)) => {
                 (Owner::Party(party), None)
             }
             Op::Source(party, _) => (Owner::Party(party), Some(party)),
             Op::Sum(id) | Op::Max(id, _) => (self.node(id).owner, None),
+            Op::Ranked(_) => (self.owner_of(operands.iter().copied()), None),
             _ => (
                 self.owner_of(operands.iter().copied()),
                 operands.iter().find_map(|&id| self.node(id).rows),
@@ -266,10 +278,17 @@ impl Graph {
     }
 
     fn owner_of(&self, ids: impl Iterator<Item = NodeId>) -> Owner {
-        ids.map(|id| self.node(id).owner).fold(Owner::Anyone, |all, next| match (all, next) {
+        ids.map(|id| self.node(id).owner).fold(Owner::Anyone, Owner::with)
+    }
+}
+
+impl Owner {
+    /// Who can compute both what this owner can, and what `other` can.
+    fn with(self, other: Owner) -> Owner {
+        match (self, other) {
             (Owner::Anyone, owner) | (owner, Owner::Anyone) => owner,
-            _ if all == next => all,
+            _ if self == other => self,
             _ => Owner::Joint,
-        })
+        }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::compile::Program;
 use crate::error::{Checked, Span};
-use crate::graph::{Op, Owner, Source};
+use crate::graph::{NodeId, Op, Owner, Source};
 use crate::{Job, Party, Protocol};
 
 pub(super) fn check(job: &Job, program: &Program) -> Checked<()> {
@@ -29,8 +29,8 @@ pub(super) struct Requirements<'a> {
     beyond_dataset: Option<Span>,
     /// The bits of the widest result, and its expression.
     widest_result: (u64, Span),
-    /// The bits of the widest value that is a result or is compared, and its expression.
-    widest_value: (u64, Span),
+    /// The bits of the widest value that is compared, and its expression.
+    widest_compared: (u64, Span),
 }
 
 /// A requirement that a protocol does not meet.
@@ -59,7 +59,7 @@ impl<'a> Requirements<'a> {
             joint_withholding: program.joint_withholding,
             beyond_dataset: None,
             widest_result,
-            widest_value: widest_result,
+            widest_compared: (0, Span::default()),
         };
         for (index, node) in program.nodes.iter().enumerate().rev() {
             if let Op::Source(party, Source::RowNumber) = node.op
@@ -75,12 +75,16 @@ impl<'a> Requirements<'a> {
             if node.owner != Owner::Joint {
                 continue;
             }
-            if let Op::Test(_, operand) | Op::Max(operand, _) = node.op {
-                let bits = program.nodes[operand.index()].bounds.bits()
-                    + u64::from(matches!(node.op, Op::Max(..)));
-                requirements.comparison = Some(node.origin);
-                requirements.widest_value = wider(requirements.widest_value, (bits, node.origin));
-            }
+            let bits = |operand: &NodeId| program.nodes[operand.index()].bounds.bits();
+            let compared = match &node.op {
+                Op::Test(_, operand) => bits(operand),
+                Op::Max(operand, _) => bits(operand) + 1,
+                Op::Ranked(ranking) => ranking.scale.value_bits.max(ranking.scale.position_bits),
+                _ => continue,
+            };
+            requirements.comparison = Some(node.origin);
+            requirements.widest_compared =
+                wider(requirements.widest_compared, (compared, node.origin));
         }
         requirements
     }
@@ -149,7 +153,10 @@ impl<'a> Requirements<'a> {
                 remedy: "keep each comparison, `abs`, `min` and `max` to one party's columns",
             });
         }
-        let (bits, span) = if capacity.compares { self.widest_value } else { self.widest_result };
+        let (compared, span) = self.widest_compared;
+        let compared = (compared + 2 * u64::from(capacity.has_detour), span);
+        let (bits, span) =
+            if compared.0 > self.widest_result.0 { compared } else { self.widest_result };
         if bits > capacity.bits {
             let cause = format!(
                 "this can need {bits} bits, past the limit of {} under protocol {protocol}",

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use sha2::{Digest, Sha256};
 
 use super::Plan;
-use crate::circuit::{Gate, Shape, Test};
+use crate::circuit::{Circuit, Gate, RankScale, Shape, Test};
 use crate::graph::{Op, Source};
 
 impl Plan {
@@ -31,6 +31,8 @@ impl Plan {
                 Op::Source(party, Source::RowNumber) => write!(text, "row {party}"),
                 Op::Source(party, Source::RowCount) => write!(text, "rows {party}"),
                 Op::Source(party, Source::KeyDigest(limb)) => write!(text, "keys {party} {limb}"),
+                Op::Source(party, Source::One) => write!(text, "one {party}"),
+                Op::Source(party, Source::Ones) => write!(text, "ones {party}"),
                 Op::Linear(constant, terms) => {
                     write!(text, "linear {constant:x}")?;
                     terms.iter().try_for_each(|(_, factor)| write!(text, " {factor:x}"))
@@ -41,6 +43,7 @@ impl Plan {
                 Op::Test(test, _) => write!(text, "{}", test_name(*test)),
                 Op::Sum(_) => write!(text, "sum"),
                 Op::Max(_, floor) => write!(text, "max {floor:x}"),
+                Op::Ranked(ranking) => describe_ranking(ranking.parts.len(), ranking.scale, text),
             }?;
             node.op
                 .operands()
@@ -48,29 +51,44 @@ impl Plan {
                 .try_for_each(|operand| write!(text, " #{}", operand.index()))?;
             writeln!(text)?;
         }
-        for wire in &self.circuit.wires {
-            match &wire.gate {
-                Gate::Input(index) => self.circuit.inputs[*index]
-                    .nodes
-                    .iter()
-                    .try_for_each(|node| write!(text, "#{}", node.index())),
-                Gate::Add(a, b) => write!(text, "add {a} {b}"),
-                Gate::Scale(a, factor) => write!(text, "scale {a} {factor:x}"),
-                Gate::Shift(a, constant) => write!(text, "shift {a} {constant:x}"),
-                Gate::Multiply(a, b) => write!(text, "multiply {a} {b}"),
-                Gate::Spread(a, _) => write!(text, "spread {a}"),
-                Gate::Sum(a) => write!(text, "sum {a}"),
-                Gate::Test(test, a, bits) => write!(text, "{} {a} {bits}", test_name(*test)),
-                Gate::Max(a, floor, bits) => write!(text, "max {a} {floor:x} {bits}"),
-            }?;
-            let Shape { lanes, rows } = wire.shape;
-            writeln!(text, " {lanes} {}", rows.map_or(0, |party| party + 1))?;
-        }
-        for output in &self.circuit.outputs {
-            writeln!(text, "output {} {} {}", output.wire, output.bits, output.is_guard)?;
-        }
-        self.packs.iter().flatten().try_for_each(|opening| write!(text, "{opening} "))
+        describe_circuit(&self.circuit, text)
     }
+}
+
+pub(super) fn describe_circuit(circuit: &Circuit, text: &mut impl Write) -> io::Result<()> {
+    for wire in &circuit.wires {
+        match &wire.gate {
+            Gate::Input(index) => circuit.inputs[*index]
+                .nodes
+                .iter()
+                .try_for_each(|node| write!(text, "#{}", node.index())),
+            Gate::Add(a, b) => write!(text, "add {a} {b}"),
+            Gate::Scale(a, factor) => write!(text, "scale {a} {factor:x}"),
+            Gate::Shift(a, constant) => write!(text, "shift {a} {constant:x}"),
+            Gate::Multiply(a, b) => write!(text, "multiply {a} {b}"),
+            Gate::Spread(a, _) => write!(text, "spread {a}"),
+            Gate::Sum(a) => write!(text, "sum {a}"),
+            Gate::Test(test, a, bits) => write!(text, "{} {a} {bits}", test_name(*test)),
+            Gate::Max(a, floor, bits) => write!(text, "max {a} {floor:x} {bits}"),
+            Gate::Keep(a) => write!(text, "keep {a}"),
+            gate @ Gate::Ranked { parts, scale, .. } => {
+                describe_ranking(parts.len(), *scale, text)?;
+                gate.operands().try_for_each(|wire| write!(text, " {wire}"))
+            }
+        }?;
+        let Shape { lanes, rows } = wire.shape;
+        writeln!(text, " {lanes} {}", rows.map_or(0, |party| party + 1))?;
+    }
+    for output in &circuit.outputs {
+        writeln!(text, "output {} {} {}", output.wire, output.bits, output.is_guard)?;
+    }
+    let mut roots = circuit.outputs.iter().flat_map(|output| &output.roots);
+    roots.try_for_each(|root| write!(text, "{root} "))
+}
+
+fn describe_ranking(parts: usize, scale: RankScale, text: &mut impl Write) -> io::Result<()> {
+    let RankScale { unit, value_bits, position_bits } = scale;
+    write!(text, "ranked {parts} {unit} {value_bits} {position_bits}")
 }
 
 fn test_name(test: Test) -> &'static str {

@@ -95,6 +95,10 @@ impl Plan {
                         degree > 0 && nodes[id.index()].bounds.has_at_most(3);
                 }
             }
+            Op::Ranked(_) => {
+                trace.exposures.extend(trace.row.exposure());
+                trace.row = RowTrace::default();
+            }
             Op::Sum(operand) | Op::Max(operand, _) => {
                 let most_rows =
                     nodes[operand.index()].rows.map(|party| self.program.pairing.most_rows(party));
@@ -129,7 +133,7 @@ impl Plan {
                 ..none
             },
             Source::RowNumber => RowTrace { has_row_number: true, ..none },
-            Source::RowCount | Source::KeyDigest(_) => none,
+            Source::RowCount | Source::One | Source::Ones | Source::KeyDigest(_) => none,
         }
     }
 }

@@ -1,15 +1,18 @@
 //! A job split into its local, joint and finishing steps.
 
 mod capacity;
+mod detour;
 mod digest;
 mod disclosure;
 mod exposure;
 mod run;
 
 use std::ops::RangeInclusive;
+use std::sync::Arc;
 
 use hushmath_table::Schema;
 
+pub use self::detour::{Detour, RowBound};
 pub use self::disclosure::{Disclosure, Let};
 pub use self::exposure::Exposure;
 pub use self::run::{RunError, Unpaired};
@@ -25,10 +28,8 @@ use crate::{Error, Job, Protocol};
 pub struct Plan {
     job: Job,
     program: Program,
-    circuit: Circuit,
-    /// For each of the circuit's outputs except the guards, the index of the opening in each of its
-    /// lanes.
-    packs: Vec<Vec<usize>>,
+    /// The roots of its outputs are indices into the openings.
+    circuit: Arc<Circuit>,
     public_rows: Vec<bool>,
 }
 
@@ -38,23 +39,26 @@ impl Plan {
         let program = compile(&job).map_err(|fault| job.text.render(fault))?;
         capacity::check(&job, &program).map_err(|fault| job.text.render(fault))?;
 
-        let roots: Vec<NodeId> =
-            program.finish.openings.iter().map(|opening| opening.node).collect();
-        let mut layouts = vec![(0..roots.len()).map(|index| vec![index]).collect()];
-        if job.protocol().capacity().has_slots {
-            layouts.push(packs(&program.nodes, &program.pairing, &roots));
-        }
+        let roots = roots(&program);
+        let capacity = job.protocol().capacity();
         let leaves =
             if job.protocol() == Protocol::PrefheAes { Leaves::Narrow } else { Leaves::Local };
-        // Packs do not share work with one another, so the packed circuit can be the dearer one.
-        let circuits = layouts
-            .into_iter()
-            .map(|packs: Vec<Vec<usize>>| (joint_circuit(&program, leaves, &roots, &packs), packs));
-        let (circuit, packs) =
-            circuits.min_by_key(|(circuit, _)| circuit.cost()).unwrap_or_default();
+        let apart = (0..roots.len()).map(|index| vec![index]).collect();
+        let mut circuit = joint_circuit(&program, leaves, apart);
+        // A detour packs its own circuits.
+        if capacity.has_slots && !circuit.compares() {
+            let pairing = &program.pairing;
+            let packs = packs(&program.nodes, pairing, &roots, |party| pairing.most_rows(party));
+            // Packs do not share work with one another, so the packed circuit can be the dearer one.
+            circuit = std::cmp::min_by_key(
+                circuit,
+                joint_circuit(&program, leaves, packs),
+                Circuit::cost,
+            );
+        }
 
         let public_rows = public_rows(&job, &program, &circuit);
-        Ok(Plan { job, program, circuit, packs, public_rows })
+        Ok(Plan { job, program, circuit: Arc::new(circuit), public_rows })
     }
 
     /// The job that this is the plan of.
@@ -64,8 +68,19 @@ impl Plan {
 
     /// The joint step.
     #[doc(hidden)]
-    pub fn circuit(&self) -> &Circuit {
+    pub fn circuit(&self) -> &Arc<Circuit> {
         &self.circuit
+    }
+
+    /// Whether the joint step compares values, or withholds cells that several parties fill.
+    #[doc(hidden)]
+    pub fn compares(&self) -> bool {
+        self.circuit.compares()
+    }
+
+    /// The node of each secret that the receiver is given.
+    fn roots(&self) -> Vec<NodeId> {
+        roots(&self.program)
     }
 
     /// What a party's file must hold: its declarations, and any row count that a matrix demands.
@@ -102,11 +117,11 @@ impl Plan {
     /// Refuses the job because its circuit is too deep, pointing at the deepest expression.
     #[doc(hidden)]
     pub fn too_deep(&self, remedy: &str) -> Error {
-        let outputs = self.circuit.outputs.iter().zip(&self.packs);
+        let outputs = self.circuit.values().iter();
         let deepest =
-            outputs.max_by_key(|(output, _)| (self.circuit.wires[output.wire].depth, output.bits));
+            outputs.max_by_key(|output| (self.circuit.wires[output.wire].depth, output.bits));
         let origin = deepest
-            .map(|(_, pack)| self.program.finish.openings[pack[0]].origin)
+            .map(|output| self.program.finish.openings[output.roots[0]].origin)
             .unwrap_or_default();
         let (depth, protocol) = (self.circuit.depth(), self.job.protocol());
         let cause = format!(
@@ -116,18 +131,16 @@ impl Plan {
     }
 }
 
-fn joint_circuit(
-    program: &Program,
-    leaves: Leaves,
-    roots: &[NodeId],
-    packs: &[Vec<usize>],
-) -> Circuit {
+fn roots(program: &Program) -> Vec<NodeId> {
+    program.finish.openings.iter().map(|opening| opening.node).collect()
+}
+
+fn joint_circuit(program: &Program, leaves: Leaves<'_>, packs: Vec<Vec<usize>>) -> Circuit {
     let mut lowering = Lowering::new(&program.nodes, &program.pairing, leaves);
+    let roots = roots(program);
     program.stored.iter().for_each(|(source, bounds)| lowering.input(*source, bounds));
-    packs
-        .iter()
-        .for_each(|pack| lowering.output(pack.iter().map(|&index| roots[index]).collect(), false));
-    program.guards.iter().for_each(|&guard| lowering.output(vec![guard], true));
+    packs.into_iter().for_each(|pack| lowering.output(&roots, pack));
+    program.guards.iter().for_each(|&guard| lowering.guard(guard));
     lowering.finish()
 }
 

@@ -37,7 +37,7 @@ impl Plan {
         party: usize,
         table: &Table,
     ) -> Result<Vec<(usize, Vec<Integers>)>, hushmath_table::Error> {
-        let (singles, circuit) = self.local_circuit(party, false);
+        let (singles, circuit) = self.local_circuit(&self.circuit, party, false);
         let row_counts = vec![table.rows(); self.job.parties.len()];
         let mut values = self.collect(&circuit, &|_| table, &row_counts)?.into_iter();
         let lanes = |index: usize| {
@@ -46,20 +46,40 @@ impl Plan {
         Ok(singles.into_iter().map(lanes).collect())
     }
 
-    /// The second part of a party's local step, which computes the inputs that have a value for
-    /// each row.
+    /// Puts what [`Plan::local_singles`] gave into the lanes that the inputs of `joint` have. That
+    /// is the plan's circuit, or the front of its detour.
+    #[doc(hidden)]
+    pub fn singles_for(
+        &self,
+        joint: &Circuit,
+        party: usize,
+        singles: &[(usize, Vec<Integers>)],
+    ) -> Vec<(usize, Vec<Integers>)> {
+        let by_node: HashMap<_, _> = singles
+            .iter()
+            .flat_map(|(input, lanes)| self.circuit.inputs[*input].nodes.iter().zip(lanes))
+            .collect();
+        let lanes = |index: usize| {
+            (index, joint.inputs[index].nodes.iter().map(|node| by_node[node].clone()).collect())
+        };
+        inputs_from(joint, party, false).into_iter().map(lanes).collect()
+    }
+
+    /// The second part of a party's local step, which computes those inputs of `joint` that have a
+    /// value for each row.
     ///
     /// `sink` gets the first `block_rows` rows of each in order, then the next, and so on. A table
     /// with no rows has one empty block.
     #[doc(hidden)]
     pub fn local_rows<E: From<hushmath_table::Error>>(
         &self,
+        joint: &Circuit,
         party: usize,
         table: &Table,
         block_rows: usize,
         mut sink: impl FnMut(usize, Vec<Integers>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let (inputs, (columns, circuit)) = (&self.circuit.inputs, self.local_circuit(party, true));
+        let (inputs, (columns, circuit)) = (&joint.inputs, self.local_circuit(joint, party, true));
         let row_counts = vec![table.rows(); self.job.parties.len()];
         let (mut turn, mut lanes) = (0, Vec::new());
         let mut gather = |_, values: &Integers| {
@@ -117,11 +137,22 @@ impl Plan {
     /// If either is too short.
     #[doc(hidden)]
     pub fn finish(&self, opened: &[Vec<Integers>], row_counts: &[u64]) -> Outputs {
+        self.finish_from(&self.circuit, opened, row_counts)
+    }
+
+    /// Like [`Plan::finish`], for the outputs of `joint`. That is the plan's circuit, or the reply
+    /// of its detour.
+    #[doc(hidden)]
+    pub fn finish_from(
+        &self,
+        joint: &Circuit,
+        opened: &[Vec<Integers>],
+        row_counts: &[u64],
+    ) -> Outputs {
         let mut places: Vec<(usize, &Integers)> = Vec::new();
-        for (output, pack) in self.packs.iter().enumerate() {
-            places.extend(
-                pack.iter().enumerate().map(|(lane, &opening)| (opening, &opened[output][lane])),
-            );
+        for (index, output) in joint.values().iter().enumerate() {
+            let lanes = output.roots.iter().enumerate();
+            places.extend(lanes.map(|(lane, &opening)| (opening, &opened[index][lane])));
         }
         places.sort_by_key(|&(opening, _)| opening);
         self.finish_openings(
@@ -145,20 +176,16 @@ impl Plan {
                 return Err(self.keys_differ().into());
             }
         }
-        let roots = self.program.finish.openings.iter().map(|opening| opening.node);
+        let roots = self.roots().into_iter();
         let circuit = Lowering::clear(&self.program.nodes, &self.program.pairing, roots);
         let opened = self.collect(&circuit, &|party| &tables[party], &row_counts)?;
         Ok(self.finish_openings(&opened.iter().collect::<Vec<_>>(), &row_counts))
     }
 
     /// The indices of a party's inputs of one kind, and the circuit that computes their lanes.
-    fn local_circuit(&self, party: usize, by_row: bool) -> (Vec<usize>, Circuit) {
-        let inputs = &self.circuit.inputs;
-        let is_wanted = |&index: &usize| {
-            inputs[index].party == party && inputs[index].shape.rows.is_some() == by_row
-        };
-        let indices: Vec<usize> = (0..inputs.len()).filter(is_wanted).collect();
-        let roots = indices.iter().flat_map(|&index| inputs[index].nodes.iter().copied());
+    fn local_circuit(&self, joint: &Circuit, party: usize, by_row: bool) -> (Vec<usize>, Circuit) {
+        let indices = inputs_from(joint, party, by_row);
+        let roots = indices.iter().flat_map(|&index| joint.inputs[index].nodes.iter().copied());
         let circuit = Lowering::clear(&self.program.nodes, &self.program.pairing, roots);
         (indices, circuit)
     }
@@ -203,4 +230,13 @@ impl Plan {
             &mut clear,
         )
     }
+}
+
+/// The indices of a party's inputs that have a value for each row, or else of its single values.
+fn inputs_from(joint: &Circuit, party: usize, by_row: bool) -> Vec<usize> {
+    let is_wanted = |&index: &usize| {
+        let input = &joint.inputs[index];
+        input.party == party && input.shape.rows.is_some() == by_row
+    };
+    (0..joint.inputs.len()).filter(is_wanted).collect()
 }

@@ -43,7 +43,7 @@ pub(crate) fn run<'a>(
         for (index, lanes) in plan.local_singles(party, table).unwrap() {
             upload(index, lanes).unwrap();
         }
-        plan.local_rows(party, table, block_rows as usize, upload).unwrap();
+        plan.local_rows(circuit, party, table, block_rows as usize, upload).unwrap();
     }
     let public = |party: usize| if plan.rows_are_public(party) { tables[party].rows() } else { 0 };
     let row_counts: Vec<u64> = (0..tables.len()).map(public).collect();
