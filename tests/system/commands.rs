@@ -14,7 +14,7 @@ fn shapes() -> Site {
         "columns.kind = { values = ['=1+1', \"a,\\u001b[2J\\u009b\"] }\ncolumns.units",
     );
     let site = Site::new(&format!(
-        "{job}lines = 'shop.price * depot.units - 20'\ntable = 'matrix(shop.price, depot.units)'\n\
+        "min_count = 1\n{job}lines = 'shop.price * depot.units - 20'\ntable = 'matrix(shop.price, depot.units)'\n\
          '@by' = 'mean(shop.price, by = depot.kind)'\nthird = 'sum(depot.units) / -9'\n"
     ));
     site.write("depot.csv", "units,kind\n4,=1+1\n3,=1+1\n50,=1+1\n");
@@ -86,6 +86,29 @@ fn the_table_lines_its_numbers_up() {
         "{table}"
     );
     assert!(table.contains("null\n") && !table.contains(['\u{1b}', '\u{9b}']), "{table}");
+}
+
+#[test]
+fn a_withheld_cell_is_a_word_in_every_format() {
+    let site = shapes();
+    site.write("job.toml", site.read("job.toml").replace("min_count = 1", "min_count = 3"));
+    let check = |format: &str| site.run(&format!("check {INPUTS} --format {format}")).exits(0);
+    let by_kind = check("json").json()["outputs"]["@by"].take();
+    assert!(by_kind["=1+1"].is_number() && by_kind["a,\u{1b}[2J\u{9b}"] == "withheld", "{by_kind}");
+    assert!(check("csv").out.contains("\",,withheld\n"));
+    let table = check("table").out;
+    let last = table.lines().last().unwrap();
+    assert!(
+        table.contains(" withheld\n") && last.contains("3 rows") && last.contains("`min_count`")
+    );
+
+    let plan = site.run("plan job.toml").exits(0).says(&["a group of fewer than 3 rows"]);
+    assert!(!plan.out.contains("a condition picks"), "{}", plan.out);
+    let plan = site.run("plan job.toml --format json").exits(0).json();
+    let outputs = plan["outputs"].as_array().unwrap().iter();
+    let withheld = outputs.filter(|output| output["can_be_withheld"] == true);
+    assert_eq!(withheld.map(|output| &output["name"]).collect::<Vec<_>>(), ["@by"]);
+    assert_eq!(plan["min_count"], 3);
 }
 
 #[test]

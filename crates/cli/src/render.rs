@@ -18,7 +18,7 @@ pub(crate) fn outputs(
     format: Format,
 ) -> Result<()> {
     emit(|out| match format {
-        Format::Table => table(out, outputs),
+        Format::Table => table(out, outputs).and_then(|()| note_withheld(out, job, outputs)),
         Format::Csv => csv(out, outputs),
         Format::Json => json(out, job, id, outputs),
     })
@@ -88,6 +88,25 @@ fn table(out: &mut dyn Write, outputs: &Outputs) -> io::Result<()> {
     Ok(())
 }
 
+/// Ends a table that has withheld cells with the reason for them.
+fn note_withheld(out: &mut dyn Write, job: &Job, outputs: &Outputs) -> io::Result<()> {
+    let mut any = false;
+    for (_, value) in outputs {
+        each_cell(value, &mut |_, _, cell| {
+            any |= cell == Some(Value::WITHHELD);
+            Ok(())
+        })?;
+    }
+    if any {
+        let least = job.min_count();
+        writeln!(
+            out,
+            "(withheld: it would show a group of fewer than {least} rows, which is the job's `min_count`)"
+        )?;
+    }
+    Ok(())
+}
+
 pub(crate) fn padding(text: &str, width: usize) -> String {
     " ".repeat(width.saturating_sub(display_width(text)))
 }
@@ -147,6 +166,7 @@ fn json(out: &mut dyn Write, job: &Job, id: Option<[u8; 32]>, outputs: &Outputs)
 
 fn json_value(out: &mut dyn Write, value: &Value) -> io::Result<()> {
     match value {
+        _ if value.is_withheld() => write!(out, "{}", json_text(Value::WITHHELD)),
         Value::Null | Value::Number(_) => write!(out, "{}", number(value).unwrap_or("null")),
         Value::Column(cells) => json_list(out, ['[', ']'], cells, json_value),
         Value::Matrix(rows) => json_list(out, ['[', ']'], rows, |out, cells| {

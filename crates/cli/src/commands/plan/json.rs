@@ -92,6 +92,7 @@ fn output(output: &Disclosure) -> Value {
         "expression": output.expression,
         "shape": output.shape,
         "also_reveals": output.operands,
+        "can_be_withheld": output.can_be_withheld,
         "exposes": output.exposures.iter().map(|&kind| wording(kind).key).collect::<Vec<_>>(),
     })
 }

@@ -164,7 +164,7 @@ fn row_notes(plan: &Plan) -> Vec<String> {
 
 fn settings(job: &Job) -> Vec<String> {
     let align = job.aligns_by_position().then(|| r#"align = "position""#.to_owned());
-    let min_count = job.min_count().map(|count| format!("min_count = {count}"));
+    let min_count = job.selects_rows().then(|| format!("min_count = {}", job.min_count()));
     let options = job.options().into_iter().map(|(option, value)| format!("{option} = {value}"));
     align.into_iter().chain(min_count).chain(options).collect()
 }
@@ -182,9 +182,13 @@ fn definitions(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
 
 fn outputs(out: &mut dyn Write, job: &Job, outputs: &[Disclosure]) -> io::Result<()> {
     writeln!(out, "\nWhat the receivers learn ({})", job.receivers().join(", "))?;
-    for Disclosure { name, expression, shape, operands, .. } in outputs {
+    for Disclosure { name, expression, shape, operands, can_be_withheld, .. } in outputs {
         writeln!(out, "  - {} = {expression}: {shape}", legible_name(name))?;
         operands.iter().try_for_each(|operand| writeln!(out, "      also {operand}"))?;
+        if *can_be_withheld {
+            let least = job.min_count();
+            writeln!(out, "      withheld where it would show a group of fewer than {least} rows")?;
+        }
     }
     writeln!(out, "  Nobody else learns any output.")
 }

@@ -49,11 +49,11 @@ pub(super) fn wording(exposure: Exposure) -> Wording {
         ),
         Exposure::Extreme => (
             "extreme",
-            "a least or greatest value is that of a single row, so this can give that row away.",
+            "a least or greatest value is that of a single row, as a median or another quantile can be, so this can give that row away.",
         ),
         Exposure::SmallGroups => (
             "small_groups",
-            "a condition picks the rows that count. It can leave a small group or a single row, and an output over a small group exposes that group.",
+            "a condition picks the rows that count. It can leave a small group or a single row, and an output over a small group exposes that group. Only a `where` or a `by` is withheld in that case, and only with a `min_count` above 1.",
         ),
         Exposure::WeightedRows => (
             "weighted_rows",

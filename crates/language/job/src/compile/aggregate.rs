@@ -1,4 +1,4 @@
-//! Aggregates, with `where` and `by`. All but the extremes are built from sums.
+//! Aggregates, with `where` and `by`. All but the extremes and quantiles are built from sums.
 
 use std::collections::HashMap;
 
@@ -6,13 +6,19 @@ use hushmath_table::fold;
 
 use super::category::fold_cost;
 use super::cell::{Cell, Secret};
+use super::lineage::Lineage;
 use super::presence::Presence;
+use super::subdivide::{Argument, SelectedRows, Selection};
 use super::{Compiler, Value};
+use crate::decimal::Decimal;
 use crate::error::{Checked, Span};
 use crate::finish::{Step, StepId};
 use crate::graph::NodeId;
 use crate::shape::{Part, Shaped};
 use crate::syntax::Operator::{self, Divide, Multiply, Subtract};
+
+/// The most decimals that the fraction of a quantile may have.
+pub(super) const QUANTILE_DECIMALS: u32 = 9;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Aggregate {
@@ -29,6 +35,8 @@ pub(super) enum Aggregate {
     Max,
     ArgMin,
     ArgMax,
+    /// The quantile at this many billionths.
+    Quantile(u32),
 }
 
 /// An aggregate's `where` or `by`.
@@ -42,6 +50,8 @@ pub(super) struct Sample {
     pub segments: Vec<Segment>,
     /// The decimals of each argument.
     pub scales: Vec<u32>,
+    /// The lineage of whatever is computed from these rows.
+    pub lineage: Lineage,
 }
 
 /// A consecutive part of a [`Sample`]: all rows of one party, or a single row.
@@ -82,21 +92,57 @@ impl Compiler<'_> {
                 *counted = self.filter(*counted, condition);
             }
         }
-        for ((segment, counted), row) in sample.segments.iter_mut().zip(counted).zip(&rows) {
-            // A row has no effect if its `by` is missing, or if it adds zero to a sum.
-            let mut factors = match row.cell.last() {
-                Some(Cell::Category(by)) if groups_span.is_some() => vec![by.present],
-                _ => Vec::new(),
+        sample.lineage = self.lineages.union(counted.iter().map(|counted| counted.lineage));
+        let withholds = self.job.min_count() > 1;
+        let is_covered = withholds && filter_span.or(groups_span).is_some();
+        for ((segment, &counted), row) in sample.segments.iter_mut().zip(&counted).zip(&rows) {
+            // A row has no effect if its `by` is missing, or if it adds zero to a sum whose rows
+            // are not counted.
+            let by = match row.cell.last() {
+                Some(&Cell::Category(by)) if groups_span.is_some() => Some(by),
+                _ => None,
             };
-            if matches!(aggregate, Aggregate::Sum | Aggregate::Dot) {
+            let mut factors = Vec::from_iter(by.map(|by| by.present));
+            if matches!(aggregate, Aggregate::Sum | Aggregate::Dot) && !is_covered {
                 factors.extend(&segment.values);
             }
             segment.weight = self.choose_presence(counted, &factors);
+            let mut uncovered = aggregate.factors(&segment.values);
+            if !is_covered {
+                uncovered.extend(by.map(|by| by.code).into_iter().chain([segment.weight]));
+            }
+            self.opening.uncovered.push(uncovered);
         }
-        match groups_span {
-            Some(groups_span) => self.reduce_groups(aggregate, &sample, &rows, groups_span),
-            None => self.reduce(aggregate, &sample),
+
+        let (mut cells, mut nodes) = (Vec::new(), nodes_of(&rows));
+        let mut reduce = |compiler: &mut Self, mut sample: Sample| {
+            if is_covered {
+                cells.push(compiler.cover(&mut sample)?);
+            }
+            compiler.reduce(aggregate, &sample)
+        };
+        let value = match groups_span {
+            Some(groups_span) => {
+                let (labels, samples) = self.split(aggregate, &sample, &rows, groups_span)?;
+                let members = samples.into_iter().map(|sample| reduce(self, sample));
+                Shaped::Groups(labels.into(), members.collect::<Checked<_>>()?)
+            }
+            None => reduce(self, sample)?,
+        };
+        if is_covered {
+            nodes.extend(cells.iter().map(|cell| cell.count));
+            self.note_if_joint(nodes, span);
         }
+        if withholds && aggregate.can_be_subtracted() {
+            let segments = rows.iter().zip(counted).filter_map(|(row, counted)| {
+                let by = groups_span.and(row.cell.last()).and_then(Argument::of);
+                let argument = Argument::of(&row.cell[0])?;
+                Some(SelectedRows { party: row.rows(), argument, counted, by })
+            });
+            let segments = segments.collect();
+            self.withholding.selections.push(Selection { segments, cells, span });
+        }
+        Ok(value)
     }
 
     /// Builds a sample in which every row counts. Also returns, for each segment, the rows in which
@@ -126,18 +172,18 @@ impl Compiler<'_> {
             let present: Vec<Presence> = secrets.iter().map(|secret| secret.present).collect();
             complete.push(self.all_present(&present));
         }
-        Ok((Sample { segments, scales }, complete))
+        Ok((Sample { segments, scales, lineage: Lineage::NONE }, complete))
     }
 
-    /// Computes the aggregate for each label of a `by`. The labels are those that any party
+    /// Splits a sample into one for each label of a `by`. The labels are those that any party
     /// declares, in the order of their first mention.
-    fn reduce_groups(
+    fn split(
         &mut self,
         aggregate: Aggregate,
         sample: &Sample,
         rows: &[Part<Vec<Cell>>],
         span: Span,
-    ) -> Checked<Value> {
+    ) -> Checked<(Vec<String>, Vec<Sample>)> {
         let mut places: HashMap<String, usize> = HashMap::new();
         let (mut labels, mut members): (Vec<String>, Vec<Vec<Segment>>) = Default::default();
         for (index, row) in rows.iter().enumerate() {
@@ -166,9 +212,9 @@ impl Compiler<'_> {
                 members[place].push(Segment { weight, ..sample.segments[index].clone() });
             }
         }
-        let reduce =
-            |segments| self.reduce(aggregate, &Sample { segments, scales: sample.scales.clone() });
-        Ok(Shaped::Groups(labels.into(), members.into_iter().map(reduce).collect::<Checked<_>>()?))
+        let member =
+            |segments| Sample { segments, scales: sample.scales.clone(), lineage: sample.lineage };
+        Ok((labels, members.into_iter().map(member).collect()))
     }
 
     /// Adds, with weight zero, the segments before `index` that lack this label, since `argmin` and
@@ -192,7 +238,13 @@ impl Compiler<'_> {
             Aggregate::Sum => return self.secret_moment(sample, &[0]),
             Aggregate::Dot => return self.secret_moment(sample, &[0, 1]),
             Aggregate::Min | Aggregate::Max | Aggregate::ArgMin | Aggregate::ArgMax => {
-                return Ok(Shaped::Scalar(Cell::Secret(self.extreme(aggregate, sample))));
+                let extreme = self.extreme(aggregate, sample);
+                return Ok(sample.result(extreme));
+            }
+            Aggregate::Quantile(billionths) => {
+                self.opening.has_quantile = true;
+                let p = Decimal::new(billionths.into(), QUANTILE_DECIMALS);
+                return self.quantile(sample, &p).map(|quantile| sample.result(quantile));
             }
             Aggregate::Regression => return self.regression(sample),
             Aggregate::Mean => {
@@ -225,7 +277,7 @@ impl Compiler<'_> {
         let (scatter, count, one) = (
             self.scatter(sample, x, y)?,
             self.moment(sample, &[])?,
-            self.reveal_node(NodeId::ONE, 0)?,
+            self.reveal_node(NodeId::ONE, 0, Lineage::NONE)?,
         );
         let fewer = self.clear_step(Subtract, count, one)?;
         let pairs = self.clear_step(Multiply, count, fewer)?;
@@ -268,7 +320,7 @@ impl Compiler<'_> {
     /// Reveals a [`Self::total`] to the receiver.
     fn moment(&mut self, sample: &Sample, factors: &[usize]) -> Checked<StepId> {
         let Secret { value, scale, .. } = self.total(sample, factors)?;
-        self.reveal_node(value, scale)
+        self.reveal_node(value, scale, sample.lineage)
     }
 
     fn secret_moment(&mut self, sample: &Sample, factors: &[usize]) -> Checked<Value> {
@@ -287,11 +339,45 @@ impl Compiler<'_> {
             );
             sums.push(segment.rows.map_or(term, |party| self.graph.sum(term, party)));
         }
-        Ok(Secret { value: self.graph.add_all(sums), scale, present: Presence::ALWAYS })
+        let present = Presence::ALWAYS.with(sample.lineage);
+        Ok(Secret { value: self.graph.add_all(sums), scale, present })
+    }
+}
+
+/// Every node in the cells of some rows.
+fn nodes_of(rows: &[Part<Vec<Cell>>]) -> Vec<NodeId> {
+    let nodes = |cell: &Cell| match cell {
+        Cell::Secret(secret) => [secret.value, secret.present.exact],
+        Cell::Category(category) => [category.code, category.present],
+        Cell::Label(_) | Cell::Finished(_) => [NodeId::ZERO; 2],
+    };
+    rows.iter().flat_map(|row| &row.cell).flat_map(nodes).collect()
+}
+
+impl Sample {
+    /// A secret that was computed from these rows, as a value with their lineage.
+    fn result(&self, secret: Secret) -> Value {
+        let present = secret.present.with(self.lineage);
+        Shaped::Scalar(Cell::Secret(Secret { present, ..secret }))
     }
 }
 
 impl Aggregate {
+    /// Whether two such aggregates over the same argument can show the rows that only one has.
+    fn can_be_subtracted(self) -> bool {
+        use Aggregate::{Count, Deviation, Mean, Sum, Variance};
+        matches!(self, Count | Sum | Mean | Variance | Deviation)
+    }
+
+    /// The factors of the highest product that it takes of these arguments.
+    fn factors(self, arguments: &[NodeId]) -> Vec<NodeId> {
+        match self {
+            Aggregate::Count => Vec::new(),
+            Aggregate::Variance | Aggregate::Deviation => arguments.repeat(2),
+            _ => arguments.to_vec(),
+        }
+    }
+
     pub(super) fn counts_every_row(self) -> bool {
         matches!(self, Aggregate::ArgMin | Aggregate::ArgMax)
     }

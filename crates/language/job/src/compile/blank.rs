@@ -40,7 +40,7 @@ impl Compiler<'_> {
             let is_total = |id: NodeId| {
                 self.graph.node(id).rows.is_none() && self.graph.as_constant(id).is_none()
             };
-            let Presence { exact, strict } = secret.present;
+            let Presence { exact, strict, .. } = secret.present;
             let totals = (is_total(secret.value), is_total(exact) || is_total(strict));
             if totals != (false, false) {
                 let exists = self.has_row(party, 0);

@@ -1,8 +1,11 @@
 //! The language's functions: their names and arguments.
 
-use super::aggregate::{Aggregate, NamedArgument};
+use num_traits::ToPrimitive;
+
+use super::aggregate::{Aggregate, NamedArgument, QUANTILE_DECIMALS};
 use super::cell::Cell;
 use super::{Compiler, Value};
+use crate::decimal::power_of_ten;
 use crate::error::{Checked, Span, shorten, suggest};
 use crate::finish::Step;
 use crate::shape::{Matrix, Part, Shaped};
@@ -11,6 +14,8 @@ use crate::syntax::{Call, Expression};
 #[derive(Clone, Copy)]
 enum Function {
     Aggregate(Aggregate),
+    /// An aggregate whose last argument is its fraction.
+    Quantile,
     Abs,
     Sqrt,
     If,
@@ -32,6 +37,8 @@ const FUNCTIONS: &[(&str, Function, usize, usize, &str)] = &[
     ("max", Function::Aggregate(Aggregate::Max), 1, 1, "max(x), or row by row as if(x > y, x, y)"),
     ("argmin", Function::Aggregate(Aggregate::ArgMin), 1, 1, "argmin(x)"),
     ("argmax", Function::Aggregate(Aggregate::ArgMax), 1, 1, "argmax(x)"),
+    ("median", Function::Aggregate(Aggregate::Quantile(500_000_000)), 1, 1, "median(x)"),
+    ("quantile", Function::Quantile, 2, 2, "quantile(x, 0.75), with one fraction from 0 to 1"),
     ("dot", Function::Aggregate(Aggregate::Dot), 2, 2, "dot(x, y)"),
     ("cov", Function::Aggregate(Aggregate::Covariance), 2, 2, "cov(x, y)"),
     ("corr", Function::Aggregate(Aggregate::Correlation), 2, 2, "corr(x, y)"),
@@ -63,6 +70,21 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("correlation", "corr"),
     ("total", "sum"),
     ("len", "count"),
+    ("med", "median"),
+    ("middle", "median"),
+    ("nanmedian", "median"),
+    ("quantile_cont", "quantile"),
+    ("quantiles", "quantile"),
+];
+
+const PERCENTILE: &str = "write the 75th percentile as quantile(x, 0.75)";
+
+/// Functions of other languages that `quantile` gives if it is called in another way.
+const QUANTILES: &[(&str, &str)] = &[
+    ("percentile", PERCENTILE),
+    ("percentile_cont", PERCENTILE),
+    ("quartile", "write the third quartile as quantile(x, 0.75)"),
+    ("iqr", "write it as quantile(x, 0.75) - quantile(x, 0.25)"),
 ];
 
 impl Compiler<'_> {
@@ -112,6 +134,10 @@ impl Compiler<'_> {
             }
             Function::Matmul => self.matmul(arguments.remove(0), arguments.remove(0)),
             Function::Poly => self.polynomial(arguments.remove(0), arguments.remove(0)),
+            Function::Quantile => {
+                let billionths = self.billionths(&arguments.remove(1), call.arguments[1].span)?;
+                self.aggregate(Aggregate::Quantile(billionths), arguments, filter, groups)
+            }
             Function::Aggregate(aggregate) => {
                 if let Some(sums) = aggregate.revealed_sums() {
                     let each = if groups.is_some() { ", for each label" } else { "" };
@@ -120,6 +146,26 @@ impl Compiler<'_> {
                 self.aggregate(aggregate, arguments, filter, groups)
             }
         }
+    }
+
+    /// The fraction of a `quantile`, which is at `span`, in billionths.
+    fn billionths(&self, fraction: &Value, span: Span) -> Checked<u32> {
+        let constant = match fraction {
+            Shaped::Scalar(cell) => self.as_constant(cell),
+            _ => None,
+        };
+        let Some(p) = constant.filter(|p| p.scale <= QUANTILE_DECIMALS) else {
+            return Err(span.fault(
+                format!(
+                    "the fraction of `quantile` must be one constant with at most {QUANTILE_DECIMALS} decimals"
+                ),
+                "write it out, as in quantile(x, 0.333), and give each quantile an output",
+            ));
+        };
+        let billionths = (p.digits * power_of_ten(QUANTILE_DECIMALS - p.scale)).to_u32();
+        billionths
+            .filter(|&parts| parts <= 10u32.pow(QUANTILE_DECIMALS))
+            .ok_or_else(|| span.fault("the fraction of `quantile` must be from 0 to 1", PERCENTILE))
     }
 
     fn concat(&mut self, arguments: Vec<Value>) -> Checked<Value> {
@@ -161,7 +207,10 @@ fn resolve(call: &Call, span: Span) -> Checked<Function> {
             .iter()
             .find(|(other, _)| other.eq_ignore_ascii_case(name))
             .map_or(name, |&(_, ours)| ours);
-        let remedy = suggest(meant, FUNCTIONS.iter().map(|entry| entry.0));
+        let remedy = match QUANTILES.iter().find(|(other, _)| other.eq_ignore_ascii_case(name)) {
+            Some(&(_, rewrite)) => rewrite.to_owned(),
+            None => suggest(meant, FUNCTIONS.iter().map(|entry| entry.0)),
+        };
         return Err(call
             .function
             .span
@@ -174,7 +223,7 @@ fn resolve(call: &Call, span: Span) -> Checked<Function> {
         return Err(span.fault(cause, format!("call it as {example}")));
     }
     for (index, (key, _)) in call.named.iter().enumerate() {
-        if !matches!(function, Function::Aggregate(_)) {
+        if !matches!(function, Function::Aggregate(_) | Function::Quantile) {
             let remedy = "only aggregates take `where =` and `by =`; to compare, write `==`";
             return Err(key.span.fault(format!("`{name}` takes no named argument"), remedy));
         }

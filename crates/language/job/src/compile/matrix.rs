@@ -139,18 +139,18 @@ impl Compiler<'_> {
                 let mut sums = Vec::new();
                 for row in rows {
                     let product = self.binary(Operator::Multiply, &row.cell[0], &row.cell[1])?;
-                    let Secret { value, scale, .. } = self.secret(&product)?;
+                    let Secret { value, scale, present } = self.secret(&product)?;
+                    self.opening.uncovered.push(vec![value]);
                     let segment =
                         Segment { rows: row.rows(), values: vec![value], weight: NodeId::ONE };
-                    sums.push(Cell::Secret(
-                        self.total(&Sample { segments: vec![segment], scales: vec![scale] }, &[0])?,
-                    ));
+                    let (scales, lineage) = (vec![scale], present.lineage);
+                    let sample = Sample { segments: vec![segment], scales, lineage };
+                    sums.push(Cell::Secret(self.total(&sample, &[0])?));
                 }
                 let sum = self.add_cells(&sums)?;
-                let entry = Secret {
-                    present: Presence::of(self.graph.multiply_all(present)),
-                    ..self.secret(&sum)?
-                };
+                let sum = self.secret(&sum)?;
+                let present = Presence::of(self.graph.multiply_all(present));
+                let entry = Secret { present: present.with(sum.present.lineage), ..sum };
                 column.push(Part::single(Cell::Secret(entry)));
             }
             columns.push(column);
@@ -292,7 +292,7 @@ impl Compiler<'_> {
                 continue;
             };
             let Secret { value, scale, present } = self.secret(&part.cell)?;
-            let present = self.choose_presence(present, &[]);
+            let (lineage, present) = (present.lineage, self.choose_presence(present, &[]));
             let absent = self.graph.not(present);
             let rows =
                 if column.len() == 1 { count as u64 } else { *self.pairing.row_count(party).end() };
@@ -301,7 +301,7 @@ impl Compiler<'_> {
                 entries.push(Cell::Secret(Secret {
                     value,
                     scale,
-                    present: Presence::of(self.graph.not(absent)),
+                    present: Presence::of(self.graph.not(absent)).with(lineage),
                 }));
                 self.within_limits()?;
             }

@@ -9,11 +9,14 @@ mod cell;
 mod dataset;
 mod extreme;
 mod functions;
+mod lineage;
 mod matrix;
 mod order;
 mod presence;
 mod quantile;
 mod reveal;
+mod subdivide;
+mod withhold;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -21,9 +24,11 @@ use std::sync::Arc;
 use hushmath_table::{Column, Kind};
 
 use self::cell::{Category, Cell, Secret};
+use self::lineage::Lineages;
 use self::presence::{NullLogic, Presence};
 pub(crate) use self::reveal::OpenedNodes;
 use self::reveal::Revealed;
+use self::withhold::Withholding;
 use crate::decimal::{Decimal, MAX_DIGITS};
 use crate::error::{Checked, Fault, Span, shorten, suggest};
 use crate::file::{Definition, Job};
@@ -87,6 +92,8 @@ fn compile_with(job: &Job, logic: NullLogic) -> Checked<Program> {
         finish: Finish::default(),
         pairing: Pairing::new(job),
         logic,
+        lineages: Lineages::default(),
+        withholding: Withholding::default(),
         lets: vec![None; job.lets.len()],
         shown: "",
         operands: BTreeSet::new(),
@@ -98,6 +105,7 @@ fn compile_with(job: &Job, logic: NullLogic) -> Checked<Program> {
     used.iter().try_for_each(|&index| compiler.define(index))?;
     let outputs =
         job.outputs.iter().map(|output| compiler.output(output)).collect::<Checked<_>>()?;
+    compiler.withhold()?;
     // The plan's digest covers every node, and must not depend on those that were only tried out.
     if compiler.logic.was_needless() {
         drop(compiler);
@@ -110,6 +118,7 @@ fn compile_with(job: &Job, logic: NullLogic) -> Checked<Program> {
     let (finish, pairing, concatenations) =
         (compiler.finish.clone(), compiler.pairing.clone(), compiler.concatenations.clone());
     let opened = std::mem::take(&mut compiler.opened);
+    let joint_withholding = compiler.withholding.joint;
     let nodes = (!unused.is_empty()).then(|| compiler.graph.nodes().to_vec());
     unused.into_iter().try_for_each(|index| compiler.define(index))?;
     Ok(Program {
@@ -122,7 +131,7 @@ fn compile_with(job: &Job, logic: NullLogic) -> Checked<Program> {
         stored,
         pairing,
         concatenations,
-        joint_withholding: None,
+        joint_withholding,
     })
 }
 
@@ -141,6 +150,8 @@ struct Compiler<'a> {
     finish: Finish,
     pairing: Pairing,
     logic: NullLogic,
+    lineages: Lineages,
+    withholding: Withholding,
     lets: Vec<Option<(Value, Revealed)>>,
     /// The text of the definition being compiled.
     shown: &'a str,

@@ -10,10 +10,11 @@ use std::collections::HashMap;
 
 use super::Compiler;
 use super::cell::Secret;
+use super::lineage::Lineage;
 use crate::graph::{Bounds, EqualityProver, Graph, NodeId};
 use crate::syntax::Operator;
 
-/// Two nodes that are 1 or 0. They are the same node unless `and`, `or` or `if` is behind the cell.
+/// When a cell has a value. Its two nodes are 1 or 0, and are the same node unless `and`, `or` or `if` is behind the cell.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Presence {
     /// This is 1 where the cell is present by SQL's rules.
@@ -21,6 +22,9 @@ pub(super) struct Presence {
     /// This is 1 where no operand behind the cell is missing, which implies that the cell is
     /// present.
     pub strict: NodeId,
+    /// The cell is withheld as a whole if one of these is. Unlike a missing operand, a withheld one
+    /// always passes that on, even to an `or` that the other operand decides.
+    pub lineage: Lineage,
 }
 
 /// The compiler's state for SQL's three-valued logic.
@@ -40,13 +44,23 @@ impl Presence {
     pub(super) const ALWAYS: Presence = Presence::of(NodeId::ONE);
 
     pub(super) const fn of(id: NodeId) -> Presence {
-        Presence { exact: id, strict: id }
+        Presence { exact: id, strict: id, lineage: Lineage::NONE }
+    }
+
+    /// The same rows, of a value that has this lineage.
+    pub(super) fn with(self, lineage: Lineage) -> Presence {
+        Presence { lineage, ..self }
     }
 
     /// Applies `step` to both forms.
     pub(super) fn map(self, mut step: impl FnMut(NodeId) -> NodeId) -> Presence {
         let strict = step(self.strict);
-        Presence { exact: if self.has_one_form() { strict } else { step(self.exact) }, strict }
+        let exact = if self.has_one_form() { strict } else { step(self.exact) };
+        Presence { exact, strict, ..self }
+    }
+
+    fn has_rows_of(self, other: Presence) -> bool {
+        self.with(other.lineage) == other
     }
 
     fn has_one_form(self) -> bool {
@@ -69,11 +83,12 @@ impl Compiler<'_> {
     /// The presence of a strict operator's result.
     pub(super) fn all_present(&mut self, operands: &[Presence]) -> Presence {
         let strict = self.graph.multiply_all(operands.iter().map(|operand| operand.strict));
+        let lineage = self.lineages.union(operands.iter().map(|operand| operand.lineage));
         if operands.iter().all(|operand| operand.has_one_form()) {
-            return Presence::of(strict);
+            return Presence::of(strict).with(lineage);
         }
         let exact = self.graph.multiply_all(operands.iter().map(|operand| operand.exact));
-        Presence { exact, strict }
+        Presence { exact, strict, lineage }
     }
 
     /// Compiles `a and b`, or `a or b`. Where one operand decides the result, the other's value has
@@ -85,7 +100,7 @@ impl Compiler<'_> {
             true => self.graph.multiply(a.value, b.value),
             false => either(&mut self.graph, [a.value, b.value]),
         };
-        if a.present != b.present && !self.logic.strict_suffices {
+        if !a.present.has_rows_of(b.present) && !self.logic.strict_suffices {
             let ([a_true, a_false], [b_true, b_false]) = (self.outcomes(a), self.outcomes(b));
             let (trues, falses, graph) = ([a_true, b_true], [a_false, b_false], &mut self.graph);
             let [is_true, is_false] = match is_and {
@@ -107,7 +122,7 @@ impl Compiler<'_> {
         otherwise: Presence,
     ) -> Presence {
         let mut present = self.all_present(&[condition.present, then, otherwise]);
-        if then != otherwise && !self.logic.strict_suffices {
+        if !then.has_rows_of(otherwise) && !self.logic.strict_suffices {
             let [is_true, is_false] = self.outcomes(condition);
             let taken = [
                 self.graph.multiply(is_true, then.exact),
@@ -122,17 +137,18 @@ impl Compiler<'_> {
     pub(super) fn filter(&mut self, rows: Presence, condition: Secret) -> Presence {
         let Secret { value, present, .. } = condition;
         let strict = self.graph.multiply_all([rows.strict, value, present.strict]);
+        let lineage = self.lineages.union([rows.lineage, present.lineage]);
         if rows.has_one_form() && present.has_one_form() {
-            return Presence::of(strict);
+            return Presence::of(strict).with(lineage);
         }
         let is_true = self.truth(value, present.exact);
-        Presence { exact: self.graph.multiply(rows.exact, is_true), strict }
+        Presence { exact: self.graph.multiply(rows.exact, is_true), strict, lineage }
     }
 
     /// Chooses the strict form if it provably equals the exact one in every row in which none of
     /// `factors` is zero, and otherwise the exact form.
     pub(super) fn choose_presence(&mut self, present: Presence, factors: &[NodeId]) -> NodeId {
-        let Presence { exact, strict } = present;
+        let Presence { exact, strict, .. } = present;
         if present.has_one_form() || self.logic.cases.agree(&self.graph, exact, strict, factors) {
             return strict;
         }

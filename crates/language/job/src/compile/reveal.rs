@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::cell::{Cell, Secret};
+use super::lineage::Lineage;
 use super::{Compiler, Operand, Value};
 use crate::decimal::Decimal;
 use crate::error::{Checked, Span};
@@ -28,7 +29,13 @@ pub(crate) struct Revealed {
 /// The secrets that a definition hands to the receiver.
 #[derive(Default)]
 pub(crate) struct OpenedNodes {
+    /// They are listed as they are when nothing is withheld.
     pub nodes: Vec<NodeId>,
+    /// The factors of each row-wise product that its aggregates take, apart from what `min_count`
+    /// covers.
+    pub uncovered: Vec<Vec<NodeId>>,
+    /// Whether it takes a median or another quantile.
+    pub has_quantile: bool,
     /// The definitions that it uses, by their place in `Program::opened`.
     pub through: Vec<usize>,
 }
@@ -52,25 +59,39 @@ impl Compiler<'_> {
             return Ok(*step);
         }
         let Secret { value, scale, present } = self.secret(cell)?;
-        let present = self.choose_presence(present, &[]);
+        let (lineage, present) = (present.lineage, self.choose_presence(present, &[]));
         let shown = self.graph.multiply(value, present);
-        let value = self.reveal_node(shown, scale)?;
+        let value = self.reveal_node(shown, scale, lineage)?;
         if present == NodeId::ONE {
             return Ok(value);
         }
-        let present = self.reveal_node(present, 0)?;
+        let present = self.reveal_node(present, 0, lineage)?;
         self.step(Step::OnlyIf { value, present })
     }
 
-    pub(super) fn reveal_node(&mut self, id: NodeId, scale: u32) -> Checked<StepId> {
-        let step = match self.graph.as_constant(id) {
+    pub(super) fn reveal_node(
+        &mut self,
+        id: NodeId,
+        scale: u32,
+        lineage: Lineage,
+    ) -> Checked<StepId> {
+        if lineage != Lineage::NONE {
+            return self.reveal_if_shown(id, scale, lineage);
+        }
+        self.opening.nodes.push(id);
+        let step = self.read(id, scale);
+        self.step(step)
+    }
+
+    /// The step that reads a node, which is opened unless it is a constant.
+    pub(super) fn read(&mut self, id: NodeId, scale: u32) -> Step {
+        match self.graph.as_constant(id) {
             Some(value) => Step::Constant(Decimal::new(value.clone(), scale)),
             None => {
-                self.opening.nodes.push(id);
-                self.finish.opening(id, self.graph.node(id), scale, self.graph.origin)
+                let index = self.finish.open(id, self.graph.node(id), self.graph.origin);
+                Step::Opened { index, scale }
             }
-        };
-        self.step(step)
+        }
     }
 
     pub(super) fn step(&mut self, step: Step) -> Checked<StepId> {

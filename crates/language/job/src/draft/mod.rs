@@ -10,6 +10,7 @@ use hushmath_text::printable;
 
 use self::columns::{Columns, generous_power_of_ten, identifier};
 use crate::error::shorten;
+use crate::file::DEFAULT_MIN_COUNT;
 use crate::file::canonical::{declaration, key, list, toml_string};
 use crate::file::read::{check_display_name, check_member_name};
 use crate::{Error, Job, Plan};
@@ -42,6 +43,9 @@ pub fn draft(name: &str, samples: &[(String, Survey)]) -> Result<String, Error> 
         format!("name = {}", toml_string(name)),
         r#"protocol = "prefhe"  # `hushmath plan` says whom the parties then have to trust"#.into(),
         format!("receivers = {}  # who learns the outputs", list(&parties)),
+        format!(
+            "# min_count = {DEFAULT_MIN_COUNT}  # a `where` or `by` over fewer rows is withheld; 1 shows groups of any size"
+        ),
     ];
     for ((party, survey), names) in samples.iter().zip(&names) {
         lines.extend(section(party, survey, names, &columns)?);

@@ -1,4 +1,4 @@
-//! A job's canonical form: itself a job file, one fact to a line, so that two can be compared.
+//! A job's canonical form: TOML like a job file, one fact to a line, so that two can be compared.
 //!
 //! Job ids are hashes of this text. Changing how any job is written here gives it a new id.
 
@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use super::{Definition, Job};
 use crate::decimal::decimal_text;
 
-pub(super) fn write(job: &Job) -> String {
+pub(super) fn write(job: &Job, min_count: u64) -> String {
     let mut lines = vec![
         "version = 1".to_owned(),
         format!("name = {}", toml_string(&job.name)),
@@ -17,7 +17,8 @@ pub(super) fn write(job: &Job) -> String {
     ];
     lines.extend(job.description().map(|text| format!("description = {}", toml_string(text))));
     lines.extend(job.by_position.then(|| r#"align = "position""#.to_owned()));
-    lines.extend(job.min_count.map(|count| format!("min_count = {count}")));
+    // A count of 1 has no line, which is how stored jobs that withhold nothing are written.
+    lines.extend((min_count > 1).then(|| format!("min_count = {min_count}")));
     lines.extend(job.proxies.map(|(count, _)| format!("options.proxies = {count}")));
     lines.extend(job.threshold.map(|(count, _)| format!("options.threshold = {count}")));
     for party in &job.parties {
@@ -42,7 +43,7 @@ pub(super) fn write(job: &Job) -> String {
 /// The hash of the canonical form and of what that leaves out: how each party's file is read.
 pub(super) fn fingerprint(job: &Job) -> [u8; 32] {
     let mut hasher = Sha256::new_with_prefix("hushmath job fingerprint 1\n");
-    hasher.update(write(job));
+    hasher.update(job.canonical());
     for party in &job.parties {
         for column in &party.schema.columns {
             let (name, header) =

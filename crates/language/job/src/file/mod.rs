@@ -20,6 +20,8 @@ use crate::{Error, Protocol};
 pub(crate) const MAX_BOUND_DIGITS: u32 = 36;
 
 const MKBFV_PROXIES: u64 = 2;
+pub(crate) const DEFAULT_MIN_COUNT: u64 = 5;
+const MAX_MIN_COUNT: u64 = 1_000_000;
 
 /// A job file that is well formed. [`Plan::new`](crate::Plan::new) checks what its expressions mean.
 #[derive(Debug)]
@@ -33,7 +35,9 @@ pub struct Job {
     receivers: Vec<String>,
     pub(crate) receivers_span: Span,
     pub(crate) by_position: bool,
+    /// This is `None` if no aggregate has a `where` or a `by`.
     min_count: Option<u64>,
+    stated_min_count: Option<(u64, Span)>,
     pub(crate) parties: Vec<Party>,
     pub(crate) lets: Vec<Definition>,
     pub(crate) outputs: Vec<Definition>,
@@ -63,12 +67,13 @@ pub(crate) struct Definition {
 impl Job {
     /// Reads a job file's contents. `file_name` is for messages.
     pub fn parse(file_name: &str, contents: &str) -> Result<Job, Error> {
-        Self::parse_within(file_name, contents, MAX_FILE_BYTES)
+        Self::parse_within(file_name, contents, MAX_FILE_BYTES, DEFAULT_MIN_COUNT)
     }
 
     /// Reads what [`Job::canonical`] wrote, which may be longer than the file that it came from.
+    /// Unlike a job file, that text has a `min_count` of 1 unless it states another.
     pub fn from_canonical(canonical: &str) -> Result<Job, Error> {
-        Self::parse_within("the job", canonical, MAX_CANONICAL_BYTES)
+        Self::parse_within("the job", canonical, MAX_CANONICAL_BYTES, 1)
     }
 
     /// The same job under another protocol.
@@ -91,9 +96,24 @@ impl Job {
         self.by_position
     }
 
-    /// The job's `min_count`, if it states one.
-    pub fn min_count(&self) -> Option<u64> {
-        self.min_count
+    /// The fewest rows that an aggregate with a `where` or a `by` must cover to be shown. It is 1,
+    /// which withholds nothing, for a job that has no such aggregate.
+    pub fn min_count(&self) -> u64 {
+        self.min_count.unwrap_or(1)
+    }
+
+    /// Whether some aggregate has a `where` or a `by`, so that `min_count` matters.
+    #[doc(hidden)]
+    pub fn selects_rows(&self) -> bool {
+        self.min_count.is_some()
+    }
+
+    /// The canonical form that the job would have with `min_count = 1`, if its file states no count
+    /// and the default makes it another job.
+    #[doc(hidden)]
+    pub fn canonical_without_withholding(&self) -> Option<String> {
+        let by_default = self.stated_min_count.is_none() && self.min_count() > 1;
+        by_default.then(|| canonical::write(self, 1))
     }
 
     /// The job's `protocol`.
@@ -135,9 +155,9 @@ impl Job {
 
     /// The job without its comments, spacing, headers, and what else describes a party's own
     /// file: `missing`, `aliases` and `format`. Two files are the same job exactly if
-    /// this text is the same.
+    /// this text is the same. Read it with [`Job::from_canonical`], not as a job file.
     pub fn canonical(&self) -> String {
-        canonical::write(self)
+        canonical::write(self, self.min_count())
     }
 
     /// A hash of all that decides what is read and revealed: the canonical form, and what that
@@ -156,24 +176,31 @@ impl Job {
         }
     }
 
-    /// Options that the job's protocol does not use.
+    /// Settings that have no effect on this job.
     pub fn warnings(&self) -> Vec<String> {
+        let warn = |span: Span, text: String| {
+            let line = self.text.contents[..span.start].matches('\n').count() + 1;
+            format!("{}:{line}: {text}", printable(&self.text.name))
+        };
         let used = self.options();
         let unused = [("proxies", self.proxies), ("threshold", self.threshold)]
             .into_iter()
             .filter(|(option, _)| used.iter().all(|(name, _)| name != option));
-        let warn = |(option, given): (&str, Option<(u64, Span)>)| {
-            let line = self.text.contents[..given?.1.start].matches('\n').count() + 1;
-            let file = printable(&self.text.name);
-            Some(format!(
-                "{file}:{line}: protocol {} does not use the option `{option}`",
-                self.protocol
-            ))
-        };
-        unused.filter_map(warn).collect()
+        let options = unused.filter_map(|(option, given)| {
+            let text = format!("protocol {} does not use the option `{option}`", self.protocol);
+            Some(warn(given?.1, text))
+        });
+        let idle = self.stated_min_count.filter(|&(count, _)| count > self.min_count());
+        let text = "`min_count` withholds nothing here, since no aggregate has a `where` or a `by`";
+        idle.map(|(_, span)| warn(span, text.to_owned())).into_iter().chain(options).collect()
     }
 
-    fn parse_within(file_name: &str, contents: &str, limit: usize) -> Result<Job, Error> {
+    fn parse_within(
+        file_name: &str,
+        contents: &str,
+        limit: usize,
+        default_min_count: u64,
+    ) -> Result<Job, Error> {
         if contents.len() > limit {
             return Err(Error(format!(
                 "{} is larger than the limit of {} MiB for a job file; split the job, or shorten it with [let]",
@@ -183,7 +210,7 @@ impl Job {
         }
         let contents = typed_text(contents);
         let text = Arc::new(SourceFile { name: file_name.to_owned(), contents });
-        let job = read(&text).map_err(|fault| text.render(fault))?;
+        let job = read(&text, default_min_count).map_err(|fault| text.render(fault))?;
         // Daemons are sent the canonical form, and would refuse it.
         if job.canonical().len() > MAX_CANONICAL_BYTES {
             return Err(Error(format!(

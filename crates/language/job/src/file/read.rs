@@ -8,13 +8,14 @@ use hushmath_text::toml_file::{Document, Field};
 use unicode_normalization::UnicodeNormalization;
 
 use super::fields::{FieldExt, SectionExt};
-use super::{Definition, Job, MKBFV_PROXIES, Party, party};
+use super::{Definition, Job, MAX_MIN_COUNT, MKBFV_PROXIES, Party, party};
 use crate::Protocol;
 use crate::error::{Checked, SourceFile, Span, shorten};
 use crate::limits::{MAX_MEMBER_NAME_BYTES, MAX_PARTIES, MAX_PROXIES};
 use crate::syntax::{self, KEYWORDS, Parsed};
 
-pub(super) fn read(text: &Arc<SourceFile>) -> Checked<Job> {
+/// `default_min_count` is the `min_count` of a job that states none.
+pub(super) fn read(text: &Arc<SourceFile>, default_min_count: u64) -> Checked<Job> {
     let document = Document::parse(&text.contents)?;
     let top = document.section(&[
         "version",
@@ -54,6 +55,12 @@ pub(super) fn read(text: &Arc<SourceFile>) -> Checked<Job> {
     };
     let proxies = option("proxies", MAX_PROXIES)?;
     let listed = top.require("receivers", r#"receivers = ["acme"]"#)?;
+    let stated_min_count = top.get("min_count");
+    let stated_min_count = stated_min_count
+        .map(|field| field.whole(1, MAX_MIN_COUNT).map(|count| (count, field.key_span())))
+        .transpose()?;
+    let selects_rows = lets.iter().chain(&outputs).any(|line| line.expression.selects_rows());
+    let min_count = stated_min_count.map_or(default_min_count, |(count, _)| count);
     Ok(Job {
         text: Arc::clone(text),
         name: name.text()?.to_owned(),
@@ -62,7 +69,8 @@ pub(super) fn read(text: &Arc<SourceFile>) -> Checked<Job> {
         receivers: receivers(listed)?,
         receivers_span: listed.span(),
         by_position: top.get("align").map_or(Ok(false), |field| alignment(field, &parties))?,
-        min_count: top.get("min_count").map(min_count).transpose()?,
+        min_count: selects_rows.then_some(min_count),
+        stated_min_count,
         threshold: option("threshold", proxies.map_or(MKBFV_PROXIES, |(count, _)| count))?,
         proxies,
         parties,
@@ -77,18 +85,6 @@ fn description(field: Field<'_>) -> Checked<Option<String>> {
     let tidy = |line: &str| line.split_whitespace().collect::<Vec<_>>().join(" ");
     let lines: Vec<String> = field.text()?.trim().lines().map(tidy).collect();
     Ok((!lines.is_empty()).then(|| lines.join("\n").nfc().collect()))
-}
-
-/// Refuses any count above 1, since a job that relies on small groups being withheld must not run
-/// without that.
-fn min_count(field: Field<'_>) -> Checked<u64> {
-    match field.whole(1, u64::MAX)? {
-        1 => Ok(1),
-        _ => Err(field.span().fault(
-            "this release cannot withhold small groups",
-            "write `min_count = 1` if groups of any size may be shown",
-        )),
-    }
 }
 
 fn parties(field: Field<'_>) -> Checked<Vec<Party>> {

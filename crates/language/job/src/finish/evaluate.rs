@@ -3,9 +3,11 @@
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
+use num_traits::Zero;
+
 use super::real::Real;
 use super::solve::solve;
-use super::{Finish, Step, StepId};
+use super::{Finish, Step, StepId, WithheldSteps};
 use crate::shape::{Column, Shaped};
 use crate::syntax::{Comparison, Operator};
 use crate::{Integers, Value};
@@ -23,6 +25,7 @@ pub(crate) fn evaluate(
     let mut evaluator = Evaluator {
         opened,
         row_counts,
+        withheld: finish.withheld(|flag| opened[flag].get(0).is_none_or(|flag| flag.is_zero())),
         precision: 256 + 2 * widest.min(4096),
         values: vec![None; finish.steps.len()],
         solutions: HashMap::new(),
@@ -30,7 +33,7 @@ pub(crate) fn evaluate(
     };
     for output in outputs {
         output.each_cell(&mut |step, _| {
-            if finish.steps[step.0].rows.is_some() {
+            if finish.steps[step.0].rows.is_some() && !evaluator.withheld.contains(*step) {
                 evaluator.columns.insert(step.0, Vec::new());
             }
         });
@@ -57,6 +60,7 @@ pub(crate) fn evaluate(
 struct Evaluator<'a> {
     opened: &'a [&'a Integers],
     row_counts: &'a [u64],
+    withheld: WithheldSteps,
     precision: u64,
     /// The value of each step in the current row, or `None` for `null`.
     values: Vec<Option<Real>>,
@@ -123,10 +127,11 @@ impl Evaluator<'_> {
 
     fn shape(&self, output: &Shaped<StepId>) -> Value {
         match output {
-            Shaped::Scalar(step) => shown(&self.values[step.0]),
+            Shaped::Scalar(step) => self.single(*step),
             Shaped::Column(column) => Value::Column(self.column(column)),
             Shaped::Fit(column) => match self.column(column) {
                 cells if cells.iter().all(|cell| *cell == Value::Null) => Value::Null,
+                cells if cells.iter().all(Value::is_withheld) => Value::withheld(),
                 cells => Value::Column(cells),
             },
             Shaped::Matrix(matrix) => {
@@ -155,13 +160,18 @@ impl Evaluator<'_> {
         }
     }
 
+    /// The value of a step that is the same in every row.
+    fn single(&self, step: StepId) -> Value {
+        if self.withheld.contains(step) { Value::withheld() } else { shown(&self.values[step.0]) }
+    }
+
     fn column(&self, column: &Column<StepId>) -> Vec<Value> {
         let mut cells = Vec::new();
         for part in column {
             let rows = part.rows().map_or(1, |party| self.row_counts[party] as usize);
             match self.columns.get(&part.cell.0) {
                 Some(values) => cells.extend_from_slice(values),
-                None => cells.resize(cells.len() + rows, shown(&self.values[part.cell.0])),
+                None => cells.resize(cells.len() + rows, self.single(part.cell)),
             }
         }
         cells

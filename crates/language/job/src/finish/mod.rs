@@ -48,6 +48,15 @@ pub(crate) enum Step {
     Unknown(StepId, usize),
 }
 
+/// Whether the receiver is given a step's value, or a zero in its place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shown {
+    Always,
+    Never,
+    /// It is shown if the opening with this index is not zero.
+    If(usize),
+}
+
 /// A secret that the receiver learns.
 #[derive(Clone, Debug)]
 pub(crate) struct Opening {
@@ -74,12 +83,13 @@ struct StepInfo {
     /// An upper bound on the bits of its value.
     bits: u64,
     is_condition: bool,
+    shown: Shown,
 }
 
 impl Finish {
-    /// The step that reads `node`, which the receiver will thus be given.
-    pub(crate) fn opening(&mut self, id: NodeId, node: &Node, scale: u32, origin: Span) -> Step {
-        let index = *self.opened.entry(id).or_insert_with(|| {
+    /// Gives `node` to the receiver, and returns its index among the openings.
+    pub(crate) fn open(&mut self, id: NodeId, node: &Node, origin: Span) -> usize {
+        *self.opened.entry(id).or_insert_with(|| {
             self.openings.push(Opening {
                 node: id,
                 origin,
@@ -87,8 +97,40 @@ impl Finish {
                 bits: node.bounds.bits(),
             });
             self.openings.len() - 1
+        })
+    }
+
+    /// Adds a step that will read `node` unless that is withheld. It opens nothing, and must be
+    /// settled before the program runs.
+    pub(crate) fn reserve(&mut self, node: &Node, scale: u32) -> StepId {
+        self.steps.push(StepInfo {
+            step: Step::Constant(Decimal::new(0.into(), 0)),
+            rows: node.rows,
+            bits: node.bounds.bits() + decimal_bits(scale),
+            is_condition: false,
+            shown: Shown::Never,
         });
-        Step::Opened { index, scale }
+        StepId(self.steps.len() - 1)
+    }
+
+    /// Says what a reserved step reads, and when that is shown.
+    pub(crate) fn settle(&mut self, reserved: StepId, step: Step, shown: Shown) {
+        let entry = &mut self.steps[reserved.0];
+        (entry.step, entry.shown) = (step, shown);
+    }
+
+    /// Finds the steps that are withheld, or are computed from one that is. `is_zero` says whether
+    /// the opening with an index is zero.
+    pub(crate) fn withheld(&self, is_zero: impl Fn(usize) -> bool) -> WithheldSteps {
+        let mut withheld = WithheldSteps(Vec::with_capacity(self.steps.len()));
+        for entry in &self.steps {
+            withheld.0.push(match entry.shown {
+                Shown::Always => entry.step.operands().into_iter().any(|id| withheld.contains(id)),
+                Shown::Never => true,
+                Shown::If(flag) => is_zero(flag),
+            });
+        }
+        withheld
     }
 
     /// Adds a step, and returns its id and an upper bound on the bits of its value.
@@ -96,12 +138,11 @@ impl Finish {
         let operands = step.operands();
         let mut rows = operands.iter().find_map(|id| self.steps[id.0].rows);
         let widths = operands.iter().map(|id| self.steps[id.0].bits);
-        let decimals = |scale: u32| u64::from(scale) * 10 / 3 + 1;
         let bits = match &step {
-            Step::Constant(number) => number.digits.bits() + decimals(number.scale),
+            Step::Constant(number) => number.digits.bits() + decimal_bits(number.scale),
             Step::Opened { index, scale } => {
                 rows = self.openings[*index].rows;
-                self.openings[*index].bits + decimals(*scale)
+                self.openings[*index].bits + decimal_bits(*scale)
             }
             Step::Power(_, exponent) => widths.sum::<u64>() * u64::from(*exponent),
             Step::Binary(Operator::Compare(_) | Operator::And | Operator::Or, ..) => 1,
@@ -119,13 +160,27 @@ impl Finish {
             }
             _ => false,
         };
-        self.steps.push(StepInfo { step, rows, bits, is_condition });
+        self.steps.push(StepInfo { step, rows, bits, is_condition, shown: Shown::Always });
         (StepId(self.steps.len() - 1), bits)
     }
 
     pub(crate) fn is_condition(&self, step: StepId) -> bool {
         self.steps[step.0].is_condition
     }
+}
+
+/// A set of steps.
+pub(crate) struct WithheldSteps(Vec<bool>);
+
+impl WithheldSteps {
+    pub(crate) fn contains(&self, step: StepId) -> bool {
+        self.0[step.0]
+    }
+}
+
+/// An upper bound on the bits of `10^scale`.
+fn decimal_bits(scale: u32) -> u64 {
+    u64::from(scale) * 10 / 3 + 1
 }
 
 impl Step {

@@ -277,7 +277,7 @@ impl Graph {
         id
     }
 
-    fn owner_of(&self, ids: impl Iterator<Item = NodeId>) -> Owner {
+    pub(crate) fn owner_of(&self, ids: impl Iterator<Item = NodeId>) -> Owner {
         ids.map(|id| self.node(id).owner).fold(Owner::Anyone, Owner::with)
     }
 }

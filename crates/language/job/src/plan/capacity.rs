@@ -150,7 +150,7 @@ impl<'a> Requirements<'a> {
             return Some(Shortfall {
                 span,
                 cause,
-                remedy: "keep each comparison, `abs`, `min` and `max` to one party's columns",
+                remedy: "keep each comparison, `abs`, `min`, `max` and quantile to one party's columns",
             });
         }
         let (compared, span) = self.widest_compared;

@@ -24,6 +24,8 @@ pub struct Disclosure {
     pub selects_rows: bool,
     /// The ways in which its value or its operands can expose single rows.
     pub exposures: Vec<Exposure>,
+    /// Whether the job's `min_count` can withhold it, or a part of it.
+    pub can_be_withheld: bool,
 }
 
 /// A definition under `[let]`.
@@ -42,12 +44,15 @@ impl Plan {
     /// What each output reveals, in the order of the job file.
     pub fn disclosures(&self) -> Vec<Disclosure> {
         let exposures = self.exposures();
+        let withheld = self.program.finish.withheld(|_| true);
         let disclose = |index: usize| {
             let (definition, output) = (&self.job.outputs[index], &self.program.outputs[index]);
             let mut exposures = exposures[output.revealed.index].clone();
-            output
-                .steps
-                .each_cell(&mut |_, party| exposures.extend(party.map(|_| Exposure::EveryRow)));
+            let mut can_be_withheld = false;
+            output.steps.each_cell(&mut |&step, party| {
+                exposures.extend(party.map(|_| Exposure::EveryRow));
+                can_be_withheld |= withheld.contains(step);
+            });
             if let Shaped::Matrix(matrix) = &output.steps {
                 exposures.extend(matrix.width.map(|_| Exposure::EveryRow));
             }
@@ -62,6 +67,7 @@ impl Plan {
                 row_by_row: exposures.contains(&Exposure::EveryRow),
                 selects_rows: exposures.contains(&Exposure::SmallGroups),
                 exposures: exposures.into_iter().collect(),
+                can_be_withheld,
             }
         };
         self.file_order().into_iter().map(disclose).collect()

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use hushmath_table::Kind;
 
 use super::Plan;
-use crate::graph::{Node, Op, Source};
+use crate::graph::{Node, NodeId, Op, Source};
 
 /// A way in which what the receivers are given can expose single rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,9 +16,9 @@ pub enum Exposure {
     EveryRow,
     /// It takes rows one by one, as `matmul`, `poly` and `argmax` do, or sums a table of one row.
     SingleRows,
-    /// It depends on the least or the greatest value in some rows.
+    /// It depends on the least or the greatest value in some rows, or on a quantile of them.
     Extreme,
-    /// A condition decides which rows count in an aggregate.
+    /// A condition decides which rows count in an aggregate, and `min_count` does not cover it.
     SmallGroups,
     /// An aggregate multiplies columns, or takes a high power of one, so that rows count unequally.
     WeightedRows,
@@ -61,15 +61,33 @@ impl Plan {
         for node in &self.program.nodes {
             traces.push(self.trace(node, &traces));
         }
-        let mut all: Vec<BTreeSet<Exposure>> = Vec::new();
+        // The graph does not tell `sum(x, where = c)` from `sum(x * c)`, though `min_count` covers
+        // only the first. Nor does it tell the tests that find a quantile from conditions. So in
+        // both cases the rows that aggregates take are traced by themselves.
+        let (mut all, mut all_uncovered): (Vec<BTreeSet<_>>, Vec<BTreeSet<_>>) = Default::default();
         for opened in &self.program.opened {
             let mut exposures = BTreeSet::new();
             for id in &opened.nodes {
                 exposures.extend(&traces[id.index()].exposures);
                 exposures.extend(self.program.nodes[id.index()].rows.map(|_| Exposure::EveryRow));
             }
+            let products = opened.uncovered.iter().map(|factors| {
+                let factors = factors.iter().filter(|&&id| id != NodeId::ONE);
+                self.product_trace(&factors.map(|&id| (id, 1)).collect::<Vec<_>>(), &traces)
+            });
+            let mut uncovered: BTreeSet<_> = products.filter_map(RowTrace::exposure).collect();
+            uncovered.extend(opened.has_quantile.then_some(Exposure::Extreme));
+            uncovered.extend(opened.through.iter().flat_map(|&earlier| &all_uncovered[earlier]));
+            let has_quantile = uncovered.contains(&Exposure::Extreme);
+            if (self.job.min_count() > 1 || has_quantile)
+                && exposures.remove(&Exposure::SmallGroups)
+            {
+                exposures.extend(&uncovered);
+            }
+            exposures.extend(has_quantile.then_some(Exposure::Extreme));
             exposures.extend(opened.through.iter().flat_map(|&earlier| &all[earlier]));
             all.push(exposures);
+            all_uncovered.push(uncovered);
         }
         all
     }
@@ -84,17 +102,7 @@ impl Plan {
             Op::Constant(_) | Op::Linear(..) => {}
             &Op::Source(party, source) => trace.row = self.source_trace(party, source, node),
             Op::Test(..) => trace.row.has_condition = node.rows.is_some(),
-            Op::Product(factors) => {
-                trace.row.degree = 0;
-                for &(id, exponent) in factors {
-                    let degree = traces[id.index()].row.degree;
-                    trace.row.degree =
-                        trace.row.degree.saturating_add(degree.saturating_mul(exponent));
-                    // A factor of up to three values is compared by arithmetic, with no test.
-                    trace.row.has_condition |=
-                        degree > 0 && nodes[id.index()].bounds.has_at_most(3);
-                }
-            }
+            Op::Product(factors) => trace.row = self.product_trace(factors, traces),
             Op::Ranked(_) => {
                 trace.exposures.extend(trace.row.exposure());
                 trace.row = RowTrace::default();
@@ -111,6 +119,20 @@ impl Plan {
             }
         }
         trace
+    }
+
+    fn product_trace(&self, factors: &[(NodeId, u32)], traces: &[Trace]) -> RowTrace {
+        let mut product = RowTrace::default();
+        for &(id, exponent) in factors {
+            let factor = traces[id.index()].row;
+            let degree = product.degree.saturating_add(factor.degree.saturating_mul(exponent));
+            product = RowTrace { degree, ..product.with(factor) };
+            // A factor of up to three values is compared by arithmetic, with no test.
+            product.has_condition |= factors != [(id, 1)]
+                && factor.degree > 0
+                && self.program.nodes[id.index()].bounds.has_at_most(3);
+        }
+        product
     }
 
     fn source_trace(&self, party: usize, source: Source, node: &Node) -> RowTrace {

@@ -109,22 +109,41 @@ pub(crate) fn parse(
 impl Expression {
     /// Calls `visit` on every use of a `[let]` name.
     pub(crate) fn each_name<'a>(&'a self, visit: &mut impl FnMut(&'a str, Span)) {
+        self.each_part(&mut |part| {
+            if let ExpressionKind::Name(name) = &part.kind {
+                visit(name, part.span);
+            }
+        });
+    }
+
+    /// Whether some call in it has a `where` or a `by`.
+    pub(crate) fn selects_rows(&self) -> bool {
+        let mut found = false;
+        self.each_part(&mut |part| {
+            found |= matches!(&part.kind, ExpressionKind::Call(call) if !call.named.is_empty());
+        });
+        found
+    }
+
+    /// Calls `visit` on this expression and on all that it is made of.
+    fn each_part<'a>(&'a self, visit: &mut impl FnMut(&'a Expression)) {
+        visit(self);
         match &self.kind {
             ExpressionKind::Number(_)
             | ExpressionKind::Label(_)
+            | ExpressionKind::Name(_)
             | ExpressionKind::Column { .. } => {}
-            ExpressionKind::Name(name) => visit(name, self.span),
-            ExpressionKind::Negate(inner) | ExpressionKind::Not(inner) => inner.each_name(visit),
+            ExpressionKind::Negate(inner) | ExpressionKind::Not(inner) => inner.each_part(visit),
             ExpressionKind::Power(base, exponent) => {
-                [base, exponent].iter().for_each(|operand| operand.each_name(visit))
+                [base, exponent].iter().for_each(|operand| operand.each_part(visit))
             }
             ExpressionKind::Chain(first, rest) => {
-                first.each_name(visit);
-                rest.iter().for_each(|(_, operand)| operand.each_name(visit));
+                first.each_part(visit);
+                rest.iter().for_each(|(_, operand)| operand.each_part(visit));
             }
             ExpressionKind::Call(call) => {
                 let named = call.named.iter().map(|(_, argument)| argument);
-                call.arguments.iter().chain(named).for_each(|argument| argument.each_name(visit));
+                call.arguments.iter().chain(named).for_each(|argument| argument.each_part(visit));
             }
         }
     }

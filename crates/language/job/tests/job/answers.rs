@@ -2,11 +2,11 @@
 
 use hushmath_job::{Protocol, RunError};
 
-use crate::{FILES, comparing, job, plan, run, show, tables};
+use crate::{FILES, comparing, job, plan, run, show, showing_all, tables};
 
 fn check(cases: &[(&str, &str)]) {
     for (expression, expected) in cases {
-        let outputs = run(&comparing(&job(expression)), &FILES);
+        let outputs = run(&showing_all(&comparing(&job(expression))), &FILES);
         assert_eq!(show(&outputs[0].1), *expected, "{expression}");
     }
 }
@@ -31,6 +31,20 @@ fn aggregates_of_too_few_rows() {
         ("var(a.x, where = a.x == 3)", "null"),
         ("linreg(b.x, a.x, 2 * a.x)", "null"),
         ("sqrt(sum(a.x) - 15)", "null"),
+    ]);
+}
+
+#[test]
+fn quantiles_interpolate_between_rows() {
+    check(&[
+        ("median(a.x)", "3"),
+        ("median(all.x)", "2"),
+        ("quantile(all.x, 1 / 4)", "0.75"),
+        ("concat(quantile(b.x, 0), quantile(b.x, 1), quantile(b.x, 0.9))", "[-4, 9, 6.2]"),
+        ("quantile(c.salary, p)\n[let]\np = '0.000000001'", "600.0000003"),
+        ("median(a.gap, by = a.team)", "[eng: 20, ops: null, sales: 5]"),
+        ("median(a.x - b.x, where = a.x > 0)", "4"),
+        ("sum(a.x > median(all.x))", "3"),
     ]);
 }
 
@@ -87,6 +101,6 @@ fn the_manual_s_sample_job_plans() {
     let page = include_str!("../../../../../docs/jobs.md");
     let sample = page.split("```toml\n").nth(1).unwrap().split("```").next().unwrap();
     let plan = plan(sample);
-    assert!(plan.protocols().contains(&Protocol::Mkbfv));
+    assert!(plan.protocols().contains(&Protocol::Spdz));
     assert_eq!(plan.job().warnings(), Vec::<String>::new());
 }

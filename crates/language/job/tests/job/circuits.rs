@@ -3,7 +3,7 @@
 use hushmath_job::Plan;
 use hushmath_job::circuit::Order;
 
-use crate::{FILES, comparing, job, joint, plan, show, tables};
+use crate::{FILES, comparing, job, joint, plan, show, showing_all, tables};
 
 const ORDERS: [Order; 2] = [Order::DepthFirst, Order::ByLevel];
 
@@ -45,7 +45,7 @@ fn each_party_does_what_it_can_alone() {
         ("matmul(a.x, transpose(b.x))", "0+8 8+0 0+0 depth 1 public [ab]"),
         ("sum(a.x)\n[let]\nunused = 'a.x * b.x / c.salary'", "1+0 0+0 0+0 depth 0 public []"),
     ] {
-        assert_eq!(summary(&plan(&job(expression))), expected, "{expression}");
+        assert_eq!(summary(&plan(&showing_all(&job(expression)))), expected, "{expression}");
     }
 }
 
@@ -59,7 +59,7 @@ fn the_joint_step_gives_the_clear_answer_in_blocks_of_any_size() {
         comparing(&job("max(a.x * b.x)\nz = 'argmin(a.gap + b.x, by = b.team)'")),
         comparing(&job("if(a.x == b.x + 1.5, abs(a.x - b.x), max(a.x - b.x, where = a.x < b.x))")),
     ] {
-        let plan = plan(&text);
+        let plan = plan(&showing_all(&text));
         for files in [FILES, ["x,gap,team\n", "x,team\n", FILES[2]]] {
             let tables = tables(&plan, &files);
             let clear = plan.run_clear(&tables).unwrap();
@@ -88,7 +88,7 @@ fn like_computations_share_a_wire_where_ciphertexts_have_slots() {
     let lanes = |text: &str| -> Vec<usize> {
         plan(text).circuit().outputs().iter().map(|output| output.shape.lanes).collect()
     };
-    let text = job("dot(a.x, b.x, by = a.team)");
+    let text = showing_all(&job("dot(a.x, b.x, by = a.team)"));
     assert_eq!(lanes(&text), [3]);
     assert_eq!(lanes(&comparing(&text)), [1, 1, 1]);
 }

@@ -2,7 +2,7 @@
 
 use hushmath_job::circuit::Order;
 
-use crate::{FILES, job, joint, plan, refusal, run, tables};
+use crate::{FILES, job, joint, plan, refusal, run, showing_all, tables};
 
 fn stored(expression: &str) -> String {
     job(expression)
@@ -42,7 +42,7 @@ fn a_dataset_is_the_same_upload_whatever_the_job_computes() {
         for (input, lanes) in plan.local_singles(0, &tables[0]).unwrap() {
             note(input, lanes).unwrap();
         }
-        plan.local_rows(0, &tables[0], 8, note).unwrap();
+        plan.local_rows(plan.circuit(), 0, &tables[0], 8, note).unwrap();
         upload
     });
     // The row count, three columns, and which cells of one are there.
@@ -53,12 +53,15 @@ fn a_dataset_is_the_same_upload_whatever_the_job_computes() {
 #[test]
 fn what_needs_a_local_step_or_another_protocol_is_refused() {
     for expression in ["sum(a.x, where = a.x > 0)", "sum(a.x, by = a.team)", "max(a.x)"] {
-        let message = refusal(&stored(expression));
+        let message = refusal(&showing_all(&stored(expression)));
         assert!(
             message.contains("only arithmetic and sums") && message.contains("drop `dataset`"),
             "{message}"
         );
     }
+    let flagged = stored("sum(a.x, where = a.gap)").replace("max = 100, opt", "max = 1, opt");
+    assert!(refusal(&flagged).contains("`min_count = 1`"));
+    plan(&showing_all(&flagged));
     assert!(
         refusal(&stored("sum(a.x)").replace("\"she\"", "\"spdz\"")).contains("keeps no datasets")
     );

@@ -2,7 +2,7 @@
 
 use hushmath_job::circuit::Order;
 
-use crate::{FILES, comparing, job, joint, plan, tables};
+use crate::{FILES, comparing, job, joint, plan, showing_all, tables};
 
 #[test]
 fn operands_that_are_finished_in_the_clear_are_listed() {
@@ -65,9 +65,9 @@ fn every_definition_is_told_with_whether_an_output_uses_it() {
 
 #[test]
 fn shapes_small_groups_and_pairings_are_told_in_the_order_of_the_file() {
-    let plan = plan(&job(
+    let plan = plan(&showing_all(&job(
         "sum(all.x)\nrows = 'a.x  *  b.x'\nfew = 'low'\nby = 'count(a.x, by = a.team)'\n[let]\nlow = 'sum(a.x, where = a.x < 0)'",
-    ));
+    )));
     let disclosures = plan.disclosures();
     let told: Vec<_> = (disclosures.iter())
         .map(|told| {
@@ -128,7 +128,7 @@ fn a_change_that_the_answer_hides_changes_nothing_that_is_opened() {
         ("0 * a.x + sum(c.salary)", ["x,gap,team\n", FILES[1], FILES[2]], (2, "600", "601")),
     ];
     for (expression, files, (party, old, new)) in cases {
-        let plan = plan(&comparing(&job(expression)));
+        let plan = plan(&showing_all(&comparing(&job(expression))));
         let opened =
             |files: &[&str]| joint::run(&plan, &tables(&plan, files), Order::DepthFirst, 4).opened;
         let (mut changed, file) = (files, files[party].replace(old, new));

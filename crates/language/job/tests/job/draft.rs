@@ -60,7 +60,9 @@ fn a_draft_declares_shared_columns_alike_and_says_what_it_left_out() {
     let shown: Vec<_> =
         outputs.iter().map(|(name, value)| format!("{name} {}", show(value))).collect();
     assert_eq!(shown[0], "count_annual_pay 7");
-    assert_eq!(shown[4], "by_team [Eng: 48567.183333333333, Ops: 55659.55, sales: 335228]");
+    assert_eq!(shown[4], "by_team [Eng: withheld, Ops: withheld, sales: withheld]");
+    let all_shown = run(&text.replace("# min_count = 5", "min_count = 1"), &[ACME, GLOBEX]);
+    assert_eq!(show(&all_shown[4].1), "[Eng: 48567.183333333333, Ops: 55659.55, sales: 335228]");
 
     let keyed = text.replace("# key", "key");
     assert_eq!(run(&keyed, &[ACME, GLOBEX]), outputs);

@@ -4,12 +4,18 @@ use hushmath_job::Exposure::{self, EveryRow, Extreme, SingleRows, SmallGroups, W
 
 use crate::{comparing, job, plan};
 
-/// The usual job, in which `a` also has a flag and a score of three values, and `c` one row.
+/// Checks a job that withholds nothing.
 #[track_caller]
 fn check(expected: &[Exposure], expressions: &[&str]) {
+    check_with(1, expected, expressions);
+}
+
+/// The usual job, in which `a` also has a flag and a score of three values, and `c` one row.
+#[track_caller]
+fn check_with(min_count: u64, expected: &[Exposure], expressions: &[&str]) {
     let more = "columns.flag = { min = 0, max = 1 }\ncolumns.score = { min = 1, max = 3 }";
     for expression in expressions {
-        let text = comparing(&job(expression))
+        let text = format!("min_count = {min_count}\n{}", comparing(&job(expression)))
             .replace("columns.gap", &format!("{more}\ncolumns.gap"))
             .replace("max_rows = 1000", "max_rows = 1");
         assert_eq!(plan(&text).disclosures()[0].exposures, expected, "{expression}");
@@ -61,6 +67,34 @@ fn a_condition_inside_an_aggregate_can_leave_a_small_group() {
 }
 
 #[test]
+fn min_count_covers_where_and_by_but_no_other_condition() {
+    check_with(
+        5,
+        &[],
+        &[
+            "sum(b.x, where = a.x == 67)",
+            "var(a.gap, by = b.team) - var(a.gap)",
+            "count(a.x > 5, where = a.flag)",
+            "sum(a.x * s)\n[let]\ns = 'sum(b.x, where = b.x > 1)'",
+        ],
+    );
+    check_with(
+        5,
+        &[SmallGroups],
+        &[
+            "sum(b.x * (a.x == 67), by = a.team)",
+            "sum(b.x * a.flag, where = a.x > 0)",
+            "sum(b.x, where = a.x == 67) + sum(b.x * (a.x == 67))",
+            "s + sum(a.x, by = a.team)\n[let]\ns = 'sum(if(a.x == 67, b.x, 0))'",
+            "sum(b.x + 0 * a.gap) + count(a.x, where = a.flag)",
+            "matmul(transpose(a.x == 67), b.x) + count(a.x, where = a.flag)",
+        ],
+    );
+    check_with(5, &[WeightedRows], &["dot(a.gap, b.x, by = a.team)"]);
+    check_with(5, &[Extreme], &["min(a.x, by = a.team)", "median(all.x, by = all.team)"]);
+}
+
+#[test]
 fn a_product_or_a_high_power_inside_an_aggregate_weighs_rows() {
     check(
         &[WeightedRows],
@@ -80,7 +114,11 @@ fn an_extreme_is_a_single_row_s_value() {
         &["max(a.x)", "-min(all.x) / 2", "max(a.gap) > 5", "concat(1, max(a.x + b.x))"],
     );
     check(&[SingleRows, Extreme], &["argmax(a.x)", "argmin(all.x)", "max(c.salary)"]);
-    check(&[Extreme, SmallGroups], &["min(a.x, by = a.team)"]);
+    check(
+        &[Extreme],
+        &["median(a.x)", "median(a.x + b.x)", "m / 2\n[let]\nm = 'quantile(all.x, 0.1)'"],
+    );
+    check(&[Extreme, SmallGroups], &["min(a.x, by = a.team)", "median(all.x, by = all.team)"]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use hushmath_job::{Job, Plan, Protocol};
 
-use crate::{plan, refusal};
+use crate::{plan, refusal, showing_all};
 
 const PAYROLL: &str = r#"name = "payroll"
 protocol = "prefhe"
@@ -85,13 +85,14 @@ fn what_a_job_means_changes_it() {
     }
     for text in [
         edited("payroll", "payroll 2"),
-        edited("prefhe", "mkbfv"),
+        edited("prefhe", "prefhe-lite"),
         edited("auditor", "regulator"),
         edited("max_rows = 40", "max_rows = 40\nmin_rows = 2"),
         edited("decimals = 2", "decimals = 2, round = true"),
         edited("means", "averages"),
         edited("protocol", "description = 'For the budget'\nprotocol"),
         edited("protocol", "min_count = 1\nprotocol"),
+        edited("protocol", "min_count = 6\nprotocol"),
         edited("[let]", "[options]\nproxies = 3\n[let]"),
     ] {
         assert_ne!(identity(&text).0, canonical, "{text}");
@@ -143,7 +144,8 @@ fn the_fingerprint_covers_the_headers_too_but_not_the_way_a_job_is_written() {
     let distinct: HashSet<_> = all.iter().map(|text| fingerprint(text)).collect();
     assert_eq!(distinct.len(), all.len());
     // Those who approved a job keep its fingerprint across releases.
-    let pinned: String = fingerprint(PAYROLL).iter().map(|byte| format!("{byte:02x}")).collect();
+    let pinned = fingerprint(&showing_all(PAYROLL));
+    let pinned: String = pinned.iter().map(|byte| format!("{byte:02x}")).collect();
     assert_eq!(pinned, "94f36c568f470c9574f1cb75c117866569caad7175c9b5e5c6583d1552eb9118");
 }
 
@@ -201,9 +203,18 @@ fn spellings_that_contradict_their_column_are_refused() {
 }
 
 #[test]
-fn a_job_that_wants_small_groups_withheld_is_refused() {
-    let message = refusal(&edited("protocol", "min_count = 5\nprotocol"));
-    assert!(message.contains("cannot withhold small groups"), "{message}");
+fn min_count_is_part_of_a_job_only_where_it_can_withhold() {
+    let with = |count: u64, text: &str| identity(&format!("min_count = {count}\n{text}"));
+    assert_eq!(with(5, PAYROLL), identity(PAYROLL));
+    assert!(identity(PAYROLL).0.contains("\nmin_count = 5\n"));
+    assert_eq!(Job::from_canonical(&with(1, PAYROLL).0).unwrap().min_count(), 1);
+
+    let whole = edited(", by = all.team", "").replace(", where = senior", "");
+    assert!([1, 5, 9].iter().all(|&count| with(count, &whole) == identity(&whole)));
+    assert!(!identity(&whole).0.contains("min_count"));
+    let idle = Job::parse("job.toml", &format!("min_count = 9\n{whole}")).unwrap();
+    assert_eq!(idle.min_count(), 1);
+    assert!(idle.warnings()[0].starts_with("job.toml:1: `min_count` withholds nothing"));
 }
 
 #[test]
@@ -217,7 +228,7 @@ fn another_protocol_is_as_if_the_file_named_it() {
 /// working with this one.
 #[test]
 fn the_canonical_text_and_the_digest_are_pinned() {
-    let (canonical, digest) = identity(PAYROLL);
+    let (canonical, digest) = identity(&showing_all(PAYROLL));
     let expected = r#"version = 1
 name = "payroll"
 protocol = "prefhe"

@@ -2,7 +2,7 @@
 
 use hushmath_job::{Job, MAX_FILE_BYTES};
 
-use crate::{comparing, job, try_plan};
+use crate::{comparing, job, showing_all, try_plan};
 
 const OPERATIONS: &str = "limit of about half a million operations";
 const BITS: &str = "limit of 4096 bits";
@@ -31,6 +31,9 @@ cases! {
     canonical_form_past_the_limit: columns(&"p".repeat(64), 38_000) => Some("limit of 6 MiB");
 
     thousand_parties_with_grouped_means_and_variances: crowd(1000, 20, "mean(all.x, by = all.g)\"\nz = \"var(all.x, by = all.g)") => None;
+    thousand_parties_with_groups_and_their_total: crowd(1000, 20, "var(all.x, by = all.g)\"\nz = \"mean(all.x)") => None;
+    thousand_labels_and_their_total: crowd(3, 1000, "mean(all.x, by = all.g) - mean(all.x)") => None;
+    thousand_overlapping_filters: crowd(2, 2, &each(1000, "+", |i| format!("sum(all.x, where = all.x > {i})"))) => None;
     thousand_parties_with_a_regression: crowd(1000, 2, "linreg(all.x, all.x^2, all.g == 'l1')") => None;
     thousand_parties_added_one_by_one: crowd(1000, 2, &each(1000, "+", |i| format!("p{i}.x"))) => None;
     thousand_parties_in_an_auction: comparing(&crowd(1000, 2, "argmax(all.x)")) => None;
@@ -71,7 +74,7 @@ cases! {
     file_of_lets: chain("a.x * b.x", "@+1", 50_000) => None;
     file_of_outputs: job(&format!("1\n{}", each(35_000, "\n", |i| format!("o{i}='dot(a.x+{i},b.x)'")))) => None;
     file_of_columns: columns("p", 38_000) => None;
-    file_of_labels: crowd(1, 110_000, "count(all.x, by = all.g)") => None;
+    file_of_labels: showing_all(&crowd(1, 110_000, "count(all.x, by = all.g)")) => None;
     file_of_labels_compared: crowd(2, 55_000, "p0.g == p1.g") => None;
     file_of_labels_compared_often: crowd(1, 50_000, &format!("concat({}) == 'l1'", each(90_000, ",", |_| "p0.g".into()))) => Some(OPERATIONS);
     file_of_one_sum: job(&each(125_000, "+", |_| "a.x+b.x".into())) => Some(OPERATIONS);

@@ -9,6 +9,7 @@ const JOB: &str = r#"name = "logic"
 protocol = "prefhe"
 receivers = ["a"]
 align = "position"
+min_count = 1
 
 [parties.a]
 max_rows = 9

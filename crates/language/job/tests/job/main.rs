@@ -16,6 +16,7 @@ mod limits;
 mod logic;
 mod mutation;
 mod refusals;
+mod withholding;
 
 use hushmath_job::{Error, Job, Outputs, Plan, Value};
 use hushmath_table::{Source, Table};
@@ -62,6 +63,16 @@ fn job(expression: &str) -> String {
 
 fn comparing(job: &str) -> String {
     job.replace("\"prefhe\"", "\"prefhe-aes\"")
+}
+
+/// The same job with nothing withheld.
+fn showing_all(job: &str) -> String {
+    format!("min_count = 1\n{job}")
+}
+
+/// The same job under a protocol that cannot compare values of different parties.
+fn not_comparing(job: &str) -> String {
+    job.replace("\"prefhe\"", "\"mkbfv\"")
 }
 
 fn try_plan(text: &str) -> Result<Plan, Error> {

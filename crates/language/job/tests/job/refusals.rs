@@ -2,7 +2,7 @@
 
 use hushmath_job::{Job, Protocol};
 
-use crate::{comparing, job, plan, refusal};
+use crate::{comparing, job, not_comparing, plan, refusal};
 
 /// `marked` has `«` where the message must point.
 fn check(marked: &str, cause: &str, remedy: &str) {
@@ -53,6 +53,7 @@ fn faults_in_the_file() {
         "trial" | «"" | cannot be a name | 1 to 200 bytes
         "trial" | «7 | `name` cannot be this | text in quotes
         name = "trial" | «version = 1 | `name` is missing | name = "payroll"
+        name = | min_count = «0¶name = | `min_count` cannot be this | from 1 to
         name = | version = «2¶name = | of version 1 | upgrade Hushmath
         protocol | «protocl | unknown key `protocl` | did you mean `protocol`?
         "prefhe" | «"prefhe_lite" | no protocol `prefhe_lite` | did you mean `prefhe-lite`?
@@ -133,6 +134,8 @@ fn unknown_names_and_their_near_misses() {
         a.team == «'slaes' | 'slaes' is not a declared label | did you mean `sales`?
         «maen(a.x) | no function `maen` | did you mean `mean`?
         «AVG(a.x) | no function `AVG` | did you mean `mean`?
+        «percentile(a.x, 75) | no function `percentile` | quantile(x, 0.75)
+        «MEDIAN(a.x) | no function `MEDIAN` | did you mean `median`?
         sum(a.x, «were = 1) | no argument `were` | did you mean `where`?
         u¶[let]¶u = 'v'¶v = '1 + «u' | `u` is defined in terms of itself | break the circle
         1¶[let]¶unused = 'a.«z' | `a` has no column `z` | use one of: gap, team, x
@@ -154,6 +157,12 @@ fn faults_of_type_and_shape() {
         «a.team == 1 | does not compare with a number | in quotes
         «concat(a.team, b.x) | mixes labels and numbers | declare it alike
         a.x^«0.5 | a constant whole number | sqrt(x)
+        «quantile(a.x) | cannot take 1 argument | quantile(x, 0.75)
+        quantile(a.x, «75) | must be from 0 to 1 | 75th percentile as quantile(x, 0.75)
+        quantile(a.x, «-0.5) | must be from 0 to 1 | quantile(x, 0.75)
+        quantile(a.x, «1 / 3) | at most 9 decimals | write it out
+        quantile(a.x, «1e-10) | at most 9 decimals | write it out
+        quantile(a.x, «sum(b.x)) | one constant | write it out
         2^«a.x | a constant whole number | `1 / x^2`
         1 + «sum(sum(a.x)) | needs a column | party.column
         «sum(matrix(a.x)) | a matrix does not fit here | give a column
@@ -203,10 +212,16 @@ fn pairing_needs_a_rule() {
 
 #[test]
 fn a_protocol_that_cannot_hold_a_job_names_those_that_can() {
+    let able = "use protocol prefhe or prefhe-lite or prefhe-aes or spdz;";
+    for (expression, cause, remedy) in [
+        ("sum(«a.x > b.x)", "compares values of different parties", able),
+        ("1 + «max(all.x)", "which protocol mkbfv cannot do", "to one party's columns"),
+        ("1 + «median(all.x)", "which protocol mkbfv cannot do", able),
+    ] {
+        check(&not_comparing(&job(expression)), cause, remedy);
+    }
     check_expressions(
         "
-        sum(«a.x > b.x) | compares values of different parties | use protocol prefhe-aes or spdz;
-        1 + «max(all.x) | which protocol prefhe cannot do | to one party's columns
         «c.salary^52 | 519 bits, past the limit of 512 under protocol prefhe | use protocol she;
         «c.salary^300 | past the limit of 512 | no protocol can run this job
         1 + «c.salary^999 | limit of 4096 bits | lower the exponent
@@ -218,8 +233,9 @@ fn a_protocol_that_cannot_hold_a_job_names_those_that_can() {
     check(
         &comparing(&job("not «c.salary^26 > a.x")),
         "past the limit of 250",
-        "no protocol can run",
+        "use protocol prefhe or prefhe-lite;",
     );
+    check(&job("not «c.salary^51 * 4 > a.x"), "past the limit of 512", "no protocol can run");
     assert_eq!(plan(&job("sum(c.salary^30)")).protocols().len(), Protocol::ALL.len() - 2);
 
     let deep = plan(&job("sum(a.x)\nz = '(a.x + b.x)^8'")).too_deep("use spdz").to_string();

@@ -1,0 +1,254 @@
+//! Withholds a further cell where subtracting the shown ones from a total would leave a small group.
+//!
+//! An *inner* aggregate subdivides an *outer* one over the same argument if it adds a `by`, or
+//! conditions to its `where`, or both. If the rows of an outer cell that lie in no shown inner cell
+//! number from 1 to `min_count` - 1, the smallest shown inner cell there is withheld too. "Shown"
+//! means here that a cell has enough rows, so the order of the aggregates has no effect.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::Compiler;
+use super::cell::{Category, Cell};
+use super::lineage::Lineage;
+use super::presence::Presence;
+use super::withhold::CoveredCell;
+use crate::error::{Checked, Span};
+use crate::graph::{Bounds, NodeId, Op};
+
+/// The rows that a `count`, `sum`, `mean`, `var` or `stddev` runs over.
+pub(super) struct Selection {
+    pub segments: Vec<SelectedRows>,
+    /// Its cells, label by label. An aggregate over whole tables has none.
+    pub cells: Vec<CoveredCell>,
+    pub span: Span,
+}
+
+/// The part of a [`Selection`] that lies in one party's rows, or in a single row.
+pub(super) struct SelectedRows {
+    pub party: Option<usize>,
+    pub argument: Argument,
+    /// The rows in which the argument is present and the `where` is true.
+    pub counted: Presence,
+    pub by: Option<Argument>,
+}
+
+/// What tells one argument from another, however each is written.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Argument {
+    Number { value: NodeId, scale: u32, present: NodeId },
+    Category { party: usize, column: usize },
+}
+
+impl Argument {
+    pub(super) fn of(cell: &Cell) -> Option<Argument> {
+        match *cell {
+            Cell::Secret(secret) => Some(Argument::Number {
+                value: secret.value,
+                scale: secret.scale,
+                present: secret.present.exact,
+            }),
+            Cell::Category(Category { party, column, .. }) => {
+                Some(Argument::Category { party, column })
+            }
+            Cell::Label(_) | Cell::Finished(_) => None,
+        }
+    }
+}
+
+/// How a [`Selection`] divides the rows of its argument, segment by segment.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Division {
+    /// A row counts if none of these nodes is zero.
+    conditions: Vec<BTreeSet<NodeId>>,
+    by: Option<Vec<Argument>>,
+}
+
+/// The aggregates over one argument that divide its rows alike, and so have the same cells.
+struct Class<'a> {
+    division: Division,
+    selections: Vec<&'a Selection>,
+}
+
+impl Compiler<'_> {
+    /// The flags of the cells that subdivide others, each of which is 1 if its cell is shown.
+    pub(super) fn guard_against_subtraction(&mut self) -> Checked<Vec<(Lineage, NodeId)>> {
+        let selections = std::mem::take(&mut self.withholding.selections);
+        let families = grouped(&selections, |selection| {
+            let argument = |rows: &SelectedRows| {
+                (rows.party.map(|party| self.pairing.representative(party)), rows.argument)
+            };
+            selection.segments.iter().map(argument).collect::<Vec<_>>()
+        });
+        let mut flags = Vec::new();
+        for (_, family) in families.into_iter().filter(|(_, family)| family.len() > 1) {
+            let classes = grouped(family, |selection| self.division(selection));
+            let classes: Vec<Class> = classes
+                .into_iter()
+                .map(|(division, selections)| Class { division, selections })
+                .collect();
+            for inner in &classes {
+                let covered = inner.selections.iter().filter(|inner| !inner.cells.is_empty());
+                let Some(first) = covered.clone().next() else { continue };
+                self.graph.origin = first.span;
+                let mut outers = Vec::new();
+                for outer in classes.iter().filter(|&outer| !std::ptr::eq(outer, inner)) {
+                    if self.subdivides(&inner.division, &outer.division)? {
+                        outers.push(outer);
+                    }
+                }
+                let shown = self.shown_within(&first.cells, &outers)?;
+                for selection in covered {
+                    let cells = selection.cells.iter().map(|cell| cell.id);
+                    flags.extend(cells.zip(shown.iter().copied()));
+                }
+            }
+        }
+        Ok(flags)
+    }
+
+    fn division(&mut self, selection: &Selection) -> Division {
+        let segments = selection.segments.iter();
+        Division {
+            conditions: segments.clone().map(|rows| self.factors(rows.counted.exact)).collect(),
+            by: segments.map(|rows| rows.by).collect(),
+        }
+    }
+
+    /// The nodes that `root` is a product of. Those of `p and q` are those of `p` and those of `q`.
+    fn factors(&mut self, root: NodeId) -> BTreeSet<NodeId> {
+        let (mut factors, mut stack) = (BTreeSet::new(), vec![root]);
+        while let Some(id) = stack.pop().filter(|_| self.graph.spend(1)) {
+            match &self.graph.node(id).op {
+                Op::Product(parts) => stack.extend(parts.iter().map(|&(part, _)| part)),
+                Op::Linear(constant, terms) if terms.len() == 1 && *constant == 0.into() => {
+                    stack.push(terms[0].0);
+                }
+                _ => factors.extend((id != NodeId::ONE).then_some(id)),
+            }
+        }
+        factors
+    }
+
+    /// Whether each cell of `inner` lies within a cell of `outer`.
+    fn subdivides(&mut self, inner: &Division, outer: &Division) -> Checked<bool> {
+        let mut work = 1;
+        let mut segments = inner.conditions.iter().zip(&outer.conditions);
+        let is_within = segments.all(|(inner, outer)| {
+            work += outer.len() as u64;
+            inner.contains(&NodeId::ZERO) || inner.is_superset(outer)
+        });
+        self.spend(work)?;
+        Ok(is_within && (outer.by.is_none() || outer.by == inner.by))
+    }
+
+    /// For each of an aggregate's cells, a node that is 1 if it is shown beside these outer ones.
+    fn shown_within(&mut self, cells: &[CoveredCell], outers: &[&Class]) -> Checked<Vec<NodeId>> {
+        let mut factors: Vec<Vec<NodeId>> = cells.iter().map(|cell| vec![cell.is_large]).collect();
+        if !outers.is_empty() {
+            let shown_rows = |cell: &CoveredCell| self.graph.multiply(cell.count, cell.is_large);
+            let shown_rows: Vec<NodeId> = cells.iter().map(shown_rows).collect();
+            // These are 1 where an outer aggregate with no `by` leaves no small rest.
+            let mut safe_totals = Vec::new();
+            for outer in outers {
+                let counts = self.counts(outer.selections[0])?;
+                if outer.division.by.is_none() {
+                    let shown = self.graph.add_all(shown_rows.iter().copied());
+                    safe_totals.push(self.leaves_no_small_rest(counts[0], shown));
+                    continue;
+                }
+                for ((factors, count), &shown) in factors.iter_mut().zip(counts).zip(&shown_rows) {
+                    factors.push(self.leaves_no_small_rest(count, shown));
+                }
+            }
+            let is_safe = self.graph.multiply_all(safe_totals);
+            let spared = self.spare_all_but_smallest(cells, &shown_rows, is_safe);
+            factors.iter_mut().zip(spared).for_each(|(factors, spared)| factors.push(spared));
+        }
+        let shown = factors.into_iter().map(|factors| self.graph.multiply_all(factors)).collect();
+        self.within_limits()?;
+        Ok(shown)
+    }
+
+    /// How many rows each cell of an aggregate covers.
+    fn counts(&mut self, selection: &Selection) -> Checked<Vec<NodeId>> {
+        self.spend(selection.segments.len() as u64)?;
+        if !selection.cells.is_empty() {
+            return Ok(selection.cells.iter().map(|cell| cell.count).collect());
+        }
+        let mut sums = Vec::new();
+        for rows in &selection.segments {
+            let counted = self.choose_presence(rows.counted, &[]);
+            sums.push(rows.party.map_or(counted, |party| self.graph.sum(counted, party)));
+        }
+        Ok(vec![self.graph.add_all(sums)])
+    }
+
+    /// A node that is 1 if `total` exceeds `shown` by nothing, or by `min_count` or more.
+    fn leaves_no_small_rest(&mut self, total: NodeId, shown: NodeId) -> NodeId {
+        let rest = self.graph.subtract(total, shown);
+        let least = self.graph.constant(self.job.min_count());
+        let (is_few, is_none) = (self.graph.less(rest, least), self.graph.less(rest, NodeId::ONE));
+        let is_small = self.graph.subtract(is_few, is_none);
+        let is_small = self.graph.narrow(is_small, &Bounds::new(0, 1));
+        self.graph.not(is_small)
+    }
+
+    /// For each cell, a node that is 0 if it is the first of the smallest shown cells and `is_safe`
+    /// is 0. `shown_rows` has the count of each shown cell, and zero for the others.
+    fn spare_all_but_smallest(
+        &mut self,
+        cells: &[CoveredCell],
+        shown_rows: &[NodeId],
+        is_safe: NodeId,
+    ) -> Vec<NodeId> {
+        if cells.len() == 1 || is_safe == NodeId::ONE {
+            return vec![is_safe; cells.len()];
+        }
+        // Cells rank by their counts and then by their places, and those that are not shown rank
+        // last. So no two ranks are equal.
+        let most = shown_rows.iter().map(|&rows| &self.graph.bounds(rows).most).max();
+        let last = most.cloned().unwrap_or_default() + 1u8;
+        let mut ranks = Vec::new();
+        for (place, (cell, &rows)) in cells.iter().zip(shown_rows).enumerate() {
+            let is_small = self.graph.not(cell.is_large);
+            let penalty = self.graph.scale(is_small, last.clone());
+            let size = self.graph.add(rows, penalty);
+            let spread = self.graph.scale(size, cells.len());
+            ranks.push(self.graph.shift(spread, place));
+        }
+        let (lowest, nobody) = (self.least_of(&ranks), self.graph.constant(-1));
+        let chosen = self.graph.select(is_safe, nobody, lowest);
+        let spare = |rank| {
+            let is_chosen = self.graph.equal(rank, chosen);
+            self.graph.not(is_chosen)
+        };
+        ranks.into_iter().map(spare).collect()
+    }
+
+    /// The least of some nodes, by a balanced tree of comparisons.
+    fn least_of(&mut self, nodes: &[NodeId]) -> NodeId {
+        if nodes.len() < 2 {
+            return nodes.first().copied().unwrap_or(NodeId::ZERO);
+        }
+        let (early, late) = nodes.split_at(nodes.len() / 2);
+        let (early, late) = (self.least_of(early), self.least_of(late));
+        let is_less = self.graph.less(late, early);
+        self.graph.select(is_less, late, early)
+    }
+}
+
+/// Gathers the items that have the same key, in the order of first mention.
+fn grouped<T, K: Clone + Eq + std::hash::Hash>(
+    items: impl IntoIterator<Item = T>,
+    mut key: impl FnMut(&T) -> K,
+) -> Vec<(K, Vec<T>)> {
+    let (mut places, mut groups) = (HashMap::new(), Vec::new());
+    for item in items {
+        let place = *places.entry(key(&item)).or_insert_with_key(|key: &K| {
+            groups.push((key.clone(), Vec::new()));
+            groups.len() - 1
+        });
+        groups[place].1.push(item);
+    }
+    groups
+}

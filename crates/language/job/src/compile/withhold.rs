@@ -1,0 +1,112 @@
+//! Withholds the cells of aggregates that cover fewer than `min_count` rows.
+//!
+//! Whether a cell is shown can depend on any other aggregate of the job. So aggregates and what is
+//! revealed of them are only recorded at first. Once every output is compiled, each cell gets a flag
+//! that is 1 if it is shown. The receiver is then given each value times the flags of its
+//! [`Lineage`], and the product of those flags, and so learns only zeros of a withheld value.
+
+use std::collections::HashMap;
+
+use super::Compiler;
+use super::aggregate::Sample;
+use super::lineage::Lineage;
+use super::subdivide::Selection;
+use crate::error::{Checked, Span};
+use crate::finish::{Shown, StepId};
+use crate::graph::{NodeId, Owner};
+
+/// What the compiler has recorded for [`Compiler::withhold`].
+#[derive(Default)]
+pub(super) struct Withholding {
+    cells: Vec<CoveredCell>,
+    /// The aggregates that could be subtracted from one another.
+    pub selections: Vec<Selection>,
+    pending: Vec<PendingOpening>,
+    /// The first aggregate in the file that is covered and does not lie within one party.
+    pub joint: Option<Span>,
+}
+
+/// One value of an aggregate that has a `where` or a `by`.
+#[derive(Clone, Copy)]
+pub(super) struct CoveredCell {
+    /// The set that holds just this cell.
+    pub id: Lineage,
+    /// How many rows it covers.
+    pub count: NodeId,
+    /// This is 1 if those are at least `min_count`.
+    pub is_large: NodeId,
+}
+
+/// A secret that the receiver is given unless it is withheld.
+struct PendingOpening {
+    step: StepId,
+    node: NodeId,
+    scale: u32,
+    lineage: Lineage,
+    origin: Span,
+}
+
+impl Compiler<'_> {
+    /// Makes the rows of `sample` a cell that can be withheld, and adds it to the sample's lineage.
+    pub(super) fn cover(&mut self, sample: &mut Sample) -> Checked<CoveredCell> {
+        let count = self.total(sample, &[])?.value;
+        let least = self.graph.constant(self.job.min_count());
+        let is_small = self.graph.less(count, least);
+        let is_large = self.graph.not(is_small);
+        let cell = CoveredCell { id: self.lineages.new_cell(), count, is_large };
+        self.withholding.cells.push(cell);
+        sample.lineage = self.lineages.union([sample.lineage, cell.id]);
+        Ok(cell)
+    }
+
+    /// Notes the covered aggregate at `span` unless one party can compute all of `nodes` alone.
+    pub(super) fn note_if_joint(&mut self, nodes: Vec<NodeId>, span: Span) {
+        let is_first = self.withholding.joint.is_none_or(|first| span.start < first.start);
+        if is_first && self.graph.owner_of(nodes.into_iter()) == Owner::Joint {
+            self.withholding.joint = Some(span);
+        }
+    }
+
+    /// The step that will read `node`, unless a cell of `lineage` is withheld.
+    pub(super) fn reveal_if_shown(
+        &mut self,
+        node: NodeId,
+        scale: u32,
+        lineage: Lineage,
+    ) -> Checked<StepId> {
+        self.opening.nodes.push(node);
+        let (step, origin) = (self.finish.reserve(self.graph.node(node), scale), self.graph.origin);
+        self.withholding.pending.push(PendingOpening { step, node, scale, lineage, origin });
+        self.spend(4)?;
+        Ok(step)
+    }
+
+    /// Decides which cells are shown, and opens what [`Self::reveal_if_shown`] has recorded.
+    pub(super) fn withhold(&mut self) -> Checked<()> {
+        let cells = self.withholding.cells.iter();
+        let mut flags: HashMap<Lineage, NodeId> =
+            cells.map(|cell| (cell.id, cell.is_large)).collect();
+        flags.extend(self.guard_against_subtraction()?);
+
+        for pending in std::mem::take(&mut self.withholding.pending) {
+            let PendingOpening { step, node, scale, lineage, origin } = pending;
+            self.graph.origin = origin;
+            if !flags.contains_key(&lineage) {
+                let cells = self.cells_of(lineage)?;
+                let all = self.graph.multiply_all(cells.iter().map(|cell| flags[cell]));
+                flags.insert(lineage, all);
+            }
+            let flag = flags[&lineage];
+            let masked = self.graph.multiply(node, flag);
+            self.within_limits()?;
+            let value = self.read(masked, scale);
+            let shown = match flag {
+                NodeId::ONE => Shown::Always,
+                NodeId::ZERO => Shown::Never,
+                _ => Shown::If(self.finish.open(flag, self.graph.node(flag), origin)),
+            };
+            self.finish.settle(step, value, shown);
+        }
+        Ok(())
+    }
+}
