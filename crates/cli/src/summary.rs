@@ -5,6 +5,7 @@ use hushmath_table::{Cells, Column, Kind, Table};
 use hushmath_text::{counted, first_few};
 
 use crate::Result;
+use crate::progress::Bar;
 use crate::terminal::tell;
 
 const BLOCK_ROWS: usize = 2048;
@@ -16,9 +17,12 @@ pub(crate) fn show(plan: &Plan, party: usize, table: &Table) -> Result<()> {
     tell(format_args!("{name}: {rows}, all valid"));
     let columns = plan.schema(party).columns;
     let mut tallies: Vec<_> = columns.iter().map(Tally::new).collect();
-    for block in table.blocks(BLOCK_ROWS) {
+    let bar = Bar::new(name);
+    for (done, block) in (0..).step_by(BLOCK_ROWS).zip(table.blocks(BLOCK_ROWS)) {
+        bar.advance("summing up", done, table.rows());
         tallies.iter_mut().zip(&block?.columns).for_each(|(tally, cells)| tally.add(cells));
     }
+    drop(bar);
     for ((column, header), tally) in columns.iter().zip(table.headers()).zip(tallies) {
         tell(format_args!(
             "  {} is read from {}: {}, {} missing{}",

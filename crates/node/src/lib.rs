@@ -53,7 +53,7 @@ pub use hushmath_daemon::Options;
 #[doc(inline)]
 pub use hushmath_member::home::{Dataset, Finding, HeldJob, HeldKey, JobState, OpenJobs, Verdict};
 #[doc(inline)]
-pub use hushmath_member::instance::{Cost, Trust};
+pub use hushmath_member::instance::{Cost, Estimate, Resources, Trust};
 #[doc(hidden)]
 pub use hushmath_member::short_id;
 #[doc(inline)]

@@ -7,7 +7,7 @@ use hushmath_job::{Job, Plan, Protocol};
 use hushmath_member::{PreparedJob, Result};
 use hushmath_protocols::Protocols;
 
-use crate::{Cost, Home, Member, Trust};
+use crate::{Cost, Estimate, Home, Member, Trust};
 
 /// A job that is ready to run. Every member derives the same one from the job file.
 pub struct Prepared(PreparedJob);
@@ -40,9 +40,14 @@ impl Prepared {
         Ok(self.0.instance()?.cost())
     }
 
-    /// Under a slow protocol, about how much CPU time the daemons spend at the most rows.
+    /// The time and memory to expect when every party brings its most rows.
+    pub fn estimate(&self) -> Result<Estimate> {
+        Ok(self.0.instance()?.estimate())
+    }
+
+    /// About how much CPU time the daemons spend at the most rows, if this build has the protocol.
     pub fn cpu_time(&self) -> Option<Duration> {
-        self.0.instance().ok()?.cpu_time()
+        Some(self.estimate().ok()?.daemons.cpu_time)
     }
 
     /// The other protocols that could run the job, and whether this build has each.

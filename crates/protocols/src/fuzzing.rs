@@ -57,6 +57,7 @@ fn take_up(mut definition: Definition) -> Result<()> {
     let proposed = members(&definition)?;
     let job = Protocols.prepare(Job::from_canonical(&definition.job)?)?;
     assert_eq!(job.instance()?.cost().upload_bytes.len(), job.plan().job().parties().len());
+    job.instance()?.estimate();
     for daemon in job.instance()?.daemons() {
         job.instance()?.needs(daemon.role);
     }

@@ -16,10 +16,12 @@
 mod classify;
 #[cfg(test)]
 mod coalition;
+mod estimate;
 mod features;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
 mod key_holder;
+mod meter;
 mod mkbfv;
 pub mod pool;
 mod prefhe;

@@ -93,7 +93,15 @@ fn visible_text(site: &Site) -> String {
 /// Without the hashes and the costs.
 fn visible_json(site: &Site) -> String {
     let mut plan = site.run("plan job.toml --format json").exits(0).json();
-    for key in ["fingerprint", "parameters", "reply_bytes", "daemon_bytes"] {
+    for key in [
+        "fingerprint",
+        "parameters",
+        "reply_bytes",
+        "daemon_bytes",
+        "cpu_seconds",
+        "round_trips",
+        "estimate",
+    ] {
         plan[key].take();
     }
     plan["job"]["plan_digest"].take();

@@ -67,8 +67,9 @@ async fn take_part(job: &Arc<Prepared>, dir: &Path, tables: Vec<Table>) -> Resul
     let (mut tables, receiver) = (tables.into_iter(), &job.plan().job().receivers()[0]);
     // The receiver joins first, since under some protocols the receiver makes the key that parties encrypt under.
     let client = Client::new(Home::open(dir.join(receiver))?, Arc::clone(job)).await?.waiting();
-    let started = Instant::now();
+    let (started, bar) = (Instant::now(), Bar::doing(receiver, "joining"));
     client.join().await?;
+    drop(bar);
     let joining = started.elapsed();
     let (mut running, mut finished) = (JoinSet::new(), Vec::new());
     for (index, name) in job.plan().job().participants().enumerate() {

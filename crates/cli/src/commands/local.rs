@@ -7,6 +7,7 @@ use hushmath_text::{counted, size};
 
 use super::deployment::{self, Usage};
 use crate::arguments::{Enclave, Local};
+use crate::progress::Bar;
 use crate::render::{self, padding};
 use crate::terminal::tell;
 use crate::{Error, Result, summary};
@@ -36,10 +37,12 @@ pub(super) fn check(arguments: &Local) -> Result<()> {
         ));
         return Ok(());
     }
+    let bar = Bar::doing("check", "computing in the clear");
     let outputs = plan.run_clear(&tables).map_err(|error| match error {
         RunError::Table(error) => error.into(),
         other => Error::invalid(other),
     })?;
+    drop(bar);
     render::outputs(job, None, &outputs, arguments.format)
 }
 
@@ -55,6 +58,7 @@ fn check_keys(plan: &Plan, tables: &[Option<&Table>]) -> Result<()> {
         else {
             continue;
         };
+        let _bar = Bar::doing(first.0, "finding the keys that differ");
         let mut message = plan.keys_differ().to_string();
         for [(name, table), (lacking, theirs)] in [[first, other], [other, first]] {
             let stray = table.keys_not_in(theirs, SHOWN_KEYS)?;

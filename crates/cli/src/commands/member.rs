@@ -17,7 +17,9 @@ use crate::{Error, Result, files, render, summary};
 pub(super) async fn join(at: &JobAtHome) -> Result<()> {
     let job = at.approved()?;
     let client = at.client(&job, false).await?;
+    let bar = Bar::doing(client.name(), "joining");
     let status = client.join().await?;
+    drop(bar);
     tell(format_args!(
         "{} has joined {}: {}.",
         client.name(),
@@ -51,7 +53,9 @@ pub(super) async fn submit(
     let table = reading.table(&job, party, input)?;
     let rows = counted(table.rows(), "row");
     summary::show(job.plan(), party, &table)?;
+    let bar = Bar::doing(&name, "computing on its own rows");
     let contribution = Contribution::new(Arc::clone(&job), party, Arc::new(table))?;
+    drop(bar);
 
     let (client, bar) = (at.client(&job, wait).await?, Bar::new(&name));
     let submitted = client.clone().on_progress(bar.client()).contribute(contribution).await;
@@ -77,10 +81,12 @@ pub(super) async fn status(at: &JobAtHome, format: Report) -> Result<()> {
         Stage::Ended(cause) => ("ended", Some(cause)),
         _ => ("waiting", None),
     };
+    let percent = if let Stage::Computing(percent) = status.stage { Some(percent) } else { None };
     match format {
         Report::Json => emit_json(&json!({
             "job": {"name": job.plan().job().name(), "id": hex::encode(client.job_id()), "protocol": job.plan().job().protocol().name()},
             "state": state,
+            "percent": percent,
             "cause": cause,
             "restarts": status.restarts,
             "joined": status.joined,

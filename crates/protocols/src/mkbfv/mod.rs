@@ -2,6 +2,7 @@
 //! under keys that it made alone, and splits them between each receiver and the proxies. A server
 //! computes, and any `threshold` of the proxies re-encrypt the result.
 
+mod estimate;
 mod masker;
 mod participant;
 mod parts;
@@ -16,7 +17,7 @@ use std::sync::Arc;
 use hushmath_daemon::driver::SingleServer;
 use hushmath_job::Plan;
 use hushmath_member::daemons::DaemonSpec;
-use hushmath_member::instance::{Cost, Needs, PartyRows, ProtocolInstance, Trust};
+use hushmath_member::instance::{Cost, Estimate, Needs, PartyRows, ProtocolInstance, Trust};
 use hushmath_member::roster::Roster;
 use hushmath_member::{Result, Roles};
 use hushmath_mkbfv::{Context, Parameters};
@@ -108,13 +109,18 @@ impl Mkbfv {
         (4 * proxy::BATCH * each) as u64
     }
 
+    /// The bytes of all parties' evaluation keys under one prime.
+    fn key_memory(&self) -> usize {
+        let (parameters, keys) = (&self.parameters, &self.sizing.keys);
+        let each = usize::from(keys.relinearization) * parameters.relinearization_key_memory()
+            + keys.rotations.len() * parameters.rotation_key_memory();
+        parameters.parties() * each
+    }
+
     fn server_memory(&self, threads: usize) -> u64 {
         let parameters = &self.parameters;
         let parties = self.parameters.parties();
-        let keys = &self.sizing.keys;
-        let keys = usize::from(keys.relinearization) * parameters.relinearization_key_memory()
-            + keys.rotations.len() * parameters.rotation_key_memory();
-        let each_prime = (parties * keys) as u64
+        let each_prime = self.key_memory() as u64
             + self.sizing.peak_ciphertexts * parameters.ciphertext_memory(parties) as u64;
         self.parts.len().min(threads) as u64 * each_prime
             + (threads * parameters.product_memory()) as u64
@@ -177,7 +183,13 @@ impl ProtocolInstance for Mkbfv {
             masks + self.most_reply_records() * parameters.reencrypted_bytes(parties) as u64;
         let daemon_bytes =
             self.most_reply_records() * (self.plan.job().receivers().len() * asked) as u64;
+        let questions = self.most_reply_records().div_ceil(proxy::BATCH as u64);
         Cost::new(named_parameters, upload_bytes, reply_bytes, daemon_bytes)
+            .with_round_trips(questions * self.plan.job().receivers().len() as u64)
+    }
+
+    fn estimate(&self) -> Estimate {
+        self.resources()
     }
 
     fn needs(&self, role: Role) -> Needs {

@@ -1,7 +1,5 @@
 //! The server computes on ciphertexts under many keys, and has the proxies re-encrypt the result.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-
 use hushmath_daemon::Session;
 use hushmath_daemon::driver::{ComputePermit, Coordinator, SingleServer, Uploads};
 use hushmath_member::instance::PartyRows;
@@ -15,6 +13,7 @@ use prost::Message;
 use rayon::prelude::*;
 
 use super::Mkbfv;
+use super::estimate::Stage;
 use super::masker::OutputMasker;
 use super::parts::KeyPart;
 use super::proxy::BATCH;
@@ -95,12 +94,11 @@ impl SingleServer for Mkbfv {
         let context = self.context(&session.roster)?;
         let circuit = self.plan.circuit();
         let layout = &self.sizing.layout;
-        let done = AtomicU64::new(0);
-        let total = layout.all_records(row_counts);
+        let meter = self.meter(session, row_counts, Stage::Evaluate);
         let compute = |prime: usize, result: &mut Writer| {
             let (public, keys) = self.keys(&context, uploads, prime)?;
             let load = |wanted: InputChunk| {
-                session.report_progress(done.fetch_add(1, Ordering::Relaxed), total)?;
+                meter.advance(1)?;
                 let party = circuit.inputs()[wanted.input].party;
                 let bytes =
                     uploads.read(party, self.key_records(party) + layout.index_of(wanted))?;
@@ -108,7 +106,10 @@ impl SingleServer for Mkbfv {
             };
             let reply_layout = self.sizing.reply_layout(&self.plan, row_counts);
             let mut masker = OutputMasker::new(&context, reply_layout, &public, result);
-            let mut push = |output, ciphertext: &Ciphertext, _| masker.push(output, ciphertext);
+            let mut push = |output, ciphertext: &Ciphertext, _| {
+                meter.advance(1)?;
+                masker.push(output, ciphertext)
+            };
             let evaluation = Evaluation {
                 circuit,
                 context: context.bfv(),
@@ -151,6 +152,7 @@ impl SingleServer for Mkbfv {
         let proxies: Vec<&Member> = session.roster.all(Role::Proxy).collect();
         let open = |proxy: usize| ProxyLink::open(session, proxies[proxy]);
         let mut quorum = Quorum::new(proxies.len(), self.parameters.threshold());
+        let meter = self.meter(session, row_counts, Stage::Release);
         for prime in primes {
             let result = StoredResult::new(session.object(RESULT, &prime.to_string())?)?;
             let layout = self.sizing.reply_layout(&self.plan, row_counts);
@@ -184,6 +186,7 @@ impl SingleServer for Mkbfv {
                         .combine(&answers)
                         .map_err(|error| Error::malformed("a proxy", error))?;
                     reply.append(&planned.with(combined.to_bytes()).encode_to_vec())?;
+                    meter.advance(1)?;
                 }
             }
         }

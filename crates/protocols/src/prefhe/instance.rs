@@ -2,7 +2,7 @@
 
 use hushmath_keyholder::SIGNATURE_BYTES;
 use hushmath_member::daemons::DaemonSpec;
-use hushmath_member::instance::{Cost, Needs, PartyRows, ProtocolInstance, Trust};
+use hushmath_member::instance::{Cost, Estimate, Needs, PartyRows, ProtocolInstance, Trust};
 use hushmath_net::Role;
 
 use super::Prefhe;
@@ -52,7 +52,8 @@ impl ProtocolInstance for Prefhe {
         let receivers = self.plan.job().receivers().len() as u64;
         let ciphertext_bytes = parameters.ciphertext_bytes() as u64;
         let reply_bytes = ciphertexts * parameters.released_bytes() as u64;
-        let from_holder = self.key_bytes()
+        let from_holder = parameters.public_key_bytes() as u64
+            + (self.sizing.keys.count() * parameters.seeded_key_bytes()) as u64
             + self.keystream_bytes()
             + ciphertexts * self.most_checks() * ciphertext_bytes
             + receivers * reply_bytes;
@@ -65,7 +66,16 @@ impl ProtocolInstance for Prefhe {
         let named_parameters = self.sizing.named_parameters(&self.plan);
         let upload_bytes = (0..self.plan.job().parties().len()).map(upload).collect();
         let daemon_bytes = from_holder.max(from_server);
+        // The server asks once for each keystream, and for each batch's blinding and release.
+        let keystreams =
+            u64::from(self.uploads.takes_keystream()) * self.plan.job().parties().len() as u64;
+        let round_trips = keystreams + questions * (u64::from(self.is_guarded()) + receivers);
         Cost::new(named_parameters, upload_bytes, reply_bytes, daemon_bytes)
+            .with_round_trips(round_trips)
+    }
+
+    fn estimate(&self) -> Estimate {
+        self.resources()
     }
 
     fn needs(&self, role: Role) -> Needs {
@@ -111,21 +121,25 @@ impl Prefhe {
     }
 
     fn most_reply_records(&self) -> u64 {
-        self.sizing.reply_layout(&self.plan, &self.plan.most_rows()).count()
+        self.reply_records(&self.plan.most_rows())
+    }
+
+    pub(super) fn reply_records(&self, row_counts: &[u64]) -> u64 {
+        self.sizing.reply_layout(&self.plan, row_counts).count()
     }
 
     /// How many ciphertexts the key holder sends to blind one output ciphertext, at most.
-    fn most_checks(&self) -> u64 {
+    pub(super) fn most_checks(&self) -> u64 {
         u64::from(self.is_guarded()) * hushmath_keyholder::checks(&self.sizing.parameters, 0) as u64
     }
 
     /// A bound on the bytes of the common public key and the evaluation keys.
-    fn key_bytes(&self) -> u64 {
+    pub(super) fn key_bytes(&self) -> u64 {
         (self.sizing.keys.count() as u64 + 1) * self.sizing.parameters.switching_key_bytes() as u64
     }
 
     /// The bytes of the ciphertexts that a daemon holds for one question.
-    fn batch_bytes(&self) -> u64 {
+    pub(super) fn batch_bytes(&self) -> u64 {
         let ciphertexts = self.most_reply_records().min(self.batch_size() as u64);
         ciphertexts * (2 + self.most_checks()) * self.sizing.parameters.ciphertext_bytes() as u64
     }

@@ -3,6 +3,7 @@
 
 #[cfg(test)]
 mod coalition;
+mod estimate;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzzing;
 mod holder;

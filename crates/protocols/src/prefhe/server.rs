@@ -1,8 +1,6 @@
 //! The server, which is S1 in the PREFHE paper. It computes on ciphertexts, and has the key holder
 //! release the result.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-
 use hushmath_bfv::{Ciphertext, PublicKey, RelinearizationKey, RotationKey};
 use hushmath_daemon::Session;
 use hushmath_daemon::driver::{ComputePermit, Coordinator, SingleServer, Uploads};
@@ -14,6 +12,7 @@ use prost::Message;
 use rayon::prelude::*;
 
 use super::Prefhe;
+use super::estimate::Stage;
 use super::lite::UNMASKED;
 use crate::classify::Classify;
 use crate::slots::{Evaluation, InputChunk, StoredResult};
@@ -76,21 +75,20 @@ impl SingleServer for Prefhe {
         uploads: &Uploads<'_>,
         permit: &ComputePermit,
     ) -> Result<()> {
-        // A keystream makes the server deal with each ciphertext twice.
-        let passes = if self.uploads.takes_keystream() { 2 } else { 1 };
-        let total = passes * self.sizing.layout.all_records(row_counts);
-        let done = AtomicU64::new(0);
-        let progress = || session.report_progress(done.fetch_add(1, Ordering::Relaxed), total);
+        let unmasked = self.meter(session, row_counts, Stage::Unmask);
+        let progress = || unmasked.advance(1);
         let expanded =
             self.uploads.expand(self, session, row_counts, uploads, permit, &progress)?;
         let expanded = expanded.map(|kind| uploads.derived(kind));
         let stored = key_holder::stored_keys(session)?;
         let keys = self.evaluation_keys((1..stored.len()).map(|index| Ok(stored.read(index)?)))?;
         let uploads = expanded.as_ref().unwrap_or(uploads);
-        let record = |party, index| progress().and_then(|()| uploads.read(party, index));
+        let meter = self.meter(session, row_counts, Stage::Evaluate);
+        let record = |party, index| meter.advance(1).and_then(|()| uploads.read(party, index));
         (0..self.sizing.outputs.len()).into_par_iter().try_for_each(|prime| {
             let write = |result: &mut Writer| {
                 self.compute(&keys, prime, row_counts, &record, &mut |ciphertext| {
+                    meter.advance(1)?;
                     Ok(result.append(&ciphertext.encode_to_vec())?)
                 })
             };
@@ -111,10 +109,12 @@ impl SingleServer for Prefhe {
                 key_holder::ask_blinding_factors(session, question, guards)?.exactly(count)
             })
         };
+        let meter = self.meter(session, row_counts, Stage::Prepare);
         for prime in 0..self.sizing.outputs.len() {
             session.object_made_once(PREPARED, &prime.to_string(), |prepared| {
                 let result = StoredResult::new(session.object(RESULT, &prime.to_string())?)?;
-                let read = |output, chunk| result.read(output, chunk);
+                let read =
+                    |output, chunk| meter.advance(1).and_then(|()| result.read(output, chunk));
                 let mut store = |record: Vec<u8>| Ok(prepared.append(&record)?);
                 self.prepare_result(&common, prime, row_counts, &read, &ask, &mut store)
             })?;
@@ -133,9 +133,10 @@ impl SingleServer for Prefhe {
         let ask = |question: &Question, records| {
             key_holder::ask_release(session, receiver, question, records)
         };
+        let meter = self.meter(session, row_counts, Stage::Release);
         for prime in 0..self.sizing.outputs.len() {
             let prepared = session.object(PREPARED, &prime.to_string())?;
-            let read = |index| Ok(prepared.read(index)?);
+            let read = |index| meter.advance(1).and_then(|()| Ok(prepared.read(index)?));
             let mut store =
                 |ciphertext: OutputCiphertext| Ok(reply.append(&ciphertext.encode_to_vec())?);
             self.release_result(prime, row_counts, &read, &ask, &mut store)?;

@@ -7,28 +7,30 @@ mod program;
 mod server;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use hushmath_daemon::driver::SingleServer;
 use hushmath_job::Plan;
 use hushmath_member::daemons::DaemonSpec;
-use hushmath_member::instance::{Cost, Needs, PartyRows, ProtocolInstance, Trust};
+use hushmath_member::instance::{
+    Cost, Estimate, Needs, PartyRows, ProtocolInstance, Resources, Trust,
+};
 use hushmath_member::{Error, Result, Roles};
 use hushmath_net::Role;
 use hushmath_proto::Question;
 use hushmath_tfhe::prefhe::{self as tfhe, EvaluationKey, Program, PublicKey};
 
 use crate::classify::{Classify, SchemeError, operation_failed};
+use crate::estimate::with_common_work;
 use crate::key_holder::KeyHolderProtocol;
 use crate::question::Batches;
 use crate::roles;
 
-/// The average CPU time of a bootstrap, as `benches/aes.rs` measures it on an AMD EPYC core with
+/// The average CPU seconds of a bootstrap, as `benches/aes.rs` measures it on an AMD EPYC core with
 /// AVX2.
-const BOOTSTRAP: Duration = Duration::from_millis(32);
-/// The CPU time to make the job's keys, and to expand them for the evaluation and again for
+const BOOTSTRAP: f64 = 0.032;
+/// The CPU seconds to make the job's keys, and to expand them for the evaluation and again for
 /// sanitising.
-const SETUP: Duration = Duration::from_secs(6);
+const SETUP: f64 = 6.0;
 /// What the dealer sends the server when the job opens.
 const KEY_BYTES: u64 = (PublicKey::BYTES + EvaluationKey::BYTES) as u64;
 /// How many results one question to the dealer is about. Its stored record of what it has released
@@ -115,12 +117,17 @@ impl ProtocolInstance for PrefheAes {
         let upload_bytes = self.most_upload_bytes.clone();
         let reply_bytes = self.largest.result_bytes();
         let daemon_bytes = answers.saturating_add(KEY_BYTES).max(masks);
-        Cost::new(named_parameters, upload_bytes, reply_bytes, daemon_bytes)
+        Cost::new(named_parameters, upload_bytes, reply_bytes, daemon_bytes).with_round_trips(
+            self.largest.results().div_ceil(BATCH as u64).saturating_mul(receivers),
+        )
     }
 
-    fn cpu_time(&self) -> Option<Duration> {
-        let milliseconds = self.largest.bootstraps().saturating_mul(BOOTSTRAP.as_millis() as u64);
-        Some(SETUP + Duration::from_millis(milliseconds))
+    /// A participant's own cryptography takes milliseconds. A party holds its upload whole.
+    fn estimate(&self) -> Estimate {
+        let party = |party: usize| Resources::new(0.0, 2.0 * self.most_upload_bytes[party] as f64);
+        let seconds = SETUP + self.largest.bootstraps() as f64 * BOOTSTRAP;
+        let daemons = Resources::new(seconds, self.needs(Role::Server).memory as f64);
+        with_common_work(&self.plan, party, Resources::default(), daemons)
     }
 
     fn needs(&self, role: Role) -> Needs {

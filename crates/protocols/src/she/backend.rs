@@ -46,7 +46,7 @@ impl Walk<'_, '_> {
 
 /// Walks the plan without keys. An input is uploaded in the forms that the job reads, and a dataset
 /// in both.
-pub(super) fn dry_run(plan: &Plan) -> Result<DryRun> {
+pub(super) fn dry_run(plan: &Plan, row_counts: &[u64]) -> Result<DryRun> {
     let inputs = plan.circuit().inputs();
     let mut evaluator = Evaluator::dry(plan.job().proxies()).classify()?;
     let declare = |input: &Input, forms| {
@@ -64,7 +64,7 @@ pub(super) fn dry_run(plan: &Plan) -> Result<DryRun> {
         store: &mut |_, _| Ok(()),
         waiting: Vec::new(),
     };
-    walk.run(plan, &(0..plan.circuit().outputs().len()).collect::<Vec<_>>(), &plan.most_rows())?;
+    walk.run(plan, &(0..plan.circuit().outputs().len()).collect::<Vec<_>>(), row_counts)?;
     let declaration = |(index, input): (usize, &Input)| {
         declare(
             input,

@@ -2,6 +2,7 @@
 //! keys, parties encrypt, and a server computes with the help of proxies.
 
 mod backend;
+mod estimate;
 mod keys;
 mod participant;
 mod proxy;
@@ -12,7 +13,7 @@ use std::sync::{Arc, OnceLock};
 use hushmath_daemon::driver::SingleServer;
 use hushmath_job::Plan;
 use hushmath_member::daemons::DaemonSpec;
-use hushmath_member::instance::{Cost, Needs, PartyRows, ProtocolInstance, Trust};
+use hushmath_member::instance::{Cost, Estimate, Needs, PartyRows, ProtocolInstance, Trust};
 use hushmath_member::life_cycle::{LifeCycle, Prerequisite};
 use hushmath_member::{Error, Result, Roles};
 use hushmath_net::Role;
@@ -84,7 +85,10 @@ impl She {
     }
 
     fn dry_run(&self) -> Result<&DryRun> {
-        self.dry_run.get_or_init(|| backend::dry_run(&self.plan)).as_ref().map_err(Clone::clone)
+        self.dry_run
+            .get_or_init(|| backend::dry_run(&self.plan, &self.plan.most_rows()))
+            .as_ref()
+            .map_err(Clone::clone)
     }
 
     /// The forms that an input is uploaded in. A plan whose dry run fails will fail when it is run,
@@ -143,9 +147,17 @@ impl ProtocolInstance for She {
             ("interactive_products", products),
         ];
         let reply_bytes = outputs * PARAMETERS.ciphertext_bytes() as u64;
-        let daemon_bytes = (counts.switches + products)
-            .saturating_mul(2 * proxies * PARAMETERS.ciphertext_bytes() as u64);
+        // The last proxy answers each step with a ciphertext. The server sends less for a switch and
+        // more for a product, once to that proxy and twice to each other.
+        let asked = (counts.switches / 2).saturating_add(products.saturating_mul(3));
+        let ciphertexts = asked.saturating_mul(2 * proxies - 1).max(estimate::steps(counts));
+        let daemon_bytes = ciphertexts.saturating_mul(PARAMETERS.ciphertext_bytes() as u64);
         Cost::new(named_parameters, upload_bytes, reply_bytes, daemon_bytes)
+            .with_round_trips(self.round_trips(counts))
+    }
+
+    fn estimate(&self) -> Estimate {
+        self.resources()
     }
 
     fn needs(&self, role: Role) -> Needs {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use bytes::Bytes;
 use hushmath_daemon::Session;
 use hushmath_daemon::driver::{ComputePermit, Coordinator, SingleServer, Uploads};
 use hushmath_job::circuit::Block;
@@ -16,6 +17,7 @@ use hushmath_store::Writer;
 use prost::Message;
 
 use super::backend::Walk;
+use super::estimate::Progress;
 use super::keys::Published;
 use super::{BLOCK_ROWS, PARAMETERS, She};
 use crate::classify::Classify;
@@ -112,26 +114,25 @@ impl She {
         let proxies = session.roster.all(Role::Proxy).map(|proxy| ProxyLink::open(session, proxy));
         let proxies = permit.set_aside(|| proxies.collect::<Result<Vec<_>>>())?;
         let receiver = &self.receiver(&session.roster)?.name;
+        let progress = Progress::new(self, session, row_counts)?;
         let link = |proxy: usize, request| {
             let ask = || {
                 proxies[proxy]
                     .ask(receiver, vec![published.proxies[proxy].clone(), request])?
                     .only()
             };
-            session
-                .report_progress(0, 1)
-                .and_then(|()| permit.set_aside(ask))
-                .map(Vec::from)
-                .map_err(|error| LinkError(error.to_string()))
+            let is_last = proxy + 1 == proxies.len();
+            let count = |answer: Bytes| {
+                progress.answered(if is_last { answer.len() } else { 0 })?;
+                Ok(Vec::from(answer))
+            };
+            permit.set_aside(ask).and_then(count).map_err(|error| LinkError(error.to_string()))
         };
         let share = self.server_share(session, published)?;
         let mut evaluator = Evaluator::new(&share, link, rng);
 
-        let mut loaded = 0;
-        let total = self.layout.all_records(row_counts);
         let mut load = |evaluator: &mut Evaluator<'_>, input: usize, block: Option<Block>| {
-            session.report_progress(loaded, total)?;
-            loaded += 1;
+            progress.read(block.map_or(1, |block| block.rows))?;
             let chunk = block.map_or(0, |block| block.start / BLOCK_ROWS as u64);
             let index = self.layout.index_of(InputChunk { input, prime: 0, chunk });
             let bytes = uploads.read(circuit.inputs()[input].party, index)?;
@@ -164,6 +165,7 @@ impl She {
                 .iter()
                 .flat_map(|sealed| sealed.to_bytes())
                 .collect();
+            progress.sealed(rows.len())?;
             let record = OutputCiphertext {
                 output: output as u32,
                 unsummed: false,

@@ -22,6 +22,7 @@ mod reply_layout;
 mod scheme;
 mod stored_result;
 mod upload;
+mod work;
 
 use hushmath_bfv::{Noise, Parameters};
 use hushmath_job::{Plan, Protocol};
@@ -35,6 +36,7 @@ pub(crate) use self::reply::Decrypted;
 pub(crate) use self::reply_layout::{PlannedCiphertext, ReplyLayout};
 pub(crate) use self::scheme::{BfvCiphertext, Keys, NoiseBounds};
 pub(crate) use self::stored_result::StoredResult;
+pub(crate) use self::work::{Prices, Work};
 use crate::classify::Classify;
 
 /// The parameters of a plan, and what follows from them.

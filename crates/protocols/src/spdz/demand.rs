@@ -11,6 +11,8 @@ use super::Spdz;
 
 /// At most this many triples, bits or masks are made ahead. The rest are made as they are needed.
 const MOST_IN_STOCK: u64 = 1 << 19;
+/// The rounds of a sign test. A zero test has one fewer.
+const TEST_ROUNDS: u64 = 9;
 
 impl Spdz {
     /// What the whole job takes from the preprocessing.
@@ -37,14 +39,24 @@ impl Spdz {
 
     /// A bound on the shares that the joint step holds for each row of a block.
     pub(super) fn shares_per_row(&self) -> u64 {
-        self.count(&vec![1; self.plan.job().parties().len()]).shares
+        self.shares(&vec![1; self.plan.job().parties().len()])
+    }
+
+    /// The shares on all wires of the joint step.
+    pub(super) fn shares(&self, rows: &[u64]) -> u64 {
+        self.count(rows).shares
+    }
+
+    /// The rounds of the joint step, if all rows fit one block.
+    pub(super) fn online_rounds(&self, rows: &[u64]) -> u64 {
+        self.count(rows).rounds
     }
 
     fn count(&self, rows: &[u64]) -> Counter {
         let circuit = self.plan.circuit();
         let mut counter = Counter::default();
         let outputs: Vec<usize> = (0..circuit.outputs().len()).collect();
-        let Ok(()) = circuit.walk(&outputs, rows, Order::DepthFirst, &mut counter);
+        let Ok(()) = circuit.walk(&outputs, rows, Order::ByLevel, &mut counter);
         counter
     }
 }
@@ -54,7 +66,7 @@ pub(super) fn triples(demand: &Demand) -> u64 {
     demand.triples.saturating_add(demand.bits)
 }
 
-pub(super) fn of_tests(test: Test, count: u64) -> Demand {
+fn of_tests(test: Test, count: u64) -> Demand {
     match test {
         Test::Negative => Demand::negative_tests(count),
         Test::Zero => Demand::zero_tests(count),
@@ -66,6 +78,7 @@ pub(super) fn of_tests(test: Test, count: u64) -> Demand {
 struct Counter {
     demand: Demand,
     shares: u64,
+    rounds: u64,
 }
 
 impl Counter {
@@ -104,6 +117,7 @@ impl Backend for Counter {
     }
 
     fn multiply(&mut self, pairs: &[(&u64, &u64)]) -> Result<Vec<u64>, Infallible> {
+        self.rounds += 1;
         self.demand += pairs.iter().map(|(rows, _)| Demand::products(**rows)).sum();
         pairs.iter().map(|(rows, _)| self.wire(**rows)).collect()
     }
@@ -117,6 +131,7 @@ impl Backend for Counter {
     }
 
     fn test(&mut self, tests: &[(Test, &u64, u64)]) -> Result<Vec<u64>, Infallible> {
+        self.rounds += TEST_ROUNDS;
         self.demand += tests.iter().map(|&(test, rows, _)| of_tests(test, *rows)).sum();
         tests.iter().map(|(_, rows, _)| self.wire(**rows)).collect()
     }

@@ -4,12 +4,11 @@ use std::ops::Range;
 
 use hushmath_job::circuit::{Backend, Block, Order, Test};
 use hushmath_member::Result;
-use hushmath_spdz::{Channel, Demand, Field, Player, Share};
+use hushmath_spdz::{Channel, Field, Player, Share};
 use num_bigint::BigInt;
 use zeroize::Zeroizing;
 
 use super::Spdz;
-use super::demand::{of_tests, triples};
 use super::failure::Failure;
 use super::values::{RECORD_VALUES, decode, in_record, residue};
 
@@ -30,8 +29,6 @@ pub(super) struct OnlinePhase<'a, C> {
     inputs: Vec<Shares>,
     places: Vec<Place>,
     outputs: Vec<Shares>,
-    triples_used: u64,
-    report: &'a dyn Fn(u64) -> Result<()>,
 }
 
 /// Where the values of one input are among its party's.
@@ -43,15 +40,13 @@ struct Place {
 }
 
 impl<'a, C: Channel> OnlinePhase<'a, C> {
-    /// Shares all inputs. `record` reads a record of this player's own input, and `report` is told
-    /// how many triples have been used.
+    /// Shares all inputs. `record` reads a record of this player's own input.
     pub(super) fn new(
         spdz: &'a Spdz,
         player: &'a mut Player<C>,
         me: usize,
         rows: &'a [u64],
         record: impl Fn(u64) -> Result<Vec<u8>>,
-        report: &'a dyn Fn(u64) -> Result<()>,
     ) -> Result<Self, Failure> {
         let mut totals: Vec<u64> =
             rows.iter().enumerate().map(|(party, &rows)| spdz.input_values(party, rows)).collect();
@@ -80,17 +75,7 @@ impl<'a, C: Channel> OnlinePhase<'a, C> {
         let room = |count: u64| Vec::with_capacity(count as usize).into();
         let outputs =
             circuit.outputs().iter().map(|output| room(output.shape.count(rows))).collect();
-        Ok(OnlinePhase {
-            spdz,
-            player,
-            rows,
-            block_rows,
-            inputs,
-            places,
-            outputs,
-            triples_used: 0,
-            report,
-        })
+        Ok(OnlinePhase { spdz, player, rows, block_rows, inputs, places, outputs })
     }
 
     /// Computes shares of all that a receiver gets. If the parties' keys differ, every player
@@ -111,11 +96,6 @@ impl<'a, C: Channel> OnlinePhase<'a, C> {
     fn walk(&mut self, outputs: &[usize]) -> Result<Shares, Failure> {
         self.spdz.plan.circuit().walk(outputs, self.rows, Order::ByLevel, self)?;
         Ok(concatenated(outputs.iter().map(|&index| &self.outputs[index])))
-    }
-
-    fn used(&mut self, demand: &Demand) -> Result<(), Failure> {
-        self.triples_used += triples(demand);
-        Ok((self.report)(self.triples_used)?)
     }
 }
 
@@ -158,7 +138,6 @@ impl<C: Channel> Backend for OnlinePhase<'_, C> {
         let right = pairs.iter().map(|pair| pair.1);
         let products =
             Shares::from(self.player.multiply(&concatenated(left.clone()), &concatenated(right))?);
-        self.used(&Demand::products(products.len() as u64))?;
         let mut rest = products.iter().copied();
         left.map(|operand| wiped(rest.by_ref().take(operand.len()))).collect()
     }
@@ -177,10 +156,6 @@ impl<C: Channel> Backend for OnlinePhase<'_, C> {
             |kind| concatenated(tests.iter().filter(move |test| test.0 == kind).map(|test| test.1));
         let negative = Shares::from(self.player.is_negative(&asked(Test::Negative))?);
         let zero = Shares::from(self.player.is_zero(&asked(Test::Zero))?);
-        self.used(
-            &(of_tests(Test::Negative, negative.len() as u64)
-                + of_tests(Test::Zero, zero.len() as u64)),
-        )?;
         let mut negative = negative.iter().copied();
         let mut zero = zero.iter().copied();
         let answer = |&(test, operand, _): &(Test, &Shares, u64)| {

@@ -3,6 +3,7 @@
 
 pub(crate) mod dealer;
 mod demand;
+mod estimate;
 mod failure;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzzing;
@@ -18,7 +19,7 @@ use std::sync::Arc;
 use hushmath_daemon::driver::Player;
 use hushmath_job::Plan;
 use hushmath_member::daemons::DaemonSpec;
-use hushmath_member::instance::{Cost, Needs, PartyRows, ProtocolInstance, Trust};
+use hushmath_member::instance::{Cost, Estimate, Needs, PartyRows, ProtocolInstance, Trust};
 use hushmath_member::life_cycle::LifeCycle;
 use hushmath_member::{Error, Result, Roles};
 use hushmath_net::Role;
@@ -64,6 +65,15 @@ impl Spdz {
     fn receivers(&self) -> impl Iterator<Item = usize> {
         let job = self.plan.job();
         job.receivers().iter().filter_map(|name| job.participants().position(|each| each == name))
+    }
+
+    /// The bytes that a player holds, if the joint step has this many shares at once.
+    fn player_memory(&self, rows: &[u64], working_shares: u64) -> u64 {
+        let inputs: u64 =
+            rows.iter().enumerate().map(|(party, &rows)| self.input_values(party, rows)).sum();
+        // An output is held as a share, a mask, a masked share and a value.
+        let shares = inputs + 4 * self.output_values(rows) + working_shares;
+        self.parameters.memory(&self.stock(rows)) + shares * size_of::<Share>() as u64
     }
 }
 
@@ -118,6 +128,11 @@ impl ProtocolInstance for Spdz {
         let reply_bytes = self.output_values(&rows) * VALUE_BYTES as u64;
         let daemon_bytes = parameters.bytes_sent(&demand);
         Cost::new(named_parameters, upload_bytes, reply_bytes, daemon_bytes)
+            .with_round_trips(self.round_trips(&rows))
+    }
+
+    fn estimate(&self) -> Estimate {
+        self.resources()
     }
 
     fn needs(&self, role: Role) -> Needs {
@@ -130,13 +145,9 @@ impl ProtocolInstance for Spdz {
         }
         let rows = self.plan.most_rows();
         let cost = self.cost();
-        let inputs: u64 =
-            rows.iter().enumerate().map(|(party, &rows)| self.input_values(party, rows)).sum();
-        // An output is held as a share, a mask, a masked share and a value.
-        let shares = inputs + 4 * self.output_values(&rows) + joint::SHARES_AT_ONCE;
         Needs {
             disk: cost.upload_bytes.into_iter().max().unwrap_or(0) + cost.reply_bytes,
-            memory: parameters.memory(&self.stock(&rows)) + shares * size_of::<Share>() as u64,
+            memory: self.player_memory(&rows, joint::SHARES_AT_ONCE),
         }
     }
 

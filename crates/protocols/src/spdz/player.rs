@@ -23,7 +23,7 @@ use hushmath_spdz::Player;
 use tokio::task::JoinSet;
 use zeroize::Zeroizing;
 
-use super::demand::triples;
+use super::estimate::{ExpectedBytes, Metered};
 use super::failure::Failure;
 use super::joint::OnlinePhase;
 use super::links::Links;
@@ -108,7 +108,8 @@ async fn attempt(session: &Arc<Session>, me: usize) -> Result<(), Failure> {
     // for.
     let (id, package) = links.unless_broken(begin(session, &links)).await??;
 
-    let channel = links.clone();
+    let expected = compute(session, |_, spdz| Ok(ExpectedBytes::new(spdz))).await?;
+    let channel = Metered::new(links.clone(), Arc::clone(session), expected.clone());
     let mut player = compute(session, move |session, spdz| {
         let mut player = Player::start(&spdz.parameters, me, id, &package, channel)?;
         session.change(|transition| transition.record(KEY_PROVEN, &hex::encode(id), &[]))?;
@@ -125,6 +126,7 @@ async fn attempt(session: &Arc<Session>, me: usize) -> Result<(), Failure> {
 
     let rows = row_counts(session, me, &links).await?;
     compute(session, move |session, spdz| {
+        expected.set(spdz, &rows);
         player.preprocess(&spdz.stock(&rows))?;
         session.change(|transition| transition.reach(Milestone::Online))?;
         session.info("the online phase begins");
@@ -244,15 +246,13 @@ async fn row_counts(session: &Arc<Session>, me: usize, links: &Links) -> Result<
 fn online(
     session: &Session,
     spdz: &Spdz,
-    player: &mut Player<Links>,
+    player: &mut Player<Metered<Links>>,
     me: usize,
     rows: &[u64],
 ) -> Result<(), Failure> {
     let uploads = Uploads::of(session)?;
-    let total = triples(&spdz.demand(rows));
-    let report = |used| session.report_progress(used, total);
     let read = |index| uploads.read(me, index);
-    let outputs = OnlinePhase::new(spdz, player, me, rows, read, &report)?.compute()?;
+    let outputs = OnlinePhase::new(spdz, player, me, rows, read)?.compute()?;
 
     check_receivers(session)?;
     session.change(|transition| transition.record(Fact::Releasing, "", &[]))?;

@@ -192,7 +192,7 @@ impl Session {
         self.changes.send_replace(());
     }
 
-    /// Notes how far the joint step has come. Fails if there is no point in going on.
+    /// Notes how far the work on the inputs has come, up to the reply. Fails if there is no point in going on.
     pub fn report_progress(&self, done: u64, total: u64) -> Result<()> {
         let percent = (done.min(total) * 99 / total.max(1)) as u32;
         if self.percent_computed.fetch_max(percent, Ordering::Relaxed) < percent {

@@ -1,5 +1,6 @@
 //! What every member derives from a job under its protocol.
 
+use std::ops::Add;
 use std::time::Duration;
 
 use hushmath_job::Plan;
@@ -23,10 +24,8 @@ pub trait ProtocolInstance: Send + Sync {
     fn trust(&self) -> Trust;
     /// The parameters, and the sizes that follow from them.
     fn cost(&self) -> Cost;
-    /// For a slow protocol, roughly the daemons' CPU time when every party brings its most rows.
-    fn cpu_time(&self) -> Option<Duration> {
-        None
-    }
+    /// The time and memory to expect.
+    fn estimate(&self) -> Estimate;
     /// What a daemon in this role must have free to take the job.
     fn needs(&self, role: Role) -> Needs;
     /// A bound on the bytes of any record that is sent for the job.
@@ -85,6 +84,69 @@ pub struct Cost {
     pub reply_bytes: u64,
     /// What the busiest daemon sends to other daemons, roughly.
     pub daemon_bytes: u64,
+    /// How often a daemon waits for another's answer, roughly, beside the few calls that open and
+    /// close every job. Each wait takes the round-trip time of their link.
+    pub round_trips: u64,
+}
+
+/// The time and memory to expect when every party brings its most rows, on machines with two cores
+/// of an AMD EPYC with AVX2.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Estimate {
+    /// What the busiest party takes to read its file and to submit.
+    pub party: Resources,
+    /// What a receiver takes to join and to get the result.
+    pub receiver: Resources,
+    /// The CPU time of all daemons together, and the memory of the one that needs most.
+    pub daemons: Resources,
+}
+
+/// CPU time and memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Resources {
+    /// The time on all cores together.
+    pub cpu_time: Duration,
+    /// The most bytes that the process holds at once.
+    pub memory: u64,
+}
+
+#[doc(hidden)]
+impl Estimate {
+    /// Takes the fields in their order.
+    pub fn new(party: Resources, receiver: Resources, daemons: Resources) -> Self {
+        Estimate { party, receiver, daemons }
+    }
+}
+
+#[doc(hidden)]
+impl Resources {
+    /// Estimates are worked out in floating point, which cannot overflow. Both figures saturate.
+    pub fn new(seconds: f64, bytes: f64) -> Self {
+        let cpu_time = Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX);
+        Resources { cpu_time, memory: bytes as u64 }
+    }
+
+    /// The greater time, and the greater memory.
+    pub fn max(self, other: Self) -> Self {
+        Resources {
+            cpu_time: self.cpu_time.max(other.cpu_time),
+            memory: self.memory.max(other.memory),
+        }
+    }
+}
+
+/// Both figures saturate.
+impl Add for Resources {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Resources {
+            cpu_time: self.cpu_time.saturating_add(other.cpu_time),
+            memory: self.memory.saturating_add(other.memory),
+        }
+    }
 }
 
 #[doc(hidden)]
@@ -108,6 +170,18 @@ impl Cost {
         reply_bytes: u64,
         daemon_bytes: u64,
     ) -> Self {
-        Cost { security_bits: 128, parameters, upload_bytes, reply_bytes, daemon_bytes }
+        Cost {
+            security_bits: 128,
+            parameters,
+            upload_bytes,
+            reply_bytes,
+            daemon_bytes,
+            round_trips: 0,
+        }
+    }
+
+    /// Sets [`Cost::round_trips`].
+    pub fn with_round_trips(self, round_trips: u64) -> Self {
+        Cost { round_trips, ..self }
     }
 }

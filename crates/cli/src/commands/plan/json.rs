@@ -6,7 +6,7 @@ use hushmath_table::{Column, Kind};
 use serde_json::{Map, Value, json};
 
 use super::warnings::{Warning, warnings, wording};
-use super::{alternatives, header, name, names};
+use super::{alternatives, estimate, header, name, names};
 
 pub(super) fn report(prepared: &Prepared, daemons: Option<&[Member]>) -> Value {
     let (plan, job, trust, cost) =
@@ -24,7 +24,7 @@ pub(super) fn report(prepared: &Prepared, daemons: Option<&[Member]>) -> Value {
             "upload_bytes": cost.as_ref().map(|cost| cost.upload_bytes[party]),
         })
     };
-    let outputs = plan.disclosures();
+    let (outputs, expected) = (plan.disclosures(), prepared.estimate().ok());
     json!({
         "fingerprint": hex::encode(job.fingerprint()),
         "job": {
@@ -51,7 +51,9 @@ pub(super) fn report(prepared: &Prepared, daemons: Option<&[Member]>) -> Value {
         "parameters": cost.as_ref().map(|cost| object(cost.parameters.iter().copied())),
         "reply_bytes": cost.as_ref().map(|cost| cost.reply_bytes),
         "daemon_bytes": cost.as_ref().map(|cost| cost.daemon_bytes),
-        "cpu_seconds": prepared.cpu_time().map(|time| time.as_secs()),
+        "cpu_seconds": expected.map(|expected| expected.daemons.cpu_time.as_secs().max(1)),
+        "round_trips": cost.as_ref().map(|cost| cost.round_trips),
+        "estimate": expected.as_ref().map(estimate::json),
         "other_protocols": alternatives(prepared, true),
         "other_protocols_not_in_this_build": alternatives(prepared, false),
     })

@@ -1,5 +1,6 @@
 //! `hushmath plan`: what a data owner approves.
 
+mod estimate;
 mod json;
 mod text;
 mod warnings;

@@ -11,7 +11,7 @@ use hushmath_table::{Column, Kind};
 use hushmath_text::{counted, printable, size};
 
 use super::warnings::{Warning, warnings};
-use super::{alternatives, header, name, names};
+use super::{alternatives, estimate, header, name, names};
 use crate::summary::spellings;
 use crate::terminal::{paragraph, quotation};
 
@@ -64,8 +64,9 @@ pub(super) fn write(
             None => items(out, [text.to_owned()])?,
         }
     }
-    if let Ok(cost) = prepared.cost() {
-        section(out, "Parameters and cost", costs(plan, &cost).into_iter().chain(time(prepared)))?;
+    if let (Ok(cost), Ok(estimate)) = (prepared.cost(), prepared.estimate()) {
+        section(out, "Parameters and cost", costs(plan, &cost))?;
+        section(out, "Time and memory, at the most rows", estimate::lines(&estimate, &cost))?;
     }
     let names = |wanted: bool| alternatives(prepared, wanted).join(", ");
     let others = [("", names(true)), ("not in this build: ", names(false))];
@@ -224,15 +225,4 @@ fn costs(plan: &Plan, cost: &Cost) -> Vec<String> {
         format!("Download of each receiver, at most: {}", size(cost.reply_bytes)),
         format!("Sent by the busiest daemon to the others, about: {}", size(cost.daemon_bytes)),
     ]
-}
-
-fn time(prepared: &Prepared) -> Option<String> {
-    let seconds = prepared.cpu_time()?.as_secs();
-    let units = [(86_400, "day"), (3600, "hour"), (60, "minute")];
-    let (length, unit) =
-        units.into_iter().find(|(length, _)| seconds >= 2 * length).unwrap_or((1, "second"));
-    let time = counted(seconds.div_ceil(length), unit);
-    Some(format!(
-        "Expected time, at the most rows: about {time} of CPU time, which the server's cores share"
-    ))
 }

@@ -2,7 +2,7 @@
 
 use hushmath_job::{Job, Plan};
 use hushmath_member::daemons::DaemonSpec;
-use hushmath_member::instance::{Cost, Needs, PartyRows, ProtocolInstance, Trust};
+use hushmath_member::instance::{Cost, Estimate, Needs, PartyRows, ProtocolInstance, Trust};
 use hushmath_member::life_cycle::{Fact, Milestone};
 use hushmath_member::roster::Roster;
 use hushmath_member::trial::create_homes;
@@ -42,6 +42,9 @@ impl ProtocolInstance for Recorder {
     }
     fn cost(&self) -> Cost {
         Cost::new(Vec::new(), Vec::new(), 0, 0)
+    }
+    fn estimate(&self) -> Estimate {
+        Estimate::default()
     }
     fn needs(&self, _: Role) -> Needs {
         Needs { disk: 0, memory: 0 }

@@ -29,6 +29,8 @@ pub(super) fn status(session: &Session, caller: &Member) -> Result<JobStatus> {
     let kept_until = kept_until.transpose()?.filter(|until| *until > session.expires_at);
     let is_evaluated = job.has_reached(Milestone::Evaluated)?;
     let Attendance { joined, submitted, keyed, answered } = job.attendance()?;
+    // Preparing and releasing the result count too, while a receiver waits for them.
+    let is_computed = is_evaluated && keyed.is_subset(&answered);
     Ok(JobStatus {
         joined: Vec::from_iter(joined),
         submitted: Vec::from_iter(submitted),
@@ -37,7 +39,7 @@ pub(super) fn status(session: &Session, caller: &Member) -> Result<JobStatus> {
         restarts: job.owners(Fact::Attempt)?.len().saturating_sub(1) as u32,
         trouble: last_error.filter(|_| ending.is_none()).unwrap_or_default(),
         ending,
-        percent_computed: if is_evaluated { 100 } else { session.percent_computed() },
+        percent_computed: if is_computed { 100 } else { session.percent_computed() },
         expires_at: session.expires_at,
         kept_until: kept_until.unwrap_or_default(),
         input_tag: job.input(&caller.name)?.unwrap_or_default().input_tag,
