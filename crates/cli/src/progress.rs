@@ -39,8 +39,8 @@ impl Bar {
     pub(crate) fn reading(&self) -> impl Fn(u64, Option<u64>) + Send + Sync + use<> {
         let bar = self.0.clone();
         move |done, total| match total {
-            // After the last byte, rows with keys are still to be sorted.
-            Some(total) if done >= total => show(&bar, "putting the rows in order", None),
+            // After the last byte, rows can still be left to parse or to sort.
+            Some(total) if done >= total => show(&bar, "checking the rows", None),
             _ => show(&bar, "reading", total.map(|total| (done, total))),
         }
     }

@@ -5,6 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use hushmath_daemon::Session;
 use hushmath_member::Result;
 
+use crate::slots::Work;
+
 /// A session is told of progress in this many parts of the whole.
 const PARTS: u64 = 1 << 16;
 
@@ -51,6 +53,25 @@ impl<'a> Meter<'a> {
     /// For a stage of `steps` that each take about as long.
     pub(crate) fn new(session: &'a Session, span: Span, steps: u64) -> Self {
         Meter { session, span, steps, done: AtomicU64::new(0) }
+    }
+
+    /// For the stage at an index, whose steps are its transfers. The last stage makes a reply, and so
+    /// comes once for each receiver.
+    pub(crate) fn of_stage<const N: usize>(
+        session: &'a Session,
+        stages: [Work; N],
+        index: usize,
+    ) -> Self {
+        let receivers = session.job.plan().job().receivers().len() as u64;
+        let mut seconds = stages.map(|work| work.seconds);
+        seconds[N - 1] *= receivers as f64;
+        let (span, steps) = (Span::WHOLE.split(seconds)[index], stages[index].transfers);
+        if index < N - 1 {
+            return Meter::new(session, span, steps);
+        }
+        // A fault in the store is left for the stage itself to report.
+        let answered = session.stored().attendance().map_or(0, |found| found.answered.len());
+        Meter { session, span, steps: receivers * steps, done: (answered as u64 * steps).into() }
     }
 
     /// Counts steps. It fails if the job is to stop.

@@ -1,6 +1,7 @@
 //! What `plan` shows to whoever approves a job, and how the fingerprint ties a file to it.
 
 mod changes;
+mod estimates;
 
 use serde_json::json;
 

@@ -97,7 +97,8 @@ async fn take_part(job: &Arc<Prepared>, dir: &Path, tables: Vec<Table>) -> Resul
 }
 
 async fn contribute(client: Client, table: Option<Table>) -> Result<Usage> {
-    let (started, bar) = (Instant::now(), Bar::new(client.name()));
+    let step = if table.is_some() { "preparing the upload" } else { "joining" };
+    let (started, bar) = (Instant::now(), Bar::doing(client.name(), step));
     let client = client.on_progress(bar.client());
     match table {
         Some(table) => client.submit(Arc::new(table)).await.map(drop)?,

@@ -57,7 +57,7 @@ pub(super) async fn submit(
     let contribution = Contribution::new(Arc::clone(&job), party, Arc::new(table))?;
     drop(bar);
 
-    let (client, bar) = (at.client(&job, wait).await?, Bar::new(&name));
+    let (client, bar) = (at.client(&job, wait).await?, Bar::doing(&name, "preparing the upload"));
     let submitted = client.clone().on_progress(bar.client()).contribute(contribution).await;
     drop(bar);
     let title = title(&job, &client);
@@ -130,7 +130,7 @@ pub(super) async fn result(
     if let Some(timeout) = timeout {
         client = client.waiting_for(timeout);
     }
-    let bar = Bar::new(client.name());
+    let bar = Bar::doing(client.name(), "joining");
     let outputs = client.clone().on_progress(bar.client()).result().await;
     drop(bar);
     render::outputs(job.plan().job(), Some(client.job_id()), &outputs?, format)

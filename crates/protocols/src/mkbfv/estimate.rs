@@ -7,7 +7,7 @@ use hushmath_member::instance::{Estimate, PartyRows, Resources};
 use super::Mkbfv;
 use super::proxy::BATCH;
 use crate::estimate::{CORES, with_common_work};
-use crate::meter::{Meter, Span};
+use crate::meter::Meter;
 use crate::slots::{Prices, Work};
 
 /// The CPU seconds for each byte of an uploaded key: to make and send it, to check and store it,
@@ -63,9 +63,7 @@ impl Mkbfv {
         row_counts: &[u64],
         stage: Stage,
     ) -> Meter<'a> {
-        let stages = self.stages(row_counts);
-        let spans = Span::WHOLE.split(stages.map(|work| work.seconds));
-        Meter::new(session, spans[stage as usize], stages[stage as usize].transfers)
+        Meter::of_stage(session, self.stages(row_counts), stage as usize)
     }
 
     /// The work of each [`Stage`].

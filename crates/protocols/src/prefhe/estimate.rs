@@ -5,7 +5,7 @@ use hushmath_member::instance::{Estimate, PartyRows, Resources};
 
 use super::Prefhe;
 use crate::estimate::{CORES, with_common_work};
-use crate::meter::{Meter, Span};
+use crate::meter::Meter;
 use crate::slots::{Prices, Work};
 
 /// Making, sending and loading a key, in CPU seconds for each byte of [`Prefhe::key_bytes`].
@@ -61,9 +61,7 @@ impl Prefhe {
         row_counts: &[u64],
         stage: Stage,
     ) -> Meter<'a> {
-        let stages = self.stages(row_counts);
-        let spans = Span::WHOLE.split(stages.map(|work| work.seconds));
-        Meter::new(session, spans[stage as usize], stages[stage as usize].transfers)
+        Meter::of_stage(session, self.stages(row_counts), stage as usize)
     }
 
     /// The work of each [`Stage`].
