@@ -33,11 +33,7 @@ impl SecretKey {
 
     /// Encrypts with fresh randomness. The result has less noise than a public-key encryption.
     pub fn encrypt(&self, plaintext: &Plaintext, rng: &mut impl CryptoRng) -> Result<Ciphertext> {
-        let zero = self.encrypt_zero(&self.context.top_level()?.basis, &rng.random(), 0, rng)?;
-        let parts = zero.map(Poly::into_coefficients).into();
-        let mut ciphertext = Ciphertext::new(&self.context, plaintext.modulus_index, parts);
-        ciphertext.add_plain(plaintext)?;
-        Ok(ciphertext)
+        Ok(self.encrypt_seeded(plaintext, rng)?.into_ciphertext())
     }
 
     /// Decrypts a ciphertext of two or three parts. Under another key, or with too much noise, the
