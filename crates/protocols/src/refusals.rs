@@ -11,5 +11,5 @@ pub(crate) fn other_values() -> Error {
 /// place.
 pub(crate) fn cannot_compare() -> Error {
     Error::invalid("the protocol cannot compare values of different parties")
-        .with_remedy("use protocol spdz")
+        .with_remedy("use protocol prefhe or spdz")
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hushmath_daemon::{ProtocolTable, Registry};
 use hushmath_job::{Job, Plan, Protocol};
-use hushmath_member::{Error, PreparedJob, Result, Roles};
+use hushmath_member::{Error, PreparedJob, Result, RolesBuilder};
 use hushmath_net::Role;
 use tonic::service::Routes;
 
@@ -19,14 +19,16 @@ impl ProtocolTable for Protocols {
     fn prepare(&self, job: Job) -> Result<PreparedJob> {
         let protocol = job.protocol();
         let plan = Arc::new(Plan::new(job)?);
-        let roles = match builder(protocol) {
-            Ok(build) => Ok(build(Arc::clone(&plan))?),
+        let build = match builder(protocol) {
+            Ok(build) => build,
             Err(feature) => {
-                Err(Error::invalid(format!("this build does not have protocol {protocol}"))
-                    .with_remedy(format!("add it with {}", install(feature))))
+                let lacking =
+                    Error::invalid(format!("this build does not have protocol {protocol}"))
+                        .with_remedy(format!("add it with {}", install(feature)));
+                return Ok(PreparedJob::new(plan, Err(lacking)));
             }
         };
-        Ok(PreparedJob::new(plan, roles))
+        PreparedJob::built(plan, build)
     }
 
     fn is_built(&self, protocol: Protocol) -> bool {
@@ -55,10 +57,8 @@ impl ProtocolTable for Protocols {
     }
 }
 
-type Builder = fn(Arc<Plan>) -> Result<Roles>;
-
 /// Gives what makes a protocol's roles, or else the cargo feature that this build lacks for it.
-fn builder(protocol: Protocol) -> Result<Builder, &'static str> {
+fn builder(protocol: Protocol) -> Result<RolesBuilder, &'static str> {
     match protocol {
         Protocol::Prefhe | Protocol::PrefheLite | Protocol::PrefheSgx => Ok(prefhe::roles),
         #[cfg(feature = "tfhe")]

@@ -111,6 +111,62 @@ fn crash_in_mid_upload(protocol: &str) {
     assert_eq!(site.value("shop"), answer);
 }
 
+/// Kills the dealer, the server, and both, while they compare. Their link passes only a seeded part
+/// of what the server has to send, so the detour cannot be over by then.
+fn crash_in_the_detour(protocol: &str) {
+    let outputs =
+        "ahead = 'sum(shop.price > 20 * depot.units)'\nmiddle = 'median(shop.price - depot.units)'";
+    let job = format!("{}\n{outputs}\n", large(&job_under(protocol)));
+    let mut rng = StdRng::seed_from_u64(setting("CRASH_SEED", 1));
+    let mut site = Site::serving(&job);
+    write_large_inputs(&site);
+    let inputs = "--input shop=shop.csv --input depot=depot.csv";
+    let expected = site.run(&format!("check job.toml {inputs} --format json")).exits(0).json();
+    let address = site.member("dealer").address;
+    let victims: [&[&str]; 3] = [&["dealer"], &["server"], &["dealer", "server"]];
+    for (round, victims) in
+        victims.iter().cycle().take(3 * setting("CRASH_ROUNDS", 1) as usize).enumerate()
+    {
+        site.write("job.toml", job.replace("orders", &format!("detour-{round}")));
+        let budget = rng.random_range(100_000..8_000_000);
+        println!("{protocol}: killing {victims:?} within {budget} bytes");
+        let stalling = relay(address.as_ref().unwrap(), Duration::ZERO, budget);
+        site.edit("server", "dealer", |entry| entry.address = Some(stalling));
+        site.reload("server");
+        let begun = site.logged("dealer", "comparing with the server");
+        site.submit("shop").exits(0);
+        site.submit("depot").exits(0);
+        eventually("the detour has begun", || {
+            site.logged("dealer", "comparing with the server") > begun
+        });
+        std::thread::sleep(Duration::from_millis(rng.random_range(0..300)));
+        let stored = site.stored("server");
+        assert!(stored.contains(&"cut".into()) && !stored.contains(&"result".into()), "{stored:?}");
+
+        site.edit("server", "dealer", |entry| entry.address.clone_from(&address));
+        site.reload("server");
+        victims.iter().for_each(|daemon| site.kill(daemon));
+        victims.iter().for_each(|daemon| site.start(daemon, ""));
+        let result = site.run("result job.toml --home shop --wait --format json").exits(0);
+        assert_eq!(result.json()["outputs"], expected["outputs"]);
+    }
+    for daemon in site.daemons() {
+        eventually("only replies are left", || {
+            site.stored(&daemon).iter().all(|kind| kind == "reply")
+        });
+    }
+}
+
+#[test]
+fn prefhe_detour() {
+    crash_in_the_detour("prefhe");
+}
+
+#[test]
+fn prefhe_lite_detour() {
+    crash_in_the_detour("prefhe-lite");
+}
+
 #[test]
 fn prefhe() {
     crash_at_many_points("prefhe", 6);

@@ -63,7 +63,7 @@ pub use legible::{legible, legible_name, legible_quoted};
 pub use limits::MAX_CANONICAL_BYTES;
 pub use limits::MAX_FILE_BYTES;
 #[doc(hidden)]
-pub use plan::{Detour, RowBound};
+pub use plan::Detour;
 pub use plan::{Disclosure, Exposure, Let, Plan, RunError, Unpaired};
 pub use protocol::Protocol;
 pub use value::{Outputs, Value};

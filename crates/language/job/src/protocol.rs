@@ -83,7 +83,8 @@ impl Protocol {
             has_slots: true,
         };
         match self {
-            Self::Prefhe | Self::PrefheLite | Self::PrefheSgx => bfv,
+            Self::Prefhe | Self::PrefheLite => Capacity { compares: true, has_detour: true, ..bfv },
+            Self::PrefheSgx => bfv,
             Self::Mkbfv => Capacity { parties: 16, ..bfv },
             Self::PrefheAes => Capacity { compares: true, bits: 250, has_slots: false, ..bfv },
             Self::Spdz => Capacity {

@@ -13,6 +13,7 @@ use hushmath_proto::Question;
 use hushmath_store::Writer;
 use zeroize::Zeroizing;
 
+use super::Link;
 use crate::prefhe_sgx::Host;
 
 /// A protocol in which one key holder has the common secret key of a job.
@@ -30,6 +31,16 @@ pub(crate) trait KeyHolderProtocol: ProtocolInstance {
         enclave: Option<&Host>,
         keys: &mut Writer,
     ) -> Result<()>;
+    /// Takes the key holder's part in the job's detour, when the parties have these row counts.
+    fn compare(
+        &self,
+        _: &Session,
+        _: &CommonSecret<'_>,
+        _row_counts: &[u64],
+        _: &mut Link<'_>,
+    ) -> Result<()> {
+        Err(Error::not_in_protocol())
+    }
     /// Gives, for each ciphertext of a question, the encrypted factors that blind it by the
     /// result's guards.
     fn blinding_factors(

@@ -8,7 +8,7 @@ use hushmath_member::home::close_at_key_holder;
 use hushmath_member::instance::PartyRows;
 use hushmath_member::life_cycle::objects::{KEYS, RECEIVER_KEY, REENCRYPTION};
 use hushmath_member::threads::wait;
-use hushmath_member::transfer::{Incoming, RpcResult, response_of};
+use hushmath_member::transfer::{Incoming, RpcResult, open_upload, response_of};
 use hushmath_member::{Error, Result};
 use hushmath_net::{Member, Peer, PublicKey, Role};
 use hushmath_proto::key_holder_client::KeyHolderClient;
@@ -19,6 +19,7 @@ use tokio_stream::wrappers::ReceiverStream;
 use tonic::Streaming;
 use tonic::transport::Channel;
 
+use super::link::{CHUNKS_AHEAD, Link, longest_message};
 use super::protocol::protocol;
 use super::without_signature;
 use crate::classify::Classify;
@@ -124,13 +125,30 @@ pub(crate) fn ask_keystream(
     })
 }
 
+/// Opens a stream to the key holder for the job's detour, and runs `work` on it. `progress` is told
+/// the bytes of each message.
+pub(crate) fn compare(
+    session: &Session,
+    row_counts: &[u64],
+    progress: &dyn Fn(u64) -> Result<()>,
+    work: impl FnOnce(&mut Link<'_>) -> Result<()>,
+) -> Result<()> {
+    let peer = session.dial(holder(session)?)?;
+    let (mut send, stream) =
+        open_upload(addressed(session, UploadHeader::default())?, CHUNKS_AHEAD);
+    let chunks = response_of(&peer, wait(client(&peer).compare(stream)))?;
+    let mut incoming = Incoming::reply(&peer, chunks, longest_message(protocol(session)?));
+    send(Question { rows: row_counts.to_vec(), ..Question::default() }.encode_to_vec())?;
+    work(&mut Link::new("the dealer", &mut |record| send(record), &mut incoming, progress))?;
+    incoming.finish()
+}
+
 /// Has the key holder delete the job's keys.
 pub(crate) fn close(session: &Session) -> Result<()> {
     wait(close_at_key_holder(&session.dial(holder(session)?)?, session.roster.id))
 }
 
-/// Sends the key holder `records`, under `header` with the job's id and its key's fingerprint
-/// added.
+/// Sends the key holder `records`.
 fn ask(
     session: &Session,
     header: UploadHeader,
@@ -138,14 +156,16 @@ fn ask(
     call: impl AsyncFnOnce(Client, ReceiverStream<Upload>) -> RpcResult<Streaming<Chunk>>,
 ) -> Result<Incoming> {
     let peer = session.dial(holder(session)?)?;
-    let header = UploadHeader {
-        job_id: session.roster.id.into(),
-        key_fingerprint: fingerprint(&common_key(session)?),
-        ..header
-    };
+    let header = addressed(session, header)?;
     question::send(session, &peer, header, records, async |stream| {
         call(client(&peer), stream).await
     })
+}
+
+/// Adds the job's id and its key's fingerprint to a header.
+fn addressed(session: &Session, header: UploadHeader) -> Result<UploadHeader> {
+    let key_fingerprint = fingerprint(&common_key(session)?);
+    Ok(UploadHeader { job_id: session.roster.id.into(), key_fingerprint, ..header })
 }
 
 fn holder(session: &Session) -> Result<&Member> {

@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use hushmath_daemon::{Registry, Session};
+use hushmath_daemon::{PerMemberLimit, Registry, Session};
 use hushmath_keyholder::ReleasePolicy;
 use hushmath_member::hash::{fingerprint, hash};
 use hushmath_member::instance::PartyRows;
@@ -23,6 +23,7 @@ use tonic::service::Routes;
 use tonic::{Request, Response, Streaming};
 use zeroize::Zeroizing;
 
+use super::link::{CHUNKS_AHEAD, DETOURS_AT_ONCE, Link, longest_message};
 use super::protocol::protocol;
 use super::{CommonSecret, KeyHolderProtocol, KeystreamDealer};
 use crate::classify::Classify;
@@ -42,7 +43,9 @@ pub(crate) fn add_service(
     registry: Arc<Registry>,
     enclave: Option<Host>,
 ) -> Routes {
-    let service = Service { registry, enclave: enclave.map(Arc::new) };
+    // A broken link leaves a detour behind for a while, beside the one that replaces it.
+    let detours = Arc::new(PerMemberLimit::new(2 * DETOURS_AT_ONCE));
+    let service = Service { registry, enclave: enclave.map(Arc::new), detours };
     routes.add_service(KeyHolderServer::new(service).max_decoding_message_size(LONGEST_MESSAGE))
 }
 
@@ -51,6 +54,8 @@ struct Service {
     registry: Arc<Registry>,
     /// The enclave, if this daemon hosts one. It ends when the service is dropped.
     enclave: Option<Arc<Host>>,
+    /// This limits the detours in progress, since each takes much memory.
+    detours: Arc<PerMemberLimit>,
 }
 
 /// A call from the server that begins with a [`Question`].
@@ -65,6 +70,22 @@ struct QuestionCall<'a> {
     records: Incoming,
 }
 
+impl<'a> QuestionCall<'a> {
+    fn new(
+        session: &'a Session,
+        caller: PublicKey,
+        header: UploadHeader,
+        enclave: Option<&'a Host>,
+        records: Incoming,
+    ) -> Result<Self> {
+        let mut records = records.limit(live_protocol(session)?.longest_record());
+        let stored = Zeroizing::new(keys_with_fingerprint(session, &header)?.read(SECRET_RECORD)?);
+        let secret = CommonSecret { policy: policy(session)?, stored, enclave };
+        let question = records.message()?;
+        Ok(QuestionCall { session, caller, owner: header.owner, secret, question, records })
+    }
+}
+
 impl Service {
     async fn answer(
         &self,
@@ -72,20 +93,11 @@ impl Service {
         work: fn(QuestionCall<'_>) -> Result<Vec<Vec<u8>>>,
     ) -> RpcResult<Streamed<Chunk>> {
         let caller = caller(&request)?;
-        let Service { registry, enclave } = self.clone();
+        let Service { registry, enclave, .. } = self.clone();
         let (header, records) = Incoming::upload(request.into_inner()).await?;
         let answers = blocking(move || {
             let session = &*find(&registry, &header.job_id, &caller)?;
-            let mut records = records.limit(live_protocol(session)?.longest_record());
-            let secret = CommonSecret {
-                policy: policy(session)?,
-                stored: Zeroizing::new(
-                    keys_with_fingerprint(session, &header)?.read(SECRET_RECORD)?,
-                ),
-                enclave: enclave.as_deref(),
-            };
-            let question = records.message()?;
-            work(QuestionCall { session, caller, owner: header.owner, secret, question, records })
+            work(QuestionCall::new(session, caller, header, enclave.as_deref(), records)?)
         });
         let answers = answers.await?;
         Ok(Response::new(transfer::reply(|sink| answers.into_iter().try_for_each(sink))))
@@ -96,12 +108,13 @@ impl Service {
 impl key_holder_server::KeyHolder for Service {
     type OpenStream = Streamed<Chunk>;
     type KeystreamStream = Streamed<Chunk>;
+    type CompareStream = Streamed<Chunk>;
     type BlindStream = Streamed<Chunk>;
     type ReleaseStream = Streamed<Chunk>;
 
     async fn open(&self, request: Request<Definition>) -> RpcResult<Streamed<Chunk>> {
         let caller = caller(&request)?;
-        let Service { registry, enclave } = self.clone();
+        let Service { registry, enclave, .. } = self.clone();
         let keys = blocking(move || {
             let session = &*registry.open(request.get_ref(), &caller, Role::Server)?;
             let protocol = live_protocol(session)?;
@@ -113,6 +126,18 @@ impl key_holder_server::KeyHolder for Service {
         .await?;
         Ok(Response::new(transfer::reply(move |sink| {
             (PUBLIC_KEY_RECORD..keys.len()).try_for_each(|index| sink(keys.read(index)?))
+        })))
+    }
+
+    async fn compare(&self, request: Request<Streaming<Upload>>) -> RpcResult<Streamed<Chunk>> {
+        let caller = caller(&request)?;
+        let Service { registry, enclave, detours } = self.clone();
+        let (header, records) = Incoming::upload(request.into_inner()).await?;
+        let turn = detours.of(caller).acquire_owned().await;
+        Ok(Response::new(transfer::reply_ahead(CHUNKS_AHEAD, move |sink| {
+            let _turn = turn;
+            let session = &*find(&registry, &header.job_id, &caller)?;
+            compare(QuestionCall::new(session, caller, header, enclave.as_deref(), records)?, sink)
         })))
     }
 
@@ -135,7 +160,7 @@ impl key_holder_server::KeyHolder for Service {
 
     async fn attest(&self, request: Request<JobRef>) -> RpcResult<Evidence> {
         let caller = caller(&request)?;
-        let Service { registry, enclave } = self.clone();
+        let Service { registry, enclave, .. } = self.clone();
         let evidence = blocking(move || {
             let session = find(&registry, &request.get_ref().job_id, &caller)?;
             let host = enclave.as_deref().ok_or_else(|| Error::invalid("this is no enclave"))?;
@@ -157,6 +182,18 @@ impl key_holder_server::KeyHolder for Service {
         });
         Ok(Response::new(closed.await?))
     }
+}
+
+fn compare(call: QuestionCall<'_>, sink: &mut Sink<'_>) -> Result<()> {
+    let QuestionCall { session, secret, question, records, .. } = call;
+    let protocol = protocol(session)?;
+    let mut incoming = records.limit(longest_message(protocol));
+    // Nobody follows the dealer's progress, but the report fails once the job has ended.
+    let progress = |_| session.report_progress(0, 1);
+    session.info("comparing with the server");
+    let mut outgoing = |record| sink(record);
+    let mut link = Link::new("the server", &mut outgoing, &mut incoming, &progress);
+    protocol.compare(session, &secret, &question.rows, &mut link)
 }
 
 fn blinding_factors(call: QuestionCall<'_>) -> Result<Vec<Vec<u8>>> {

@@ -8,7 +8,7 @@ use super::Mkbfv;
 use super::proxy::BATCH;
 use crate::estimate::{CORES, with_common_work};
 use crate::meter::Meter;
-use crate::slots::{Prices, Work};
+use crate::slots::{Prices, Sizing, Work};
 
 /// The CPU seconds for each byte of an uploaded key: to make and send it, to check and store it,
 /// and to load it.
@@ -73,9 +73,9 @@ impl Mkbfv {
         // An output has a part for each party, and each proxy that is asked works on all parts.
         let parts = self.parameters.parties() as f64;
         let asked = self.parameters.threshold() as f64;
+        let Sizing { circuit, outputs, .. } = self.sizing.for_rows(row_counts);
         // The sizing has walked the same circuit, so this walk cannot fail.
-        let mut evaluate = Work::of(self.plan.circuit(), &self.sizing.outputs, row_counts, prices)
-            .unwrap_or_default();
+        let mut evaluate = Work::of(circuit, outputs, row_counts, prices).unwrap_or_default();
         evaluate.seconds +=
             replies as f64 * parts * prices.prepare + self.all_key_bytes() * LOAD_KEY_BYTE;
         [evaluate, Work::each(replies, parts * asked * prices.release / 2.0)]

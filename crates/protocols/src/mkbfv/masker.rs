@@ -28,7 +28,7 @@ impl<'a> OutputMasker<'a> {
         keys: &'a [PublicKey],
         stored: &'a mut Writer,
     ) -> Self {
-        let chunks = vec![0; layout.plan.circuit().outputs().len()];
+        let chunks = vec![0; layout.sizing.circuit.outputs().len()];
         OutputMasker {
             context,
             layout,
@@ -42,7 +42,7 @@ impl<'a> OutputMasker<'a> {
 
     /// Takes the next ciphertext of an output. All guards must come first.
     pub(super) fn push(&mut self, output: usize, ciphertext: &Ciphertext) -> Result<()> {
-        let guards = self.layout.plan.circuit().guards();
+        let guards = self.layout.sizing.circuit.guards();
         let is_guard = guards.contains(&output);
         if is_guard {
             self.guards.push(ciphertext.clone());

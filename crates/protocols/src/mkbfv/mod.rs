@@ -59,11 +59,11 @@ impl Mkbfv {
     pub(crate) fn new(plan: Arc<Plan>) -> Result<Self> {
         let job = plan.job();
         let chosen = Parameters::choose(
-            slots::value_bits(&plan),
+            slots::value_bits(plan.circuit()),
             job.parties().len(),
             job.proxies(),
             job.threshold(),
-            |model| slots::noise(&plan, model),
+            |model| slots::noise(&plan, plan.circuit(), model),
         );
         let parameters = match chosen {
             Err(hushmath_mkbfv::Error::Bfv(hushmath_bfv::Error::TooDeep)) => {
@@ -72,7 +72,7 @@ impl Mkbfv {
             chosen => chosen.classify()?,
         };
         let model = parameters.noise_model();
-        let sizing = Sizing::new(&plan, parameters.bfv().clone(), &model)?;
+        let sizing = Sizing::of_plan(&plan, parameters.bfv().clone(), model)?;
         let parts = sizing
             .outputs
             .iter()
@@ -177,7 +177,7 @@ impl ProtocolInstance for Mkbfv {
         let asked = parameters
             .answer_bytes()
             .max(parameters.threshold() * parameters.request_bytes(parties));
-        let named_parameters = [self.sizing.named_parameters(&self.plan), members.into()].concat();
+        let named_parameters = [self.sizing.named_parameters(), members.into()].concat();
         let upload_bytes = (0..parties).map(upload).collect();
         let reply_bytes =
             masks + self.most_reply_records() * parameters.reencrypted_bytes(parties) as u64;
@@ -220,6 +220,6 @@ impl ProtocolInstance for Mkbfv {
     }
 
     fn upload_records(&self, upload: PartyRows) -> u64 {
-        self.key_records(upload.party) + self.sizing.layout.records(upload)
+        self.key_records(upload.party) + self.sizing.for_upload(upload.rows).layout.records(upload)
     }
 }

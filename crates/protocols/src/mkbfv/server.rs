@@ -21,7 +21,7 @@ use super::quorum::Quorum;
 use crate::classify::Classify;
 use crate::proxy;
 use crate::proxy::ProxyLink;
-use crate::slots::{Evaluation, InputChunk, Keys, PlannedCiphertext, StoredResult};
+use crate::slots::{Evaluation, InputChunk, Keys, PlannedCiphertext, Sizing, StoredResult};
 
 /// The kind of the objects that hold, for each plaintext prime, the output ciphertexts, masked and
 /// ready for the proxies. All receivers get the same, and a proxy answers about one result for each
@@ -63,8 +63,8 @@ impl Coordinator for Mkbfv {
             }
             // The ciphertexts follow the keys.
             None => {
-                let prime =
-                    self.sizing.layout.describe(upload, index - self.key_records(party))?.prime;
+                let layout = &self.sizing.for_upload(upload.rows).layout;
+                let prime = layout.describe(upload, index - self.key_records(party))?.prime;
                 record.len() == self.parameters.fresh_bytes()
                     && Ciphertext::from_bytes(&context, record).is_ok_and(|found| {
                         found.modulus_index() == prime && found.parties().eq([party])
@@ -92,8 +92,7 @@ impl SingleServer for Mkbfv {
         _: &ComputePermit,
     ) -> Result<()> {
         let context = self.context(&session.roster)?;
-        let circuit = self.plan.circuit();
-        let layout = &self.sizing.layout;
+        let Sizing { circuit, layout, outputs, .. } = self.sizing.for_rows(row_counts);
         let meter = self.meter(session, row_counts, Stage::Evaluate);
         let compute = |prime: usize, result: &mut Writer| {
             let (public, keys) = self.keys(&context, uploads, prime)?;
@@ -115,7 +114,7 @@ impl SingleServer for Mkbfv {
                 context: context.bfv(),
                 keys: &keys,
                 prime,
-                outputs: &self.sizing.outputs[prime],
+                outputs: &outputs[prime],
                 row_counts,
             };
             evaluation.run(&load, &mut push)?;

@@ -6,10 +6,12 @@ use hushmath_member::instance::{Estimate, PartyRows, Resources};
 use super::Prefhe;
 use crate::estimate::{CORES, with_common_work};
 use crate::meter::Meter;
-use crate::slots::{Prices, Work};
+use crate::slots::{Part, Prices, Work};
 
 /// Making, sending and loading a key, in CPU seconds for each byte of [`Prefhe::key_bytes`].
 const KEY_BYTE: f64 = 8e-9;
+/// Carrying a byte between the daemons, in CPU seconds at both ends together.
+const LINK_BYTE: f64 = 2e-9;
 
 /// The daemons' stages between the last upload and the last reply.
 #[derive(Clone, Copy)]
@@ -17,6 +19,8 @@ pub(super) enum Stage {
     /// Under `prefhe-lite`, making the inputs' ciphertexts.
     Unmask,
     Evaluate,
+    /// Walking the back of a detour. Its steps are the bytes that the daemons exchange.
+    Detour,
     Prepare,
     /// Making one receiver's reply.
     Release,
@@ -32,7 +36,7 @@ impl Prefhe {
         let held = |records: f64| ciphertext * (12.0 + 2.0 * records.min(4.0 * CORES as f64));
         let party = |party| {
             let upload = PartyRows::most(&self.plan, party);
-            let records = self.sizing.layout.records(upload) as f64;
+            let records = self.layout(upload).records(upload) as f64;
             match is_masked {
                 true => Resources::new(self.uploads.bytes(self, upload) as f64 * KEY_BYTE, 0.0),
                 false => Resources::new(records * prices.encrypt, held(records)),
@@ -41,16 +45,17 @@ impl Prefhe {
         let replies = self.reply_records(&rows) as f64;
         let receiver = Resources::new(prices.encrypt + replies * prices.decrypt, held(replies));
 
-        let uploads = self.sizing.layout.all_records(&rows) as f64 * prices.receive;
-        let [unmask, evaluate, prepare, release] = self.stages(&rows);
+        let uploads = self.all_records(&rows) as f64 * prices.receive;
+        let [unmask, evaluate, detour, prepare, release] = self.stages(&rows);
         let seconds = keys * KEY_BYTE
             + uploads
             + unmask.seconds
             + evaluate.seconds
+            + detour.seconds
             + prepare.seconds
             + self.plan.job().receivers().len() as f64 * release.seconds;
         // Keys and a question's ciphertexts are held both packed and unpacked.
-        let memory = evaluate.memory + 2.0 * (keys + self.batch_bytes() as f64);
+        let memory = evaluate.memory.max(detour.memory) + 2.0 * (keys + self.batch_bytes() as f64);
         with_common_work(&self.plan, party, receiver, Resources::new(seconds, memory))
     }
 
@@ -65,21 +70,40 @@ impl Prefhe {
     }
 
     /// The work of each [`Stage`].
-    fn stages(&self, row_counts: &[u64]) -> [Work; 4] {
+    fn stages(&self, row_counts: &[u64]) -> [Work; 5] {
         let prices = self.prices();
         let masked = u64::from(self.uploads.takes_keystream());
-        let inputs = self.sizing.layout.all_records(row_counts);
+        let inputs = self.all_records(row_counts);
         let replies = self.reply_records(row_counts);
-        // The sizing has walked the same circuit, so this walk cannot fail.
-        let evaluate = Work::of(self.plan.circuit(), &self.sizing.outputs, row_counts, prices);
+        let mut evaluate = Work::default();
+        for Part { sizing, outputs, .. } in self.parts(row_counts) {
+            // The sizing has walked the same circuit, so this walk cannot fail.
+            let part = Work::of(&sizing.circuit, &outputs, row_counts, prices).unwrap_or_default();
+            evaluate.seconds += part.seconds;
+            evaluate.transfers += part.transfers;
+            evaluate.memory = evaluate.memory.max(part.memory);
+        }
+        let back = self.back_work(row_counts);
+        let detour = Work {
+            seconds: back.cost.nanoseconds as f64 * 1e-9 + back.cost.bytes as f64 * LINK_BYTE,
+            transfers: back.cost.bytes,
+            memory: back.memory() as f64,
+        };
         let blinding = self.most_checks() as f64 * (prices.encrypt + prices.plain)
             + self.plan.circuit().guards().len() as f64 * prices.plain;
         [
             Work::each(masked * inputs, prices.encrypt + prices.plain),
-            evaluate.unwrap_or_default(),
+            evaluate,
+            detour,
             Work::each(replies, prices.prepare + blinding),
             Work::each(replies, prices.release),
         ]
+    }
+
+    /// How many ciphertexts all parties' inputs take.
+    fn all_records(&self, row_counts: &[u64]) -> u64 {
+        let uploads = row_counts.iter().enumerate().map(|(party, &rows)| PartyRows { party, rows });
+        uploads.map(|upload| self.layout(upload).records(upload)).sum()
     }
 
     fn prices(&self) -> Prices {

@@ -1,17 +1,19 @@
 //! The key holder's steps on BFV, which a dealer takes itself and a host passes on to its enclave.
 
 use bytes::Bytes;
-use hushmath_bfv::PublicKey;
+use hushmath_bfv::{PublicKey, SecretKey};
+use hushmath_daemon::Session;
 use hushmath_keyholder::{KeyHolder, Purpose, ReleasePolicy, Request};
 use hushmath_member::{Error, Result};
 use hushmath_net::{Identity, Role};
 use hushmath_proto::Question;
 use hushmath_store::Writer;
+use hushmath_twoparty::Key;
 use rayon::prelude::*;
 
 use super::Prefhe;
 use crate::classify::Classify;
-use crate::key_holder::{CommonSecret, KeyHolderProtocol};
+use crate::key_holder::{CommonSecret, KeyHolderProtocol, Link};
 use crate::prefhe_sgx::Host;
 
 impl KeyHolderProtocol for Prefhe {
@@ -77,6 +79,19 @@ impl KeyHolderProtocol for Prefhe {
 
     fn check_public_key(&self, key: &[u8]) -> Result<()> {
         PublicKey::from_bytes(self.context()?, key).map(drop).map_err(Error::invalid)
+    }
+
+    fn compare(
+        &self,
+        session: &Session,
+        secret: &CommonSecret<'_>,
+        row_counts: &[u64],
+        link: &mut Link<'_>,
+    ) -> Result<()> {
+        let detour = self.detour.as_ref().ok_or_else(Error::not_in_protocol)?;
+        let context = self.context()?;
+        let secret = &SecretKey::from_bytes(context, &secret.stored).classify()?;
+        detour.run_at_dealer(session, Key::KeyHolder { context, secret }, row_counts, link)
     }
 
     fn blinding_factors(

@@ -20,7 +20,9 @@ impl ProtocolInstance for Prefhe {
     }
 
     fn parameters(&self) -> Vec<u8> {
-        self.sizing.parameters.to_bytes()
+        let mut bytes = self.sizing.parameters.to_bytes();
+        bytes.extend(self.detour.iter().flat_map(|detour| detour.digest()));
+        bytes
     }
 
     fn trust(&self) -> Trust {
@@ -63,15 +65,18 @@ impl ProtocolInstance for Prefhe {
             ciphertexts.div_ceil(self.batch_size() as u64).max(self.sizing.outputs.len() as u64);
         let from_server =
             receivers * (questions * ciphertext_bytes + ciphertexts * ciphertext_bytes / 2);
-        let named_parameters = self.sizing.named_parameters(&self.plan);
+        let named_parameters = self.inputs(u64::MAX).named_parameters();
         let upload_bytes = (0..self.plan.job().parties().len()).map(upload).collect();
-        let daemon_bytes = from_holder.max(from_server);
+        // In a detour the server sends somewhat more than the dealer.
+        let back = self.back_work(&self.plan.most_rows()).cost;
+        let daemon_bytes = from_holder.max(from_server).saturating_add(back.bytes / 5 * 3);
         // The server asks once for each keystream, and for each batch's blinding and release.
         let keystreams =
             u64::from(self.uploads.takes_keystream()) * self.plan.job().parties().len() as u64;
         let round_trips = keystreams + questions * (u64::from(self.is_guarded()) + receivers);
         Cost::new(named_parameters, upload_bytes, reply_bytes, daemon_bytes)
-            .with_round_trips(round_trips)
+            // Both send at once in an exchange, so it takes half a round trip.
+            .with_round_trips(round_trips + back.exchanges / 2)
     }
 
     fn estimate(&self) -> Estimate {
@@ -80,10 +85,14 @@ impl ProtocolInstance for Prefhe {
 
     fn needs(&self, role: Role) -> Needs {
         let parameters = &self.sizing.parameters;
+        let back = self.back_work(&self.plan.most_rows());
         if role != Role::Server {
             let memory =
                 UNPACKED * (2 * parameters.switching_key_bytes() as u64 + self.batch_bytes());
-            return Needs { disk: self.key_bytes(), memory };
+            return Needs {
+                disk: self.key_bytes() + back.scratch_bytes,
+                memory: memory + back.memory(),
+            };
         }
         let cost = self.cost();
         let receivers = self.plan.job().receivers().len() as u64;
@@ -91,9 +100,11 @@ impl ProtocolInstance for Prefhe {
             disk: self.key_bytes()
                 + self.keystream_bytes()
                 + cost.upload_bytes.iter().sum::<u64>()
-                + 2 * self.most_reply_records() * parameters.ciphertext_bytes() as u64
+                + back.scratch_bytes
+                + (back.cut_ciphertexts + 2 * self.most_reply_records())
+                    * parameters.ciphertext_bytes() as u64
                 + receivers * (parameters.public_key_bytes() as u64 + cost.reply_bytes),
-            memory: self.server_memory(1),
+            memory: self.server_memory(1) + back.memory(),
         }
     }
 

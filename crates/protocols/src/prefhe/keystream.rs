@@ -21,7 +21,7 @@ use super::Prefhe;
 use super::packing::{bits, pack, unpack};
 use crate::classify::Classify;
 use crate::key_holder::KeystreamDealer;
-use crate::slots::{RecordContents, residues};
+use crate::slots::{RecordContents, Sizing, residues};
 
 /// The domain under which a party seals its keystream's key to the dealer.
 const SEALING_CONTEXT: &str = "prefhe-lite keystream key 1";
@@ -60,10 +60,11 @@ impl Prefhe {
         let dealer = participant.roster.with_role(Role::Dealer)?;
         let identity = participant.home.identity();
         sink(identity.seal(&dealer.key, SEALING_CONTEXT, &[&participant.roster.id], &*key)?)?;
-        let parameters = &self.sizing.parameters;
+        let Sizing { circuit, parameters, layout, .. } =
+            self.inputs(contribution.party_rows().rows);
         let mut index = 0;
-        contribution.each_input(parameters.degree(), |input, lanes| {
-            for &modulus in &parameters.plaintext_moduli()[..self.sizing.layout.primes(input)] {
+        contribution.each_input_of(circuit, parameters.degree(), |input, lanes| {
+            for &modulus in &parameters.plaintext_moduli()[..layout.primes(input)] {
                 let values = residues(&lanes, modulus);
                 let stream = keystream(&key, index, modulus, values.len());
                 let masked =
@@ -98,10 +99,10 @@ impl Prefhe {
             let (record, modulus) = self.describe(upload, index)?;
             let mut stream = keystream(key, index, modulus, record.values);
             stream.iter_mut().for_each(|mask| *mask = (modulus - *mask) % modulus);
-            let plaintext = self.encode(&record, &stream)?;
+            let plaintext = self.encode(upload, &record, &stream)?;
             Ok(common.encrypt(&plaintext, &mut rand::rng()).classify()?.to_bytes())
         };
-        in_batches(self.sizing.layout.records(upload), encrypt, sink)
+        in_batches(self.layout(upload).records(upload), encrypt, sink)
     }
 
     /// Adds one record of masked values to its encrypted keystream, at the server. The sum is a
@@ -118,7 +119,7 @@ impl Prefhe {
         let (record, modulus) = self.describe(upload, index)?;
         let mut ciphertext = Ciphertext::from_bytes(self.context()?, keystream).classify()?;
         let values = unpack(masked, modulus, record.values)?;
-        ciphertext.add_plain(&self.encode(&record, &values)?).classify()?;
+        ciphertext.add_plain(&self.encode(upload, &record, &values)?).classify()?;
         Ok(ciphertext.to_bytes())
     }
 
@@ -141,17 +142,22 @@ impl Prefhe {
         let bytes = |(record, count): (RecordContents, u64)| {
             count * (record.values * bits(moduli[record.prime])).div_ceil(8) as u64
         };
-        SEALED_KEY_BYTES as u64 + self.sizing.layout.record_kinds(upload).map(bytes).sum::<u64>()
+        SEALED_KEY_BYTES as u64 + self.layout(upload).record_kinds(upload).map(bytes).sum::<u64>()
     }
 
     /// What the ciphertext at an index holds, and its plaintext modulus.
     fn describe(&self, upload: PartyRows, index: u64) -> Result<(RecordContents, u64)> {
-        let record = self.sizing.layout.describe(upload, index)?;
+        let record = self.layout(upload).describe(upload, index)?;
         Ok((record, self.sizing.parameters.plaintext_moduli()[record.prime]))
     }
 
-    fn encode(&self, record: &RecordContents, values: &[u64]) -> Result<Plaintext> {
-        let slots = self.sizing.layout.slots(record.input, values);
+    fn encode(
+        &self,
+        upload: PartyRows,
+        record: &RecordContents,
+        values: &[u64],
+    ) -> Result<Plaintext> {
+        let slots = self.layout(upload).slots(record.input, values);
         self.context()?.encode(record.prime, &slots).classify()
     }
 }

@@ -38,7 +38,7 @@ impl UploadStrategy for Masked {
     }
 
     fn records(&self, prefhe: &Prefhe, upload: PartyRows) -> u64 {
-        1 + prefhe.sizing.layout.records(upload)
+        1 + prefhe.layout(upload).records(upload)
     }
 
     fn bytes(&self, prefhe: &Prefhe, upload: PartyRows) -> u64 {
@@ -108,7 +108,7 @@ fn unmask_upload(
     let party = upload.party;
     session.object_made_once(UNMASKED, &party.to_string(), |stored| {
         let mut keystream = key_holder::ask_keystream(session, upload, uploads.read(party, 0)?)?;
-        for batch in batches(prefhe.sizing.layout.records(upload)) {
+        for batch in batches(prefhe.layout(upload).records(upload)) {
             let batch: Vec<_> =
                 batch.map(|index| Ok((index, keystream.next_record()?))).collect::<Result<_>>()?;
             let unmask = |(index, keystream): (u64, Bytes)| {

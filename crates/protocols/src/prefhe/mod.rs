@@ -3,6 +3,7 @@
 
 #[cfg(test)]
 mod coalition;
+mod detour;
 mod estimate;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzzing;
@@ -23,17 +24,20 @@ use std::sync::{Arc, OnceLock};
 use hushmath_bfv::{Context, Parameters};
 use hushmath_daemon::driver::SingleServer;
 use hushmath_enclave::{EnclaveConfig, MAX_KEY_BYTES, MAX_OUTPUTS_PER_CALL};
+use hushmath_job::circuit::RowBound;
 use hushmath_job::{Plan, Protocol};
 use hushmath_keyholder::ReleasePolicy;
+use hushmath_member::instance::PartyRows;
 use hushmath_member::{Error, Result, Roles};
 use hushmath_net::Role;
 use hushmath_text::size;
 
+use self::detour::{BackWork, Detour};
 use self::lite::Masked;
 use self::upload::{Encrypted, UploadStrategy};
 use crate::classify::Classify;
 use crate::key_holder::{KeyHolderProtocol, KeystreamDealer};
-use crate::slots::Sizing;
+use crate::slots::{Layout, Sizing};
 use crate::{roles, slots};
 
 /// One question to the key holder covers about this many bytes of ciphertexts, at most.
@@ -55,7 +59,10 @@ pub(crate) fn roles(plan: Arc<Plan>) -> Result<Roles> {
 /// One job under `prefhe`, `prefhe-lite` or `prefhe-sgx`.
 pub(crate) struct Prefhe {
     plan: Arc<Plan>,
+    /// The sizing of the result. Without a detour it is that of the inputs too.
     sizing: Sizing,
+    /// A job takes this if it compares, or has more levels of products than ciphertexts can hold.
+    detour: Option<Detour>,
     uploads: &'static dyn UploadStrategy,
     /// Who holds the common secret: the dealer, or under `prefhe-sgx` the enclave.
     holder: Role,
@@ -65,13 +72,14 @@ pub(crate) struct Prefhe {
 
 impl Prefhe {
     pub(crate) fn new(plan: Arc<Plan>) -> Result<Self> {
-        let chosen =
-            Parameters::choose(slots::value_bits(&plan), |model| slots::noise(&plan, model));
-        let parameters = match chosen {
-            Err(hushmath_bfv::Error::TooDeep) => return Err(slots::too_deep(&plan)),
-            chosen => chosen.classify()?,
-        };
         let in_enclave = plan.job().protocol() == Protocol::PrefheSgx;
+        let direct = if plan.compares() { None } else { direct_sizing(&plan)? };
+        let (sizing, detour) = match direct {
+            Some(sizing) => (sizing, None),
+            None if in_enclave => return Err(slots::too_deep(&plan)),
+            None => Detour::new(&plan).map(|detour| (detour.reply(), Some(detour)))?,
+        };
+        let parameters = &sizing.parameters;
         if in_enclave && parameters.switching_key_bytes() > MAX_KEY_BYTES {
             let [needed, room] =
                 [parameters.switching_key_bytes(), MAX_KEY_BYTES].map(|bytes| size(bytes as u64));
@@ -80,17 +88,35 @@ impl Prefhe {
             ))
             .with_remedy("use fewer levels of products, or protocol prefhe"));
         }
-        let model = parameters.noise_model();
         Ok(Prefhe {
             holder: if in_enclave { Role::Enclave } else { Role::Dealer },
             uploads: match plan.job().protocol() {
                 Protocol::PrefheLite => &Masked,
                 _ => &Encrypted,
             },
-            sizing: Sizing::new(&plan, parameters, &model)?,
+            sizing,
+            detour,
             plan,
             context: OnceLock::new(),
         })
+    }
+
+    /// The sizing of the circuit whose inputs a party with so many rows uploads.
+    fn inputs(&self, rows: u64) -> &Sizing {
+        match &self.detour {
+            Some(detour) => detour.front(RowBound::of(rows)),
+            None => self.sizing.for_upload(rows),
+        }
+    }
+
+    /// The order of the ciphertexts in an upload.
+    fn layout(&self, upload: PartyRows) -> &Layout {
+        &self.inputs(upload.rows).layout
+    }
+
+    /// What the back of the detour takes, which is nothing if the job has none.
+    fn back_work(&self, row_counts: &[u64]) -> BackWork {
+        self.detour.as_ref().map(|detour| detour.work(row_counts)).unwrap_or_default()
     }
 
     /// What an enclave is told about the job.
@@ -118,4 +144,16 @@ impl Prefhe {
     fn is_guarded(&self) -> bool {
         !self.plan.circuit().guards().is_empty()
     }
+}
+
+/// The sizing that runs the whole joint step on ciphertexts, unless it is too deep for that.
+fn direct_sizing(plan: &Arc<Plan>) -> Result<Option<Sizing>> {
+    let circuit = plan.circuit();
+    let noise = |model: &_| slots::noise(plan, circuit, model);
+    let parameters = match Parameters::choose(slots::value_bits(circuit), noise) {
+        Err(hushmath_bfv::Error::TooDeep) => return Ok(None),
+        chosen => chosen.classify()?,
+    };
+    let model = parameters.noise_model();
+    Sizing::of_plan(plan, parameters, model).map(Some)
 }

@@ -101,7 +101,7 @@ impl Prefhe {
             let plaintext = context.encode(prime, slots).classify()?;
             Ok(key.encrypt(&plaintext, &mut rand::rng()).classify()?.to_bytes())
         };
-        self.sizing.encrypt(contribution, encrypt, sink)
+        self.inputs(contribution.party_rows().rows).encrypt(contribution, encrypt, sink)
     }
 
     pub(super) fn decrypt(

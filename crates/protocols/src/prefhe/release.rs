@@ -39,13 +39,13 @@ impl Prefhe {
         let context = self.context()?;
         let load =
             |output, chunk| Ciphertext::from_bytes(context, &read(output, chunk)?).classify();
+        let layout = self.sizing.reply_layout(&self.plan, row_counts);
         let guards: Vec<Ciphertext> =
-            self.plan.circuit().guards().map(|guard| load(guard, 0)).collect::<Result<_>>()?;
+            layout.sizing.circuit.guards().map(|guard| load(guard, 0)).collect::<Result<_>>()?;
         let (shares, request) = self.share_guards(common, &guards)?;
         if self.is_guarded() {
             sink(request.clone())?;
         }
-        let layout = self.sizing.reply_layout(&self.plan, row_counts);
         for (question, batch) in layout.batches(prime, self.batch_size()) {
             let factors = match batch.len() * shares.len() {
                 0 => Vec::new(),

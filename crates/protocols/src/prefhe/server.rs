@@ -8,19 +8,23 @@ use hushmath_member::instance::PartyRows;
 use hushmath_member::{Error, Result};
 use hushmath_proto::{Evidence, OutputCiphertext, Question};
 use hushmath_store::Writer;
+use hushmath_twoparty::Key;
 use prost::Message;
 use rayon::prelude::*;
 
 use super::Prefhe;
+use super::detour::CUT;
 use super::estimate::Stage;
 use super::lite::UNMASKED;
 use crate::classify::Classify;
-use crate::slots::{Evaluation, InputChunk, StoredResult};
+use crate::slots::{Evaluation, InputChunk, Part, StoredResult};
 use crate::{key_holder, slots};
 
 /// The kind of the objects that hold, for each plaintext prime, the [`OutputCiphertext`]s under the
 /// common key, guards first.
 pub(super) const RESULT: &str = "result";
+/// The owner of the one result that a detour leaves, which has the ciphertexts of all primes.
+const EVERY_PRIME: &str = "all";
 /// The kind of the objects that hold, for each plaintext prime, the records of
 /// [`Prefhe::prepare_result`]. They serve every receiver.
 pub(super) const PREPARED: &str = "prepared";
@@ -85,6 +89,7 @@ impl SingleServer for Prefhe {
         let uploads = expanded.as_ref().unwrap_or(uploads);
         let meter = self.meter(session, row_counts, Stage::Evaluate);
         let record = |party, index| meter.advance(1).and_then(|()| uploads.read(party, index));
+        let kind = if self.detour.is_some() { CUT } else { RESULT };
         (0..self.sizing.outputs.len()).into_par_iter().try_for_each(|prime| {
             let write = |result: &mut Writer| {
                 self.compute(&keys, prime, row_counts, &record, &mut |ciphertext| {
@@ -92,18 +97,27 @@ impl SingleServer for Prefhe {
                     Ok(result.append(&ciphertext.encode_to_vec())?)
                 })
             };
-            session.object_made_once(RESULT, &prime.to_string(), write).map(drop)
-        })
+            session.object_made_once(kind, &prime.to_string(), write).map(drop)
+        })?;
+        drop(keys);
+
+        let Some(detour) = &self.detour else { return Ok(()) };
+        let public = &self.common_key(session)?;
+        let key = Key::Server { context: self.context()?, public, bound: self.sizing.noise };
+        let meter = self.meter(session, row_counts, Stage::Detour);
+        let advance = |bytes| meter.advance(bytes);
+        let write =
+            |result: &mut Writer| detour.run_at_server(session, key, row_counts, &advance, result);
+        permit.set_aside(|| session.object_made_once(RESULT, EVERY_PRIME, write).map(drop))
     }
 
     fn retire_uploads(&self, session: &Session, _: &Uploads<'_>) -> Result<()> {
-        session.delete_objects(UNMASKED)
+        session.delete_objects(UNMASKED)?;
+        session.delete_objects(CUT)
     }
 
     fn prepare(&self, session: &Session, row_counts: &[u64], permit: &ComputePermit) -> Result<()> {
-        let signed = key_holder::common_key(session)?;
-        let common = PublicKey::from_bytes(self.context()?, key_holder::without_signature(&signed))
-            .classify()?;
+        let common = self.common_key(session)?;
         let ask = |question: &Question, guards: &[u8], count| {
             permit.set_aside(|| {
                 key_holder::ask_blinding_factors(session, question, guards)?.exactly(count)
@@ -112,9 +126,12 @@ impl SingleServer for Prefhe {
         let meter = self.meter(session, row_counts, Stage::Prepare);
         for prime in 0..self.sizing.outputs.len() {
             session.object_made_once(PREPARED, &prime.to_string(), |prepared| {
-                let result = StoredResult::new(session.object(RESULT, &prime.to_string())?)?;
+                let detour = self.detour.as_ref();
+                let owner = detour.map_or(prime.to_string(), |_| EVERY_PRIME.to_owned());
+                let result = StoredResult::new(session.object(RESULT, &owner)?)?;
+                let key = |output| detour.map_or(output, |detour| detour.result_key(output, prime));
                 let read =
-                    |output, chunk| meter.advance(1).and_then(|()| result.read(output, chunk));
+                    |output, chunk| meter.advance(1).and_then(|()| result.read(key(output), chunk));
                 let mut store = |record: Vec<u8>| Ok(prepared.append(&record)?);
                 self.prepare_result(&common, prime, row_counts, &read, &ask, &mut store)
             })?;
@@ -146,12 +163,17 @@ impl SingleServer for Prefhe {
 }
 
 impl Prefhe {
+    fn common_key(&self, session: &Session) -> Result<PublicKey> {
+        let signed = key_holder::common_key(session)?;
+        PublicKey::from_bytes(self.context()?, key_holder::without_signature(&signed)).classify()
+    }
+
     /// Checks that a record is a fresh ciphertext, under the prime that the plan has at its index.
     pub(super) fn check_fresh(&self, upload: PartyRows, index: u64, record: &[u8]) -> Result<()> {
         let ciphertext = Ciphertext::from_bytes(self.context()?, record).map_err(Error::invalid)?;
         let fresh = record.len() == self.sizing.parameters.ciphertext_bytes()
             && !ciphertext.needs_relinearization()
-            && ciphertext.modulus_index() == self.sizing.layout.describe(upload, index)?.prime;
+            && ciphertext.modulus_index() == self.layout(upload).describe(upload, index)?.prime;
         if fresh {
             Ok(())
         } else {
@@ -159,8 +181,8 @@ impl Prefhe {
         }
     }
 
-    /// Runs the joint step under one plaintext prime. `record` reads the record at an index of a
-    /// party's upload.
+    /// Runs what the joint step does on ciphertexts, under one plaintext prime: all of it, or the
+    /// front of its detour. `record` reads the record at an index of a party's upload.
     pub(super) fn compute(
         &self,
         keys: &Keys,
@@ -169,22 +191,33 @@ impl Prefhe {
         record: &(dyn Fn(usize, u64) -> Result<Vec<u8>> + Sync),
         sink: &mut dyn FnMut(OutputCiphertext) -> Result<()>,
     ) -> Result<()> {
-        let circuit = self.plan.circuit();
         let context = self.context()?;
-        let load = |wanted: InputChunk| {
-            let party = circuit.inputs()[wanted.input].party;
-            let bytes = record(party, self.sizing.layout.index_of(wanted))?;
-            Ciphertext::from_bytes(context, &bytes).classify()
-        };
-        let mut store = |output: usize, ciphertext: &Ciphertext, unsummed| {
-            sink(OutputCiphertext {
-                output: output as u32,
-                unsummed,
-                ciphertext: ciphertext.to_bytes().into(),
-            })
-        };
-        let outputs = &self.sizing.outputs[prime];
-        Evaluation { circuit, context, keys, prime, outputs, row_counts }.run(&load, &mut store)
+        for Part { sizing, outputs, numbers } in self.parts(row_counts) {
+            let circuit = &sizing.circuit;
+            let load = |wanted: InputChunk| {
+                let party = circuit.inputs()[wanted.input].party;
+                let bytes = record(party, sizing.layout.index_of(wanted))?;
+                Ciphertext::from_bytes(context, &bytes).classify()
+            };
+            let mut store = |output: usize, ciphertext: &Ciphertext, unsummed| {
+                let ciphertext = ciphertext.to_bytes().into();
+                sink(OutputCiphertext { output: numbers[output] as u32, unsummed, ciphertext })
+            };
+            let outputs = &outputs[prime];
+            Evaluation { circuit, context, keys, prime, outputs, row_counts }
+                .run(&load, &mut store)?;
+        }
+        Ok(())
+    }
+
+    /// What the server computes on ciphertexts, when the parties have these row counts.
+    pub(super) fn parts(&self, row_counts: &[u64]) -> Vec<Part<'_>> {
+        if let Some(detour) = &self.detour {
+            return detour.parts(row_counts);
+        }
+        let sizing = self.sizing.for_rows(row_counts);
+        let numbers = (0..sizing.circuit.outputs().len()).collect();
+        vec![Part { sizing, outputs: sizing.outputs.clone(), numbers }]
     }
 
     /// `records` has the relinearization key if the plan needs one, and then the rotation keys.

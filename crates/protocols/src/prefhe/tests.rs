@@ -32,25 +32,33 @@ const OUTPUTS: &str = r#"
     outputs.spread = "sum((a.x + b.x + dot(a.x, b.x))^2)"
 "#;
 
-struct Run {
-    prefhe: Prefhe,
+pub(super) struct Run {
+    pub prefhe: Prefhe,
     /// The answer in the clear, if the rows pair.
-    expected: Option<Outputs>,
-    row_counts: Vec<u64>,
-    common: SecretKey,
-    receiver: SecretKey,
-    public: PublicKey,
+    pub expected: Option<Outputs>,
+    pub row_counts: Vec<u64>,
+    pub common: SecretKey,
+    pub receiver: SecretKey,
+    pub public: PublicKey,
     /// The common secret as the key holder stores it.
     secret: CommonSecret<'static>,
     /// The receiver's signed public key.
     signed: Vec<u8>,
     /// The output ciphertexts under each plaintext prime, with the guards first and then in the
-    /// order of the reply.
-    result: Vec<Vec<OutputCiphertext>>,
+    /// order of the reply. Under a detour they are those of the cut, until it has been walked.
+    pub result: Vec<Vec<OutputCiphertext>>,
+}
+
+impl Prefhe {
+    pub(super) fn put_in_order(&self, ciphertexts: &mut [OutputCiphertext]) {
+        let guards = self.sizing.circuit.guards();
+        ciphertexts
+            .sort_by_key(|record| (!guards.contains(&(record.output as usize)), record.output));
+    }
 }
 
 impl Run {
-    fn new(prefhe: Prefhe, tables: Vec<Table>) -> Run {
+    pub(super) fn new(prefhe: Prefhe, tables: Vec<Table>) -> Run {
         let context = prefhe.context().unwrap();
         let rng = &mut rand::rng();
         let server = Identity::generate().public_key();
@@ -68,7 +76,9 @@ impl Run {
         let receiver = SecretKey::generate(context, rng).unwrap();
         let signed = Purpose::Receiver.sign(&owner, &[0; 32], &receiver.public_key(rng).unwrap());
 
-        let row_counts: Vec<u64> = tables.iter().map(Table::rows).collect();
+        let public_rows =
+            |party| u64::from(prefhe.plan.rows_are_public(party)) * tables[party].rows();
+        let row_counts: Vec<u64> = (0..tables.len()).map(public_rows).collect();
         let expected = prefhe.plan.run_clear(&tables).ok();
         let upload = |(party, table): (usize, Table)| {
             let contribution = contribution(&prefhe, party, table);
@@ -89,16 +99,14 @@ impl Run {
         let compute = |prime| {
             let mut ciphertexts =
                 gathered(|sink| prefhe.compute(&keys, prime, &row_counts, &record, sink));
-            let guards = prefhe.plan.circuit().guards();
-            ciphertexts
-                .sort_by_key(|record| (!guards.contains(&(record.output as usize)), record.output));
+            prefhe.put_in_order(&mut ciphertexts);
             ciphertexts
         };
         let result = (0..prefhe.sizing.outputs.len()).map(compute).collect();
         Run { prefhe, expected, row_counts, common, receiver, public, secret, signed, result }
     }
 
-    fn computed(&self, prime: usize, output: usize, chunk: u64) -> &OutputCiphertext {
+    pub(super) fn computed(&self, prime: usize, output: usize, chunk: u64) -> &OutputCiphertext {
         let mut ciphertexts =
             self.result[prime].iter().filter(|record| record.output as usize == output);
         ciphertexts.nth(chunk as usize).unwrap()
@@ -127,13 +135,13 @@ impl Run {
         gathered(|sink| self.prefhe.release_result(prime, &self.row_counts, &read, &ask, sink))
     }
 
-    fn release(&self) -> Vec<OutputCiphertext> {
+    pub(super) fn release(&self) -> Vec<OutputCiphertext> {
         (0..self.result.len())
             .flat_map(|prime| self.release_prepared(prime, &self.prepare(prime)))
             .collect()
     }
 
-    fn open(&self, reply: &[OutputCiphertext]) -> Result<Outputs> {
+    pub(super) fn open(&self, reply: &[OutputCiphertext]) -> Result<Outputs> {
         let mut ciphertexts = reply.iter().cloned();
         let outputs =
             self.prefhe.decrypt(&self.receiver, &self.row_counts, "server", &mut || {
@@ -143,7 +151,7 @@ impl Run {
         Ok(outputs)
     }
 
-    fn ciphertext(&self, record: &OutputCiphertext) -> Ciphertext {
+    pub(super) fn ciphertext(&self, record: &OutputCiphertext) -> Ciphertext {
         Ciphertext::from_bytes(self.prefhe.context().unwrap(), &record.ciphertext).unwrap()
     }
 
@@ -165,7 +173,7 @@ impl Run {
         let Prefhe { plan, sizing, .. } = &self.prefhe;
         let context = self.prefhe.context().unwrap();
         let load = |output, chunk| self.ciphertext(self.computed(prime, output, chunk));
-        let guards: Vec<_> = plan.circuit().guards().map(|guard| load(guard, 0)).collect();
+        let guards: Vec<_> = sizing.circuit.guards().map(|guard| load(guard, 0)).collect();
         let (shares, request) = self.prefhe.share_guards(&self.public, &guards).unwrap();
         for (question, ciphertexts) in
             sizing.reply_layout(plan, &self.row_counts).batches(prime, self.prefhe.batch_size())
@@ -198,7 +206,7 @@ impl Run {
     }
 
     /// Checks the answer and the noise, and that every slot of a reply is an output or is uniform.
-    fn check(&self) {
+    pub(super) fn check(&self) {
         let reply = self.release();
         let again = self.release();
         assert_eq!(self.open(&reply).unwrap(), *self.expected.as_ref().unwrap());
@@ -208,7 +216,7 @@ impl Run {
         {
             let (masks, modulus) = self.added(computed, released);
             let (other_masks, _) = self.added(computed, repeated);
-            let shape = self.prefhe.plan.circuit().outputs()[computed.output as usize].shape;
+            let shape = self.prefhe.sizing.circuit.outputs()[computed.output as usize].shape;
             let width = shape.lanes.next_power_of_two();
             let seen = rows_seen.entry((computed.output, modulus)).or_insert(0);
             let rows = shape
@@ -447,7 +455,7 @@ fn a_job_too_deep_for_any_parameters_is_refused_at_its_expression() {
     let lets = (1..=60)
         .map(|level| format!("let.c{level} = '(c{0} or a.f) and (c{0} or b.f)'\n", level - 1));
     let text = format!(
-        "name = 't'\nprotocol = 'prefhe'\nreceivers = ['a']\nlet.c0 = 'a.f and b.f'\n\
+        "name = 't'\nprotocol = 'prefhe-sgx'\nreceivers = ['a']\nlet.c0 = 'a.f and b.f'\n\
          {}outputs.deep = 'c60'\n{}",
         lets.collect::<String>(),
         ["a", "b"]
@@ -460,7 +468,7 @@ fn a_job_too_deep_for_any_parameters_is_refused_at_its_expression() {
     assert_eq!(error.kind(), ErrorKind::Invalid);
     let message = error.to_string();
     assert!(
-        ["levels of products", "job.toml:65:", "use protocol spdz or she"]
+        ["levels of products", "job.toml:65:", "use protocol prefhe or spdz or she"]
             .iter()
             .all(|part| message.contains(part)),
         "{message}"

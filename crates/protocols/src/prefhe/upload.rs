@@ -74,7 +74,7 @@ impl UploadStrategy for Encrypted {
     }
 
     fn records(&self, prefhe: &Prefhe, upload: PartyRows) -> u64 {
-        prefhe.sizing.layout.records(upload)
+        prefhe.layout(upload).records(upload)
     }
 
     fn bytes(&self, prefhe: &Prefhe, upload: PartyRows) -> u64 {

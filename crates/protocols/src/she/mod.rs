@@ -77,7 +77,12 @@ impl She {
             .with_remedy("narrow the ranges, or lower the exponents"));
         }
         Ok(She {
-            layout: Layout::new(&plan, vec![1; plan.circuit().inputs().len()], BLOCK_ROWS),
+            layout: Layout::new(
+                &plan,
+                plan.circuit(),
+                vec![1; plan.circuit().inputs().len()],
+                BLOCK_ROWS,
+            ),
             plan,
             dry_run: OnceLock::new(),
             share: Mutex::default(),

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use hushmath_bfv::{Noise, Rotation};
 use hushmath_job::Plan;
-use hushmath_job::circuit::{Block, Order};
+use hushmath_job::circuit::{Block, Circuit, Order};
 use hushmath_keyholder::EvaluationKeys;
 use hushmath_member::Result;
 use num_bigint::BigInt;
@@ -29,10 +29,10 @@ pub(super) struct Requirements {
 /// data.
 pub(super) fn requirements(
     plan: &Plan,
+    circuit: &Circuit,
     outputs: &[usize],
     model: &dyn NoiseBounds,
 ) -> Result<Requirements> {
-    let circuit = plan.circuit();
     let unsummed = vec![false; circuit.outputs().len()];
     let requirements = Requirements {
         noise: Noise::ZERO,

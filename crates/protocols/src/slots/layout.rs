@@ -4,7 +4,7 @@
 //! ring's degree, the inputs over rows. An input has one ciphertext for each plaintext prime that
 //! an output needs it under.
 
-use hushmath_job::circuit::{Input, Shape};
+use hushmath_job::circuit::{Circuit, Input, Shape};
 use hushmath_job::{Integers, Plan};
 use hushmath_member::instance::PartyRows;
 use hushmath_member::{Error, Result};
@@ -66,8 +66,8 @@ struct Place {
 impl Layout {
     /// Lays out the circuit's inputs, each under its count of `primes`, with `degree` rows to a
     /// record.
-    pub(crate) fn new(plan: &Plan, primes: Vec<usize>, degree: usize) -> Self {
-        let inputs = plan.circuit().inputs();
+    pub(crate) fn new(plan: &Plan, circuit: &Circuit, primes: Vec<usize>, degree: usize) -> Self {
+        let inputs = circuit.inputs();
         let mut sections = vec![Sections::default(); plan.job().parties().len()];
         let place = |(index, (input, primes)): (usize, (&Input, usize))| {
             let Sections { singles, columns } = &mut sections[input.party];

@@ -35,7 +35,7 @@ impl ReplyLayout<'_> {
                 Error::malformed(sender, "a ciphertext that the plan has no place for")
             })?;
         }
-        Ok(self.plan.finish(&collector.finish()?, self.row_counts))
+        Ok(self.plan.finish_from(&self.sizing.circuit, &collector.finish()?, self.row_counts))
     }
 }
 
@@ -57,7 +57,7 @@ struct Residues {
 
 impl<'a> Collector<'a> {
     fn new(layout: ReplyLayout<'a>) -> Self {
-        let values = layout.plan.circuit().values();
+        let values = layout.sizing.circuit.values();
         let mut gathered: Vec<Vec<Residues>> = values.iter().map(|_| Vec::new()).collect();
         for &output in layout.sizing.outputs.iter().flatten() {
             // Guards have no entry, since a receiver gets only the verdict on them.
@@ -92,7 +92,7 @@ impl<'a> Collector<'a> {
 
     /// The lanes of each output, once all their ciphertexts have been pushed.
     fn finish(self) -> Result<Vec<Vec<Integers>>> {
-        let ReplyLayout { sizing, plan, .. } = self.layout;
+        let sizing = self.layout.sizing;
         let combine = |(gathered, output): (Vec<Residues>, &Output)| {
             let mut lanes = vec![Integers::default(); output.shape.lanes];
             for index in 0..gathered[0].residues.len() {
@@ -103,6 +103,6 @@ impl<'a> Collector<'a> {
             }
             Ok(lanes)
         };
-        self.gathered.into_iter().zip(plan.circuit().outputs()).map(combine).collect()
+        self.gathered.into_iter().zip(sizing.circuit.outputs()).map(combine).collect()
     }
 }

@@ -44,7 +44,7 @@ impl Sizing {
         plan: &'a Plan,
         row_counts: &'a [u64],
     ) -> ReplyLayout<'a> {
-        ReplyLayout { sizing: self, plan, row_counts }
+        ReplyLayout { sizing: self.for_rows(row_counts), plan, row_counts }
     }
 
     /// Gives the ciphertexts that a question is about, if it is one of the [`ReplyLayout::batches`]
@@ -76,7 +76,7 @@ impl Sizing {
 impl ReplyLayout<'_> {
     /// The guard whose ciphertext is the verdict.
     pub(crate) fn verdict(self) -> Option<usize> {
-        self.plan.circuit().guards().next()
+        self.sizing.circuit.guards().next()
     }
 
     /// How many ciphertexts there are under all primes.
@@ -99,7 +99,7 @@ impl ReplyLayout<'_> {
 
     /// What the plan says of one ciphertext of an output.
     pub(crate) fn planned(self, output: usize, chunk: u64) -> PlannedCiphertext {
-        let planned = &self.plan.circuit().outputs()[output];
+        let planned = &self.sizing.circuit.outputs()[output];
         let degree = self.sizing.parameters.degree();
         let lanes = planned.shape.lanes;
         let shown = match planned.shape.rows {
@@ -116,7 +116,7 @@ impl ReplyLayout<'_> {
 
     /// How many ciphertexts an output takes under each of its primes.
     pub(super) fn chunks(self, output: usize) -> u64 {
-        let rows = self.plan.circuit().outputs()[output].shape.rows;
+        let rows = self.sizing.circuit.outputs()[output].shape.rows;
         chunks(rows.map_or(0, |party| self.row_counts[party]), self.sizing.parameters.degree())
     }
 
@@ -127,7 +127,7 @@ impl ReplyLayout<'_> {
     }
 
     fn outputs(self, prime: usize) -> impl Iterator<Item = usize> {
-        let values = &self.sizing.outputs[prime][self.plan.circuit().guards().len()..];
+        let values = &self.sizing.outputs[prime][self.sizing.circuit.guards().len()..];
         self.verdict().filter(|_| prime == 0).into_iter().chain(values.iter().copied())
     }
 }

@@ -17,14 +17,15 @@ impl Sizing {
         encrypt: impl Fn(usize, &[u64]) -> Result<Vec<u8>> + Sync,
         sink: &mut Sink<'_>,
     ) -> Result<()> {
+        let Sizing { circuit, layout, .. } = self.for_upload(contribution.party_rows().rows);
         let moduli = self.parameters.plaintext_moduli();
         let mut flush = |queue: &mut Vec<(usize, Vec<Integers>)>| {
             let each_prime: Vec<_> = queue
                 .iter()
-                .flat_map(|entry| (0..self.layout.primes(entry.0)).map(move |prime| (entry, prime)))
+                .flat_map(|entry| (0..layout.primes(entry.0)).map(move |prime| (entry, prime)))
                 .collect();
             let records = each_prime.into_par_iter().map(|((input, lanes), prime)| {
-                encrypt(prime, &self.layout.slots(*input, &residues(lanes, moduli[prime])))
+                encrypt(prime, &layout.slots(*input, &residues(lanes, moduli[prime])))
             });
             let records: Vec<_> = records.collect::<Result<_>>()?;
             queue.clear();
@@ -32,7 +33,7 @@ impl Sizing {
         };
         let mut queue = Vec::new();
         let batch = (4 * rayon::current_num_threads()).div_ceil(moduli.len());
-        contribution.each_input(self.parameters.degree(), |input, lanes| {
+        contribution.each_input_of(circuit, self.parameters.degree(), |input, lanes| {
             queue.push((input, lanes));
             if queue.len() < batch { Ok(()) } else { flush(&mut queue) }
         })?;

@@ -22,7 +22,7 @@ use tonic::Streaming;
 use tonic::transport::Channel;
 use zeroize::Zeroizing;
 
-use crate::roster::roster_of;
+use crate::roster::as_opened;
 use crate::{Contribution, Participant, ParticipantContext, Stage, Status};
 
 /// The kind of object that holds a receiver's secret key for a job, followed by its public key.
@@ -79,10 +79,10 @@ enum Publish {
 
 impl Client {
     /// Takes a `Prepared` job, and approves nothing yet. It calls nobody, unless `network.toml`
-    /// lists former keys of the job's members: then it asks which keys the job was opened with.
+    /// lists former keys of the job's members, or an earlier release planned the job otherwise. Then it
+    /// asks what the job was opened with.
     pub async fn new(home: Home, job: Arc<impl AsRef<PreparedJob>>) -> Result<Client> {
-        let job: PreparedJob = (*job).as_ref().clone();
-        let roster = roster_of(&home, &job).await?;
+        let (job, roster) = as_opened(&home, (*job).as_ref().clone()).await?;
         let (home, member) = home.as_participant(job.plan().job(), &roster)?;
         let traffic = Traffic::default();
         let coordinator = home.dial(roster.coordinator_of(&member)?, &traffic)?;

@@ -39,7 +39,7 @@ pub struct Status {
 pub enum Stage {
     /// It waits for inputs, or for receivers to join.
     Waiting,
-    /// The joint step is this many percent done.
+    /// The daemons are this many percent of the way from the last input to the reply.
     Computing(u32),
     /// The daemons cannot go on for now, for this reason. They keep trying.
     Stalled(String),

@@ -30,7 +30,7 @@ pub use self::clock::Clock;
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::hash::short_id;
 pub use self::home::Home;
-pub use self::prepared::{PreparedJob, Roles};
+pub use self::prepared::{PreparedJob, Roles, RolesBuilder};
 
 /// The version of Hushmath, which all its crates share.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

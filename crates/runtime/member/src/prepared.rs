@@ -35,18 +35,38 @@ impl Roles {
     }
 }
 
+/// Derives a protocol's roles from a plan.
+pub type RolesBuilder = fn(Arc<Plan>) -> Result<Roles>;
+
 /// A job that is ready to run. Every member derives the same one from the job file.
 #[derive(Clone)]
 pub struct PreparedJob {
     plan: Arc<Plan>,
     /// An error if this build lacks the job's protocol. It can still check the job in the clear.
     roles: Result<Roles>,
+    /// What derived the roles, and can derive those of a former plan.
+    build: Option<RolesBuilder>,
 }
 
 impl PreparedJob {
     /// Takes the roles that were derived from `plan`, or else why this build cannot run it.
     pub fn new(plan: Arc<Plan>, roles: Result<Roles>) -> Self {
-        PreparedJob { plan, roles }
+        PreparedJob { plan, roles, build: None }
+    }
+
+    /// Derives the roles from `plan`.
+    pub fn built(plan: Arc<Plan>, build: RolesBuilder) -> Result<Self> {
+        Ok(PreparedJob { roles: Ok(build(Arc::clone(&plan))?), plan, build: Some(build) })
+    }
+
+    /// The job under the plan that it was opened with, which has this digest. That is the current
+    /// plan, unless an earlier release opened the job and planned it otherwise.
+    pub fn as_opened(self, digest: &[u8]) -> PreparedJob {
+        let has_digest = |job: &PreparedJob| job.digest().is_ok_and(|own| own == digest);
+        let former = self.plan.former().zip(self.build).filter(|_| !has_digest(&self));
+        let former =
+            former.and_then(|(plan, build)| PreparedJob::built(Arc::new(plan), build).ok());
+        former.filter(has_digest).unwrap_or(self)
     }
 
     /// The job's plan.

@@ -98,7 +98,15 @@ impl Incoming {
 pub fn reply(
     produce: impl FnOnce(&mut Sink<'_>) -> Result<()> + Send + 'static,
 ) -> Streamed<Chunk> {
-    let (sender, receiver) = mpsc::channel(CHUNKS_AHEAD);
+    reply_ahead(CHUNKS_AHEAD, produce)
+}
+
+/// Like [`reply`], for a producer that may be so many `chunks` ahead of its link.
+pub fn reply_ahead(
+    chunks: usize,
+    produce: impl FnOnce(&mut Sink<'_>) -> Result<()> + Send + 'static,
+) -> Streamed<Chunk> {
+    let (sender, receiver) = mpsc::channel(chunks);
     tokio::task::spawn_blocking(move || {
         if let Err(error) = produce(&mut |record| send(&sender, record, |data| Ok(Chunk { data })))
         {
@@ -107,6 +115,18 @@ pub fn reply(
         }
     });
     Box::pin(ReceiverStream::new(receiver))
+}
+
+/// Begins an upload whose caller also reads the response as it goes. It gives a sink for the records,
+/// which blocks once it is so many `chunks` ahead, and the stream to call with.
+pub fn open_upload(
+    header: UploadHeader,
+    chunks: usize,
+) -> (impl FnMut(Vec<u8>) -> Result<()>, ReceiverStream<Upload>) {
+    let (sender, receiver) = mpsc::channel(1 + chunks);
+    let _ = sender.try_send(Upload { header: Some(header), data: Bytes::new() });
+    let sink = move |record| send(&sender, record, |data| Upload { header: None, data });
+    (sink, ReceiverStream::new(receiver))
 }
 
 /// Sends the records that `produce` makes through `call`.

@@ -52,7 +52,8 @@ impl Store {
         fs4::total_space(&self.dir).at(&self.dir)
     }
 
-    pub(crate) fn temp_dir(&self) -> PathBuf {
+    /// The folder for files that need not outlive the process.
+    pub fn temp_dir(&self) -> PathBuf {
         self.dir.join("tmp")
     }
 

@@ -15,8 +15,9 @@ use std::ops::{Range, RangeInclusive};
 use num_bigint::BigInt;
 
 pub(crate) use self::lower::{Leaves, Lowering};
+pub use self::pack::RowBound;
 pub(crate) use self::pack::packs;
-pub use self::rank::{Candidates, KeptRows, Ranking, SEARCHES, descend};
+pub use self::rank::{Candidates, KeptRows, Ranking, SEARCHES, descend, searches_of};
 pub use self::schedule::Order;
 pub use self::walk::{Backend, Block};
 use crate::graph::NodeId;
@@ -143,6 +144,13 @@ impl Circuit {
         let compares =
             |gate: &Gate| matches!(gate, Gate::Test(..) | Gate::Max(..) | Gate::Ranked { .. });
         self.wires.iter().any(|wire| compares(&wire.gate))
+    }
+
+    /// Whether any gate multiplies rows.
+    pub fn multiplies_rows(&self) -> bool {
+        self.wires
+            .iter()
+            .any(|wire| matches!(wire.gate, Gate::Multiply(..)) && wire.shape.rows.is_some())
     }
 
     /// A rough count of ciphertexts and products, to choose between two circuits.

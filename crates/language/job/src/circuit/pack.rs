@@ -16,6 +16,32 @@ const BUDGET: usize = 1_000_000;
 /// A computation with its nodes numbered in the order met, and its leaves reduced to their owner.
 type Structure = Vec<(Op, Option<usize>)>;
 
+/// A bound on a table's rows, from which it follows how many columns share a ciphertext.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct RowBound(u32);
+
+impl RowBound {
+    /// The number of different bounds.
+    pub const COUNT: usize = PACKED_SLOTS.ilog2() as usize + 1;
+    /// The bound of tables that are too long for two columns to share a ciphertext.
+    pub const LONG: RowBound = RowBound(PACKED_SLOTS.ilog2());
+
+    /// The tightest bound on so many rows.
+    pub fn of(rows: u64) -> RowBound {
+        RowBound(rows.clamp(2, PACKED_SLOTS as u64).next_power_of_two().ilog2())
+    }
+
+    /// The most rows that are within it, unless it is [`RowBound::LONG`].
+    pub(crate) fn rows(self) -> u64 {
+        1 << self.0
+    }
+
+    /// A number below [`RowBound::COUNT`] that no other bound has.
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
 /// Splits `roots` into packs of the same structure, and gives each pack as indices into `roots`.
 /// `most_rows` bounds the rows of a party.
 pub(crate) fn packs(

@@ -119,7 +119,8 @@ pub fn descend<B: Backend>(
     (0..rankings.len()).map(interpolate).collect()
 }
 
-fn searches_of(rankings: &[usize]) -> impl Iterator<Item = usize> {
+/// The indices of these rankings' searches, among those of all rankings.
+pub fn searches_of(rankings: &[usize]) -> impl Iterator<Item = usize> {
     rankings.iter().flat_map(|ranking| SEARCHES * ranking..SEARCHES * (ranking + 1))
 }
 

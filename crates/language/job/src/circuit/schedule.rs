@@ -98,6 +98,9 @@ pub(super) fn schedule(circuit: &Circuit, outputs: &[usize], order: Order) -> Ve
 impl Circuit {
     /// The inputs that `outputs` depend on, in order.
     pub fn inputs_of(&self, outputs: &[usize]) -> Vec<usize> {
+        if self.wires.is_empty() {
+            return Vec::new();
+        }
         let live = self.wires.iter().zip(self.needed_by(outputs)).filter(|(_, needed)| *needed);
         live.filter_map(
             |(wire, _)| if let Gate::Input(input) = wire.gate { Some(input) } else { None },

@@ -11,7 +11,9 @@ use sha2::{Digest, Sha256};
 
 use super::Plan;
 use super::digest::describe_circuit;
-use crate::circuit::{Circuit, Gate, Leaves, Lowering, Output, PACKED_SLOTS, Shape, packs};
+use crate::circuit::{
+    Circuit, Gate, Input, Leaves, Lowering, Output, PACKED_SLOTS, RowBound, Shape, packs,
+};
 use crate::graph::{Node, NodeId, Op, Owner};
 
 /// The most levels of products in the front.
@@ -35,27 +37,6 @@ struct CutValue {
     rows: Option<usize>,
 }
 
-/// A bound on a table's rows, from which it follows how many columns share a ciphertext.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct RowBound(u32);
-
-impl RowBound {
-    /// The number of different bounds.
-    pub const COUNT: usize = PACKED_SLOTS.ilog2() as usize + 1;
-    /// The bound of tables that are too long for two columns to share a ciphertext.
-    pub const LONG: RowBound = RowBound(PACKED_SLOTS.ilog2());
-
-    /// The tightest bound on so many rows.
-    pub fn of(rows: u64) -> RowBound {
-        RowBound(rows.clamp(2, PACKED_SLOTS as u64).next_power_of_two().ilog2())
-    }
-
-    /// A number below [`RowBound::COUNT`] that no other bound has.
-    pub fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
 impl Detour {
     /// Cuts a plan's joint step.
     pub fn new(plan: &Plan) -> Detour {
@@ -66,7 +47,7 @@ impl Detour {
         (0..roots.len()).for_each(|index| lowering.output(&roots, vec![index]));
         let back = lowering.finish();
 
-        let value = |(input, bits): (&crate::circuit::Input, u64)| {
+        let value = |(input, bits): (&Input, u64)| {
             let node = input.nodes[0];
             let rows = match nodes[node.index()] {
                 Node { op: Op::Sum(rows), owner: Owner::Joint, .. } => nodes[rows.index()].rows,
@@ -97,7 +78,7 @@ impl Detour {
                 .filter(|&index| self.cut[index].rows.is_some() == takes_rows)
                 .collect();
             let nodes_of_part: Vec<NodeId> = part.iter().map(|&index| roots[index]).collect();
-            let mut packed = packs(nodes, pairing, &nodes_of_part, |_| 1 << bound.0);
+            let mut packed = packs(nodes, pairing, &nodes_of_part, |_| bound.rows());
             packed.iter_mut().flatten().for_each(|index| *index = part[*index]);
             let apart = part.iter().map(|&index| vec![index]).collect();
             let cheaper =

@@ -51,7 +51,8 @@ impl Plan {
                 .try_for_each(|operand| write!(text, " #{}", operand.index()))?;
             writeln!(text)?;
         }
-        describe_circuit(&self.circuit, text)
+        describe_circuit(&self.circuit, text)?;
+        self.fits_rows_of.map_or(Ok(()), |party| write!(text, "fitted to {party}"))
     }
 }
 

@@ -5,6 +5,7 @@ mod detour;
 mod digest;
 mod disclosure;
 mod exposure;
+mod fitting;
 mod run;
 
 use std::ops::RangeInclusive;
@@ -12,7 +13,7 @@ use std::sync::Arc;
 
 use hushmath_table::Schema;
 
-pub use self::detour::{Detour, RowBound};
+pub use self::detour::Detour;
 pub use self::disclosure::{Disclosure, Let};
 pub use self::exposure::Exposure;
 pub use self::run::{RunError, Unpaired};
@@ -26,11 +27,13 @@ use crate::{Error, Job, Protocol};
 ///
 /// Methods that take a party take its index in [`Job::parties`], and panic if there is none such.
 pub struct Plan {
-    job: Job,
-    program: Program,
+    job: Arc<Job>,
+    program: Arc<Program>,
     /// The roots of its outputs are indices into the openings.
     circuit: Arc<Circuit>,
     public_rows: Vec<bool>,
+    /// The party by whose real row count the circuit is packed anew, if that pays.
+    fits_rows_of: Option<usize>,
 }
 
 impl Plan {
@@ -46,7 +49,8 @@ impl Plan {
         let apart = (0..roots.len()).map(|index| vec![index]).collect();
         let mut circuit = joint_circuit(&program, leaves, apart);
         // A detour packs its own circuits.
-        if capacity.has_slots && !circuit.compares() {
+        let is_packed = capacity.has_slots && !compares(&program, &circuit);
+        if is_packed {
             let pairing = &program.pairing;
             let packs = packs(&program.nodes, pairing, &roots, |party| pairing.most_rows(party));
             // Packs do not share work with one another, so the packed circuit can be the dearer one.
@@ -58,7 +62,9 @@ impl Plan {
         }
 
         let public_rows = public_rows(&job, &program, &circuit);
-        Ok(Plan { job, program, circuit: Arc::new(circuit), public_rows })
+        let (job, program, circuit) = (Arc::new(job), Arc::new(program), Arc::new(circuit));
+        let plan = Plan { job, program, circuit, public_rows, fits_rows_of: None };
+        Ok(Plan { fits_rows_of: is_packed.then(|| plan.party_to_fit()).flatten(), ..plan })
     }
 
     /// The job that this is the plan of.
@@ -75,7 +81,7 @@ impl Plan {
     /// Whether the joint step compares values, or withholds cells that several parties fill.
     #[doc(hidden)]
     pub fn compares(&self) -> bool {
-        self.circuit.compares()
+        compares(&self.program, &self.circuit)
     }
 
     /// The node of each secret that the receiver is given.
@@ -129,6 +135,10 @@ impl Plan {
         );
         self.job.text.render(origin.fault(cause, remedy))
     }
+}
+
+fn compares(program: &Program, circuit: &Circuit) -> bool {
+    circuit.compares() || program.joint_withholding.is_some()
 }
 
 fn roots(program: &Program) -> Vec<NodeId> {

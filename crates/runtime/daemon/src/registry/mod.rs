@@ -216,7 +216,8 @@ impl Registry {
         opener: &Member,
     ) -> Result<()> {
         let job = Job::from_canonical(&theirs.job).map_err(|_| plans_differ())?;
-        let job = self.protocols.prepare(job).map_err(|_| plans_differ())?;
+        let job =
+            self.protocols.prepare(job).map_err(|_| plans_differ())?.as_opened(&theirs.plan_digest);
         let roster = Roster::verified(&job, members, &self.home.network())?;
         if roster.id != *id || roster.plan_digest != theirs.plan_digest {
             return Err(plans_differ());
@@ -315,6 +316,7 @@ impl Registry {
         let job = self.protocols.prepare(Job::from_canonical(&definition.job)?).map_err(|error| {
             if error.kind() == ErrorKind::Invalid { Error::plan_changed() } else { error }
         });
+        let job = job.map(|job| job.as_opened(&definition.plan_digest));
         let resumed = job.and_then(|job| Ok((Roster::pinned(&job, &definition)?, job)));
         if let Some(cause) = resumed.as_ref().err().and_then(Error::cause_of_ending) {
             self.home.end_job(id, Kind::Aborted, cause)?;
