@@ -64,6 +64,33 @@ fn members_can_do_only_what_the_job_gives_them() {
     site.run("result job.toml --home dealer").exits(2).says(&["`dealer` is no party or receiver"]);
 }
 
+/// A job that was opened before `min_count` existed is stored like one that states a count of 1.
+#[test]
+fn a_file_that_lacks_only_its_min_count_is_told_so() {
+    for protocol in ["prefhe", "spdz"] {
+        let job = job_under(protocol) + "many = 'count(depot.units, where = depot.units > 9)'\n";
+        let site = Site::serving(&format!("min_count = 1\n{job}"));
+        site.write("other.toml", job);
+        let refused = |home: &str| {
+            for command in ["join", "status", "result", "cancel", "submit --input shop.csv"] {
+                let ran = site.run(&format!("{command} other.toml --home {home}"));
+                ran.exits(2).says(&["write `min_count = 1` at the top"]);
+            }
+        };
+        site.submit("depot").exits(0);
+        if protocol == "spdz" {
+            eventually("the other player has heard of the job", || {
+                site.run("status other.toml --home shop").err.contains("a different job")
+            });
+        }
+        refused("shop");
+        site.submit("shop").exits(0);
+        site.run("join job.toml --home auditor").exits(0);
+        assert!(["auditor", "shop"].iter().all(|receiver| site.value(receiver) == VALUE));
+        refused("shop");
+    }
+}
+
 #[test]
 fn another_job_under_a_live_name_is_refused_with_what_differs() {
     let site = Site::serving(JOB);

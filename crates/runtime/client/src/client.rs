@@ -6,14 +6,14 @@ use std::time::Duration;
 use hushmath_job::Outputs;
 use hushmath_member::hash::fingerprint;
 use hushmath_member::life_cycle::Prerequisite;
-use hushmath_member::roster::Roster;
+use hushmath_member::roster::{Roster, differing_min_counts};
 use hushmath_member::stored::key_pair_made_once;
 use hushmath_member::threads::blocking;
 use hushmath_member::transfer::{self, Incoming, LONGEST_MESSAGE, RpcResult, response_of};
 use hushmath_member::{Error, ErrorKind, Home, PreparedJob, Result};
 use hushmath_net::{Member, Peer, Role, Traffic};
 use hushmath_proto::jobs_client::JobsClient;
-use hushmath_proto::{Chunk, JobStatus, ReplyHeader, StatusRequest, UploadHeader};
+use hushmath_proto::{Chunk, FindRequest, JobStatus, ReplyHeader, StatusRequest, UploadHeader};
 use hushmath_store::Reader;
 use hushmath_table::{Columns, Table};
 use hushmath_text::Setting;
@@ -84,6 +84,7 @@ impl Client {
     pub async fn new(home: Home, job: Arc<impl AsRef<PreparedJob>>) -> Result<Client> {
         let (job, roster) = as_opened(&home, (*job).as_ref().clone()).await?;
         let (home, member) = home.as_participant(job.plan().job(), &roster)?;
+        home.check_default_min_count(job.plan().job())?;
         let traffic = Traffic::default();
         let coordinator = home.dial(roster.coordinator_of(&member)?, &traffic)?;
         let name = member.name;
@@ -323,7 +324,7 @@ impl Client {
     async fn enrol(&self, publish: Publish) -> Result<JobStatus> {
         self.check_same_opening().await?;
         let join = || async {
-            response_of(&self.coordinator, self.calls().join(self.roster.public_definition()).await)
+            self.explained(self.calls().join(self.roster.public_definition()).await).await
         };
         let response = self.unless_ended(self.retry(join().await, join).await?)?;
         let client = self.clone();
@@ -360,7 +361,27 @@ impl Client {
             slot: self.roster.name_hash.into(),
             seen,
         };
-        response_of(&self.coordinator, self.calls().get_status(request).await)
+        self.explained(self.calls().get_status(request).await).await
+    }
+
+    /// The coordinator's response. If that is a refusal, and the job that it holds under this name
+    /// differs from this one only in `min_count`, the remedy says so.
+    async fn explained(&self, response: RpcResult<JobStatus>) -> Result<JobStatus> {
+        let job = self.job.plan().job();
+        let refusal = match response_of(&self.coordinator, response) {
+            Err(error) if error.kind() == ErrorKind::Invalid && job.selects_rows() => error,
+            other => return other,
+        };
+        let players = self.roster.all(Role::Player).map(|player| player.name.clone()).collect();
+        let request = FindRequest { slot: self.roster.name_key.into(), players };
+        let held = response_of(&self.coordinator, self.calls().find(request).await).ok();
+        Err(match held.and_then(|held| differing_min_counts([&held.job, &job.canonical()])) {
+            Some([count, _]) => refusal.with_remedy(format!(
+                "To take part in the job that was opened under this name, write \
+                 `min_count = {count}` at the top of your file"
+            )),
+            None => refusal,
+        })
     }
 
     /// Follows the job from `response` until it is `ready`, for as long as this client waits.

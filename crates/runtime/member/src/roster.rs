@@ -203,8 +203,19 @@ pub fn members(definition: &Definition) -> Result<Vec<Member>> {
     definition.members.iter().map(member).collect()
 }
 
+/// The `min_count` of each of two canonical forms, if they differ in that and in nothing else.
+pub fn differing_min_counts(forms: [&str; 2]) -> Option<[u64; 2]> {
+    let count_in = |line: &str| line.strip_prefix("min_count = ")?.parse().ok();
+    let [ours, theirs] = forms.map(|form| form.lines().filter(|line| count_in(line).is_none()));
+    let counts = forms.map(|form| form.lines().find_map(count_in).unwrap_or(1));
+    (counts[0] != counts[1] && ours.eq(theirs)).then_some(counts)
+}
+
 /// Says how two definitions differ, for a message to the member that sent `theirs`.
 pub fn difference(ours: &Definition, theirs: &Definition) -> String {
+    if let Some([ours, theirs]) = differing_min_counts([&ours.job, &theirs.job]) {
+        return format!("it has `min_count = {ours}` where yours has `min_count = {theirs}`");
+    }
     let participants_only_in = |one: &Definition, other: &Definition| {
         let other: HashSet<&str> = other.members.iter().map(|member| &*member.name).collect();
         let parties = one.members.iter().filter(|member| member.role == Role::Party.to_string());

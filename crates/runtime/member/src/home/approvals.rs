@@ -23,13 +23,37 @@ impl Home {
     /// Keeps the roster of a job that this participant has joined, unless one is kept already.
     pub fn approve(&self, job: &Job, roster: &Roster, expires_at: u64) -> Result<()> {
         let definition = roster.definition().encode_to_vec();
-        let new = NewJob { id: roster.id, name_key: approval_key(job), definition, expires_at };
+        let new = NewJob {
+            id: roster.id,
+            name_key: approval_key(&job.canonical()),
+            definition,
+            expires_at,
+        };
         Ok(self.store.open_job(new).map(drop)?)
     }
 
     /// What [`Home::approve`] has kept of a job.
     pub fn approval(&self, job: &Job) -> Result<Option<hushmath_store::JobRow>> {
-        Ok(self.store.latest_with_name_key(&approval_key(job))?)
+        Ok(self.store.latest_with_name_key(&approval_key(&job.canonical()))?)
+    }
+
+    /// Refuses a file that states no `min_count`, if this participant has joined that job only with
+    /// a count of 1. The file would open a second job, where the first is most likely meant.
+    pub fn check_default_min_count(&self, job: &Job) -> Result<()> {
+        let Some(canonical) = job.canonical_without_withholding() else { return Ok(()) };
+        let other = self.store.latest_with_name_key(&approval_key(&canonical))?;
+        if other.is_none_or(|other| other.definition.is_none()) || self.approval(job)?.is_some() {
+            return Ok(());
+        }
+        let count = job.min_count();
+        Err(Error::invalid(format!(
+            "you joined this job with nothing withheld, but a file that states no `min_count` \
+             withholds groups of fewer than {count} rows"
+        ))
+        .with_remedy(format!(
+            "write `min_count = 1` at the top of the file to go on with that job, or \
+             `min_count = {count}` to start a new one"
+        )))
     }
 
     /// The daemons that this participant would use for a job. It keeps to the keys that it
@@ -93,6 +117,6 @@ impl Home {
 
 /// The key that an approval is stored under. It leaves out the members, since a participant must
 /// find the roster that it approved from the job file alone.
-fn approval_key(job: &Job) -> [u8; 32] {
-    hash("hushmath approved job 1", [job.canonical().as_bytes()])
+fn approval_key(canonical: &str) -> [u8; 32] {
+    hash("hushmath approved job 1", [canonical.as_bytes()])
 }
