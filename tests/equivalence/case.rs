@@ -1,17 +1,21 @@
 //! One random job with its tables, and the check of its outputs.
 
+use std::collections::BTreeMap;
+
 use hushmath_job::{Error, Job, Outputs, Plan, Protocol};
 use hushmath_table::Table;
 use rand::prelude::*;
 
+use crate::SMALL_JOBS;
 use crate::compare::agrees;
-use crate::direct::Direct;
+use crate::direct::{Answer, Direct};
 use crate::expression::Expression;
 use crate::generate::Generator;
 use crate::parties::Parties;
+use crate::withhold::{Selection, Verdict};
 
-/// Outputs drawn for each job.
-const OUTPUTS: usize = 8;
+/// Levels of products that are allowed on top for a job that compares, such as to pick a cell.
+const LEVELS_AFTER_TESTS: u32 = 6;
 
 /// What a generated job may ask of its protocol.
 #[derive(Clone, Copy)]
@@ -25,61 +29,171 @@ pub(crate) struct Room {
     pub depth: u32,
 }
 
+/// What the outputs of some jobs must have among them. Under a protocol that compares, only an
+/// output that does so between parties counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Feature {
+    /// It shows a quantile of two rows or more.
+    Quantile,
+    /// It has a cell with too few rows.
+    Small,
+    /// It has a cell that would leave too few rows if it were subtracted.
+    Subtracted,
+    /// It is computed from a withheld value.
+    Derived,
+    /// It has a cell that `min_count` covers, and that is shown.
+    Shown,
+}
+
+impl Feature {
+    pub(crate) const ALL: [Feature; 5] =
+        [Self::Quantile, Self::Small, Self::Subtracted, Self::Derived, Self::Shown];
+}
+
 /// What became of the outputs that were drawn.
 #[derive(Debug, Default)]
 pub(crate) struct Tally {
     pub checked: usize,
     /// Those of `checked` that need a product between parties.
     pub joint: usize,
+    /// Those of `checked` that compare values of different parties.
+    pub compared: usize,
+    /// How many of `checked` have each feature.
+    pub features: BTreeMap<Feature, usize>,
+    /// Those of which the rules leave open whether a cell is withheld.
+    pub undecided: usize,
     pub too_large: usize,
     pub refusals: Vec<String>,
 }
 
-/// Draws the job of `seed`, has `run` answer it from its text and tables, and checks the answer.
-pub(crate) fn check(
-    seed: u64,
-    room: Room,
-    tally: &mut Tally,
-    run: &mut impl FnMut(&str, Vec<Table>) -> Outputs,
-) {
-    let mut random = StdRng::seed_from_u64(seed);
-    let parties = Parties::random(&mut random, room.bits);
-    let mut generator =
-        Generator { random: &mut random, parties: &parties, compares: room.compares, lets: vec![] };
-    let mut report = Report { seed, job: String::new() };
-    let mut outputs = Vec::new();
-    for _ in 0..OUTPUTS {
-        let known = generator.lets.len();
-        let output = generator.output();
-        report.job = text(room, &generator, std::slice::from_ref(&output));
-        match plan(&report.job) {
-            Ok(plan) if fits(&plan, room) => {
-                tally.joint += usize::from(plan.circuit().depth() > 0);
-                outputs.push(output);
-                continue;
+/// A job, its tables and its answers.
+pub(crate) struct Case {
+    report: Report,
+    parties: Parties,
+    random: StdRng,
+    outputs: Vec<Expected>,
+    too_large: usize,
+    refusals: Vec<String>,
+}
+
+/// An output, and how its plan would be if it were alone in the job.
+struct Drawn {
+    expression: Expression,
+    is_joint: bool,
+    compares: bool,
+}
+
+struct Expected {
+    drawn: Drawn,
+    /// This is `None` if the rules leave open whether some cell is withheld.
+    answer: Option<Answer>,
+    rounded: bool,
+    features: Vec<Feature>,
+}
+
+impl Case {
+    pub(crate) fn draw(seed: u64, room: Room) -> Case {
+        let outputs = if SMALL_JOBS.contains(&seed) { 3 } else { 8 };
+        let mut random = StdRng::seed_from_u64(seed);
+        // Where nothing is compared, withholding leaves the daemons little to do.
+        let counts =
+            if room.compares { [1, 3, 1, 2, 1, 3, 1, 5] } else { [1, 1, 1, 3, 1, 1, 1, 2] };
+        let min_count = counts[seed as usize % counts.len()];
+        let parties = Parties::random(&mut random, room.bits, min_count);
+        // Under PREFHE, a job that compares nothing runs in another way.
+        let has_two_ways = matches!(room.protocol, Protocol::Prefhe | Protocol::PrefheLite);
+        let compares = room.compares && !(has_two_ways && seed.is_multiple_of(4));
+        let mut generator = Generator {
+            random: &mut random,
+            parties: &parties,
+            compares,
+            lets: vec![],
+            family: None,
+        };
+        let mut report = Report { seed, job: String::new() };
+        let (mut drawn, mut too_large, mut refusals) = (Vec::new(), 0, Vec::new());
+        for _ in 0..outputs {
+            let (known, family) = (generator.lets.len(), generator.family.clone());
+            let expression = generator.output();
+            report.job = text(room, &generator, [&expression]);
+            match plan(&report.job) {
+                Ok(plan) if fits(&plan, room) => {
+                    let (depth, compares) = (plan.circuit().depth(), plan.circuit().compares());
+                    drawn.push(Drawn { expression, is_joint: depth > 0, compares });
+                    continue;
+                }
+                // The generator does not keep each `where` and `by` to one party.
+                Err(error) if !room.compares && error.to_string().contains("`min_count`") => {}
+                Err(error) if !error.to_string().contains(" bits") => {
+                    refusals.push(format!("seed {seed}: {error}"))
+                }
+                _ => too_large += 1,
             }
-            Err(error) if !error.to_string().contains(" bits") => {
-                tally.refusals.push(format!("seed {seed}: {error}"))
-            }
-            _ => tally.too_large += 1,
+            // A new family may use the definitions that are dropped.
+            generator.lets.truncate(known);
+            generator.family = family;
         }
-        generator.lets.truncate(known);
-    }
-    if outputs.is_empty() {
-        return;
+        report.job = text(room, &generator, drawn.iter().map(|output| &output.expression));
+
+        let mut survey = Direct::new(&parties.list, 1, &[]);
+        drawn.iter().for_each(|output| drop(survey.evaluate(&output.expression)));
+        let expect = |output| Expected::of(output, &parties, &survey.met.selections, room);
+        let outputs = drawn.into_iter().map(expect).collect();
+        Case { report, parties, random, outputs, too_large, refusals }
     }
 
-    report.job = text(room, &generator, &outputs);
-    let plan = plan(&report.job).unwrap_or_else(|error| panic!("{error}"));
-    let values = run(&report.job, parties.tables(&plan, &mut random));
-    assert_eq!(values.len(), outputs.len());
-    for (index, ((name, value), output)) in values.iter().zip(&outputs).enumerate() {
-        assert_eq!(*name, format!("o{index}"));
-        let mut direct = Direct { parties: &parties.list, rounded: false };
-        let answer = direct.evaluate(output);
-        assert!(agrees(value, &answer, direct.rounded), "{name} is {value:?}, not {answer:?}");
+    pub(crate) fn features(&self) -> impl Iterator<Item = &Feature> {
+        self.outputs.iter().flat_map(|output| &output.features)
     }
-    tally.checked += outputs.len();
+
+    /// Has `run` answer the job from its text and tables, and checks the answer.
+    pub(crate) fn check(
+        mut self,
+        tally: &mut Tally,
+        run: &mut impl FnMut(&str, Vec<Table>) -> Outputs,
+    ) {
+        tally.too_large += self.too_large;
+        tally.refusals.append(&mut self.refusals);
+        if self.outputs.is_empty() {
+            return;
+        }
+        let plan = plan(&self.report.job).unwrap_or_else(|error| panic!("{error}"));
+        let values = run(&self.report.job, self.parties.tables(&plan, &mut self.random));
+        assert_eq!(values.len(), self.outputs.len());
+        for (index, ((name, value), output)) in values.iter().zip(&self.outputs).enumerate() {
+            assert_eq!(*name, format!("o{index}"));
+            let Some(answer) = &output.answer else {
+                tally.undecided += 1;
+                continue;
+            };
+            assert!(agrees(value, answer, output.rounded), "{name} is {value:?}, not {answer:?}");
+            tally.checked += 1;
+            tally.joint += usize::from(output.drawn.is_joint);
+            tally.compared += usize::from(output.drawn.compares);
+        }
+        self.features().for_each(|&feature| *tally.features.entry(feature).or_default() += 1);
+    }
+}
+
+impl Expected {
+    /// `job` has every aggregate of the job, with nothing withheld.
+    fn of(drawn: Drawn, parties: &Parties, job: &[Selection], room: Room) -> Expected {
+        let mut direct = Direct::new(&parties.list, parties.min_count, job);
+        let (answer, met) = (direct.evaluate(&drawn.expression), direct.met);
+        let has = |verdict| parties.min_count > 1 && met.verdicts.contains(&verdict);
+        let is_aggregate = matches!(drawn.expression, Expression::Aggregate { .. });
+        let has_feature = |feature: &Feature| match feature {
+            _ if has(Verdict::Undecided) || drawn.compares != room.compares => false,
+            Feature::Quantile => met.quantile,
+            Feature::Small => has(Verdict::Small),
+            Feature::Subtracted => has(Verdict::Subtracted),
+            Feature::Derived => !is_aggregate && (has(Verdict::Small) || has(Verdict::Subtracted)),
+            Feature::Shown => has(Verdict::Shown),
+        };
+        let features = Feature::ALL.into_iter().filter(has_feature).collect();
+        let answer = (!has(Verdict::Undecided)).then_some(answer);
+        Expected { drawn, answer, rounded: met.rounded, features }
+    }
 }
 
 pub(crate) fn plan(job_text: &str) -> Result<Plan, Error> {
@@ -88,10 +202,15 @@ pub(crate) fn plan(job_text: &str) -> Result<Plan, Error> {
 
 fn fits(plan: &Plan, room: Room) -> bool {
     let circuit = plan.circuit();
-    circuit.depth() <= room.depth && circuit.outputs().iter().all(|output| output.bits <= room.bits)
+    let depth = room.depth + if circuit.compares() { LEVELS_AFTER_TESTS } else { 0 };
+    circuit.depth() <= depth && circuit.outputs().iter().all(|output| output.bits <= room.bits)
 }
 
-fn text(room: Room, generator: &Generator<'_>, outputs: &[Expression]) -> String {
+fn text<'a>(
+    room: Room,
+    generator: &Generator<'_>,
+    outputs: impl IntoIterator<Item = &'a Expression>,
+) -> String {
     let lets =
         (0..).zip(&generator.lets).map(|(index, (_, value))| format!("v{index} = \"{value}\"\n"));
     let outputs = (0..).zip(outputs).map(|(index, value)| format!("o{index} = \"{value}\"\n"));

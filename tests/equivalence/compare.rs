@@ -11,14 +11,15 @@ use crate::direct::{Answer, Cell, ROOT_DECIMALS, scaled};
 pub(crate) fn agrees(value: &Value, answer: &Answer, rounded: bool) -> bool {
     let cell = |value: &Value, cell: &Cell| match (value, cell) {
         (Value::Null, Cell::Missing) => true,
+        _ if value.is_withheld() => *cell == Cell::Withheld,
         (Value::Number(text), Cell::Number(number)) => prints(text, number, rounded),
         _ => false,
     };
     match (value, answer) {
         (_, Answer::Scalar(expected)) => cell(value, expected),
         (Value::Column(values), Answer::Column(cells)) => pairwise(values, cells, cell),
-        // A regression's coefficients are null as a whole.
-        (Value::Null, Answer::Column(cells)) => {
+        // A regression's coefficients are null or withheld as a whole.
+        (Value::Null | Value::Number(_), Answer::Column(cells)) => {
             cells.len() > 1 && cells.iter().all(|expected| cell(value, expected))
         }
         (Value::Matrix(values), Answer::Matrix(rows, _)) => {

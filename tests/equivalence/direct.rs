@@ -6,10 +6,12 @@ use num_traits::{One, Signed, Zero};
 
 use crate::expression::Expression;
 use crate::parties::Party;
+use crate::withhold::{Group, Selection, Verdict, conjuncts};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Cell {
     Missing,
+    Withheld,
     Number(BigRational),
     Label(&'static str),
 }
@@ -24,15 +26,33 @@ pub(crate) enum Answer {
 }
 
 pub(crate) struct Direct<'a> {
-    pub parties: &'a [Party],
-    /// Whether it has met a root that is no fraction.
+    parties: &'a [Party],
+    min_count: usize,
+    /// Every aggregate of the job, with nothing withheld.
+    job: &'a [Selection],
+    pub met: Met,
+}
+
+/// What an evaluation has come across.
+#[derive(Default)]
+pub(crate) struct Met {
+    /// A root that is no fraction.
     pub rounded: bool,
+    pub selections: Vec<Selection>,
+    /// The verdict on each cell of an aggregate that has a `where` or a `by`.
+    pub verdicts: Vec<Verdict>,
+    /// A quantile of two rows or more that is shown.
+    pub quantile: bool,
 }
 
 /// Decimals to which a root is taken.
 pub(crate) const ROOT_DECIMALS: u32 = 200;
 
-impl Direct<'_> {
+impl<'a> Direct<'a> {
+    pub(crate) fn new(parties: &'a [Party], min_count: usize, job: &'a [Selection]) -> Self {
+        Direct { parties, min_count, job, met: Met::default() }
+    }
+
     pub(crate) fn evaluate(&mut self, expression: &Expression) -> Answer {
         match expression {
             Expression::Number(digits, scale) => {
@@ -64,48 +84,90 @@ impl Direct<'_> {
                 row_wise(&operands, &mut |cells| infix(&cells[0], operator, &cells[1]))
             }
             Expression::Call(function, arguments) => {
-                let arguments = arguments.iter().map(|argument| self.evaluate(argument)).collect();
+                let before = self.met.verdicts.len();
+                let arguments: Vec<_> =
+                    arguments.iter().map(|argument| self.evaluate(argument)).collect();
+                // A sum of no products has no cell to take its verdict from.
+                if *function == "matmul"
+                    && arguments[0].rows().1 == 0
+                    && self.withheld_since(before)
+                {
+                    self.met.verdicts.push(Verdict::Undecided);
+                }
                 self.call(function, arguments)
             }
             Expression::Aggregate { function, arguments, filter, by } => {
-                let extras = filter.iter().chain(by).map(|extra| &**extra);
-                let operands: Vec<_> =
-                    arguments.iter().chain(extras).map(|operand| self.evaluate(operand)).collect();
-                let mut rows = Vec::new();
-                row_wise(&operands, &mut |cells| {
-                    rows.push(cells.to_vec());
-                    Cell::Missing
-                });
-                let arity = arguments.len();
-                let counts = |row: &[Cell], label: Option<&str>| {
-                    !row.iter().any(|cell| matches!(cell, Cell::Missing))
-                        && (filter.is_none() || row[arity].number().is_some_and(One::is_one))
-                        && label.is_none_or(
-                            |label| matches!(row.last(), Some(Cell::Label(own)) if *own == label),
-                        )
-                };
-                let labels = by.as_ref().map(|by| self.labels(by));
-                let mut over = |label| {
-                    let kept: Vec<_> =
-                        (1..).zip(&rows).filter(|(_, row)| counts(row, label)).collect();
-                    let column = |index: usize| {
-                        kept.iter().filter_map(|(_, row)| row[index].number().cloned()).collect()
-                    };
-                    let positions: Vec<u32> = kept.iter().map(|(position, _)| *position).collect();
-                    self.aggregate(
-                        function,
-                        &(0..arity).map(column).collect::<Vec<_>>(),
-                        &positions,
-                    )
-                };
-                match labels {
-                    None => over(None),
-                    Some(labels) => Answer::Groups(
-                        labels.into_iter().map(|label| (label, over(Some(label)))).collect(),
-                    ),
-                }
+                self.over_rows(function, arguments, filter.as_deref(), by.as_deref())
             }
         }
+    }
+
+    fn over_rows(
+        &mut self,
+        function: &'static str,
+        arguments: &[Expression],
+        filter: Option<&Expression>,
+        by: Option<&Expression>,
+    ) -> Answer {
+        let before = self.met.verdicts.len();
+        let operands = arguments.iter().chain(filter).chain(by);
+        let operands: Vec<_> = operands.map(|operand| self.evaluate(operand)).collect();
+        let has_withheld_operand = self.withheld_since(before);
+        let mut rows = Vec::new();
+        row_wise(&operands, &mut |cells| {
+            rows.push(cells.to_vec());
+            Cell::Missing
+        });
+        let arity = arguments.len();
+        let counts = |row: &[Cell], label: Option<&'static str>| {
+            !row.contains(&Cell::Missing)
+                && (filter.is_none() || row[arity].holds() == Some(true))
+                && label.is_none_or(|label| row.last() == Some(&Cell::Label(label)))
+        };
+        let group = |label| {
+            let kept = (1..).zip(&rows).filter(|(_, row)| counts(row, label));
+            Group { label, rows: kept.map(|(position, _)| position).collect() }
+        };
+        let labels = by.map_or(vec![None], |by| self.labels(by).into_iter().map(Some).collect());
+        let selection = Selection {
+            function,
+            argument: arguments[0].to_string(),
+            values: rows.iter().map(|row| row[0].clone()).collect(),
+            conditions: filter.map(conjuncts).unwrap_or_default(),
+            by: by.map(Expression::to_string),
+            cells: labels.into_iter().map(group).collect(),
+        };
+
+        let mut answers = Vec::new();
+        for (cell, verdict) in
+            selection.cells.iter().zip(selection.verdicts(self.job, self.min_count))
+        {
+            if !has_withheld_operand && filter.or(by).is_some() {
+                self.met.verdicts.push(verdict);
+            }
+            if has_withheld_operand || verdict != Verdict::Shown {
+                answers.push(Answer::Scalar(Cell::Withheld));
+                continue;
+            }
+            let positions: Vec<u32> = cell.rows.iter().copied().collect();
+            let column = |index: usize| {
+                let cells = positions.iter().map(|&position| &rows[position as usize - 1][index]);
+                cells.filter_map(Cell::number).cloned().collect()
+            };
+            let columns: Vec<_> = (0..arity).map(column).collect();
+            answers.push(self.aggregate(function, &columns, &positions));
+        }
+        let labels: Vec<_> = selection.cells.iter().filter_map(|cell| cell.label).collect();
+        self.met.selections.push(selection);
+        match by {
+            None => answers.remove(0),
+            Some(_) => Answer::Groups(labels.into_iter().zip(answers).collect()),
+        }
+    }
+
+    /// Whether a cell has been withheld since there were this many verdicts.
+    fn withheld_since(&self, verdicts: usize) -> bool {
+        self.met.verdicts[verdicts..].iter().any(|&verdict| verdict != Verdict::Shown)
     }
 
     fn call(&mut self, function: &str, arguments: Vec<Answer>) -> Answer {
@@ -130,6 +192,9 @@ impl Direct<'_> {
                 assert_eq!(inner, right_rows.len());
                 let columns = transpose(&right_rows, width);
                 let entry = |row: &[Cell], column: &[Cell]| {
+                    if row.contains(&Cell::Withheld) || column.contains(&Cell::Withheld) {
+                        return Cell::Withheld;
+                    }
                     let terms =
                         row.iter().zip(column).map(|(a, b)| Some(a.number()? * b.number()?));
                     Cell::from(terms.sum::<Option<_>>())
@@ -141,6 +206,9 @@ impl Direct<'_> {
                     }
                     _ => Answer::Column(rows.flatten().collect()),
                 }
+            }
+            ("poly", [coefficients, _]) if coefficients.cells().contains(&Cell::Withheld) => {
+                row_wise(&arguments[1..], &mut |_| Cell::Withheld)
             }
             ("poly", [coefficients, _]) => numeric(&arguments[1..], |x| {
                 let mut cells = coefficients.cells().into_iter().rev();
@@ -163,6 +231,11 @@ impl Direct<'_> {
             "max" => x[0].iter().max().cloned(),
             "argmin" => first_at(x[0].iter().min()),
             "argmax" => first_at(x[0].iter().max()),
+            "median" | "quantile" => {
+                self.met.quantile |= x[0].len() > 1;
+                let p = x.get(1).and_then(|p| p.first().cloned());
+                quantile(&x[0], &p.unwrap_or(scaled(5, 1)))
+            }
             "var" => covariance(&x[0], &x[0]),
             "cov" => covariance(&x[0], &x[1]),
             "stddev" => covariance(&x[0], &x[0]).and_then(|variance| self.root(&variance)),
@@ -184,7 +257,7 @@ impl Direct<'_> {
         let shift = BigInt::from(10).pow(ROOT_DECIMALS);
         let widened = square.numer() * square.denom() * &shift * &shift;
         let root = (!square.is_negative()).then(|| widened.sqrt())?;
-        self.rounded |= &root * &root != widened;
+        self.met.rounded |= &root * &root != widened;
         Some(BigRational::new(root, square.denom() * shift))
     }
 
@@ -252,6 +325,7 @@ fn numeric(
     })
 }
 
+/// A row-wise operation, whose result is withheld if an operand is.
 fn row_wise(operands: &[Answer], apply: &mut dyn FnMut(&[Cell]) -> Cell) -> Answer {
     let rank = |operand: &&Answer| match operand {
         Answer::Groups(_) => 0,
@@ -266,7 +340,9 @@ fn row_wise(operands: &[Answer], apply: &mut dyn FnMut(&[Cell]) -> Cell) -> Answ
             Answer::Matrix(rows, _) => rows[row][column].clone(),
             Answer::Groups(_) => unreachable!("groups are taken apart first"),
         };
-        apply(&operands.iter().map(cell).collect::<Vec<_>>())
+        let cells: Vec<_> = operands.iter().map(cell).collect();
+        let result = apply(&cells);
+        if cells.contains(&Cell::Withheld) { Cell::Withheld } else { result }
     };
     match operands.iter().min_by_key(rank).unwrap() {
         Answer::Scalar(_) => Answer::Scalar(at(0, 0)),
@@ -322,6 +398,16 @@ fn infix(left: &Cell, operator: &str, right: &Cell) -> Cell {
 
 fn mean(x: &[BigRational]) -> Option<BigRational> {
     divide(&x.iter().sum(), &scaled(x.len(), 0))
+}
+
+/// The value at the place `p` of the way from the least to the greatest, on a line between rows.
+fn quantile(x: &[BigRational], p: &BigRational) -> Option<BigRational> {
+    let mut sorted = x.to_vec();
+    sorted.sort();
+    let place = p * scaled(x.len().checked_sub(1)?, 0);
+    let [below, above] = [place.floor(), place.ceil()]
+        .map(|index| &sorted[usize::try_from(index.to_integer()).unwrap()]);
+    Some(below + place.fract() * (above - below))
 }
 
 fn covariance(x: &[BigRational], y: &[BigRational]) -> Option<BigRational> {

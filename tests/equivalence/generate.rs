@@ -13,6 +13,15 @@ pub(crate) struct Generator<'a> {
     /// Whether values of different parties may be compared.
     pub compares: bool,
     pub lets: Vec<(Setting, Rc<Expression>)>,
+    pub family: Option<Family>,
+}
+
+/// What some aggregates of a job have in common, so that they subdivide one another.
+#[derive(Clone)]
+pub(crate) struct Family {
+    argument: Expression,
+    conditions: [Expression; 2],
+    by: Expression,
 }
 
 /// Where an expression is to stand.
@@ -49,13 +58,16 @@ impl Setting {
 impl Generator<'_> {
     pub(crate) fn output(&mut self) -> Expression {
         let everyone = Setting { frame: Frame::Scalar, sources: self.everyone() };
+        if self.parties.min_count > 1 && self.roll(2) == 0 {
+            return self.family_member(&everyone);
+        }
         let setting = match self.roll(4) {
             0 => self.rows(&everyone),
             1 => everyone.with(Frame::Grades),
             _ => everyone.clone(),
         };
         let size = self.random.random_range(1..=3);
-        match self.roll(18) {
+        match self.roll(20) {
             0..6 => self.secret(&setting, size),
             6 => self.condition(&setting, size),
             7..10 => self.finished(&setting, size - 1),
@@ -71,7 +83,37 @@ impl Generator<'_> {
                 self.aggregate(function, &everyone, Some("team"), size - 1)
             }
             14 | 15 => self.matrix(&everyone),
+            16 | 17 => {
+                let function = self.pick(&["median", "quantile"]);
+                let by = self.pick(&[None, None, Some("team")]);
+                self.aggregate(function, &everyone, by, size - 1)
+            }
             _ => self.about_missing_cells(&everyone, size),
+        }
+    }
+
+    /// An aggregate of the job's [`Family`], with some of its conditions and perhaps its `by`.
+    /// The first is over all rows.
+    fn family_member(&mut self, totals: &Setting) -> Expression {
+        let is_first = self.family.is_none();
+        while self.family.is_none() {
+            let totals = self.comparable(totals);
+            let rows = Setting { sources: vec![], ..self.rows(&totals) };
+            self.family = has_columns(&rows).then(|| Family {
+                argument: self.leaf(&rows, 0),
+                conditions: [self.condition(&rows, 0), self.logic(&rows, 1)],
+                by: self.column(&rows, "team"),
+            });
+        }
+        let Family { argument, mut conditions, by } = self.family.clone().unwrap();
+        conditions.shuffle(self.random);
+        let conditions =
+            conditions.into_iter().take(if is_first { 0 } else { self.pick(&[0, 0, 1, 1, 2]) });
+        Expression::Aggregate {
+            function: self.pick(&["count", "sum", "sum", "mean", "var", "stddev"]),
+            arguments: vec![argument],
+            filter: conditions.reduce(|all, next| all.infix("and", next)).map(Rc::new),
+            by: (!is_first && self.roll(3) != 0).then(|| by.into()),
         }
     }
 
@@ -157,7 +199,8 @@ impl Generator<'_> {
     }
 
     fn leaf(&mut self, setting: &Setting, size: u32) -> Expression {
-        let functions = ["sum", "sum", "sum", "count", "dot", "min", "max", "argmin", "argmax"];
+        let functions =
+            ["sum", "sum", "sum", "count", "dot", "min", "max", "argmin", "argmax", "median"];
         let (function, name) = (self.pick(&functions), self.pick(&["x", "x", "y", "y", "flag"]));
         match &setting.frame {
             Frame::Scalar if setting.sources.is_empty() => self.literal(),
@@ -239,8 +282,8 @@ impl Generator<'_> {
         size: u32,
     ) -> Expression {
         let totals = setting.with(Frame::Scalar);
-        let is_extreme = function.ends_with("min") || function.ends_with("max");
-        let totals = if is_extreme { self.comparable(&totals) } else { totals };
+        let ranks = ["min", "max", "argmin", "argmax", "median", "quantile"].contains(&function);
+        let totals = if ranks { self.comparable(&totals) } else { totals };
         let mut rows = self.rows(&totals);
         while by.is_some() && !has_columns(&rows) {
             rows = self.rows(&totals);
@@ -254,12 +297,16 @@ impl Generator<'_> {
             _ => 1,
         };
         let less = size.saturating_sub(1);
-        let arguments = match function {
+        let mut arguments = match function {
             "count" if has_columns(&rows) && self.roll(3) == 0 => vec![self.column(&rows, "team")],
             _ => (0..count)
                 .map(|index| self.secret(&rows, if index == 0 { size } else { less }))
                 .collect(),
         };
+        if function == "quantile" {
+            let (digits, scale) = self.pick(&[(0, 0), (1, 0), (25, 2), (9, 1), (333, 3)]);
+            arguments.push(Number(digits, scale));
+        }
         let filter = (self.roll(if size > 0 { 3 } else { 8 }) == 0).then(|| {
             // A comparison's operands are aggregates in turn, so the smallest filters have none.
             let setting =

@@ -14,17 +14,25 @@ mod generate;
 #[path = "../../crates/language/job/tests/job/joint.rs"]
 mod joint;
 mod parties;
+mod withhold;
+
+use std::collections::BTreeSet;
+use std::ops::Range;
 
 use hushmath_job::circuit::Order;
 use hushmath_job::{Job, Outputs, Protocol};
 use hushmath_node::Prepared;
 use hushmath_table::Table;
 
-use self::case::{Room, Tally, plan};
+use self::case::{Case, Feature, Room, Tally, plan};
 
 /// Protocols whose plans differ, and how many jobs to run under each without encryption.
-const IN_THE_CLEAR: &[(Protocol, u64)] =
-    &[(Protocol::Prefhe, 1000), (Protocol::PrefheAes, 700), (Protocol::Spdz, 300)];
+const IN_THE_CLEAR: &[(Protocol, u64)] = &[
+    (Protocol::Prefhe, 600),
+    (Protocol::Mkbfv, 600),
+    (Protocol::PrefheAes, 500),
+    (Protocol::Spdz, 300),
+];
 
 /// Each protocol, and how many jobs to run through its daemons.
 const ENCRYPTED: &[(Protocol, u64)] = &[
@@ -34,8 +42,11 @@ const ENCRYPTED: &[(Protocol, u64)] = &[
     (Protocol::Mkbfv, 8),
     #[cfg(feature = "she")]
     (Protocol::She, 3),
-    (Protocol::Spdz, 4),
+    (Protocol::Spdz, 3),
 ];
+
+/// The seeds of jobs with few outputs, which are searched for a [`Feature`] that others lack.
+const SMALL_JOBS: Range<u64> = 1_000_000..1_002_000;
 
 #[test]
 fn every_protocol_gives_the_direct_answer() {
@@ -69,7 +80,7 @@ fn the_clear_evaluator_and_the_joint_circuit_give_the_direct_answer() {
 
 /// What a protocol is promised to hold, at a depth that keeps its keys small.
 fn room(protocol: Protocol) -> Room {
-    let compares = matches!(protocol, Protocol::Spdz | Protocol::PrefheAes);
+    let compares = !matches!(protocol, Protocol::PrefheSgx | Protocol::Mkbfv | Protocol::She);
     Room { protocol, compares, bits: if protocol == Protocol::Spdz { 120 } else { 200 }, depth: 3 }
 }
 
@@ -81,17 +92,36 @@ fn check(room: Room, cases: u64, mut run: impl FnMut(&str, Vec<Table>) -> Output
     });
     let mut tally = Tally::default();
     for seed in chosen.clone().unwrap_or(0..cases) {
-        case::check(seed, room, &mut tally, &mut run);
+        Case::draw(seed, room).check(&mut tally, &mut run);
     }
-    let Tally { checked, joint, too_large, refusals } = tally;
+    // A few jobs rarely have every feature, so further ones are picked for those that they lack.
+    let mut further = SMALL_JOBS.map(|seed| Case::draw(seed, room));
+    // Under `she` each job is slow, and withholds only in its parties' local steps, as under `mkbfv`.
+    let searches = chosen.is_none() && room.protocol != Protocol::She;
+    while searches && tally.features.len() < Feature::ALL.len() {
+        let news = |case: &Case| {
+            let is_new = |&feature: &&Feature| !tally.features.contains_key(feature);
+            case.features().filter(is_new).collect::<BTreeSet<_>>().len()
+        };
+        let best = further.by_ref().take(100).max_by_key(news);
+        let best = best.unwrap_or_else(|| panic!("a feature is never met: {tally:?}"));
+        if news(&best) > 0 {
+            best.check(&mut tally, &mut run);
+        }
+    }
+    let refusals = std::mem::take(&mut tally.refusals);
     let summary = format!(
-        "{}: {checked} outputs checked, {joint} with products between parties; {too_large} too large, {} refused\n{}",
+        "{}: {tally:?}; {} refused\n{}",
         room.protocol,
         refusals.len(),
         refusals[..refusals.len().min(5)].join("\n")
     );
     println!("{summary}");
-    let is_telling =
-        refusals.len() * 100 <= checked && too_large * 8 <= checked && joint * 8 > checked;
+    let Tally { checked, joint, compared, too_large, undecided, .. } = tally;
+    let is_telling = refusals.len() * 100 <= checked
+        && too_large * 8 <= checked
+        && undecided * 20 <= checked
+        && joint * 8 > checked
+        && (compared * 8 > checked) == room.compares;
     assert!(is_telling || chosen.is_some(), "{summary}");
 }

@@ -13,6 +13,7 @@ pub(crate) struct Parties {
     /// Those whose rows may be paired.
     pub paired: Vec<usize>,
     alignment: Alignment,
+    pub min_count: usize,
 }
 
 pub(crate) struct Party {
@@ -43,16 +44,19 @@ enum Alignment {
 impl Parties {
     /// Each has the numbers `x` and `y`, a `flag`, a `team` whose labels are its own choice, and a
     /// `grade` whose labels are everyone's, in an order of its own.
-    pub(crate) fn random(random: &mut StdRng, result_bits: u64) -> Parties {
+    pub(crate) fn random(random: &mut StdRng, result_bits: u64, min_count: usize) -> Parties {
         use Alignment::{Key, OneRow, Position, Unstated};
         let alignment = pick(random, &[Position, Position, Key, Key, OneRow, Unstated]);
         let count = pick(random, &[1, 2, 2, 2, 3, 3, 4]);
         let paired: Vec<usize> =
             (0..count).filter(|_| alignment != Unstated && random.random_ratio(7, 8)).collect();
-        let shared_rows = row_count(random, alignment);
+        let shared_rows = row_count(random, alignment, min_count);
         let party = |index| {
-            let rows =
-                if paired.contains(&index) { shared_rows } else { row_count(random, alignment) };
+            let rows = if paired.contains(&index) {
+                shared_rows
+            } else {
+                row_count(random, alignment, min_count)
+            };
             let spare = if alignment == OneRow { 0 } else { pick(random, &[0, 0, 1, 2, 1000]) };
             let (mut teams, mut grades) = (LABELS.to_vec(), LABELS[..3].to_vec());
             teams.shuffle(random);
@@ -69,12 +73,12 @@ impl Parties {
             Party { rows, min_rows, max_rows: (rows + spare).max(1), columns }
         };
         let list = (0..count).map(party).collect();
-        Parties { list, paired, alignment }
+        Parties { list, paired, alignment, min_count }
     }
 
     /// Their lines of a job file.
     pub(crate) fn text(&self) -> String {
-        let mut lines = Vec::new();
+        let mut lines = vec![format!("min_count = {}", self.min_count)];
         if self.alignment == Alignment::Position {
             lines.push(r#"align = "position""#.to_owned());
         }
@@ -166,10 +170,12 @@ impl Column {
     }
 }
 
-fn row_count(random: &mut StdRng, alignment: Alignment) -> usize {
+fn row_count(random: &mut StdRng, alignment: Alignment, min_count: usize) -> usize {
     match random.random_range(0..400) {
         0..40 => 0,
         _ if alignment == Alignment::OneRow => 1,
+        // With so many, some groups have enough rows and some have not.
+        40..340 if min_count > 1 => random.random_range(2 * min_count..=6 * min_count),
         40..360 => random.random_range(1..=5),
         360..399 => random.random_range(6..70),
         // Just past one block of the clear evaluator.

@@ -17,7 +17,7 @@ use num_bigint::BigInt;
 pub(crate) use self::lower::{Leaves, Lowering};
 pub use self::pack::RowBound;
 pub(crate) use self::pack::packs;
-pub use self::rank::{Candidates, KeptRows, Ranking, SEARCHES, descend, searches_of};
+pub use self::rank::{ByProducts, Candidates, KeptRows, Ranking, SEARCHES, descend, searches_of};
 pub use self::schedule::Order;
 pub use self::walk::{Backend, Block};
 use crate::graph::NodeId;

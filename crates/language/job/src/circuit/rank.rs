@@ -134,7 +134,7 @@ pub(super) fn subtract<B: Backend>(
 }
 
 /// Candidates in any arithmetic, for rows that come as bits: two products for each row and bit.
-pub(super) struct ByProducts<'a, V> {
+pub struct ByProducts<'a, V> {
     rankings: &'a [Ranking<'a, V>],
     /// For each search and block, a 1 in the rows that are left. A search has no entries before it
     /// has chosen a bit.
@@ -144,7 +144,8 @@ pub(super) struct ByProducts<'a, V> {
 }
 
 impl<'a, V> ByProducts<'a, V> {
-    pub(super) fn new(rankings: &'a [Ranking<'a, V>]) -> Self {
+    /// Starts with every row left.
+    pub fn new(rankings: &'a [Ranking<'a, V>]) -> Self {
         let empty = || (0..SEARCHES * rankings.len()).map(|_| Vec::new()).collect();
         ByProducts { rankings, alive: empty(), ones: empty() }
     }

@@ -3,8 +3,10 @@
 use std::convert::Infallible;
 use std::ops::Range;
 
-use hushmath_job::circuit::{Backend, Block, Order, PACKED_SLOTS, Test};
-use hushmath_job::{Integers, Outputs, Plan};
+use hushmath_job::circuit::{
+    Backend, Block, ByProducts, Order, PACKED_SLOTS, Ranking, Test, descend,
+};
+use hushmath_job::{Integers, Outputs, Plan, Protocol};
 use hushmath_table::Table;
 use num_bigint::BigInt;
 use num_traits::{Signed, Zero};
@@ -154,6 +156,31 @@ impl Backend for Joint<'_> {
     fn gather(&mut self, value: &Lanes, rows: Range<u64>) -> Result<Lanes, Infallible> {
         Ok(value.iter().map(|lane| lane[rows.start as usize..rows.end as usize].to_vec()).collect())
     }
+
+    fn ranked(&mut self, rankings: &[Ranking<'_, Lanes>]) -> Result<Vec<Lanes>, Infallible> {
+        match self.plan.job().protocol() {
+            Protocol::Prefhe | Protocol::PrefheLite => {
+                Ok(rankings.iter().map(by_sorting).collect())
+            }
+            _ => descend(self, rankings, &mut ByProducts::new(rankings)),
+        }
+    }
+}
+
+/// The result of a ranking whose rows come whole, and not as bits.
+fn by_sorting(Ranking { blocks, position, scale, .. }: &Ranking<'_, Lanes>) -> Lanes {
+    assert_fits(position, scale.position_bits);
+    blocks.iter().for_each(|block| assert_fits(block.digits[0], scale.value_bits));
+    let lane = |lane: usize| {
+        let mut rows: Vec<_> = blocks.iter().flat_map(|block| &block.digits[0][lane]).collect();
+        assert!(rows.iter().all(|row| !row.is_negative()));
+        rows.sort_by(|a, b| b.cmp(a));
+        let position = u64::try_from(&position[lane][0]).unwrap();
+        let (rank, past) = ((position / scale.unit) as usize, position % scale.unit);
+        let at = |rank: usize| rows.get(rank).copied().cloned().unwrap_or_default();
+        vec![at(rank) * (scale.unit - past) + at(rank + 1) * past]
+    };
+    (0..position.len()).map(lane).collect()
 }
 
 fn assert_fits(value: &Lanes, bits: u64) {

@@ -1,0 +1,96 @@
+//! Which cells of an aggregate are withheld, straight from the rules.
+
+use std::collections::BTreeSet;
+
+use crate::direct::Cell;
+use crate::expression::Expression;
+
+/// The rows that an aggregate runs over.
+pub(crate) struct Selection {
+    pub function: &'static str,
+    /// Its first argument as written, and that argument's value in each row.
+    pub argument: String,
+    pub values: Vec<Cell>,
+    /// The operands of `and` in its `where`.
+    pub conditions: BTreeSet<String>,
+    pub by: Option<String>,
+    pub cells: Vec<Group>,
+}
+
+/// The rows behind one value of an aggregate.
+pub(crate) struct Group {
+    pub label: Option<&'static str>,
+    pub rows: BTreeSet<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Verdict {
+    Shown,
+    /// It has too few rows.
+    Small,
+    /// It would leave too few rows if it were subtracted.
+    Subtracted,
+    /// It is `Subtracted` if two expressions that are written differently, and agree on these
+    /// tables, are taken for the same. The planner does so for some, such as `x` and `x + 0`.
+    Undecided,
+}
+
+impl Selection {
+    /// The verdict on each cell, in a job that has these aggregates.
+    pub(crate) fn verdicts(&self, all: &[Selection], min_count: usize) -> Vec<Verdict> {
+        let is_covered = min_count > 1 && (self.by.is_some() || !self.conditions.is_empty());
+        let is_small = |cell: &Group| is_covered && cell.rows.len() < min_count;
+        let verdict = |cell| if is_small(cell) { Verdict::Small } else { Verdict::Shown };
+        let mut verdicts: Vec<Verdict> = self.cells.iter().map(verdict).collect();
+        for outer in all.iter().filter(|outer| is_covered && self.lies_within(outer)) {
+            for total in &outer.cells {
+                let shown = self.cells.iter().enumerate().filter(|(_, cell)| {
+                    !is_small(cell) && total.label.is_none_or(|label| cell.label == Some(label))
+                });
+                let is_left = |row: &&u32| shown.clone().all(|(_, cell)| !cell.rows.contains(row));
+                let rest = total.rows.iter().filter(is_left).count();
+                let smallest = shown.min_by_key(|(_, cell)| cell.rows.len());
+                match smallest.filter(|_| (1..min_count).contains(&rest)) {
+                    Some((index, _)) if self.is_written_within(outer) => {
+                        verdicts[index] = Verdict::Subtracted;
+                    }
+                    Some((index, _)) if verdicts[index] == Verdict::Shown => {
+                        verdicts[index] = Verdict::Undecided;
+                    }
+                    _ => {}
+                }
+            }
+        }
+        verdicts
+    }
+
+    /// Whether both add up the same values, and each of its cells is a part of an outer one.
+    fn lies_within(&self, outer: &Selection) -> bool {
+        let adds_up = |function| ["count", "sum", "mean", "var", "stddev"].contains(&function);
+        let has_place = |cell: &Group| {
+            outer.cells.iter().any(|total| {
+                total.label.is_none_or(|label| cell.label == Some(label))
+                    && cell.rows.is_subset(&total.rows)
+            })
+        };
+        adds_up(self.function)
+            && adds_up(outer.function)
+            && self.values == outer.values
+            && self.cells.iter().all(has_place)
+    }
+
+    fn is_written_within(&self, outer: &Selection) -> bool {
+        self.argument == outer.argument
+            && self.conditions.is_superset(&outer.conditions)
+            && (outer.by.is_none() || outer.by == self.by)
+    }
+}
+
+/// The operands of `and` in a condition, as text.
+pub(crate) fn conjuncts(condition: &Expression) -> BTreeSet<String> {
+    match condition {
+        Expression::Let(_, inner) => conjuncts(inner),
+        Expression::Infix(left, "and", right) => &conjuncts(left) | &conjuncts(right),
+        _ => [condition.to_string()].into(),
+    }
+}
