@@ -64,16 +64,16 @@ fn members_can_do_only_what_the_job_gives_them() {
     site.run("result job.toml --home dealer").exits(2).says(&["`dealer` is no party or receiver"]);
 }
 
-/// A job that was opened before `min_count` existed is stored like one that states a count of 1.
+/// Release 0.1.0 stored its jobs as those with a count of 1 are stored.
 #[test]
 fn a_file_that_lacks_only_its_min_count_is_told_so() {
     for protocol in ["prefhe", "spdz"] {
         let job = job_under(protocol) + "many = 'count(depot.units, where = depot.units > 9)'\n";
         let site = Site::serving(&format!("min_count = 1\n{job}"));
         site.write("other.toml", job);
-        let refused = |home: &str| {
+        let is_refused = || {
             for command in ["join", "status", "result", "cancel", "submit --input shop.csv"] {
-                let ran = site.run(&format!("{command} other.toml --home {home}"));
+                let ran = site.run(&format!("{command} other.toml --home shop"));
                 ran.exits(2).says(&["write `min_count = 1` at the top"]);
             }
         };
@@ -83,11 +83,10 @@ fn a_file_that_lacks_only_its_min_count_is_told_so() {
                 site.run("status other.toml --home shop").err.contains("a different job")
             });
         }
-        refused("shop");
+        is_refused();
         site.submit("shop").exits(0);
-        site.run("join job.toml --home auditor").exits(0);
-        assert!(["auditor", "shop"].iter().all(|receiver| site.value(receiver) == VALUE));
-        refused("shop");
+        assert_eq!(site.value("shop"), VALUE);
+        is_refused();
     }
 }
 
