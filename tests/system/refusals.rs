@@ -187,7 +187,8 @@ fn a_bad_job_or_bad_data_exits_2_with_place_and_remedy() {
     site.run("plan typo.toml").exits(2).says(&["typo.toml:15:32", "did you mean `units`?"]);
     site.write("latin.toml", b"name = \"caf\xe9\"\n").write(
         "compare.toml",
-        JOB.replace("dot(shop.price, depot.units)", "shop.price < depot.units"),
+        JOB.replace("prefhe", "mkbfv")
+            .replace("dot(shop.price, depot.units)", "shop.price < depot.units"),
     );
     site.run("plan latin.toml").exits(2).says(&["latin.toml:1", "UTF-8"]);
     site.run("plan compare.toml").exits(2).says(&["compare.toml:15:10", "prefhe-aes or spdz"]);
