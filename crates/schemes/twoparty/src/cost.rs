@@ -16,13 +16,13 @@ use crate::products::{
 
 // These times were measured on an AMD EPYC with VAES, and cover both sides.
 const CONNECT_NANOSECONDS: u64 = 50_000_000;
-const TRANSFER_NANOSECONDS: u64 = 25;
+const TRANSFER_NANOSECONDS: u64 = 40;
 /// Masking, packing and unmasking a residue.
-const RESIDUE_NANOSECONDS: u64 = 15;
+const RESIDUE_NANOSECONDS: u64 = 30;
 // The steps with BFV, for each coefficient and prime of a ciphertext.
-const SPLIT_NANOSECONDS: u64 = 60;
-const JOIN_NANOSECONDS: u64 = 40;
-const PRODUCT_NANOSECONDS: u64 = 180;
+const SPLIT_NANOSECONDS: u64 = 65;
+const JOIN_NANOSECONDS: u64 = 35;
+const PRODUCT_NANOSECONDS: u64 = 160;
 
 /// The rough cost of an operation of a [`Party`](crate::Party), over both sides. Each function is
 /// named after its operation, and `count` is the length of the list. Sums saturate.
@@ -94,9 +94,11 @@ impl Cost {
 
     /// Products modulo all of `moduli`, by oblivious transfer.
     pub fn multiply(count: u64, moduli: &[u64]) -> Self {
+        // Each prime takes a transfer for each of its bits, and each of those carries a residue.
+        let squares: u64 = moduli.chunks(1).map(|prime| width(prime).pow(2)).sum();
         let width = width(moduli);
         Self::in_parts(count, products_at_once(width as usize), |count| {
-            Self::step(2 * count * width, width / moduli.len().max(1) as u64, 1)
+            Self::step(2 * count * width, squares.div_ceil(width.max(1)), 1)
         })
     }
 

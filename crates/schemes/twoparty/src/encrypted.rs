@@ -58,7 +58,9 @@ pub(crate) fn answers_ahead(parameters: &Parameters) -> usize {
     (BYTES_AHEAD / part_bytes(parameters)).clamp(1, MESSAGES_AHEAD)
 }
 
-/// How many ciphertexts are worked on in parallel. Each takes some sixteen parts of memory.
+/// How many ciphertexts are worked on in parallel. Each takes some sixteen parts of memory. The
+/// sides may differ in this. It is so far under [`answers_ahead`] that neither waits for a group that
+/// the other holds back.
 fn at_once(parameters: &Parameters) -> usize {
     rayon::current_num_threads().min(answers_ahead(parameters).div_ceil(8))
 }

@@ -15,8 +15,7 @@ pub fn primes_for(moduli: &[u64], bits: u32) -> Option<usize> {
     let mut product = BigUint::from(1u8);
     let last = moduli.iter().position(|&modulus| {
         product *= modulus;
-        product.bits() > u64::from(bits) + 2
-            && product.trailing_zeros() != Some(u64::from(bits) + 2)
+        product.bits() > u64::from(bits) + 2 + u64::from(product.count_ones() == 1)
     });
     last.map(|index| index + 1)
 }

@@ -181,7 +181,7 @@ pub(crate) fn count_width(most: u64) -> u32 {
     (most.max(1).ilog2() + 1).min(63)
 }
 
-/// How many products fit one batch of transfers, for primes of `width` bits together.
+/// How many products fit a stock of transfers that is not quite full, for primes of `width` bits together.
 pub(crate) fn products_at_once(width: usize) -> usize {
-    BATCH / width.max(1)
+    BATCH / 4 * 3 / width.max(1)
 }

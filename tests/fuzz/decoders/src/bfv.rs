@@ -2,7 +2,8 @@
 
 use hushmath_bfv::{
     Ciphertext, Context, Error, Half, Parameters, Prepared, PublicKey, ReencryptionKey,
-    RelinearizationKey, RerandomizedKey, Rotation, RotationKey, SecretKey, ShareRequest,
+    RelinearizationKey, RerandomizedKey, Rotation, RotationKey, SecretKey, SeededCiphertext,
+    ShareRequest,
 };
 use hushmath_mutation::Target;
 use hushmath_ring::{Basis, Ntt, Poly, primes_below};
@@ -63,6 +64,15 @@ pub fn bfv() -> Target {
             fresh.clone().reencrypt(&key).unwrap();
             Ok::<_, Error>(key.to_bytes())
         })
+        .with_exact(
+            "seeded ciphertext",
+            [secret.encrypt_seeded(plain, rng).unwrap().to_bytes()],
+            |bytes| {
+                let read = SeededCiphertext::from_bytes(context, bytes)?;
+                secret.decrypt(&read.clone().into_ciphertext()).unwrap();
+                Ok::<_, Error>(read.to_bytes())
+            },
+        )
         .with_exact("prepared ciphertext", [prepared.to_bytes()], |bytes| {
             let read = Prepared::from_bytes(context, bytes)?;
             let _ = read.complete(fresh.clone());

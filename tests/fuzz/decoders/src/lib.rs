@@ -24,6 +24,7 @@ mod spdz;
 mod table;
 #[cfg(feature = "tfhe")]
 mod tfhe;
+mod twoparty;
 mod workbook;
 
 use rand::SeedableRng;
@@ -43,6 +44,7 @@ pub use crate::spdz::spdz;
 pub use crate::table::table;
 #[cfg(feature = "tfhe")]
 pub use crate::tfhe::{tfhe, tfhe_keys};
+pub use crate::twoparty::twoparty;
 pub use crate::workbook::workbook;
 
 const MIB: usize = 1 << 20;

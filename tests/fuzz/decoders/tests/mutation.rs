@@ -60,6 +60,11 @@ fn tfhe() {
 }
 
 #[test]
+fn twoparty() {
+    hushmath_decoders::twoparty().test(16);
+}
+
+#[test]
 fn workbook() {
     hushmath_decoders::workbook().test(300);
 }

@@ -96,7 +96,8 @@ fn encrypt<'a>(
     for (index, vector) in state.iter_mut().enumerate() {
         *vector = _mm256_xor_si256(*vector, key(index, 0));
     }
-    for round in 1..10 {
+    // With the rounds unrolled, the compiler runs short of registers and stops interleaving.
+    for round in 1..std::hint::black_box(10).min(10) {
         for (index, vector) in state.iter_mut().enumerate() {
             *vector = _mm256_aesenc_epi128(*vector, key(index, round));
         }
