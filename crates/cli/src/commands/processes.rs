@@ -45,12 +45,14 @@ pub(super) async fn child(
     let _ = tokio::io::copy(&mut tokio::io::stdin(), &mut tokio::io::sink()).await;
     let traffic = daemon.traffic().clone();
     let stopped = daemon.stop().await;
+    let time = Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap_or_default();
+    // The parent waits only briefly for this, and removing a thousand homes takes longer.
+    let reported =
+        emit(|out| writeln!(out, "{} {} {}", time.as_micros(), traffic.sent(), traffic.received()));
     if deployment.file_name().is_some_and(|name| name.to_string_lossy().starts_with(PREFIX)) {
         remove(deployment);
     }
-    let time = Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap_or_default();
-    emit(|out| writeln!(out, "{} {} {}", time.as_micros(), traffic.sent(), traffic.received()))
-        .and(stopped)
+    reported.and(stopped)
 }
 
 pub(super) struct Deployment {
@@ -138,7 +140,7 @@ impl Deployment {
             let mut numbers = line.split(' ').map(|number| number.parse().unwrap_or(0));
             let [time, sent, received] = [(); 3].map(|()| numbers.next().unwrap_or(0));
             usages.push(Usage { name, process, time: Duration::from_micros(time), sent, received });
-            // By now the child has either cleaned up or stopped answering.
+            // By now the child has either stopped its daemon or stopped answering.
             let _ = child.kill().await;
         }
         remove(&self.dir.keep());

@@ -87,7 +87,7 @@ impl Prefhe {
         let detour = Work {
             seconds: back.cost.nanoseconds as f64 * 1e-9 + back.cost.bytes as f64 * LINK_BYTE,
             transfers: back.cost.bytes,
-            memory: back.memory() as f64,
+            memory: back.memory as f64,
         };
         let blinding = self.most_checks() as f64 * (prices.encrypt + prices.plain)
             + self.plan.circuit().guards().len() as f64 * prices.plain;

@@ -91,7 +91,7 @@ impl ProtocolInstance for Prefhe {
                 UNPACKED * (2 * parameters.switching_key_bytes() as u64 + self.batch_bytes());
             return Needs {
                 disk: self.key_bytes() + back.scratch_bytes,
-                memory: memory + back.memory(),
+                memory: memory + back.memory,
             };
         }
         let cost = self.cost();
@@ -104,7 +104,7 @@ impl ProtocolInstance for Prefhe {
                 + (back.cut_ciphertexts + 2 * self.most_reply_records())
                     * parameters.ciphertext_bytes() as u64
                 + receivers * (parameters.public_key_bytes() as u64 + cost.reply_bytes),
-            memory: self.server_memory(1) + back.memory(),
+            memory: self.server_memory(1) + back.memory,
         }
     }
 

@@ -1,6 +1,6 @@
 //! A job with its plan, and its protocol's steps for each role.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use hushmath_job::Plan;
 use sha2::{Digest, Sha256};
@@ -46,17 +46,20 @@ pub struct PreparedJob {
     roles: Result<Roles>,
     /// What derived the roles, and can derive those of a former plan.
     build: Option<RolesBuilder>,
+    /// Hashing a large plan takes long, and all clones share the result.
+    digest: Arc<OnceLock<[u8; 32]>>,
 }
 
 impl PreparedJob {
     /// Takes the roles that were derived from `plan`, or else why this build cannot run it.
     pub fn new(plan: Arc<Plan>, roles: Result<Roles>) -> Self {
-        PreparedJob { plan, roles, build: None }
+        PreparedJob { plan, roles, build: None, digest: Arc::default() }
     }
 
     /// Derives the roles from `plan`.
     pub fn built(plan: Arc<Plan>, build: RolesBuilder) -> Result<Self> {
-        Ok(PreparedJob { roles: Ok(build(Arc::clone(&plan))?), plan, build: Some(build) })
+        let roles = build(Arc::clone(&plan))?;
+        Ok(PreparedJob { build: Some(build), ..PreparedJob::new(plan, Ok(roles)) })
     }
 
     /// The job under the plan that it was opened with, which has this digest. That is the current
@@ -91,8 +94,10 @@ impl PreparedJob {
 
     /// A hash of the plan and the parameters, by which members check that they derived the same.
     pub fn digest(&self) -> Result<Vec<u8>> {
-        let digest = Sha256::new_with_prefix(self.plan.digest());
-        Ok(digest.chain_update(self.instance()?.parameters()).finalize().to_vec())
+        let instance = self.instance()?;
+        let hash =
+            || Sha256::new_with_prefix(self.plan.digest()).chain_update(instance.parameters());
+        Ok(self.digest.get_or_init(|| hash().finalize().into()).to_vec())
     }
 }
 

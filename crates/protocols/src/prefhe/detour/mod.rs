@@ -41,7 +41,7 @@ pub(super) struct Detour {
     fronts: [OnceLock<Sizing>; RowBound::COUNT],
     /// Whether the parameters have room to multiply shares under encryption.
     multiplies_encrypted: bool,
-    block_rows: OnceLock<u64>,
+    residues_per_row: OnceLock<u64>,
 }
 
 impl Detour {
@@ -65,7 +65,7 @@ impl Detour {
             long,
             fronts,
             multiplies_encrypted,
-            block_rows: OnceLock::new(),
+            residues_per_row: OnceLock::new(),
         })
     }
 

@@ -18,9 +18,10 @@ use crate::slots::chunks;
 /// Blocks are as long as this many residues on all live wires allow.
 const RESIDUES_AT_ONCE: u64 = 1 << 22;
 const BLOCK_ROWS: Range<u64> = 16..1 << 17;
-/// The most that a daemon holds: the live wires, a batch's operands and results beside them, the
-/// scratch space, and the buffers of the oblivious transfers and of the link.
-const MOST_MEMORY: u64 = 3 * 8 * RESIDUES_AT_ONCE + MEMORY_BYTES as u64 + (96 << 20);
+/// A batch's operands and results are held beside the live wires, so a residue takes this many bytes.
+const RESIDUE_BYTES: u64 = 3 * 8;
+/// The most that the oblivious transfers and the link hold.
+const BUFFER_BYTES: u64 = 48 << 20;
 
 /// What the back takes, when the parties have some row counts.
 #[derive(Default)]
@@ -31,13 +32,8 @@ pub(in crate::prefhe) struct BackWork {
     pub cut_ciphertexts: u64,
     /// The bytes that each daemon puts by for rankings.
     pub scratch_bytes: u64,
-}
-
-impl BackWork {
-    /// The memory at each daemon. It holds little that it does not also send or receive.
-    pub(in crate::prefhe) fn memory(&self) -> u64 {
-        MOST_MEMORY.min(self.cost.bytes)
-    }
+    /// The bytes in memory at each daemon.
+    pub memory: u64,
 }
 
 impl Detour {
@@ -54,21 +50,29 @@ impl Detour {
             .map(|output| ciphertexts(output.shape.count(row_counts), self.long.primes(output)));
         let Counter { cost, scratch_bytes, .. } = self.count(&cut, row_counts, self.block_rows());
         let ends = Cost::split(cut_ciphertexts, parameters) + Cost::join(reply.sum(), parameters);
-        BackWork { cost: Cost::connect() + cost + ends, cut_ciphertexts, scratch_bytes }
+        let cost = Cost::connect() + cost + ends;
+        let rows = row_counts.iter().copied().max().unwrap_or(0).min(self.block_rows());
+        let memory = RESIDUE_BYTES * self.residues_per_row() * rows
+            + scratch_bytes.min(MEMORY_BYTES as u64)
+            + (cost.bytes / 4).min(BUFFER_BYTES);
+        BackWork { cost, cut_ciphertexts, scratch_bytes, memory }
     }
 
     /// How many rows the daemons take at a time. It follows from the plan alone, since they must
     /// agree on it.
     pub(super) fn block_rows(&self) -> u64 {
-        *self.block_rows.get_or_init(|| self.longest_block())
+        let rows = RESIDUES_AT_ONCE / self.residues_per_row();
+        1 << rows.clamp(BLOCK_ROWS.start, BLOCK_ROWS.end).ilog2()
     }
 
-    fn longest_block(&self) -> u64 {
-        // With two rows, a maximum has all its kinds of wire.
-        let rows = vec![2; self.plan.job().parties().len()];
-        let wires = self.count(&self.cut(&self.plan.most_rows()), &rows, 2).most_live_wires;
-        let residues = wires * self.parameters().plaintext_moduli().len() as u64;
-        1 << (RESIDUES_AT_ONCE / residues.max(1)).clamp(BLOCK_ROWS.start, BLOCK_ROWS.end).ilog2()
+    /// The most residues that the live wires have for each row of a block, and one at least.
+    fn residues_per_row(&self) -> u64 {
+        *self.residues_per_row.get_or_init(|| {
+            // With two rows, a maximum has all its kinds of wire.
+            let rows = vec![2; self.plan.job().parties().len()];
+            let wires = self.count(&self.cut(&self.plan.most_rows()), &rows, 2).most_live_wires;
+            wires.max(1) * self.parameters().plaintext_moduli().len() as u64
+        })
     }
 
     fn count<'a>(&'a self, cut: &'a Cut, row_counts: &[u64], block_rows: u64) -> Counter<'a> {
