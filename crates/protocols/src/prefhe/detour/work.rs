@@ -131,7 +131,7 @@ impl<'a> Counter<'a> {
             (total, exchanges) = (total + step, step.exchanges.max(exchanges));
         }
         let exchanges = exchanges.max(rows.div_ceil(self.block_rows));
-        self.cost = self.cost + Cost { exchanges, ..total };
+        self.cost += Cost { exchanges, ..total };
     }
 }
 
