@@ -31,6 +31,8 @@
 //!   is the part c1 of a ciphertext that has just been re-randomised. That looks uniform even to a
 //!   key holder that made a bad key. It comes with a seed that is drawn again with a chance of
 //!   N·2^-35, to keep rounding exact, so under a bad key the seed is only that close to uniform.
+//! - **The key holder encrypts its shares**, which a cheating server can make depend on the secret key.
+//!   BFV is assumed to hide such messages like any other.
 //! - **Timing.** No branch or memory address depends on a share, a choice or a key, but for that redraw.
 //!
 //! The parts are published and proven. Their composition here has had no proof or outside review.
@@ -51,6 +53,7 @@ mod party;
 mod products;
 mod secret;
 mod shares;
+mod side;
 #[cfg(test)]
 mod tests;
 
@@ -64,8 +67,9 @@ pub use cost::Cost;
 pub use encrypted::{Key, joined_noise, product_noise};
 pub use error::{Error, LinkError, Result};
 pub use moduli::{MAX_PRIMES, primes_for};
-pub use party::{Party, Side};
+pub use party::Party;
 pub use shares::Shares;
+pub use side::Side;
 
 // These appear in signatures, so a caller needs the very versions that this crate has.
 pub use {bytes, hushmath_bfv, num_bigint, zeroize};
