@@ -1,6 +1,8 @@
 //! Jobs and homes for the tests of several protocols.
 
-use hushmath_daemon::ProtocolTable;
+use std::sync::Arc;
+
+use hushmath_daemon::{Daemon, Options, ProtocolTable};
 use hushmath_job::Job;
 use hushmath_member::roster::Roster;
 use hushmath_member::trial::create_homes;
@@ -33,6 +35,17 @@ impl Trial {
         let server = Home::open(dir.path().join("server")).unwrap();
         let roster = Roster::from_network(&job, &server.network(), "").unwrap();
         Trial { dir, job, roster }
+    }
+
+    /// Starts all of the job's daemons in this process.
+    pub(crate) async fn daemons(&self) -> Vec<Daemon> {
+        let mut daemons = Vec::new();
+        for daemon in self.roster.members.iter().filter(|member| member.address.is_some()) {
+            let started =
+                Daemon::start(self.home(&daemon.name), Options::default(), Arc::new(Protocols));
+            daemons.push(started.await.unwrap());
+        }
+        daemons
     }
 
     pub(crate) fn home(&self, name: &str) -> Home {

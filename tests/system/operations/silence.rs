@@ -1,7 +1,10 @@
 //! A daemon that has fallen silent holds up only the jobs that need it.
 
+use std::time::Duration;
+
 use rustix::process::Signal;
 
+use super::relay::relay;
 use super::serving_every_protocol;
 use crate::harness::{Site, VALUE, eventually, job_under};
 
@@ -43,6 +46,29 @@ fn a_silent_proxy_of_mkbfv_stalls_no_other_job() {
 #[test]
 fn a_silent_dealer_stalls_no_other_job() {
     two_jobs_wait_and_a_third_ends("prefhe-lite", "dealer", "mkbfv");
+}
+
+#[test]
+fn cancelling_does_not_wait_for_a_dealer_that_is_silent_in_a_detour() {
+    let site = Site::serving(
+        &job_under("prefhe")
+            .replace("dot(shop.price, depot.units)", "median(shop.price - depot.units)"),
+    );
+    let stalling = relay(site.member("dealer").address.as_ref().unwrap(), Duration::ZERO, 100_000);
+    site.edit("server", "dealer", |entry| entry.address = Some(stalling));
+    site.reload("server");
+    site.submit("shop").exits(0);
+    site.submit("depot").exits(0);
+    eventually("the detour has begun", || site.logged("dealer", "comparing with the server") > 0);
+    site.run("cancel job.toml --home shop").exits(0);
+    eventually("all is deleted", || {
+        site.stored("server").is_empty() && site.stored("dealer").is_empty()
+    });
+    assert_eq!(
+        site.logged("server", "cannot reach"),
+        0,
+        "it waited until the dealer was given up on"
+    );
 }
 
 #[cfg(feature = "she")]

@@ -187,3 +187,13 @@ fn with_a_home_the_plan_names_the_daemons_that_it_would_use() {
     assert_eq!(daemons("shop"), entries);
     assert_eq!(daemons("depot")[1][2], other.to_string());
 }
+
+#[test]
+fn it_warns_of_an_output_that_can_never_be_shown() {
+    for (max_rows, warns) in [(4, true), (5, false)] {
+        let job = JOB.replace("max_rows = 10", &format!("max_rows = {max_rows}"));
+        let site = Site::new(&format!("{job}dear = 'sum(depot.units, where = shop.price > 5)'\n"));
+        let plan = site.run("plan job.toml").exits(0).out;
+        assert_eq!(plan.contains("withheld whatever the data"), warns, "{plan}");
+    }
+}

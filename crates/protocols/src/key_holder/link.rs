@@ -1,10 +1,15 @@
 //! The stream over which the server and the key holder take turns, when they compare values.
 
 use bytes::Bytes;
-use hushmath_member::transfer::{Incoming, Sink};
+use hushmath_daemon::Session;
+use hushmath_member::threads::wait;
+use hushmath_member::transfer::Incoming;
 use hushmath_member::{Error, Result};
-use hushmath_net::CHUNK_BYTES;
+use hushmath_net::{CHUNK_BYTES, frame};
 use hushmath_twoparty::{BYTES_AHEAD, Channel, LONGEST_MESSAGE, LinkError, MESSAGES_AHEAD};
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::ReceiverStream;
+use tonic::Status;
 
 use super::KeyHolderProtocol;
 
@@ -14,65 +19,68 @@ pub(crate) const DETOURS_AT_ONCE: usize = 2;
 
 /// Both sides send before they receive, so each must be able to queue this many chunks. A message
 /// takes one for its length, and its last one may be short.
-pub(super) const CHUNKS_AHEAD: usize = BYTES_AHEAD / CHUNK_BYTES + 2 * MESSAGES_AHEAD;
+const CHUNKS_AHEAD: usize = BYTES_AHEAD / CHUNK_BYTES + 2 * MESSAGES_AHEAD;
 
 /// A bound on the bytes of a message, which is a ciphertext or a batch of oblivious transfers.
 pub(super) fn longest_message(protocol: &dyn KeyHolderProtocol) -> usize {
     protocol.longest_record().max(LONGEST_MESSAGE)
 }
 
-/// One side of the stream. Its methods block.
-pub(crate) struct Link<'a> {
-    /// What messages call the other side.
-    peer: &'static str,
-    outgoing: &'a mut Sink<'a>,
-    incoming: &'a mut Incoming,
-    /// This is told the bytes of each message, and fails if the job is to stop.
-    progress: &'a dyn Fn(u64) -> Result<()>,
-    failure: Option<Error>,
+/// The queue of what one side sends. An error ends the stream.
+pub(super) type Outbox = mpsc::Sender<Result<Bytes, Status>>;
+
+/// A queue, and the stream that its chunks come out of.
+pub(super) fn outbox() -> (Outbox, ReceiverStream<Result<Bytes, Status>>) {
+    let (sender, receiver) = mpsc::channel(CHUNKS_AHEAD);
+    (sender, ReceiverStream::new(receiver))
 }
 
-impl<'a> Link<'a> {
-    pub(super) fn new(
-        peer: &'static str,
-        outgoing: &'a mut Sink<'a>,
-        incoming: &'a mut Incoming,
-        progress: &'a dyn Fn(u64) -> Result<()>,
-    ) -> Self {
-        Link { peer, outgoing, incoming, progress, failure: None }
-    }
-
+/// One side of the stream. Its methods block, but only until the job ends or the daemon stops.
+pub(crate) struct Link<'a> {
+    pub(super) session: &'a Session,
     /// What messages call the other side.
-    pub(crate) fn peer(&self) -> &'static str {
-        self.peer
+    pub peer: &'static str,
+    pub(super) outbox: &'a Outbox,
+    pub(super) incoming: Incoming,
+    /// This is told the bytes of each message.
+    pub(super) progress: &'a dyn Fn(u64) -> Result<()>,
+    /// The error behind the last [`LinkError`], with its kind and its remedy.
+    pub failure: Option<Error>,
+}
+
+impl Link<'_> {
+    pub(super) fn send_record(&mut self, record: Vec<u8>) -> Result<()> {
+        (self.progress)(record.len() as u64)?;
+        wait(self.session.unless_abandoned(async {
+            for chunk in frame(record.into()) {
+                if self.outbox.send(Ok(chunk)).await.is_err() {
+                    // A peer that has stopped listening says why at the end of what it sent.
+                    for _ in 0..CHUNKS_AHEAD {
+                        self.incoming.receive().await?;
+                    }
+                    return Err(Error::temporary("the link was closed"));
+                }
+            }
+            Ok(())
+        }))
     }
 
-    /// The error behind the last [`LinkError`], with its kind and its remedy.
-    pub(crate) fn failure(&mut self) -> Error {
-        self.failure.take().unwrap_or_else(|| Error::temporary("the link was closed"))
+    fn receive_record(&mut self) -> Result<Bytes> {
+        let record = wait(self.session.unless_abandoned(self.incoming.receive()))?;
+        (self.progress)(record.len() as u64).map(|()| record)
     }
 
     fn failed(&mut self, error: Error) -> LinkError {
         LinkError(self.failure.insert(error).to_string())
     }
-
-    /// A peer that has stopped listening says why at the end of what it sent.
-    fn why_closed(&mut self, closed: Error) -> Error {
-        (0..CHUNKS_AHEAD).find_map(|_| self.incoming.next_record().err()).unwrap_or(closed)
-    }
 }
 
 impl Channel for &mut Link<'_> {
     fn send(&mut self, message: Vec<u8>) -> Result<(), LinkError> {
-        let sent = (self.progress)(message.len() as u64)
-            .and_then(|()| (self.outgoing)(message).map_err(|closed| self.why_closed(closed)));
-        sent.map_err(|error| self.failed(error))
+        self.send_record(message).map_err(|error| self.failed(error))
     }
 
     fn receive(&mut self) -> Result<Bytes, LinkError> {
-        let received = self.incoming.next_record();
-        let received =
-            received.and_then(|message| (self.progress)(message.len() as u64).map(|()| message));
-        received.map_err(|error| self.failed(error))
+        self.receive_record().map_err(|error| self.failed(error))
     }
 }

@@ -8,18 +8,19 @@ use hushmath_member::home::close_at_key_holder;
 use hushmath_member::instance::PartyRows;
 use hushmath_member::life_cycle::objects::{KEYS, RECEIVER_KEY, REENCRYPTION};
 use hushmath_member::threads::wait;
-use hushmath_member::transfer::{Incoming, RpcResult, open_upload, response_of};
+use hushmath_member::transfer::{Incoming, RpcResult, response_of};
 use hushmath_member::{Error, Result};
 use hushmath_net::{Member, Peer, PublicKey, Role};
 use hushmath_proto::key_holder_client::KeyHolderClient;
 use hushmath_proto::{Chunk, Evidence, Question, Upload, UploadHeader};
 use hushmath_store::Reader;
 use prost::Message;
+use tokio_stream::StreamExt;
 use tokio_stream::wrappers::ReceiverStream;
 use tonic::Streaming;
 use tonic::transport::Channel;
 
-use super::link::{CHUNKS_AHEAD, Link, longest_message};
+use super::link::{Link, longest_message, outbox};
 use super::protocol::protocol;
 use super::without_signature;
 use crate::classify::Classify;
@@ -134,13 +135,21 @@ pub(crate) fn compare(
     work: impl FnOnce(&mut Link<'_>) -> Result<()>,
 ) -> Result<()> {
     let peer = session.dial(holder(session)?)?;
-    let (mut send, stream) =
-        open_upload(addressed(session, UploadHeader::default())?, CHUNKS_AHEAD);
-    let chunks = response_of(&peer, wait(client(&peer).compare(stream)))?;
-    let mut incoming = Incoming::reply(&peer, chunks, longest_message(protocol(session)?));
-    send(Question { rows: row_counts.to_vec(), ..Question::default() }.encode_to_vec())?;
-    work(&mut Link::new("the dealer", &mut |record| send(record), &mut incoming, progress))?;
-    incoming.finish()
+    let header =
+        Upload { header: Some(addressed(session, UploadHeader::default())?), data: Bytes::new() };
+    let (outbox, chunks) = outbox();
+    let chunks = chunks.map_while(|data| Some(Upload { header: None, data: data.ok()? }));
+    let call = async {
+        response_of(&peer, client(&peer).compare(tokio_stream::once(header).chain(chunks)).await)
+    };
+    let chunks = wait(session.unless_abandoned(call))?;
+    let incoming = Incoming::reply(&peer, chunks, longest_message(protocol(session)?));
+    let mut link =
+        Link { session, peer: "the dealer", outbox: &outbox, incoming, progress, failure: None };
+    link.send_record(
+        Question { rows: row_counts.to_vec(), ..Question::default() }.encode_to_vec(),
+    )?;
+    work(&mut link)
 }
 
 /// Has the key holder delete the job's keys.

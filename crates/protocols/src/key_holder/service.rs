@@ -19,11 +19,12 @@ use hushmath_proto::{
     Chunk, Definition, Evidence, JobRef, KeysDeleted, Question, Upload, UploadHeader,
 };
 use hushmath_store::Reader;
+use tokio_stream::StreamExt;
 use tonic::service::Routes;
 use tonic::{Request, Response, Streaming};
 use zeroize::Zeroizing;
 
-use super::link::{CHUNKS_AHEAD, DETOURS_AT_ONCE, Link, longest_message};
+use super::link::{DETOURS_AT_ONCE, Link, Outbox, longest_message, outbox};
 use super::protocol::protocol;
 use super::{CommonSecret, KeyHolderProtocol, KeystreamDealer};
 use crate::classify::Classify;
@@ -134,11 +135,19 @@ impl key_holder_server::KeyHolder for Service {
         let Service { registry, enclave, detours } = self.clone();
         let (header, records) = Incoming::upload(request.into_inner()).await?;
         let turn = detours.of(caller).acquire_owned().await;
-        Ok(Response::new(transfer::reply_ahead(CHUNKS_AHEAD, move |sink| {
-            let _turn = turn;
-            let session = &*find(&registry, &header.job_id, &caller)?;
-            compare(QuestionCall::new(session, caller, header, enclave.as_deref(), records)?, sink)
-        })))
+        let (outbox, chunks) = outbox();
+        tokio::task::spawn_blocking(move || {
+            let compared = find(&registry, &header.job_id, &caller).and_then(|session| {
+                compare(
+                    QuestionCall::new(&session, caller, header, enclave.as_deref(), records)?,
+                    &outbox,
+                )
+            });
+            drop(turn);
+            // If nobody is listening, nobody needs to know.
+            let _ = compared.map_err(|error| outbox.try_send(Err(error.into())));
+        });
+        Ok(Response::new(Box::pin(chunks.map(|data| data.map(|data| Chunk { data })))))
     }
 
     async fn blind(&self, request: Request<Streaming<Upload>>) -> RpcResult<Streamed<Chunk>> {
@@ -184,15 +193,14 @@ impl key_holder_server::KeyHolder for Service {
     }
 }
 
-fn compare(call: QuestionCall<'_>, sink: &mut Sink<'_>) -> Result<()> {
+fn compare(call: QuestionCall<'_>, outbox: &Outbox) -> Result<()> {
     let QuestionCall { session, secret, question, records, .. } = call;
     let protocol = protocol(session)?;
-    let mut incoming = records.limit(longest_message(protocol));
+    let incoming = records.limit(longest_message(protocol));
     // Nobody follows the dealer's progress, but the report fails once the job has ended.
-    let progress = |_| session.report_progress(0, 1);
+    let progress = &|_| session.report_progress(0, 1);
     session.info("comparing with the server");
-    let mut outgoing = |record| sink(record);
-    let mut link = Link::new("the server", &mut outgoing, &mut incoming, &progress);
+    let mut link = Link { session, peer: "the server", outbox, incoming, progress, failure: None };
     protocol.compare(session, &secret, &question.rows, &mut link)
 }
 

@@ -3,8 +3,7 @@
 //!
 //! Values and masks are reduced with `%`, whose time depends on its operands on some processors.
 
-use aes::Aes256;
-use aes::cipher::{KeyIvInit, StreamCipher};
+use aes::cipher::StreamCipher;
 use hushmath_bfv::{Ciphertext, Plaintext, PublicKey};
 use hushmath_client::{Contribution, ParticipantContext};
 use hushmath_daemon::Session;
@@ -18,6 +17,7 @@ use hushmath_net::{Identity, Role, SEALING_BYTES};
 use zeroize::Zeroizing;
 
 use super::Prefhe;
+use super::cipher::cipher;
 use super::packing::{bits, pack, unpack};
 use crate::classify::Classify;
 use crate::key_holder::KeystreamDealer;
@@ -162,11 +162,9 @@ impl Prefhe {
     }
 }
 
-/// Draws uniform residues by rejection from AES-256-CTR. The record's index is the counter's upper
-/// half.
+/// Draws uniform residues by rejection, with the record's index as the nonce.
 pub(super) fn keystream(key: &Key, record: u64, modulus: u64, count: usize) -> Zeroizing<Vec<u64>> {
-    let mut cipher =
-        ctr::Ctr64BE::<Aes256>::new(key.into(), &(u128::from(record) << 64).to_be_bytes().into());
+    let mut cipher = cipher(key, record);
     let mut stream = Zeroizing::new(Vec::with_capacity(count));
     let mut bytes = Zeroizing::new([0; 1024]);
     // The limit is a multiple of the modulus, so that the residues are unbiased and next to nothing

@@ -1,6 +1,7 @@
 //! PREFHE, after Yakupoglu and Rohloff: parties encrypt under a common key that a dealer or an
 //! enclave holds, a server computes, and the key holder re-encrypts the result to each receiver.
 
+mod cipher;
 #[cfg(test)]
 mod coalition;
 mod detour;

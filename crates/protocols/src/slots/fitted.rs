@@ -61,7 +61,7 @@ impl Sizing {
 #[cfg(test)]
 mod tests {
     use hushmath_client::Client;
-    use hushmath_daemon::{Daemon, Options, ProtocolTable};
+    use hushmath_daemon::ProtocolTable;
     use hushmath_job::Job;
     use hushmath_member::PreparedJob;
     use hushmath_member::instance::PartyRows;
@@ -79,34 +79,35 @@ mod tests {
             "name = 't'\nprotocol = '{protocol}'\nreceivers = ['a']\nmin_count = 1\n\
              parties.a = {{ max_rows = 10000, key = ['id'], columns.x = {{ min = 0, max = 99 }} }}\n\
              parties.b = {{ max_rows = 10000, key = ['id'], columns.g = {{ values = {labels:?} }} }}\n\
-             outputs.y = 'mean(a.x, by = b.g)'"
+             parties.c = {{ max_rows = 10000, columns.x = {{ min = 0, max = 99 }} }}\n\
+             outputs.y = 'mean(a.x, by = b.g)'\noutputs.z = 'sum(c.x) - dot(a.x, a.x)'\n\
+             outputs.rows = 'c.x * sum(a.x)'"
         );
         Job::parse("job.toml", &text).unwrap()
     }
 
-    /// Has `a` submit under the plan `opened`, and `b` under the current one. It gives the bytes that
+    /// Has `a` submit under the plan `opened`, and the others under the current one. It gives the bytes that
     /// `b` sent.
     async fn run(protocol: &str, opened: impl Fn(&PreparedJob) -> PreparedJob) -> u64 {
         let trial = Trial::new(job(protocol));
-        let mut daemons = Vec::new();
-        for daemon in trial.roster.members.iter().filter(|member| member.address.is_some()) {
-            let home = trial.home(&daemon.name);
-            daemons
-                .push(Daemon::start(home, Options::default(), Arc::new(Protocols)).await.unwrap());
-        }
+        let _daemons = trial.daemons().await;
         let table = |party| -> Table {
             let groups = ["g0", "g39", "g7", "g39", "g0"];
             let columns =
                 Columns::new().with("id", 1..=5).with("x", [3, 14, 15, 92, 65]).with("g", groups);
+            // The unpaired party has rows of its own, and so goes by another bound.
+            let columns =
+                if party == 2 { Columns::new().with("x", vec![7; 3000]) } else { columns };
             columns.to_table(&trial.job.plan().schema(party)).unwrap()
         };
         let client =
             async |name, job| Client::new(trial.home(name), Arc::new(job)).await.unwrap().waiting();
         client("a", opened(&trial.job)).await.submit(Arc::new(table(0))).await.unwrap();
+        client("c", trial.job.clone()).await.submit(Arc::new(table(2))).await.unwrap();
         let b = client("b", trial.job.clone()).await;
         b.submit(Arc::new(table(1))).await.unwrap();
         let outputs = client("a", trial.job.clone()).await.result().await.unwrap();
-        assert_eq!(outputs, trial.job.plan().run_clear(&[table(0), table(1)]).unwrap());
+        assert_eq!(outputs, trial.job.plan().run_clear(&[0, 1, 2].map(table)).unwrap());
         b.traffic().sent()
     }
 

@@ -106,3 +106,38 @@ impl<'a> Collector<'a> {
         self.gathered.into_iter().zip(sizing.circuit.outputs()).map(combine).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use hushmath_client::Client;
+    use hushmath_member::ErrorKind;
+    use hushmath_table::Columns;
+
+    use crate::testing::{Trial, job};
+
+    /// The reply is several times what the link would carry to a receiver that had stopped reading.
+    #[tokio::test(flavor = "multi_thread")]
+    async fn a_receiver_takes_its_whole_reply_even_if_the_verdict_is_that_the_keys_differ() {
+        const ROWS: u64 = 50_000;
+        let trial = Trial::new(job(
+            "prefhe",
+            ROWS as usize,
+            ", key = ['id']",
+            "outputs.y = 'a.x^250 + b.x'",
+        ));
+        let _daemons = trial.daemons().await;
+        let client =
+            async |name| Client::new(trial.home(name), Arc::new(trial.job.clone())).await.unwrap();
+        for (name, first) in [("a", 0), ("b", 1)] {
+            let columns =
+                Columns::new().with("id", first..first + ROWS).with("x", vec![1; ROWS as usize]);
+            client(name).await.submit_columns(columns).await.unwrap();
+        }
+        let receiver = client("r").await;
+        assert_eq!(receiver.result().await.unwrap_err().kind(), ErrorKind::Ended);
+        let planned = trial.job.instance().unwrap().cost().reply_bytes;
+        assert!(planned > 8 << 20 && receiver.traffic().received() >= planned);
+    }
+}

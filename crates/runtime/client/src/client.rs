@@ -264,9 +264,10 @@ impl Client {
         let joined = self.enrol(Publish::Once).await?;
         self.follow(joined, |response| response.answered.contains(&self.name)).await?;
         (self.report)(Progress::Downloading);
-        let reply = self.receive(self.calls().fetch_reply(self.roster.reference()).await)?;
+        let reply = self.calls().fetch_reply(self.roster.reference()).await;
+        let chunks = response_of(&self.coordinator, reply)?;
         let client = self.clone();
-        blocking(move || client.open_reply(reply)).await
+        blocking(move || client.open_reply(client.download(chunks)?)).await
     }
 
     /// Whether the input that was accepted under this tag is undamaged, or no longer needed.
@@ -280,6 +281,16 @@ impl Client {
             Err(error) if error.kind() == ErrorKind::NotReady => Ok(false),
             response => response.map(|_| true),
         }
+    }
+
+    /// Takes in the whole reply before any of it is decrypted. A server that saw the receiver hang up
+    /// early would learn that something in it had not decrypted as expected.
+    fn download(&self, chunks: Streaming<Chunk>) -> Result<Incoming> {
+        let participant = self.participant()?;
+        // The planned size leaves out what frames the records.
+        let most = participant.cost().reply_bytes.saturating_mul(2).saturating_add(16 << 20);
+        let (longest, folder) = (participant.longest_record(), self.home.store.temp_dir());
+        Incoming::whole_reply(&self.coordinator, chunks, longest, &folder, most)
     }
 
     fn open_reply(&self, mut reply: Incoming) -> Result<Outputs> {

@@ -40,6 +40,10 @@ pub(crate) async fn as_opened(home: &Home, job: PreparedJob) -> Result<(Prepared
     let request = FindRequest { slot: current.name_key.into(), players };
     let open = match response_of(&coordinator, calls.find(request).await) {
         Err(error) if error.kind() == ErrorKind::NotReady => return Ok((job, current)),
+        // A former plan is rare, so a client that would wait for the coordinator is not kept from it.
+        Err(error) if error.kind() == ErrorKind::Temporary && !has_former_keys => {
+            return Ok((job, current));
+        }
         open => open?,
     };
     // If it is another job, or has keys that are not listed, joining will say what differs.

@@ -1,10 +1,13 @@
 //! Streams of records, as the blocking code that makes and uses them sees them.
 
+use std::io::{Read, Seek, Write};
+use std::path::Path;
 use std::pin::Pin;
 
 use bytes::Bytes;
-use hushmath_net::{Peer, RecordReader, frame};
+use hushmath_net::{CHUNK_BYTES, Peer, RecordReader, frame};
 use hushmath_proto::{Chunk, Upload, UploadHeader};
+use tempfile::SpooledTempFile;
 use tokio::sync::mpsc;
 use tokio_stream::wrappers::ReceiverStream;
 use tokio_stream::{Stream, StreamExt};
@@ -24,6 +27,7 @@ pub type Streamed<T> = Pin<Box<dyn Stream<Item = Result<T, Status>> + Send>>;
 pub const LONGEST_MESSAGE: usize = hushmath_job::MAX_CANONICAL_BYTES + (1 << 20);
 /// How many chunks a producer may be ahead of its link.
 const CHUNKS_AHEAD: usize = 16;
+const REPLY_BYTES_IN_MEMORY: usize = 8 << 20;
 
 /// A stream of records from a peer. Its methods block.
 pub struct Incoming {
@@ -38,6 +42,43 @@ impl Incoming {
     pub fn reply(peer: &Peer, chunks: Streaming<Chunk>, longest: usize) -> Self {
         let bytes: Streamed<Bytes> = Box::pin(chunks.map(|chunk| chunk.map(|chunk| chunk.data)));
         Incoming { reader: RecordReader::new(bytes), peer: Some(peer.clone()), longest }
+    }
+
+    /// Like [`Incoming::reply`], but takes in all of the reply first, up to `most` bytes. How it is
+    /// then read tells the daemon nothing. A long one goes to a file with no name in `folder`.
+    pub fn whole_reply(
+        peer: &Peer,
+        mut chunks: Streaming<Chunk>,
+        longest: usize,
+        folder: &Path,
+        most: u64,
+    ) -> Result<Self> {
+        let failed = |error| {
+            Error::temporary(format!(
+                "cannot keep the reply in a temporary file in the home: {error}"
+            ))
+            .with_remedy("free some room on its disk")
+        };
+        let (mut file, mut length) = (SpooledTempFile::new_in(REPLY_BYTES_IN_MEMORY, folder), 0);
+        while let Some(chunk) =
+            wait(chunks.message()).map_err(|status| explain(Some(peer), status))?
+        {
+            length += chunk.data.len() as u64;
+            if length > most {
+                return Err(Error::malformed(peer.name(), "a longer reply than the job can have"));
+            }
+            file.write_all(&chunk.data).map_err(failed)?;
+        }
+        file.rewind().map_err(failed)?;
+        let next = move || {
+            let mut chunk = Vec::new();
+            match (&mut file).take(CHUNK_BYTES as u64).read_to_end(&mut chunk) {
+                Ok(0) => None,
+                read => Some(read.map(|_| chunk.into()).map_err(|error| failed(error).into())),
+            }
+        };
+        let bytes: Streamed<Bytes> = Box::pin(tokio_stream::iter(std::iter::from_fn(next)));
+        Ok(Incoming { reader: RecordReader::new(bytes), peer: Some(peer.clone()), longest })
     }
 
     /// Reads the header of an upload. Its records are refused until [`Incoming::limit`] is called.
@@ -63,7 +104,13 @@ impl Incoming {
 
     /// Reads the next record, which must be there.
     pub fn next_record(&mut self) -> Result<Bytes> {
-        wait(self.reader.next(self.longest)).map_err(|status| explain(self.peer.as_ref(), status))
+        wait(self.receive())
+    }
+
+    /// Like [`Incoming::next_record`], but without blocking. If it is dropped early, the stream has
+    /// lost its place.
+    pub async fn receive(&mut self) -> Result<Bytes> {
+        self.reader.next(self.longest).await.map_err(|status| explain(self.peer.as_ref(), status))
     }
 
     /// Reads the next record as a protobuf message.
@@ -98,15 +145,7 @@ impl Incoming {
 pub fn reply(
     produce: impl FnOnce(&mut Sink<'_>) -> Result<()> + Send + 'static,
 ) -> Streamed<Chunk> {
-    reply_ahead(CHUNKS_AHEAD, produce)
-}
-
-/// Like [`reply`], for a producer that may be so many `chunks` ahead of its link.
-pub fn reply_ahead(
-    chunks: usize,
-    produce: impl FnOnce(&mut Sink<'_>) -> Result<()> + Send + 'static,
-) -> Streamed<Chunk> {
-    let (sender, receiver) = mpsc::channel(chunks);
+    let (sender, receiver) = mpsc::channel(CHUNKS_AHEAD);
     tokio::task::spawn_blocking(move || {
         if let Err(error) = produce(&mut |record| send(&sender, record, |data| Ok(Chunk { data })))
         {
@@ -115,18 +154,6 @@ pub fn reply_ahead(
         }
     });
     Box::pin(ReceiverStream::new(receiver))
-}
-
-/// Begins an upload whose caller also reads the response as it goes. It gives a sink for the records,
-/// which blocks once it is so many `chunks` ahead, and the stream to call with.
-pub fn open_upload(
-    header: UploadHeader,
-    chunks: usize,
-) -> (impl FnMut(Vec<u8>) -> Result<()>, ReceiverStream<Upload>) {
-    let (sender, receiver) = mpsc::channel(1 + chunks);
-    let _ = sender.try_send(Upload { header: Some(header), data: Bytes::new() });
-    let sink = move |record| send(&sender, record, |data| Upload { header: None, data });
-    (sink, ReceiverStream::new(receiver))
 }
 
 /// Sends the records that `produce` makes through `call`.

@@ -29,12 +29,22 @@ pub(super) fn warnings(job: &Job, outputs: &[Disclosure]) -> Vec<Warning> {
         outputs: Some(names.join(", ")),
         text: wording(exposure).text,
     });
+    let never_shown = outputs.iter().filter(|output| output.is_always_withheld);
+    let names: Vec<_> = never_shown.map(|output| legible_name(&output.name)).collect();
+    let never_shown = (!names.is_empty()).then(|| Warning {
+        outputs: Some(names.join(", ")),
+        text: "this is withheld whatever the data, since `max_rows` allows fewer rows than `min_count` asks for.",
+    });
     let own_share = job.receivers().iter().any(|receiver| job.party(receiver).is_some()).then_some(
         "A receiver that is also a party can take its own share out of an output. If it lies about its data, it can learn more of the others'.",
     );
     let always = "The job file is public to all members, with its ranges and labels. Nothing guards against comparing the answers of two jobs.";
     let of_job = own_share.into_iter().chain([always]);
-    of_outputs.chain(of_job.map(|text| Warning { outputs: None, text })).collect()
+    never_shown
+        .into_iter()
+        .chain(of_outputs)
+        .chain(of_job.map(|text| Warning { outputs: None, text }))
+        .collect()
 }
 
 pub(super) fn wording(exposure: Exposure) -> Wording {

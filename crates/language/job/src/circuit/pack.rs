@@ -42,19 +42,20 @@ impl RowBound {
     }
 }
 
-/// Splits `roots` into packs of the same structure, and gives each pack as indices into `roots`.
-/// `most_rows` bounds the rows of a party.
+/// Splits those of `roots` that have the indices in `part` into packs of the same structure, and gives
+/// each pack as such indices. `most_rows` bounds the rows of a party.
 pub(crate) fn packs(
     nodes: &[Node],
     pairing: &Pairing,
     roots: &[NodeId],
+    part: &[usize],
     most_rows: impl Fn(usize) -> u64,
 ) -> Vec<Vec<usize>> {
     let mut packs: Vec<Vec<usize>> = Vec::new();
     let mut open: HashMap<Structure, usize> = HashMap::new();
     let mut budget = BUDGET;
-    for (index, &root) in roots.iter().enumerate() {
-        let Some(structure) = structure(nodes, pairing, root, &mut budget) else {
+    for &index in part {
+        let Some(structure) = structure(nodes, pairing, roots[index], &mut budget) else {
             packs.push(vec![index]);
             continue;
         };

@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 use super::Plan;
 use super::digest::describe_circuit;
 use crate::circuit::{
-    Circuit, Gate, Input, Leaves, Lowering, Output, PACKED_SLOTS, RowBound, Shape, packs,
+    Circuit, Gate, Input, Leaves, Lowering, Output, PACKED_SLOTS, RowBound, Shape, Wire, packs,
 };
 use crate::graph::{Node, NodeId, Op, Owner};
 
@@ -27,6 +27,7 @@ pub struct Detour {
     /// The outputs of `back` side by side in lanes, and then the guards. It has no wires.
     pub reply: Arc<Circuit>,
     cut: Vec<CutValue>,
+    widest: u64,
 }
 
 struct CutValue {
@@ -47,6 +48,9 @@ impl Detour {
         (0..roots.len()).for_each(|index| lowering.output(&roots, vec![index]));
         let back = lowering.finish();
 
+        let needed = needed_bits(&back);
+        let is_input = |&(wire, _): &(&Wire, &u64)| matches!(wire.gate, Gate::Input(_));
+        let of_inputs = back.wires.iter().zip(&needed).filter(is_input).map(|(_, &bits)| bits);
         let value = |(input, bits): (&Input, u64)| {
             let node = input.nodes[0];
             let rows = match nodes[node.index()] {
@@ -55,8 +59,9 @@ impl Detour {
             };
             CutValue { node, bits, rows }
         };
-        let cut = back.inputs.iter().zip(needed_bits(&back)).map(value).collect();
-        Detour { reply: Arc::new(reply(&back, plan.circuit())), back, cut }
+        let cut = back.inputs.iter().zip(of_inputs).map(value).collect();
+        let widest = needed.into_iter().max().unwrap_or(0);
+        Detour { reply: Arc::new(reply(&back, plan.circuit())), back, cut, widest }
     }
 
     /// The front for tables within `bound`. The root of each lane of an output is an input of the
@@ -77,9 +82,7 @@ impl Detour {
             let part: Vec<usize> = (0..roots.len())
                 .filter(|&index| self.cut[index].rows.is_some() == takes_rows)
                 .collect();
-            let nodes_of_part: Vec<NodeId> = part.iter().map(|&index| roots[index]).collect();
-            let mut packed = packs(nodes, pairing, &nodes_of_part, |_| bound.rows());
-            packed.iter_mut().flatten().for_each(|index| *index = part[*index]);
+            let packed = packs(nodes, pairing, &roots, &part, |_| bound.rows());
             let apart = part.iter().map(|&index| vec![index]).collect();
             let cheaper =
                 [apart, packed].into_iter().min_by_key(|packs| lowered(packs).finish().cost());
@@ -103,8 +106,7 @@ impl Detour {
     /// The bits of the widest value that the back tests or gives out, with the room that a test
     /// needs.
     pub fn widest(&self) -> u64 {
-        let outputs = self.back.outputs.iter().map(|output| output.bits);
-        outputs.chain(self.cut.iter().map(|value| value.bits)).max().unwrap_or(0)
+        self.widest
     }
 
     /// A hash by which members check that they cut the plan alike. `front` is that for long tables.
@@ -140,16 +142,15 @@ fn in_back(nodes: &[Node]) -> Vec<bool> {
     in_back
 }
 
-/// For each input of the back, the bits of the widest output or test that depends on it. A test
-/// needs one bit more than its operand has.
+/// For each wire of the back, the bits of the widest output or test that is computed from it by
+/// arithmetic. A test needs one bit more than its operand has.
 fn needed_bits(back: &Circuit) -> Vec<u64> {
-    let (mut wires, mut inputs) = (vec![0; back.wires.len()], vec![0; back.inputs.len()]);
+    let mut wires = vec![0; back.wires.len()];
     back.outputs.iter().for_each(|output| wires[output.wire] = output.bits);
     for (index, wire) in back.wires.iter().enumerate().rev() {
         let needed = wires[index];
         let mut demand = |wire: usize, bits: u64| wires[wire] = wires[wire].max(bits);
         match &wire.gate {
-            Gate::Input(input) => inputs[*input] = needed,
             Gate::Test(_, operand, bits) => demand(*operand, bits + 1),
             Gate::Max(operand, _, bits) => demand(*operand, needed.max(bits + 1)),
             Gate::Ranked { parts, position, scale } => {
@@ -159,7 +160,7 @@ fn needed_bits(back: &Circuit) -> Vec<u64> {
             gate => gate.operands().for_each(|operand| demand(operand, needed)),
         }
     }
-    inputs
+    wires
 }
 
 /// Puts single values side by side, and leaves each column by itself. A lane of a ciphertext must

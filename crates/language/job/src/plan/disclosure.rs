@@ -26,6 +26,8 @@ pub struct Disclosure {
     pub exposures: Vec<Exposure>,
     /// Whether the job's `min_count` can withhold it, or a part of it.
     pub can_be_withheld: bool,
+    /// Whether all of it is withheld whatever the data, since the tables cannot have enough rows.
+    pub is_always_withheld: bool,
 }
 
 /// A definition under `[let]`.
@@ -45,13 +47,15 @@ impl Plan {
     pub fn disclosures(&self) -> Vec<Disclosure> {
         let exposures = self.exposures();
         let withheld = self.program.finish.withheld(|_| true);
+        let never_shown = self.program.finish.withheld(|_| false);
         let disclose = |index: usize| {
             let (definition, output) = (&self.job.outputs[index], &self.program.outputs[index]);
             let mut exposures = exposures[output.revealed.index].clone();
-            let mut can_be_withheld = false;
+            let (mut can_be_withheld, mut is_always_withheld) = (false, true);
             output.steps.each_cell(&mut |&step, party| {
                 exposures.extend(party.map(|_| Exposure::EveryRow));
                 can_be_withheld |= withheld.contains(step);
+                is_always_withheld &= never_shown.contains(step);
             });
             if let Shaped::Matrix(matrix) = &output.steps {
                 exposures.extend(matrix.width.map(|_| Exposure::EveryRow));
@@ -68,6 +72,7 @@ impl Plan {
                 selects_rows: exposures.contains(&Exposure::SmallGroups),
                 exposures: exposures.into_iter().collect(),
                 can_be_withheld,
+                is_always_withheld,
             }
         };
         self.file_order().into_iter().map(disclose).collect()

@@ -6,14 +6,16 @@
 use std::sync::Arc;
 
 use super::{Plan, joint_circuit};
-use crate::circuit::{Circuit, Leaves, RowBound, packs};
+use crate::circuit::{Circuit, Gate, Leaves, RowBound, packs};
+use crate::compile::Program;
 
-/// A circuit is packed anew if it costs at least this much, and short tables at least halve that.
-const LEAST_COST: usize = 32;
+/// A circuit is packed anew if short tables take this much off its cost.
+const LEAST_SAVING: usize = 24;
 
 impl Plan {
-    /// The party by whose row count the members choose a [`Plan::fitted_circuit`], if they do. All
-    /// parties with an input are paired with it, so each knows that count from its own table.
+    /// The party by whose row count the members choose a [`Plan::fitted_circuit`], if they do. Those
+    /// that are paired with it know that count from their own tables. The inputs of all others are
+    /// the same in every such circuit.
     #[doc(hidden)]
     pub fn fits_rows_of(&self) -> Option<usize> {
         self.fits_rows_of
@@ -22,9 +24,7 @@ impl Plan {
     /// The joint step for tables within `bound`, if that is cheaper than the plan's own circuit.
     #[doc(hidden)]
     pub fn fitted_circuit(&self, bound: RowBound) -> Option<Circuit> {
-        let packs =
-            packs(&self.program.nodes, &self.program.pairing, &self.roots(), |_| bound.rows());
-        let circuit = joint_circuit(&self.program, Leaves::Local, packs);
+        let circuit = self.packed_for(self.fits_rows_of?, bound);
         (circuit.cost() < self.circuit.cost()).then_some(circuit)
     }
 
@@ -41,13 +41,37 @@ impl Plan {
         })
     }
 
+    /// Of all sets of paired parties, only the one with the most inputs is fitted.
     pub(super) fn party_to_fit(&self) -> Option<usize> {
-        let (inputs, cost) = (&self.circuit.inputs, self.circuit.cost());
-        let party = inputs.iter().find_map(|input| input.shape.rows)?;
-        let all_paired =
-            inputs.iter().all(|input| self.program.pairing.representative(input.party) == party);
-        let pays =
-            || self.fitted_circuit(RowBound::of(0)).is_some_and(|short| 2 * short.cost() <= cost);
-        (all_paired && cost >= LEAST_COST && pays()).then_some(party)
+        let mut columns = vec![0; self.job.parties.len()];
+        self.circuit
+            .inputs
+            .iter()
+            .filter_map(|input| input.shape.rows)
+            .for_each(|party| columns[party] += 1);
+        let party = (0..columns.len()).max_by_key(|&party| columns[party])?;
+        let cost = self.circuit.cost();
+        let pays = || self.packed_for(party, RowBound::of(0)).cost() + LEAST_SAVING <= cost;
+        (columns[party] > 0 && cost > LEAST_SAVING && pays()).then_some(party)
+    }
+
+    /// Packs anew the outputs that only `party` and those paired with it contribute to. The others
+    /// keep their lanes and their order, and so do the inputs of all other parties.
+    fn packed_for(&self, party: usize, bound: RowBound) -> Circuit {
+        let (Program { nodes, pairing, .. }, circuit) = (&*self.program, &self.circuit);
+        let mut needs_others = Vec::new();
+        for wire in &circuit.wires {
+            let needs = match wire.gate {
+                Gate::Input(input) => pairing.representative(circuit.inputs[input].party) != party,
+                ref gate => gate.operands().any(|operand| needs_others[operand]),
+            };
+            needs_others.push(needs);
+        }
+        let (kept, free): (Vec<_>, Vec<_>) =
+            circuit.values().iter().partition(|output| needs_others[output.wire]);
+        let free: Vec<usize> = free.into_iter().flat_map(|output| &output.roots).copied().collect();
+        let packed = packs(nodes, pairing, &self.roots(), &free, |_| bound.rows());
+        let packs = kept.into_iter().map(|output| output.roots.clone()).chain(packed);
+        joint_circuit(&self.program, Leaves::Local, packs.collect())
     }
 }

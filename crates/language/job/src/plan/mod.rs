@@ -52,7 +52,9 @@ impl Plan {
         let is_packed = capacity.has_slots && !compares(&program, &circuit);
         if is_packed {
             let pairing = &program.pairing;
-            let packs = packs(&program.nodes, pairing, &roots, |party| pairing.most_rows(party));
+            let all: Vec<usize> = (0..roots.len()).collect();
+            let packs =
+                packs(&program.nodes, pairing, &roots, &all, |party| pairing.most_rows(party));
             // Packs do not share work with one another, so the packed circuit can be the dearer one.
             circuit = std::cmp::min_by_key(
                 circuit,

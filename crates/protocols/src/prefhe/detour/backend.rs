@@ -14,11 +14,13 @@ use num_bigint::BigInt;
 use super::Detour;
 use super::conversion::Converted;
 use super::cut::Cut;
-use super::ranking::BitPlanes;
+use super::ranking::{BATCH_ROWS, BitPlanes};
 use super::scratch::{Extent, Scratch};
 
 /// Fewer products than this are cheaper by oblivious transfer than under encryption.
-pub(super) const FEWEST_ENCRYPTED_PRODUCTS: usize = 1024;
+const FEWEST_ENCRYPTED_PRODUCTS: usize = 1024;
+/// This goes up with any change to the messages of a detour.
+const MESSAGES_VERSION: u64 = 1;
 
 /// Reads a ciphertext of the cut, by its output, its prime, and its index among that output's.
 pub(super) type ReadCut<'a> = dyn Fn(usize, usize, u64) -> Result<Bytes> + Sync + 'a;
@@ -46,13 +48,12 @@ impl From<Error> for Failure {
     }
 }
 
-/// One daemon's attempt at the back. Only the server reads ciphertexts, and is given any.
+/// One daemon's attempt at the back. Only the server reads ciphertexts.
 pub(super) struct Attempt<'a> {
     pub job: &'a [u8],
     pub row_counts: &'a [u64],
     pub key: Key<'a>,
     pub read: &'a ReadCut<'a>,
-    pub sink: &'a mut ResultSink<'a>,
     /// The folder for a temporary file.
     pub scratch: &'a Path,
     /// How many rows to take at a time, which is a power of two.
@@ -94,13 +95,21 @@ pub(super) struct OfBit {
 }
 
 impl Detour {
-    /// Connects to the other daemon, and walks the back with it.
+    /// Whether so many products of shares are made under encryption, and not by oblivious transfer.
+    pub(super) fn encrypts_products(&self, count: u64) -> bool {
+        self.multiplies_encrypted && count >= FEWEST_ENCRYPTED_PRODUCTS as u64
+    }
+
+    /// Connects to the other daemon, and walks the back with it. Only the server's `sink` is given
+    /// anything.
     pub(super) fn walk_back(
         &self,
         attempt: Attempt<'_>,
-        channel: impl Channel,
+        mut channel: impl Channel,
+        sink: &mut ResultSink<'_>,
     ) -> Result<(), Failure> {
-        let Attempt { job, row_counts, key, read, sink, scratch, block_rows } = attempt;
+        let Attempt { job, row_counts, key, read, scratch, block_rows } = attempt;
+        check_same_steps(&mut channel, block_rows)?;
         let side = if matches!(key, Key::Server { .. }) { Side::Server } else { Side::KeyHolder };
         let hushmath_job::Detour { back, reply, .. } = &self.circuits;
         let mut reply_places = vec![0; back.outputs().len()];
@@ -120,11 +129,26 @@ impl Detour {
             converted: cut.outputs.iter().map(|_| Converted::default()).collect(),
             reply_places,
             pending: vec![Vec::new(); reply.outputs().len()],
-            sink: &mut |output, ciphertext| sink(output, ciphertext),
+            sink,
         };
         let outputs: Vec<usize> = (0..back.outputs().len()).collect();
         back.walk(&outputs, row_counts, Order::ByLevel, &mut backend)
     }
+}
+
+/// Compares the numbers that decide which messages are sent, and which are in no digest of the job, so
+/// that a release can tune them. Daemons that differ in them wait for an upgrade, and do not take each
+/// other for cheats.
+fn check_same_steps(channel: &mut impl Channel, block_rows: u64) -> Result<(), Failure> {
+    let numbers =
+        [MESSAGES_VERSION, block_rows, FEWEST_ENCRYPTED_PRODUCTS as u64, BATCH_ROWS as u64];
+    let ours: Vec<u8> = numbers.into_iter().flat_map(u64::to_le_bytes).collect();
+    let theirs = channel.send(ours.clone()).and_then(|()| channel.receive());
+    if theirs.map_err(hushmath_twoparty::Error::Link)? == ours {
+        return Ok(());
+    }
+    let differ = Error::temporary("the server and the dealer compare values in different ways");
+    Err(differ.with_remedy("run the same version of Hushmath at both").into())
 }
 
 impl Value {
@@ -177,7 +201,7 @@ impl<C: Channel> Back<'_, C> {
             return Ok(self.party.select(&Bits::concat(bits), &right)?);
         }
         let left = together(pairs.iter().map(|pair| pair.0).collect())?;
-        Ok(match self.detour.multiplies_encrypted && left.len() >= FEWEST_ENCRYPTED_PRODUCTS {
+        Ok(match self.detour.encrypts_products(left.len() as u64) {
             true => self.party.multiply_encrypted(self.key, &left, &right)?,
             false => self.party.multiply(&left, &right)?,
         })

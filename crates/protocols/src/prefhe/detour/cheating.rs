@@ -7,13 +7,15 @@ use hushmath_bfv::PublicKey;
 use hushmath_daemon::{Daemon, Options};
 use hushmath_member::hash::fingerprint;
 use hushmath_member::threads::{blocking, wait};
-use hushmath_member::transfer::{Incoming, Sink, open_upload, response_of};
+use hushmath_member::transfer::{Incoming, response_of};
 use hushmath_member::{Error, ErrorKind, Result};
-use hushmath_net::{Role, Traffic};
+use hushmath_net::{Role, Traffic, frame};
 use hushmath_proto::key_holder_client::KeyHolderClient;
-use hushmath_proto::{Definition, Question, UploadHeader};
+use hushmath_proto::{Definition, Question, Upload, UploadHeader};
 use hushmath_twoparty::{Channel, Key, LinkError};
 use prost::Message;
+use tokio::sync::mpsc;
+use tokio_stream::wrappers::UnboundedReceiverStream;
 
 use super::backend::Attempt;
 use crate::Protocols;
@@ -23,7 +25,7 @@ use crate::testing::{Trial, job};
 
 /// The server's end of the stream. It flips a bit in the message with the index `wrong`.
 struct Cheat<'a> {
-    send: &'a mut Sink<'a>,
+    send: &'a dyn Fn(Vec<u8>),
     incoming: Incoming,
     wrong: Option<usize>,
     lengths: &'a mut Vec<usize>,
@@ -35,8 +37,7 @@ impl Channel for Cheat<'_> {
         let length = message.len();
         message[length / 2] ^= u8::from(self.wrong == Some(self.lengths.len()));
         self.lengths.push(length);
-        // If the dealer has stopped listening, its reason is the next thing to read.
-        let _ = (self.send)(message);
+        (self.send)(message);
         Ok(())
     }
 
@@ -61,9 +62,14 @@ fn attempt(trial: &Trial, wrong: Option<usize>) -> Result<Vec<usize>> {
 
     let (job_id, key_fingerprint) = (trial.roster.id.into(), fingerprint(&signed));
     let header = UploadHeader { job_id, key_fingerprint, ..UploadHeader::default() };
-    let (mut send, stream) = open_upload(header, 1000);
-    let chunks = response_of(&peer, wait(client.compare(stream)))?;
-    send(Question { rows: vec![9, 9], ..Question::default() }.encode_to_vec())?;
+    let (sender, receiver) = mpsc::unbounded_channel();
+    sender.send(Upload { header: Some(header), data: Bytes::new() }).unwrap();
+    let chunks = response_of(&peer, wait(client.compare(UnboundedReceiverStream::new(receiver))))?;
+    // If the dealer has stopped listening, its reason is the next thing to read.
+    let send = |record: Vec<u8>| {
+        frame(record.into()).for_each(|data| drop(sender.send(Upload { header: None, data })))
+    };
+    send(Question { rows: vec![9, 9], ..Question::default() }.encode_to_vec());
     let zero = |_, prime, _| {
         let zero = public.encrypt(&context.encode(prime, &[]).unwrap(), &mut rand::rng());
         Ok(zero.unwrap().to_bytes().into())
@@ -73,15 +79,17 @@ fn attempt(trial: &Trial, wrong: Option<usize>) -> Result<Vec<usize>> {
         row_counts: &[9, 9],
         key: Key::Server { context, public, bound: prefhe.sizing.noise },
         read: &zero,
-        sink: &mut |_, _| Ok(()),
         scratch: &home.store.temp_dir(),
         block_rows: detour.block_rows(),
     };
     let (mut lengths, mut refusal) = (Vec::new(), None);
     let incoming = Incoming::reply(&peer, chunks, usize::MAX);
     let cheat =
-        Cheat { send: &mut send, incoming, wrong, lengths: &mut lengths, refusal: &mut refusal };
-    detour.walk_back(attempt, cheat).map_err(|_| refusal.unwrap()).map(|()| lengths)
+        Cheat { send: &send, incoming, wrong, lengths: &mut lengths, refusal: &mut refusal };
+    detour
+        .walk_back(attempt, cheat, &mut |_, _| Ok(()))
+        .map_err(|_| refusal.unwrap())
+        .map(|()| lengths)
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -6,6 +6,7 @@ use hushmath_member::threads::wait;
 use hushmath_member::{Error, Result};
 use hushmath_proto::OutputCiphertext;
 use hushmath_store::Writer;
+use hushmath_twoparty::Error::{self as Protocol, CheckFailed, Malformed};
 use hushmath_twoparty::Key;
 use prost::Message;
 use tokio::sync::Semaphore;
@@ -93,18 +94,18 @@ impl Detour {
             row_counts,
             key,
             read,
-            sink: &mut |output, ciphertext| sink(output, ciphertext),
             scratch: &session.home.store.temp_dir(),
             block_rows: self.block_rows(),
         };
-        use hushmath_twoparty::Error::{CheckFailed, Link, Malformed};
-        self.walk_back(attempt, &mut *link).map_err(|failure| match failure {
+        self.walk_back(attempt, &mut *link, sink).map_err(|failure| match failure {
             Failure::Local(error) => error,
-            Failure::Protocol(Link(_)) => link.failure(),
+            Failure::Protocol(Protocol::Link(_)) => {
+                link.failure.take().unwrap_or_else(|| Error::temporary("the link was closed"))
+            }
             // Whether a check passes tells a cheat a little about this side's secrets, so it gets
             // no second try.
             Failure::Protocol(error @ (CheckFailed | Malformed(_))) => {
-                session.abort(format!("{} did not follow the protocol: {error}", link.peer()))
+                session.abort(format!("{} did not follow the protocol: {error}", link.peer))
             }
             Failure::Protocol(error) => operation_failed(error),
         })

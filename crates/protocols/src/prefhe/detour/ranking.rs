@@ -50,8 +50,8 @@ impl BitPlanes {
             while let Some((_, ranking, block)) =
                 blocks.next_if(|next| next.0 == bits && rows < BATCH_ROWS)
             {
-                let &Value::Kept(extent, primes) = block.digits[0] else {
-                    return Err(Error::bug("rows to rank were not kept").into());
+                let [&Value::Kept(extent, primes)] = block.digits[..] else {
+                    return Err(Error::bug("rows to rank were not kept whole").into());
                 };
                 values.push(Shares::from_bytes(&back.scratch.read(extent)?, primes)?);
                 rows += block.rows as usize;

@@ -48,17 +48,17 @@ fn walked(prefhe: Prefhe, tables: Vec<Table>, block_rows: Option<u64>) -> (Run, 
             row_counts: &run.row_counts,
             key,
             read: &|output, prime, chunk| Ok(run.computed(prime, output, chunk).ciphertext.clone()),
-            sink: &mut |output, ciphertext: &Ciphertext| {
-                let (output, bytes) = (output as u32, ciphertext.to_bytes().into());
-                let record = OutputCiphertext { output, unsummed: false, ciphertext: bytes };
-                result[ciphertext.modulus_index()].push(record);
-                Ok(())
-            },
             scratch: scratch.path(),
             block_rows: block_rows.unwrap_or_else(|| detour.block_rows()),
         };
+        let sink = &mut |output, ciphertext: &Ciphertext| {
+            let (output, bytes) = (output as u32, ciphertext.to_bytes().into());
+            let record = OutputCiphertext { output, unsummed: false, ciphertext: bytes };
+            result[ciphertext.modulus_index()].push(record);
+            Ok(())
+        };
         let mut received = Vec::new();
-        detour.walk_back(attempt, Tapped(channel, &mut received)).unwrap();
+        detour.walk_back(attempt, Tapped(channel, &mut received), sink).unwrap();
         received
     };
     let [near, far] = local_channels();
@@ -139,6 +139,22 @@ fn a_job_that_is_too_deep_for_ciphertexts_takes_the_detour() {
     assert!(!job.plan.compares());
     let tables = tables(&job, [(); 2].map(|()| Columns::new().with("f", [1])));
     walked(job, tables, None).0.check();
+}
+
+/// The widest test here is of a count, which is far wider than any input or output.
+#[test]
+fn the_primes_hold_a_test_of_what_earlier_tests_gave() {
+    let party = "max_rows = 1000000\ncolumns.x = { min = 0, max = 10 }";
+    for output in [
+        "sum(a.x < b.x) > sum(a.x > b.x)",
+        "median(a.x, where = a.x < b.x)",
+        "quantile(a.x - b.x, 0.123456789, where = a.x < b.x)",
+    ] {
+        let job = job("align = 'position'", party, &format!("y = '{output}'"));
+        let columns = [[0, 1, 2, 3, 4, 9, 7], [10, 5, 5, 4, 8, 10, 0]];
+        let tables = tables(&job, columns.map(|values| Columns::new().with("x", values)));
+        walked(job, tables, None).0.check();
+    }
 }
 
 #[test]

@@ -9,7 +9,6 @@ use hushmath_twoparty::Cost;
 use num_bigint::BigInt;
 
 use super::Detour;
-use super::backend::FEWEST_ENCRYPTED_PRODUCTS;
 use super::cut::Cut;
 use super::ranking::BATCH_ROWS;
 use super::scratch::MEMORY_BYTES;
@@ -174,13 +173,10 @@ impl Backend for Counter<'_> {
             }
         }
         for (primes, count) in (1..).zip(general).filter(|&(_, count)| count > 0) {
-            steps.push(
-                match self.detour.multiplies_encrypted && count >= FEWEST_ENCRYPTED_PRODUCTS as u64
-                {
-                    true => Cost::multiply_encrypted(count, self.detour.parameters(), primes),
-                    false => Cost::multiply(count, &self.moduli()[..primes]),
-                },
-            );
+            steps.push(match self.detour.encrypts_products(count) {
+                true => Cost::multiply_encrypted(count, self.detour.parameters(), primes),
+                false => Cost::multiply(count, &self.moduli()[..primes]),
+            });
         }
         self.spend(pairs.first().map_or(0, |pair| pair.0.rows), steps);
         Ok(pairs.iter().map(|(a, b)| self.wire(a.rows, a.primes.min(b.primes), false)).collect())
