@@ -44,7 +44,7 @@ const ALLOWED: &[(&str, &str, &str, &str)] = &[
     ("player-depot", "spdz", OF_AN_OWNER, "depot"),
     ("server", "prefhe-sgx", "Jobs/Cancel", PARTICIPANTS),
 ];
-const KEY_HOLDER: &str = "KeyHolder/Open KeyHolder/Blind KeyHolder/Release KeyHolder/Keystream KeyHolder/Attest KeyHolder/Close";
+const KEY_HOLDER: &str = "KeyHolder/Open KeyHolder/Compare KeyHolder/Blind KeyHolder/Release KeyHolder/Keystream KeyHolder/Attest KeyHolder/Close";
 const OF_AN_OWNER: &str = "Jobs/Find Jobs/Join Jobs/GetStatus Jobs/FetchEvidence Jobs/FetchKey Jobs/Submit Jobs/Datasets Jobs/Cancel";
 
 /// What a refusal for the caller's role says. `Find` does not admit that the job exists.
@@ -151,7 +151,7 @@ fn request(site: &Site, protocol: &str, name: &str) -> Vec<u8> {
         "GetStatus" => StatusRequest { job_id, slot, seen: None }.encode_to_vec(),
         "Datasets" => DatasetsRequest::default().encode_to_vec(),
         "Remove" => PoolRemoval::default().encode_to_vec(),
-        "PublishKey" | "Submit" | "Blind" | "Release" | "Keystream" | "Add" | "Ask" => {
+        "PublishKey" | "Submit" | "Compare" | "Blind" | "Release" | "Keystream" | "Add" | "Ask" => {
             let header =
                 UploadHeader { job_id, owner: "shop".to_owned(), ..UploadHeader::default() };
             Upload { header: Some(header), data: frame(Default::default()).flatten().collect() }
