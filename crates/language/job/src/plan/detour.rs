@@ -77,11 +77,13 @@ impl Detour {
             packs.iter().for_each(|pack| lowering.output(&roots, pack.clone()));
             lowering
         };
-        let mut chosen = Vec::new();
+        let (rarest_inputs, mut chosen) = (rarest_inputs(nodes), Vec::new());
         for takes_rows in [false, true] {
-            let part: Vec<usize> = (0..roots.len())
+            let mut part: Vec<usize> = (0..roots.len())
                 .filter(|&index| self.cut[index].rows.is_some() == takes_rows)
                 .collect();
+            // Outputs that share an input come together, so that it need not be held for long.
+            part.sort_by_key(|&index| rarest_inputs[roots[index].index()]);
             let packed = packs(nodes, pairing, &roots, &part, |_| bound.rows());
             let apart = part.iter().map(|&index| vec![index]).collect();
             let cheaper =
@@ -140,6 +142,20 @@ fn in_back(nodes: &[Node]) -> Vec<bool> {
         in_back[index] = !suits_front || operands.iter().any(|id| in_back[id.index()]);
     }
     in_back
+}
+
+/// For each node, the input behind it that the fewest joint nodes use, as that number and its index.
+fn rarest_inputs(nodes: &[Node]) -> Vec<(usize, usize)> {
+    let mut uses = vec![0; nodes.len()];
+    for node in nodes.iter().filter(|node| node.owner == Owner::Joint) {
+        node.op.operands().iter().for_each(|id| uses[id.index()] += 1);
+    }
+    let mut rarest: Vec<(usize, usize)> = uses.into_iter().zip(0..).collect();
+    for (index, node) in nodes.iter().enumerate().filter(|(_, node)| node.owner == Owner::Joint) {
+        let operands = node.op.operands().into_iter().map(|id| rarest[id.index()]);
+        rarest[index] = operands.min().unwrap_or_default();
+    }
+    rarest
 }
 
 /// For each wire of the back, the bits of the widest output or test that is computed from it by
