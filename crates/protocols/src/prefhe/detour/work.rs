@@ -19,8 +19,8 @@ const RESIDUES_AT_ONCE: u64 = 1 << 22;
 const BLOCK_ROWS: Range<u64> = 16..1 << 17;
 /// A batch's operands and results are held beside the live wires, so a residue takes this many bytes.
 const RESIDUE_BYTES: u64 = 3 * 8;
-/// The most that the oblivious transfers and the link hold.
-const BUFFER_BYTES: u64 = 48 << 20;
+/// The most that the oblivious transfers and the link's queues hold, with what the allocator keeps.
+const BUFFER_BYTES: u64 = 160 << 20;
 
 /// What the back takes, when the parties have some row counts.
 #[derive(Default)]
@@ -53,7 +53,7 @@ impl Detour {
         let rows = row_counts.iter().copied().max().unwrap_or(0).min(self.block_rows());
         let memory = RESIDUE_BYTES * self.residues_per_row() * rows
             + scratch_bytes.min(MEMORY_BYTES as u64)
-            + (cost.bytes / 4).min(BUFFER_BYTES);
+            + (cost.bytes / 2).min(BUFFER_BYTES);
         BackWork { cost, cut_ciphertexts, scratch_bytes, memory }
     }
 
