@@ -1,14 +1,12 @@
 //! Gathers checked cells into a [`Table`], and makes the checks that span rows.
 
-use std::io;
-
 use hushmath_text::counted;
-use sha2::{Digest, Sha256};
 
 use crate::error::{Faults, Heading, Message, Origin};
+use crate::keyed::KeyedRows;
 use crate::sort::Sorter;
-use crate::spool::{Spool, put_bytes, put_number};
-use crate::table::encode_cell;
+use crate::spool::{Spool, put_number};
+use crate::table::{Keys, encode_cell};
 use crate::text::{is_missing, trim};
 use crate::{Error, Fault, MAX_CELLS, Schema, Table, key};
 
@@ -30,7 +28,6 @@ pub(crate) struct Builder<'a> {
     /// Rows wait in the sorter if they have keys, and go straight to the spool if not.
     sorter: Sorter,
     cells: Spool,
-    keys: Spool,
 }
 
 impl<'a> Builder<'a> {
@@ -55,7 +52,6 @@ impl<'a> Builder<'a> {
             key_parts: 0,
             sorter: Sorter::default(),
             cells: Spool::default(),
-            keys: Spool::default(),
         }
     }
 
@@ -73,7 +69,14 @@ impl<'a> Builder<'a> {
     #[cold]
     fn too_large_fault(&self) -> Fault {
         let max_rows = self.schema.max_rows;
-        let message = if self.rows > max_rows {
+        let Schema { max_keys, rows_per_key, .. } = *self.schema;
+        let message = if rows_per_key > 1 && self.rows > max_keys.saturating_mul(rows_per_key) {
+            Message::past_limit(
+                "too many rows:",
+                format!("allows {} of {rows_per_key} rows each", counted(max_keys, "key")),
+                "remove some, or raise `max_keys` or `rows_per_key`",
+            )
+        } else if self.rows > max_rows {
             Message::past_limit(
                 "too many rows:",
                 format!("allows {max_rows}"),
@@ -137,39 +140,14 @@ impl<'a> Builder<'a> {
                 "add some, or lower `min_rows`",
             )));
         }
-        let key_digest = self.order_by_key().map_err(Error::Temporary)?;
+        let keys = match self.key_headings {
+            [] => Keys::default(),
+            headings => KeyedRows::new(self.schema, self.origin, headings, &mut self.faults)
+                .gather(self.sorter, &mut self.cells)
+                .map_err(Error::Temporary)?,
+        };
         self.faults.into_result()?;
-        self.cells.flush().and(self.keys.flush()).map_err(Error::Temporary)?;
         let headers = self.headings.iter().map(|heading| heading.text.clone()).collect();
-        Table::new(self.cells, self.rows, headers, self.keys, key_digest)
-    }
-
-    /// Moves the rows from the sorter to the spool, and returns the digest of their keys.
-    fn order_by_key(&mut self) -> io::Result<Option<[u8; 32]>> {
-        let Some(heading) = self.key_headings.first() else { return Ok(None) };
-        let mut digest = Sha256::new_with_prefix("hushmath keys 1");
-        digest.update((self.key_headings.len() as u64).to_le_bytes());
-        let (mut last_key, mut last_line, mut record) = (Vec::new(), 0, Vec::new());
-        std::mem::take(&mut self.sorter).drain(|entry| {
-            if entry.key == last_key {
-                self.faults.add(|| {
-                    let message = format!(
-                        "duplicate key {}, also on {} {last_line}; keep one row for each key",
-                        key::describe(&entry.key),
-                        self.origin.unit
-                    );
-                    self.origin.fault(message).on(entry.line).under(heading)
-                });
-                return Ok(());
-            }
-            last_key.clone_from(&entry.key);
-            last_line = entry.line;
-            digest.update(&entry.key);
-            record.clear();
-            put_bytes(&mut record, &entry.key);
-            self.keys.append(&record)?;
-            self.cells.append(&entry.cells)
-        })?;
-        Ok(Some(digest.finalize().into()))
+        Table::new(self.cells, self.rows, headers, keys)
     }
 }

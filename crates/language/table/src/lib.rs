@@ -19,6 +19,7 @@
 //! What is hidden from these pages serves Hushmath's own crates, and may change in any release.
 
 mod archive;
+mod arrangement;
 mod builder;
 mod cells;
 mod columns;
@@ -28,6 +29,7 @@ mod document;
 mod error;
 mod header;
 mod key;
+mod keyed;
 mod layout;
 mod marks;
 mod merges;
@@ -47,6 +49,8 @@ mod totals;
 mod vocabulary;
 mod workbook;
 
+#[doc(hidden)]
+pub use arrangement::Arrangement;
 pub use columns::Columns;
 pub use error::{Error, Fault};
 pub use number::DecimalMark;

@@ -24,6 +24,13 @@ pub struct Schema {
     pub min_rows: u64,
     /// The most rows allowed.
     pub max_rows: u64,
+    /// The most distinct keys allowed.
+    pub max_keys: u64,
+    /// The most rows that may have the same key.
+    pub rows_per_key: u64,
+    /// Whether keys are equal only if they are spelt alike. If not, letter case, Unicode form and
+    /// the way that a number or a date is written make no difference.
+    pub exact_keys: bool,
 }
 
 /// One declared column.
@@ -71,7 +78,15 @@ pub enum Kind {
 impl Schema {
     /// A schema without a key.
     pub fn new(columns: Vec<Column>, min_rows: u64, max_rows: u64) -> Self {
-        Schema { columns, key: Vec::new(), min_rows, max_rows }
+        Schema {
+            columns,
+            key: Vec::new(),
+            min_rows,
+            max_rows,
+            max_keys: u64::MAX,
+            rows_per_key: 1,
+            exact_keys: true,
+        }
     }
 
     /// The headers of the columns, then those of the key.

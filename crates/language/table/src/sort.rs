@@ -25,14 +25,15 @@ pub(crate) struct Sorter {
     runs: Vec<Range<u64>>,
 }
 
-/// A row, ordered by its key and then by its line.
+/// A row, ordered by its key, then by its cells, and then by its line. So the order of the cells
+/// does not depend on the order of the file.
 #[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Entry {
     /// The start of the key, which decides most comparisons without following a pointer.
     prefix: u128,
     pub(crate) key: Vec<u8>,
-    pub(crate) line: u64,
     pub(crate) cells: Vec<u8>,
+    pub(crate) line: u64,
 }
 
 /// An [`Entry`] whose key and cells lie end to end in the arena.
@@ -88,17 +89,19 @@ impl Sorter {
 
     fn end_run(&mut self) -> io::Result<()> {
         let key = |entry: &ArenaEntry| &self.arena[entry.start..][..entry.key_length as usize];
-        self.entries.sort_unstable_by(|a, b| {
-            a.prefix.cmp(&b.prefix).then_with(|| (key(a), a.line).cmp(&(key(b), b.line)))
-        });
+        let cells = |entry: &ArenaEntry| {
+            &self.arena[entry.start + entry.key_length as usize..][..entry.cells_length as usize]
+        };
+        let rank = |entry: &ArenaEntry| (key(entry), cells(entry), entry.line);
+        self.entries
+            .sort_unstable_by(|a, b| a.prefix.cmp(&b.prefix).then_with(|| rank(a).cmp(&rank(b))));
         let start = self.spool.len();
         let mut record = Vec::new();
         for entry in self.entries.drain(..) {
-            let cells = &self.arena[entry.start + entry.key_length as usize..];
             record.clear();
             put_bytes(&mut record, key(&entry));
             put_number(&mut record, entry.line.into());
-            put_bytes(&mut record, &cells[..entry.cells_length as usize]);
+            put_bytes(&mut record, cells(&entry));
             self.spool.append(&record)?;
         }
         self.arena.clear();

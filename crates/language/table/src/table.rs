@@ -13,10 +13,17 @@ pub struct Table {
     cells: Spool,
     rows: u64,
     headers: Vec<String>,
-    /// The encoded keys, in order.
-    keys: Spool,
-    key_digest: Option<[u8; 32]>,
+    keys: Keys,
     digest: [u8; 32],
+}
+
+/// The distinct keys of a table. The default is that of a table without a key.
+#[derive(Default)]
+pub(crate) struct Keys {
+    /// Each encoded key, in order, followed by its number of rows.
+    pub(crate) list: Spool,
+    pub(crate) count: u64,
+    pub(crate) digest: Option<[u8; 32]>,
 }
 
 /// Consecutive rows of a table.
@@ -58,17 +65,40 @@ impl Table {
         &self.headers
     }
 
-    /// Its keys that `other` lacks, with the first `shown` of them.
+    /// The number of distinct keys, which is 0 if the schema has no key.
+    #[doc(hidden)]
+    pub fn key_count(&self) -> u64 {
+        self.keys.count
+    }
+
+    /// Each distinct encoded key in the table's order, with the number of its rows, which are
+    /// consecutive. An error ends the iteration.
+    #[doc(hidden)]
+    pub fn keys(&self) -> impl Iterator<Item = Result<(Vec<u8>, u64), Error>> + '_ {
+        let mut reader = self.keys.list.reader(0..self.keys.list.len());
+        let mut left = self.keys.count;
+        std::iter::from_fn(move || {
+            left = left.checked_sub(1)?;
+            let mut key = Vec::new();
+            let rows = reader.bytes(&mut key).and_then(|()| reader.number());
+            if rows.is_err() {
+                left = 0;
+            }
+            Some(rows.map(|rows| (key, rows as u64)).map_err(Error::Temporary))
+        })
+    }
+
+    /// Its distinct keys that `other` lacks, with the first `shown` of them.
     #[doc(hidden)]
     pub fn keys_not_in(&self, other: &Self, shown: usize) -> Result<UnmatchedKeys, Error> {
-        let [mut ours, mut theirs] =
-            [self, other].map(|table| table.keys.reader(0..table.keys.len()));
-        let (mut our_key, mut their_key, mut stray) =
-            (Vec::new(), Vec::new(), UnmatchedKeys::default());
-        while !ours.is_finished() {
-            ours.bytes(&mut our_key).map_err(Error::Temporary)?;
-            while their_key < our_key && !theirs.is_finished() {
-                theirs.bytes(&mut their_key).map_err(Error::Temporary)?;
+        let mut theirs = other.keys();
+        let (mut their_key, mut stray) = (Vec::new(), UnmatchedKeys::default());
+        for ours in self.keys() {
+            let (our_key, _) = ours?;
+            while their_key < our_key
+                && let Some(next) = theirs.next()
+            {
+                (their_key, _) = next?;
             }
             if their_key != our_key {
                 stray.count += 1;
@@ -78,11 +108,11 @@ impl Table {
         Ok(stray)
     }
 
-    /// SHA-256 of the set of keys, if the schema has a key. The order of the file's rows and the
-    /// names of the key's columns do not enter it.
+    /// SHA-256 of the set of distinct keys, if the schema has a key. The order of the file's rows
+    /// and the names of the key's columns do not enter it.
     #[doc(hidden)]
     pub fn key_digest(&self) -> Option<[u8; 32]> {
-        self.key_digest
+        self.keys.digest
     }
 
     /// SHA-256 of the values and keys, however the file spelt them. It is the same in every
@@ -110,12 +140,12 @@ impl Table {
     }
 
     pub(crate) fn new(
-        cells: Spool,
+        mut cells: Spool,
         rows: u64,
         headers: Vec<String>,
-        keys: Spool,
-        key_digest: Option<[u8; 32]>,
+        mut keys: Keys,
     ) -> Result<Self, Error> {
+        cells.flush().and(keys.list.flush()).map_err(Error::Temporary)?;
         let mut digest = Sha256::new_with_prefix("hushmath table 1");
         digest.update(rows.to_le_bytes());
         digest.update((headers.len() as u64).to_le_bytes());
@@ -123,10 +153,15 @@ impl Table {
         while !reader.is_finished() {
             digest.update(reader.chunk().map_err(Error::Temporary)?);
         }
-        if let Some(keys) = key_digest {
-            digest.update(keys);
+        if let Some(set) = keys.digest {
+            digest.update(set);
+            // Where keys repeat, the set does not say which rows belong to which key.
+            let mut reader = keys.list.reader(0..keys.list.len());
+            while keys.count != rows && !reader.is_finished() {
+                digest.update(reader.chunk().map_err(Error::Temporary)?);
+            }
         }
-        Ok(Self { cells, rows, headers, keys, key_digest, digest: digest.finalize().into() })
+        Ok(Self { cells, rows, headers, keys, digest: digest.finalize().into() })
     }
 }
 

@@ -10,6 +10,7 @@ mod limits;
 mod numbers;
 mod properties;
 mod refusals;
+mod repeats;
 mod spellings;
 mod storage;
 mod support;
