@@ -1,0 +1,102 @@
+//! Every helper but the last.
+
+use curve25519_dalek::constants::RISTRETTO_BASEPOINT_POINT;
+use curve25519_dalek::traits::MultiscalarMul;
+use curve25519_dalek::{RistrettoPoint, Scalar};
+use zeroize::Zeroizing;
+
+use crate::derive::Key;
+use crate::error::Result;
+use crate::grant::Grant;
+use crate::join::Join;
+use crate::lists::{
+    Ciphertext, Point, Progress, check_length, check_points, decode, half, multiply,
+    replace_by_doubles, replace_tuples_by_doubles,
+};
+use crate::shuffle::{shuffle, unshuffle};
+
+/// A helper that is not the last of the chain. It keeps nothing between calls.
+pub struct Helper {
+    join: Join,
+    secrets: Key,
+}
+
+impl Helper {
+    /// The helper whose secrets follow from `seed`.
+    pub fn new(join: &Join, seed: &[u8; 32]) -> Self {
+        Self { join: join.clone(), secrets: join.secrets("helper", seed) }
+    }
+
+    /// Starts the list of tokens, as the first helper does.
+    pub fn first_tokens(&self, progress: &mut Progress) -> Result<Vec<Point>> {
+        let half = half(&self.token_factor());
+        let mut tokens = vec![Point::default(); self.join.positions() as usize];
+        replace_by_doubles(&mut tokens, progress, |position, _| {
+            Ok(self.join.position_point(position) * *half)
+        })?;
+        Ok(self.shuffled_tokens(tokens))
+    }
+
+    /// Passes on the tokens of the helper before this one.
+    pub fn mix_tokens(
+        &self,
+        mut tokens: Vec<Point>,
+        progress: &mut Progress,
+    ) -> Result<Vec<Point>> {
+        check_length(tokens.len(), self.join.positions())?;
+        check_points(&tokens)?;
+        multiply(&mut tokens, &self.token_factor(), progress)?;
+        Ok(self.shuffled_tokens(tokens))
+    }
+
+    /// Passes a party's list on towards the last helper. Take only one grant and list from each party.
+    pub fn forward(
+        &self,
+        grant: &Grant,
+        mut list: Vec<Point>,
+        progress: &mut Progress,
+    ) -> Result<Vec<Point>> {
+        grant.check(&self.join, list.as_chunks::<1>().0)?;
+        let tag_factor = self.secrets.derive("tag factor", &[]).scalar(0);
+        multiply(&mut list, &Zeroizing::new(*grant.factor * *tag_factor), progress)?;
+        shuffle(&self.order(grant), &mut list);
+        Ok(list)
+    }
+
+    /// Passes the encrypted tokens back towards the party, in the order that [`Self::forward`] was given.
+    pub fn back(
+        &self,
+        grant: &Grant,
+        mut list: Vec<Ciphertext>,
+        progress: &mut Progress,
+    ) -> Result<Vec<Ciphertext>> {
+        grant.check(&self.join, &list)?;
+        let input = list.as_flattened().as_flattened();
+        let randomness = self.secrets.derive("re-randomise", &[&grant.to_bytes(), input]);
+        let half = half(&Zeroizing::new(self.token_factor().invert()));
+        replace_tuples_by_doubles(&mut list, progress, |index, [first, second]| {
+            let k = randomness.scalar(index);
+            let renew = |point, base| -> Result<_> {
+                Ok(RistrettoPoint::multiscalar_mul([&*half, &*k], [decode(point)?, base]))
+            };
+            Ok([renew(first, RISTRETTO_BASEPOINT_POINT)?, renew(second, grant.public_key)?])
+        })?;
+        unshuffle(&self.order(grant), &mut list);
+        Ok(list)
+    }
+
+    /// sᵢ.
+    fn token_factor(&self) -> Zeroizing<Scalar> {
+        self.secrets.derive("token factor", &[]).scalar(0)
+    }
+
+    fn shuffled_tokens(&self, mut tokens: Vec<Point>) -> Vec<Point> {
+        shuffle(&self.secrets.derive("token order", &[tokens.as_flattened()]), &mut tokens);
+        tokens
+    }
+
+    /// The key of the shuffle of one party's list.
+    fn order(&self, grant: &Grant) -> Key {
+        self.secrets.derive("list order", &[&grant.to_bytes()])
+    }
+}

@@ -1,0 +1,50 @@
+//! What all members of a join agree on.
+
+use curve25519_dalek::RistrettoPoint;
+
+use crate::derive::Key;
+use crate::error::{Error, Result};
+
+/// The public description of one join.
+#[derive(Clone)]
+pub struct Join {
+    positions: u32,
+    root: Key,
+    position_hash: Key,
+    key_hash: Key,
+}
+
+impl Join {
+    /// Describes a join. No two joins have the same `id`, and `positions` is the sum of the most keys
+    /// that each party may have.
+    pub fn new(id: [u8; 32], positions: u32) -> Self {
+        let root = Key::of_join(&id);
+        let (position_hash, key_hash) = (root.derive("position", &[]), root.derive("key", &[]));
+        Self { positions, root, position_hash, key_hash }
+    }
+
+    /// How many positions the common table has.
+    pub fn positions(&self) -> u32 {
+        self.positions
+    }
+
+    /// The source of all secrets of the member that has this role and seed.
+    pub(crate) fn secrets(&self, role: &str, seed: &[u8; 32]) -> Key {
+        self.root.derive(role, &[seed, &self.positions.to_le_bytes()])
+    }
+
+    /// G(position).
+    pub(crate) fn position_point(&self, position: usize) -> RistrettoPoint {
+        self.position_hash.point(&(position as u64).to_le_bytes())
+    }
+
+    /// H(key).
+    pub(crate) fn key_point(&self, key: &[u8]) -> RistrettoPoint {
+        self.key_hash.point(key)
+    }
+
+    /// Checks that so many keys can each have a position.
+    pub(crate) fn check_room(&self, keys: usize) -> Result<()> {
+        if keys <= self.positions as usize { Ok(()) } else { Err(Error::TooManyKeys) }
+    }
+}

@@ -1,0 +1,85 @@
+//! The last helper, which keeps the tokens and hands them out.
+
+use curve25519_dalek::RistrettoPoint;
+use curve25519_dalek::ristretto::RistrettoBasepointTable;
+use zeroize::Zeroizing;
+
+use crate::derive::Key;
+use crate::error::{Error, Result};
+use crate::grant::Grant;
+use crate::join::Join;
+use crate::lists::{
+    Ciphertext, Point, Progress, check_length, check_points, decode, for_each_chunk, multiply,
+    replace_tuples_by_doubles,
+};
+use crate::shuffle::shuffle;
+
+/// The last helper of the chain. Its caller stores the tokens and the [`Ledger`](crate::Ledger)'s tags.
+pub struct LastHelper {
+    join: Join,
+    secrets: Key,
+}
+
+impl LastHelper {
+    /// The last helper whose secrets follow from `seed`.
+    pub fn new(join: &Join, seed: &[u8; 32]) -> Self {
+        Self { join: join.clone(), secrets: join.secrets("last helper", seed) }
+    }
+
+    /// Checks the tokens, and shuffles them into the secret order in which they are handed out.
+    pub fn keep_tokens(
+        &self,
+        mut tokens: Vec<Point>,
+        progress: &mut Progress,
+    ) -> Result<Vec<Point>> {
+        check_length(tokens.len(), self.join.positions())?;
+        check_points(&tokens)?;
+        for_each_chunk(&mut tokens, progress, |_, chunk| {
+            chunk.iter().try_for_each(|token| decode(token).map(drop))
+        })?;
+        shuffle(&self.secrets.derive("token order", &[tokens.as_flattened()]), &mut tokens);
+        Ok(tokens)
+    }
+
+    /// Removes the last of a party's blinding, so that equal keys of all parties have equal tags.
+    pub fn tags(
+        &self,
+        grant: &Grant,
+        mut list: Vec<Point>,
+        progress: &mut Progress,
+    ) -> Result<Vec<Point>> {
+        grant.check(&self.join, list.as_chunks::<1>().0)?;
+        multiply(&mut list, &grant.factor, progress)?;
+        Ok(list)
+    }
+
+    /// Encrypts to the party the tokens at the indices that the ledger has assigned to its tags.
+    pub fn encrypt(
+        &self,
+        grant: &Grant,
+        tokens: &[Point],
+        assigned: &[u32],
+        progress: &mut Progress,
+    ) -> Result<Vec<Ciphertext>> {
+        check_length(tokens.len(), self.join.positions())?;
+        let mut chosen = Zeroizing::new(Vec::with_capacity(assigned.len()));
+        for &index in assigned {
+            chosen.push(*tokens.get(index as usize).ok_or(Error::UnknownPosition)?);
+        }
+        grant.check(&self.join, chosen.as_chunks::<1>().0)?;
+
+        // Each token has its own k. With one for all, a helper that had made related tokens would
+        // find the same relations between the ciphertexts.
+        let randomness =
+            self.secrets.derive("encrypt", &[&grant.to_bytes(), chosen.as_flattened()]);
+        drop(chosen);
+        let public_key = RistrettoBasepointTable::create(&grant.public_key);
+        let mut list = vec![Ciphertext::default(); assigned.len()];
+        // The doubling makes these encryptions of twice the tokens, which the party allows for.
+        replace_tuples_by_doubles(&mut list, progress, |index, _| {
+            let (k, token) = (randomness.scalar(index), decode(&tokens[assigned[index] as usize])?);
+            Ok([RistrettoPoint::mul_base(&k), token + &public_key * &*k])
+        })?;
+        Ok(list)
+    }
+}

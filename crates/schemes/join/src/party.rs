@@ -1,0 +1,133 @@
+//! A party, which brings keys and learns their positions.
+
+use std::collections::HashMap;
+
+use curve25519_dalek::{RistrettoPoint, Scalar};
+use zeroize::Zeroizing;
+
+use crate::derive::Key;
+use crate::error::{Error, Result};
+use crate::grant::Grant;
+use crate::join::Join;
+use crate::lists::{
+    BATCH, Ciphertext, Point, Progress, check_length, check_points, decode, half,
+    replace_by_doubles,
+};
+
+/// One party's side of a join.
+pub struct Party {
+    join: Join,
+    secrets: Key,
+    helpers: usize,
+    keys: u32,
+}
+
+impl Party {
+    /// The party whose secrets follow from `seed`, with `keys` distinct keys and a chain of at least
+    /// two `helpers`. A seed is for one list of keys.
+    pub fn new(join: &Join, seed: &[u8; 32], helpers: usize, keys: u32) -> Result<Self> {
+        if helpers < 2 {
+            return Err(Error::TooFewHelpers);
+        }
+        join.check_room(keys as usize)?;
+        let shape: [&[u8]; 2] = [&(helpers as u64).to_le_bytes(), &keys.to_le_bytes()];
+        let secrets = join.secrets("party", seed).derive("list", &shape);
+        Ok(Self { join: join.clone(), secrets, helpers, keys })
+    }
+
+    /// What to seal to the helper at this place in the chain, counted from 0.
+    ///
+    /// # Panics
+    ///
+    /// If the chain has no such place.
+    pub fn grant(&self, helper: usize) -> Grant {
+        assert!(helper < self.helpers, "the chain has only {} helpers", self.helpers);
+        let public_key = RistrettoPoint::mul_base(&self.secret_key());
+        Grant { factor: self.factor(helper), public_key, keys: self.keys }
+    }
+
+    /// The list for the first helper. It holds only a few thousand of the keys at a time.
+    pub fn blind(
+        &self,
+        mut keys: impl Iterator<Item = impl AsRef<[u8]>>,
+        progress: &mut Progress,
+    ) -> Result<Vec<Point>> {
+        let mut product = Zeroizing::new(Scalar::ONE);
+        (0..self.helpers).for_each(|helper| *product *= *self.factor(helper));
+        let half = half(&Zeroizing::new(product.invert()));
+
+        let mut list = vec![Point::default(); self.keys as usize];
+        let mut taken = 0;
+        for slots in list.chunks_mut(BATCH) {
+            let batch: Vec<_> = keys.by_ref().take(slots.len()).collect();
+            taken += batch.len();
+            if batch.len() < slots.len() {
+                check_length(taken, self.keys)?;
+            }
+            let batch: Vec<&[u8]> = batch.iter().map(AsRef::as_ref).collect();
+            replace_by_doubles(slots, progress, |index, _| {
+                Ok(self.join.key_point(batch[index]) * *half)
+            })?;
+        }
+        check_length(taken + keys.count(), self.keys)?;
+        check_points(&list)?;
+        Ok(list)
+    }
+
+    /// The position of each key, in the order that [`Self::blind`] was given.
+    ///
+    /// It goes through all of the join's positions, so that its time does not tell which are the
+    /// party's. The calls of `progress` add up to the number of keys plus that of positions.
+    pub fn positions(&self, reply: &[Ciphertext], progress: &mut Progress) -> Result<Vec<u32>> {
+        let decrypted = self.decrypt(reply, progress)?;
+        let places: HashMap<&Point, u32> = decrypted.iter().zip(0..=u32::MAX).collect();
+        if places.len() < reply.len() {
+            return Err(Error::RepeatedPosition);
+        }
+
+        let (mut positions, mut found) = (vec![0; reply.len()], 0);
+        let all = self.join.positions() as usize;
+        for start in (0..all).step_by(BATCH) {
+            let mut batch = vec![Point::default(); BATCH.min(all - start)];
+            // Encrypting and decrypting have each doubled the point.
+            replace_by_doubles(&mut batch, progress, |index, _| {
+                let point = self.join.position_point(start + index);
+                Ok(point + point)
+            })?;
+            for (position, point) in (start..).zip(&batch) {
+                if let Some(&place) = places.get(point) {
+                    positions[place as usize] = position as u32;
+                    found += 1;
+                }
+            }
+        }
+        if found == reply.len() { Ok(positions) } else { Err(Error::UnknownPosition) }
+    }
+
+    /// Twice each plaintext.
+    fn decrypt(
+        &self,
+        reply: &[Ciphertext],
+        progress: &mut Progress,
+    ) -> Result<Zeroizing<Vec<Point>>> {
+        check_length(reply.len(), self.keys)?;
+        check_points(reply.as_flattened())?;
+        let secret_key = self.secret_key();
+        let mut decrypted = Zeroizing::new(vec![Point::default(); reply.len()]);
+        replace_by_doubles(&mut decrypted, progress, |index, _| {
+            let [first, second] = &reply[index];
+            Ok(decode(second)? - decode(first)? * *secret_key)
+        })?;
+        Ok(decrypted)
+    }
+
+    /// uᵢ.
+    fn factor(&self, helper: usize) -> Zeroizing<Scalar> {
+        self.secrets.derive("blinding factor", &[]).scalar(helper)
+    }
+
+    /// The logarithm of Y.
+    fn secret_key(&self) -> Zeroizing<Scalar> {
+        self.secrets.derive("secret key", &[]).scalar(0)
+    }
+}
