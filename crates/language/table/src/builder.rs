@@ -3,12 +3,12 @@
 use hushmath_text::counted;
 
 use crate::error::{Faults, Heading, Message, Origin};
-use crate::keyed::KeyedRows;
+use crate::key::{KeyReader, KeyedRows, RowKey};
+use crate::row::Cell;
 use crate::sort::Sorter;
 use crate::spool::{Spool, put_number};
 use crate::table::{Keys, encode_cell};
-use crate::text::{is_missing, trim};
-use crate::{Error, Fault, MAX_CELLS, Schema, Table, key};
+use crate::{Error, Fault, MAX_CELLS, Schema, Table};
 
 /// For each row, call `begin_row`, then add its cells and the parts of its key, and then call
 /// `end_row`.
@@ -23,7 +23,7 @@ pub(crate) struct Builder<'a> {
     cut_short: bool,
     line: u64,
     row_cells: Vec<u8>,
-    row_key: Vec<u8>,
+    row_key: RowKey,
     key_parts: usize,
     /// Rows wait in the sorter if they have keys, and go straight to the spool if not.
     sorter: Sorter,
@@ -48,7 +48,7 @@ impl<'a> Builder<'a> {
             cut_short: false,
             line: 0,
             row_cells: Vec::new(),
-            row_key: Vec::new(),
+            row_key: RowKey::default(),
             key_parts: 0,
             sorter: Sorter::default(),
             cells: Spool::default(),
@@ -61,7 +61,8 @@ impl<'a> Builder<'a> {
         self.rows += 1;
         self.line = line;
         self.row_cells.clear();
-        self.row_key.clear();
+        self.row_key.compared.clear();
+        self.row_key.spelling.clear();
         self.key_parts = 0;
         if self.rows > self.most_rows { Err(self.too_large_fault()) } else { Ok(()) }
     }
@@ -94,15 +95,10 @@ impl<'a> Builder<'a> {
         put_number(&mut self.row_cells, encode_cell(value));
     }
 
-    pub(crate) fn key_part(&mut self, heading: &Heading, text: &str) {
-        let text = trim(text);
-        if is_missing(text) && !self.schema.has_label(&heading.text, text) {
-            let message = "the key is missing; give every row a key, or remove the row";
-            return self.refuse_cell(heading, || message);
-        }
-        match key::encode(text, &mut self.row_key) {
+    pub(crate) fn key_part(&mut self, reader: &mut KeyReader<'_>, cell: &Cell<'_>) {
+        match reader.read(cell, &mut self.row_key) {
             Ok(()) => self.key_parts += 1,
-            Err(message) => self.refuse_cell(heading, || message),
+            Err(message) => self.refuse_cell(reader.heading, || message),
         }
     }
 
@@ -119,7 +115,8 @@ impl<'a> Builder<'a> {
         let stored = if self.key_headings.is_empty() {
             self.cells.append(&self.row_cells)
         } else if self.key_parts == self.key_headings.len() {
-            self.sorter.push(&self.row_key, self.line, &self.row_cells)
+            let RowKey { compared, spelling } = &self.row_key;
+            self.sorter.push_spelt(compared, spelling, self.line, &self.row_cells)
         } else {
             Ok(())
         };

@@ -132,12 +132,7 @@ impl<'a> ColumnReader<'a> {
                     "raise `decimals`, or set `round = true`",
                 );
             }
-            (CellError::Ambiguous, _) => format!(
-                "{shown} is ambiguous: it can be read in two ways, as {} or with three decimals; \
-                 {}",
-                text.replace([',', '.'], ""),
-                marks::remedy()
-            ),
+            (CellError::Ambiguous, _) => marks::ambiguity(&text),
             (CellError::OtherMark(mark), _) => {
                 let other = match (self.choice, self.shown) {
                     (MarkChoice::Given(_), _) | (_, None) => {
@@ -214,7 +209,7 @@ impl<'a> ColumnReader<'a> {
 
     fn not_a_number(&self, text: &str, kind: CellKind) -> Message {
         let cause = format!("{} is not a number", quoted(text));
-        if kind == CellKind::Date {
+        if matches!(kind, CellKind::Date { .. }) {
             format!("{cause}; the cell is a date or a time, so format it as a number if it is one")
                 .into()
         } else if number::parse_flag(text).is_some() {

@@ -7,6 +7,7 @@ use hushmath_text::quoted;
 use crate::builder::Builder;
 use crate::cells::{CellError, ColumnReader, MarkChoice};
 use crate::error::{Heading, Origin};
+use crate::key::KeyReader;
 use crate::row::Cell;
 use crate::{DecimalMark, Error, Schema, Table};
 
@@ -83,9 +84,10 @@ impl Columns {
             |(index, texts): (usize, &&Texts)| Heading { index, text: texts.name.clone() };
         let headings: Vec<Heading> = texts.iter().enumerate().map(heading).collect();
         let (headings, key_headings) = headings.split_at(schema.columns.len());
-        let reader = |(column, heading)| {
-            ColumnReader::new(column, heading, MarkChoice::Given(DecimalMark::Point))
-        };
+        let point = MarkChoice::Given(DecimalMark::Point);
+        let reader = |(column, heading)| ColumnReader::new(column, heading, point);
+        let mut key_readers: Vec<_> =
+            key_headings.iter().map(|heading| KeyReader::new(schema, heading, point)).collect();
         let mut readers =
             schema.columns.iter().zip(headings).map(reader).collect::<Result<Vec<_>, _>>()?;
         let mut builder = Builder::new(schema, &origin, headings, key_headings);
@@ -107,8 +109,9 @@ impl Columns {
                     }),
                 }
             }
-            for heading in key_headings {
-                builder.key_part(heading, texts[heading.index].at(row));
+            for reader in &mut key_readers {
+                let column = reader.heading.index;
+                builder.key_part(reader, &Cell::plain(column, texts[column].at(row)));
             }
             builder.end_row()?;
         }

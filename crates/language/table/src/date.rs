@@ -11,7 +11,16 @@ fn spelling(moment: NaiveDateTime) -> String {
 
 /// The spelling of an ISO date with a time, in either letter case.
 pub(crate) fn from_iso(text: &str) -> Option<String> {
-    text.trim_end_matches(['Z', 'z']).replacen([' ', 't'], "T", 1).parse().ok().map(spelling)
+    parse_iso(text).map(spelling)
+}
+
+/// The milliseconds that [`from_iso`] leaves out.
+pub(crate) fn milliseconds(text: &str) -> u16 {
+    parse_iso(text).map_or(0, |moment| (moment.nanosecond() / 1_000_000) as u16)
+}
+
+fn parse_iso(text: &str) -> Option<NaiveDateTime> {
+    text.trim_end_matches(['Z', 'z']).replacen([' ', 't'], "T", 1).parse().ok()
 }
 
 /// The spelling of a day that is written in a `strftime` format.

@@ -29,7 +29,6 @@ mod document;
 mod error;
 mod header;
 mod key;
-mod keyed;
 mod layout;
 mod marks;
 mod merges;
@@ -57,7 +56,7 @@ pub use number::DecimalMark;
 pub use schema::{Column, Kind, MAX_CELLS, Schema};
 pub use source::Source;
 #[doc(hidden)]
-pub use survey::{Content, Survey, SurveyColumn, survey};
+pub use survey::{Content, Survey, SurveyColumn, SurveyKeys, survey};
 pub use table::Table;
 #[doc(hidden)]
 pub use table::{Block, Cells, UnmatchedKeys};

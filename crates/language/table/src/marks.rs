@@ -1,7 +1,7 @@
 //! Settles what `1,234` and `1.234` mean from the other numbers of the file. The declared range
 //! has no say: a value that fits it only one way may simply be wrong.
 
-use hushmath_text::Setting;
+use hushmath_text::{Setting, quoted};
 
 use crate::DecimalMark;
 use crate::DecimalMark::{Comma, Point};
@@ -10,6 +10,16 @@ use crate::document::View;
 /// What to do about a number that can be read in two ways.
 pub(crate) fn remedy() -> String {
     format!("say which is meant with {0} point or {0} comma", Setting::DecimalMark)
+}
+
+/// The message for such a number, where nothing settles it.
+pub(crate) fn ambiguity(text: &str) -> String {
+    format!(
+        "{} is ambiguous: it can be read in two ways, as {} or with three decimals; {}",
+        quoted(text),
+        text.replace([',', '.'], ""),
+        remedy()
+    )
 }
 
 /// A set of decimal marks.

@@ -7,6 +7,7 @@ use crate::builder::Builder;
 use crate::cells::{CellError, ColumnReader, MarkChoice};
 use crate::document::Document;
 use crate::error::{Heading, LISTED_FAULTS};
+use crate::key::KeyReader;
 use crate::layout::{BodyRow, Expectations, Layout};
 use crate::marks::{self, Marks};
 use crate::number::{self, MarkHint};
@@ -33,18 +34,18 @@ pub(crate) fn read_columns<'a>(
     layout: &'a Layout,
     headings: &'a [Heading],
 ) -> Result<Pass<'a>, Error> {
+    let columns = headings.len();
     let (headings, key_headings) = headings.split_at(schema.columns.len());
     let is_transcoded = document.source.encoding.is_some();
     let reading = Reading { schema, layout, headings, key_headings, is_transcoded };
 
     let choice = document.source.decimal_mark.map_or(MarkChoice::Pending, MarkChoice::Given);
-    let first = reading.pass(document, &vec![choice; headings.len()])?;
+    let first = reading.pass(document, &vec![choice; columns])?;
     let marks = reading.infer_mark(document, &first)?;
-    let was_right = |(reader, mark): (&ColumnReader<'_>, &Option<DecimalMark>)| {
-        reader.ambiguous_marks.is_empty()
-            || mark.is_some() && reader.ambiguous_marks.only() == *mark
+    let was_right = |(ambiguous, mark): (Marks, &Option<DecimalMark>)| {
+        ambiguous.is_empty() || mark.is_some() && ambiguous.only() == *mark
     };
-    if first.readers.iter().zip(&marks).all(was_right) {
+    if first.ambiguous_marks().zip(&marks).all(was_right) {
         return Ok(first);
     }
     drop(first);
@@ -64,12 +65,19 @@ struct Reading<'a> {
 pub(crate) struct Pass<'a> {
     builder: Builder<'a>,
     readers: Vec<ColumnReader<'a>>,
+    key_readers: Vec<KeyReader<'a>>,
     last_line: u64,
     /// The faults for the first few rows that are totals of other rows.
     pub(crate) totals: Vec<Fault>,
 }
 
 impl Pass<'_> {
+    /// The separators of the numbers like `1,234` in each column, and then in each of the key's.
+    fn ambiguous_marks(&self) -> impl Iterator<Item = Marks> {
+        let of_keys = self.key_readers.iter().map(|reader| reader.ambiguous_marks);
+        self.readers.iter().map(|reader| reader.ambiguous_marks).chain(of_keys)
+    }
+
     pub(crate) fn finish(mut self) -> Result<Table, Error> {
         self.totals.into_iter().for_each(|total| self.builder.faults.add_past_limit(total));
         self.builder.finish()
@@ -87,6 +95,9 @@ impl<'a> Reading<'a> {
                 self.key_headings,
             ),
             readers: self.columns().zip(choices).map(reader).collect::<Result<_, _>>()?,
+            key_readers: (self.key_headings.iter().zip(&choices[self.headings.len()..]))
+                .map(|(heading, &choice)| KeyReader::new(self.schema, heading, choice))
+                .collect(),
             last_line: 0,
             totals: Vec::new(),
         };
@@ -124,7 +135,7 @@ impl<'a> Reading<'a> {
         pass: &mut Pass<'a>,
         totals: &mut Totals,
     ) -> Result<(), Error> {
-        let Pass { builder, readers, last_line, .. } = pass;
+        let Pass { builder, readers, key_readers, last_line, .. } = pass;
         builder.begin_row(row.line)?;
         *last_line = row.line;
         for reader in readers {
@@ -145,7 +156,8 @@ impl<'a> Reading<'a> {
             }
         }
         totals.end_row(row);
-        for heading in self.key_headings {
+        for reader in key_readers {
+            let heading = reader.heading;
             let cell = row.cell(heading.index);
             let text = cell.text();
             if cell.kind == CellKind::Unusable {
@@ -155,13 +167,14 @@ impl<'a> Reading<'a> {
             {
                 builder.refuse_cell(heading, || garbled(&text));
             } else {
-                builder.key_part(heading, &text);
+                builder.key_part(reader, &cell);
             }
         }
         builder.end_row()
     }
 
-    /// Each column's decimal mark, where the file shows it.
+    /// The decimal mark of each column, and then of each of the key's, where the file shows it. Keys
+    /// may be codes such as `1.2`, so they say nothing about other columns.
     fn infer_mark(
         &self,
         document: &mut Document<'_>,
@@ -176,16 +189,24 @@ impl<'a> Reading<'a> {
                 reader.presumes_point(&self.layout.view),
             )
         };
-        let is_undecided = pass
+        let of_key = |reader: &KeyReader<'_>| {
+            let presumes_point = marks::presumes_point(&self.layout.view, 0, false);
+            marks::infer_mark(reader.shown.only(), shown, reader.ambiguous_marks, presumes_point)
+        };
+        let marks: Vec<_> = pass
             .readers
             .iter()
-            .any(|reader| !reader.ambiguous_marks.is_empty() && infer_mark(reader).is_none());
+            .map(infer_mark)
+            .chain(pass.key_readers.iter().map(of_key))
+            .collect();
+        let is_undecided = (pass.ambiguous_marks().zip(&marks))
+            .any(|(ambiguous, mark)| !ambiguous.is_empty() && mark.is_none());
         let undeclared = if is_undecided && shown.is_empty() {
             self.undeclared_mark(document, pass.last_line)?
         } else {
             None
         };
-        Ok(pass.readers.iter().map(|reader| infer_mark(reader).or(undeclared)).collect())
+        Ok(marks.into_iter().map(|mark| mark.or(undeclared)).collect())
     }
 
     /// The mark shown by the undeclared columns that hold nothing but numbers.

@@ -50,8 +50,10 @@ pub(crate) enum CellKind {
     Quoted,
     /// A sheet's number, written with a decimal point whatever the user's locale.
     Number,
-    /// A sheet's date or time, in ISO form.
-    Date,
+    /// A sheet's date or time, in ISO form. Its text leaves out the fraction of a second.
+    Date {
+        milliseconds: u16,
+    },
     /// A sheet's cell that has no usable value. Its text, which is printable, says why.
     Unusable,
 }

@@ -25,36 +25,51 @@ pub(crate) struct Sorter {
     runs: Vec<Range<u64>>,
 }
 
-/// A row, ordered by its key, then by its cells, and then by its line. So the order of the cells
-/// does not depend on the order of the file.
+/// A row, ordered by its key, its spelling, its cells and its line. So the order of the cells does
+/// not depend on the order of the file.
 #[derive(Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Entry {
     /// The start of the key, which decides most comparisons without following a pointer.
     prefix: u128,
     pub(crate) key: Vec<u8>,
+    /// How the file has the key, if `key` is a normal form.
+    pub(crate) spelling: Vec<u8>,
     pub(crate) cells: Vec<u8>,
     pub(crate) line: u64,
 }
 
-/// An [`Entry`] whose key and cells lie end to end in the arena.
+/// An [`Entry`] whose key, spelling and cells lie end to end in the arena.
 struct ArenaEntry {
     prefix: u128,
     line: u64,
     start: usize,
     key_length: u32,
+    spelling_length: u32,
     cells_length: u32,
 }
 
 impl Sorter {
     pub(crate) fn push(&mut self, key: &[u8], line: u64, cells: &[u8]) -> io::Result<()> {
+        self.push_spelt(key, &[], line, cells)
+    }
+
+    pub(crate) fn push_spelt(
+        &mut self,
+        key: &[u8],
+        spelling: &[u8],
+        line: u64,
+        cells: &[u8],
+    ) -> io::Result<()> {
         self.entries.push(ArenaEntry {
             prefix: prefix(key),
             line,
             start: self.arena.len(),
             key_length: key.len() as u32,
+            spelling_length: spelling.len() as u32,
             cells_length: cells.len() as u32,
         });
         self.arena.extend_from_slice(key);
+        self.arena.extend_from_slice(spelling);
         self.arena.extend_from_slice(cells);
         if self.arena.len() + size_of_val(&self.entries[..]) >= RUN_BYTES {
             self.end_run()?;
@@ -88,20 +103,20 @@ impl Sorter {
     }
 
     fn end_run(&mut self) -> io::Result<()> {
-        let key = |entry: &ArenaEntry| &self.arena[entry.start..][..entry.key_length as usize];
-        let cells = |entry: &ArenaEntry| {
-            &self.arena[entry.start + entry.key_length as usize..][..entry.cells_length as usize]
+        let rank = |entry: &ArenaEntry| {
+            let (key, rest) = self.arena[entry.start..].split_at(entry.key_length as usize);
+            let (spelling, rest) = rest.split_at(entry.spelling_length as usize);
+            (key, spelling, &rest[..entry.cells_length as usize], entry.line)
         };
-        let rank = |entry: &ArenaEntry| (key(entry), cells(entry), entry.line);
         self.entries
             .sort_unstable_by(|a, b| a.prefix.cmp(&b.prefix).then_with(|| rank(a).cmp(&rank(b))));
         let start = self.spool.len();
         let mut record = Vec::new();
         for entry in self.entries.drain(..) {
+            let (key, spelling, cells, line) = rank(&entry);
             record.clear();
-            put_bytes(&mut record, key(&entry));
-            put_number(&mut record, entry.line.into());
-            put_bytes(&mut record, cells(&entry));
+            [key, spelling, cells].iter().for_each(|part| put_bytes(&mut record, part));
+            put_number(&mut record, line.into());
             self.spool.append(&record)?;
         }
         self.arena.clear();
@@ -118,8 +133,9 @@ impl Entry {
         }
         run.bytes(&mut self.key)?;
         self.prefix = prefix(&self.key);
-        self.line = run.number()? as u64;
+        run.bytes(&mut self.spelling)?;
         run.bytes(&mut self.cells)?;
+        self.line = run.number()? as u64;
         Ok(true)
     }
 }

@@ -94,7 +94,7 @@ impl Vocabulary {
     #[cold]
     fn look_up(&mut self, cell: &Cell<'_>) -> Option<Value> {
         let text = cell.text();
-        let format = self.format.as_ref().filter(|_| cell.kind != CellKind::Date);
+        let format = self.format.as_ref().filter(|_| !matches!(cell.kind, CellKind::Date { .. }));
         let day = format.and_then(|format| date::from_format(&text, format));
         let text = day.unwrap_or_else(|| fold(&text));
         let value =

@@ -198,9 +198,12 @@ fn render(value: DataRef<'_>, is_formula: bool) -> Option<(String, CellKind)> {
         DataRef::String(text) => (text, CellKind::Plain),
         DataRef::SharedString(text) => (text.into(), CellKind::Plain),
         DataRef::Bool(truth) => (truth.to_string(), CellKind::Plain),
-        DataRef::DateTime(date) => (render_date(date), CellKind::Date),
-        DataRef::DateTimeIso(text) => (date::from_iso(&text).unwrap_or(text), CellKind::Date),
-        DataRef::DurationIso(text) => (text, CellKind::Date),
+        DataRef::DateTime(date) => render_date(date),
+        DataRef::DateTimeIso(text) => {
+            let kind = CellKind::Date { milliseconds: date::milliseconds(&text) };
+            (date::from_iso(&text).unwrap_or(text), kind)
+        }
+        DataRef::DurationIso(text) => (text, CellKind::Date { milliseconds: 0 }),
         // These two are how spreadsheets and SPSS write a missing value.
         DataRef::Error(error @ (CellErrorType::NA | CellErrorType::Null)) => {
             (error.to_string(), CellKind::Plain)
@@ -235,14 +238,15 @@ fn render_float(number: f64) -> (String, CellKind) {
     }
 }
 
-fn render_date(date: ExcelDateTime) -> String {
+fn render_date(date: ExcelDateTime) -> (String, CellKind) {
     // Spreadsheets have no dates before 1900 or after 9999.
     if date.is_duration() || !(0.0..2_958_466.0).contains(&date.as_f64()) {
-        return format!("{} days", date.as_f64());
+        return (format!("{} days", date.as_f64()), CellKind::Date { milliseconds: 0 });
     }
-    let (year, month, day, hour, minute, second, _) = date.to_ymd_hms_milli();
-    match (hour, minute, second) {
+    let (year, month, day, hour, minute, second, milliseconds) = date.to_ymd_hms_milli();
+    let text = match (hour, minute, second) {
         (0, 0, 0) => format!("{year:04}-{month:02}-{day:02}"),
         _ => format!("{year:04}-{month:02}-{day:02} {hour:02}:{minute:02}:{second:02}"),
-    }
+    };
+    (text, CellKind::Date { milliseconds })
 }

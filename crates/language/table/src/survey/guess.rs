@@ -78,7 +78,7 @@ impl Head {
             };
             for cell in row.filled() {
                 let text = cell.text();
-                let is_value = matches!(cell.kind, CellKind::Date | CellKind::Unusable)
+                let is_value = matches!(cell.kind, CellKind::Date { .. } | CellKind::Unusable)
                     || number::parse(&cell).is_some()
                     || money::parse(&text).is_some()
                     || number::parse_boolean(&text).is_some()

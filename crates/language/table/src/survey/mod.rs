@@ -1,12 +1,14 @@
 //! Describes a file for which there is no schema yet, so that one can be drafted.
 
 mod guess;
+mod keys;
 mod stats;
 
 use std::collections::HashMap;
 use std::ops::ControlFlow;
 
 pub(crate) use self::guess::layout;
+pub use self::keys::SurveyKeys;
 use self::stats::ColumnStats;
 use crate::document::{Document, View};
 use crate::error::Faults;
@@ -42,6 +44,8 @@ pub struct SurveyColumn {
     pub has_missing: bool,
     /// Whether it could be a key: every row has a whole number or a text that no other has.
     pub could_be_key: bool,
+    /// Its cells as keys, if every row has a whole number or a text, repeated or not.
+    pub keys: Option<SurveyKeys>,
     /// What its cells hold.
     pub content: Content,
 }
@@ -103,10 +107,12 @@ pub fn survey(source: &Source) -> Result<Survey, Error> {
             )
         });
         let is_unique = uses.get(&fold(&heading.text)) == Some(&1);
+        let is_named = is_unique && !is_garbled(&heading.text);
         SurveyColumn {
             header: heading.text.clone(),
             has_missing: stats.has_missing(rows),
-            could_be_key: is_unique && !is_garbled(&heading.text) && stats.could_be_key(rows),
+            could_be_key: is_named && stats.could_be_key(rows),
+            keys: (is_named && stats.holds_keys(rows)).then(|| stats.keys.clone()),
             content: if is_garbled(&heading.text) {
                 Content::Other(garbled(&heading.text))
             } else if is_unique {
@@ -165,7 +171,7 @@ fn count(document: &mut Document<'_>, layout: &Layout) -> Result<(u64, Vec<Colum
                     let cell = row.cell(heading.index);
                     let text = cell.text();
                     stats.add(&cell, &text, row.line);
-                    if stats.could_be_key(rows) {
+                    if stats.holds_keys(rows) {
                         entry.clear();
                         entry.extend(position.to_be_bytes());
                         stats.is_no_key = key::encode(&text, &mut entry).is_err();
@@ -179,8 +185,10 @@ fn count(document: &mut Document<'_>, layout: &Layout) -> Result<(u64, Vec<Colum
     faults.into_result()?;
 
     entry.clear();
+    let mut run = 0;
     let sorted = sorter.drain(|next| {
-        all_stats[next.line as usize].is_no_key |= next.key == entry;
+        run = if next.key == entry { run + 1 } else { 1 };
+        all_stats[next.line as usize].keys.add(&next.key[size_of::<u16>()..], run);
         entry.clone_from(&next.key);
         Ok(())
     });

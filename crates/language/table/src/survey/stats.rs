@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use hushmath_text::quoted;
 
-use super::Content;
+use super::{Content, SurveyKeys};
 use crate::DecimalMark::{self, Comma, Point};
 use crate::document::View;
 use crate::marks::{self, Marks};
@@ -21,6 +21,7 @@ const MAX_LABEL_BYTES: usize = 200;
 pub(super) struct ColumnStats {
     pub(super) present: u64,
     pub(super) is_no_key: bool,
+    pub(super) keys: SurveyKeys,
     numbers: u64,
     booleans: u64,
     /// The number of cells like `None`, which are missing among numbers and a label among words.
@@ -54,7 +55,7 @@ impl ColumnStats {
             return;
         }
         self.present += 1;
-        self.has_dates |= cell.kind == CellKind::Date;
+        self.has_dates |= matches!(cell.kind, CellKind::Date { .. });
         self.has_errors |= cell.kind == CellKind::Unusable;
         let example = || format!("{} in row {line}", quoted(text));
         if is_garbled(text) {
@@ -68,7 +69,7 @@ impl ColumnStats {
         match number::parse(cell).or_else(amount) {
             Some((number, hint)) => {
                 self.numbers += 1;
-                self.is_no_key |= hint != MarkHint::Neutral || number.decimals() > 0;
+                self.is_no_key |= number.decimals() > 0;
                 let mut readings = [number; 2];
                 match hint {
                     MarkHint::Neutral => {}
@@ -91,6 +92,10 @@ impl ColumnStats {
     }
 
     pub(super) fn could_be_key(&self, rows: u64) -> bool {
+        self.holds_keys(rows) && self.keys.most_rows == 1
+    }
+
+    pub(super) fn holds_keys(&self, rows: u64) -> bool {
         rows > 0
             && self.present == rows
             && !self.is_no_key
@@ -166,10 +171,7 @@ impl ColumnStats {
             return;
         }
         if text.len() <= MAX_LABEL_BYTES {
-            let known = self.labels.len();
-            let is_same = self.labels.entry(fold(text)).or_insert_with(|| text.into()) == text;
-            // A repeat that is seen here rules out a key without sorting the column.
-            self.is_no_key |= is_same && self.labels.len() == known;
+            self.labels.entry(fold(text)).or_insert_with(|| text.into());
         }
         if text.len() > MAX_LABEL_BYTES || self.labels.len() > MAX_LABELS {
             self.is_not_labels = true;

@@ -7,6 +7,7 @@ mod forms;
 mod keys;
 mod layouts;
 mod limits;
+mod normal_keys;
 mod numbers;
 mod properties;
 mod refusals;

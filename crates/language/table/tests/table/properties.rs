@@ -58,7 +58,7 @@ const XML_FRAGMENTS: &[&str] = &[
     "NaN",
 ];
 
-fn config() -> ProptestConfig {
+pub(crate) fn config() -> ProptestConfig {
     ProptestConfig {
         cases: 2000,
         rng_seed: RngSeed::Fixed(1),

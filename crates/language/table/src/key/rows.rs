@@ -28,6 +28,9 @@ pub(crate) struct KeyedRows<'a> {
 #[derive(Default)]
 struct Group {
     key: Vec<u8>,
+    /// The latest spelling, whose rows are consecutive too, and the first line seen with it.
+    spelling: Vec<u8>,
+    spelling_line: u64,
     rows: u64,
     first_line: u64,
     last_line: u64,
@@ -65,7 +68,8 @@ impl<'a> KeyedRows<'a> {
                 self.end_key()?;
                 self.group.key.clone_from(&entry.key);
                 (self.group.first_line, self.group.last_line) = (entry.line, entry.line);
-                self.group.rows = 1;
+                self.group.spelling.clone_from(&entry.spelling);
+                (self.group.spelling_line, self.group.rows) = (entry.line, 1);
             }
             cells.append(&entry.cells)
         })?;
@@ -77,31 +81,48 @@ impl<'a> KeyedRows<'a> {
     }
 
     fn repeat_key(&mut self, entry: &Entry) {
-        let Group { first_line, last_line, .. } = self.group;
-        let (earlier, later) = (first_line.min(entry.line), first_line.max(entry.line));
-        if self.schema.rows_per_key == 1 {
+        let (group, unit) = (&mut self.group, self.origin.unit);
+        let mut rows = [(group.spelling_line, &group.spelling), (entry.line, &entry.spelling)];
+        rows.sort_unstable();
+        let [(earlier, first), (later, second)] = rows;
+        let is_respelt = first != second;
+        if is_respelt || self.schema.rows_per_key == 1 {
             self.faults.add(|| {
-                let (key, unit) = (key::describe(&entry.key), self.origin.unit);
-                let message = Message::mismatch(
-                    format!("duplicate key {key}, also on {unit} {earlier}"),
-                    "keep one row for each key, or allow several with `rows_per_key`",
-                );
+                let [first, second] =
+                    [first, second].map(|spelling| describe(&entry.key, spelling));
+                let message = if is_respelt {
+                    Message::mismatch(
+                        format!(
+                            "{second} and {first} on {unit} {earlier} are one key, spelt two ways"
+                        ),
+                        "spell them alike, or if they are two keys, set `exact_keys = true` at the \
+                         top of the job",
+                    )
+                } else {
+                    Message::mismatch(
+                        format!("duplicate key {second}, also on {unit} {earlier}"),
+                        "keep one row for each key, or allow several with `rows_per_key`",
+                    )
+                };
                 fault(self.origin, self.headings, later, message)
             });
         }
-        (self.group.first_line, self.group.last_line) = (earlier, last_line.max(entry.line));
-        self.group.rows += 1;
+        group.spelling.clone_from(&entry.spelling);
+        group.spelling_line = if is_respelt { entry.line } else { earlier };
+        group.first_line = group.first_line.min(entry.line);
+        group.last_line = group.last_line.max(entry.line);
+        group.rows += 1;
     }
 
     fn end_key(&mut self) -> io::Result<()> {
-        let Group { ref key, rows, first_line, last_line } = self.group;
+        let Group { ref key, ref spelling, rows, first_line, last_line, .. } = self.group;
         let Schema { rows_per_key, max_keys, max_rows, .. } = *self.schema;
         if rows == 0 {
             return Ok(());
         }
         if rows > rows_per_key && rows_per_key != 1 {
             self.faults.add(|| {
-                let (key, unit) = (key::describe(key), self.origin.unit);
+                let (key, unit) = (describe(key, spelling), self.origin.unit);
                 let message = Message::past_limit(
                     format!(
                         "too many rows for key {key}: found {rows}, the first on {unit} \
@@ -150,6 +171,11 @@ impl<'a> KeyedRows<'a> {
         self.faults.add_past_limit(fault(self.origin, self.headings, line, message));
         Ok(())
     }
+}
+
+/// A key as its file spells it.
+fn describe(key: &[u8], spelling: &[u8]) -> String {
+    key::describe(if spelling.is_empty() { key } else { spelling })
 }
 
 fn fault(origin: &Origin, headings: &[Heading], line: u64, message: Message) -> Fault {

@@ -1,7 +1,15 @@
 //! The encoding of keys. Encodings sort as their keys do, and none is the start of another, so a
 //! key of several columns is its parts end to end. Digests cover it: it must never change.
 
+mod normal;
+mod numeral;
+mod reader;
+mod rows;
+
 use hushmath_text::quoted;
+
+pub(crate) use self::reader::{KeyReader, RowKey};
+pub(crate) use self::rows::KeyedRows;
 
 const MAX_KEY_BYTES: usize = 1024;
 
@@ -18,6 +26,12 @@ pub(crate) fn encode(text: &str, key: &mut Vec<u8>) -> Result<(), String> {
             "the key is longer than the limit of {MAX_KEY_BYTES} bytes; shorten it"
         ));
     }
+    put(text, key);
+    Ok(())
+}
+
+/// Appends a part of less than 64 KiB. A normal form may be a few times as long as its spelling.
+fn put(text: &str, key: &mut Vec<u8>) {
     if text.bytes().all(|byte| byte.is_ascii_digit()) {
         let digits = text.trim_start_matches('0');
         key.push(DIGITS);
@@ -29,7 +43,6 @@ pub(crate) fn encode(text: &str, key: &mut Vec<u8>) -> Result<(), String> {
         key.extend(text.bytes().map(|byte| byte + 1));
         key.push(0);
     }
-    Ok(())
 }
 
 /// An encoded key as a message shows it.
@@ -40,6 +53,14 @@ pub(crate) fn describe(mut key: &[u8]) -> String {
         key = rest;
     }
     parts.join(", ")
+}
+
+/// The normal form of an encoded key of one column, with no regard to its file.
+pub(crate) fn rough_form(key: &[u8]) -> String {
+    let (text, _) = decode(key).unwrap_or_default();
+    let plain = normal::plain(&String::from_utf8_lossy(&text));
+    let number = numeral::Numeral::parse(&plain).map(|numeral| numeral.normal());
+    number.or_else(|| normal::date(&plain)).unwrap_or(plain)
 }
 
 fn decode(key: &[u8]) -> Option<(Vec<u8>, &[u8])> {
