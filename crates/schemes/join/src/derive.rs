@@ -36,6 +36,11 @@ impl Key {
         Zeroizing::new(Scalar::from_bytes_mod_order_wide(&bytes))
     }
 
+    /// A hash under a key that is public.
+    pub(crate) fn hash(&self, input: &[u8]) -> [u8; 32] {
+        blake3::keyed_hash(&self.0, input).into()
+    }
+
     /// Hashes to the group, so that nobody knows a relation between two results.
     pub(crate) fn point(&self, input: &[u8]) -> RistrettoPoint {
         RistrettoPoint::from_uniform_bytes(&self.wide(input))

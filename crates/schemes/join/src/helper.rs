@@ -29,10 +29,11 @@ impl Helper {
 
     /// Starts the list of tokens, as the first helper does.
     pub fn first_tokens(&self, progress: &mut Progress) -> Result<Vec<Point>> {
-        let half = half(&self.token_factor());
+        // Encoding, encrypting and decrypting will each double the point.
+        let eighth = half(&half(&half(&self.token_factor())));
         let mut tokens = vec![Point::default(); self.join.positions() as usize];
         replace_by_doubles(&mut tokens, progress, |position, _| {
-            Ok(self.join.position_point(position) * *half)
+            Ok(self.join.position_hash.point(position as u32) * *eighth)
         })?;
         Ok(self.shuffled_tokens(tokens))
     }

@@ -4,13 +4,14 @@ use curve25519_dalek::RistrettoPoint;
 
 use crate::derive::Key;
 use crate::error::{Error, Result};
+use crate::position::PositionHash;
 
 /// The public description of one join.
 #[derive(Clone)]
 pub struct Join {
     positions: u32,
     root: Key,
-    position_hash: Key,
+    pub(crate) position_hash: PositionHash,
     key_hash: Key,
 }
 
@@ -19,7 +20,7 @@ impl Join {
     /// that each party may have.
     pub fn new(id: [u8; 32], positions: u32) -> Self {
         let root = Key::of_join(&id);
-        let (position_hash, key_hash) = (root.derive("position", &[]), root.derive("key", &[]));
+        let (position_hash, key_hash) = (PositionHash::new(&root), root.derive("key", &[]));
         Self { positions, root, position_hash, key_hash }
     }
 
@@ -31,11 +32,6 @@ impl Join {
     /// The source of all secrets of the member that has this role and seed.
     pub(crate) fn secrets(&self, role: &str, seed: &[u8; 32]) -> Key {
         self.root.derive(role, &[seed, &self.positions.to_le_bytes()])
-    }
-
-    /// G(position).
-    pub(crate) fn position_point(&self, position: usize) -> RistrettoPoint {
-        self.position_hash.point(&(position as u64).to_le_bytes())
     }
 
     /// H(key).

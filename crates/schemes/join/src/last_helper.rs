@@ -75,7 +75,7 @@ impl LastHelper {
         drop(chosen);
         let public_key = RistrettoBasepointTable::create(&grant.public_key);
         let mut list = vec![Ciphertext::default(); assigned.len()];
-        // The doubling makes these encryptions of twice the tokens, which the party allows for.
+        // The doubling makes these encryptions of twice the tokens, which the first helper allows for.
         replace_tuples_by_doubles(&mut list, progress, |index, _| {
             let (k, token) = (randomness.scalar(index), decode(&tokens[assigned[index] as usize])?);
             Ok([RistrettoPoint::mul_base(&k), token + &public_key * &*k])

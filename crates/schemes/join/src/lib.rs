@@ -19,7 +19,7 @@
 //! 4. The last multiplies by its uᵢ, which gives *tags*. A tag that it has seen keeps its token, and a
 //!    new one gets the next. It encrypts the tokens to Y.
 //! 5. On the way back, each helper divides by sᵢ, re-randomises, and undoes its shuffle.
-//! 6. The party decrypts, and looks the points up among the G(p).
+//! 6. The party decrypts, and reads p from each G(p), for G is a hash that can be read backwards.
 //!
 //! The crate does no I/O, and works on rayon's pool. Every result follows from a seed and the
 //! arguments, whatever the release and the number of threads, so a member that has stored its seed
@@ -57,7 +57,10 @@ mod last_helper;
 mod ledger;
 mod lists;
 mod party;
+mod position;
 mod shuffle;
+#[cfg(test)]
+mod tests;
 
 pub use error::{Error, Result};
 pub use grant::{GRANT_BYTES, Grant};

@@ -104,9 +104,11 @@ pub(crate) fn for_each_chunk<T: Send>(
     for (start, batch) in (0..).step_by(BATCH).zip(list.chunks_mut(BATCH)) {
         let chunks = batch.par_chunks_mut(CHUNK).with_max_len(1).enumerate();
         chunks.try_for_each(|(index, chunk)| work(start + index * CHUNK, chunk))?;
-        if progress(batch.len()).is_break() {
-            return Err(Error::Stopped);
-        }
+        report(progress, batch.len())?;
     }
     Ok(())
+}
+
+pub(crate) fn report(progress: &mut Progress, done: usize) -> Result<()> {
+    if progress(done).is_break() { Err(Error::Stopped) } else { Ok(()) }
 }

@@ -1,6 +1,6 @@
 //! A party, which brings keys and learns their positions.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use curve25519_dalek::{RistrettoPoint, Scalar};
 use zeroize::Zeroizing;
@@ -11,7 +11,7 @@ use crate::grant::Grant;
 use crate::join::Join;
 use crate::lists::{
     BATCH, Ciphertext, Point, Progress, check_length, check_points, decode, half,
-    replace_by_doubles,
+    replace_by_doubles, report,
 };
 
 /// One party's side of a join.
@@ -76,40 +76,9 @@ impl Party {
 
     /// The position of each key, in the order that [`Self::blind`] was given.
     ///
-    /// It goes through all of the join's positions, so that its time does not tell which are the
-    /// party's. The calls of `progress` add up to the number of keys plus that of positions.
+    /// Its time does not depend on which they are. The calls of `progress` add up to the number of
+    /// keys plus that of the join's positions.
     pub fn positions(&self, reply: &[Ciphertext], progress: &mut Progress) -> Result<Vec<u32>> {
-        let decrypted = self.decrypt(reply, progress)?;
-        let places: HashMap<&Point, u32> = decrypted.iter().zip(0..=u32::MAX).collect();
-        if places.len() < reply.len() {
-            return Err(Error::RepeatedPosition);
-        }
-
-        let (mut positions, mut found) = (vec![0; reply.len()], 0);
-        let all = self.join.positions() as usize;
-        for start in (0..all).step_by(BATCH) {
-            let mut batch = vec![Point::default(); BATCH.min(all - start)];
-            // Encrypting and decrypting have each doubled the point.
-            replace_by_doubles(&mut batch, progress, |index, _| {
-                let point = self.join.position_point(start + index);
-                Ok(point + point)
-            })?;
-            for (position, point) in (start..).zip(&batch) {
-                if let Some(&place) = places.get(point) {
-                    positions[place as usize] = position as u32;
-                    found += 1;
-                }
-            }
-        }
-        if found == reply.len() { Ok(positions) } else { Err(Error::UnknownPosition) }
-    }
-
-    /// Twice each plaintext.
-    fn decrypt(
-        &self,
-        reply: &[Ciphertext],
-        progress: &mut Progress,
-    ) -> Result<Zeroizing<Vec<Point>>> {
         check_length(reply.len(), self.keys)?;
         check_points(reply.as_flattened())?;
         let secret_key = self.secret_key();
@@ -118,7 +87,17 @@ impl Party {
             let [first, second] = &reply[index];
             Ok(decode(second)? - decode(first)? * *secret_key)
         })?;
-        Ok(decrypted)
+
+        let mut seen = HashSet::with_capacity(reply.len());
+        let position = |point| match self.join.position_hash.position(point) {
+            Some(position) if position < self.join.positions() => {
+                seen.insert(position).then_some(position).ok_or(Error::RepeatedPosition)
+            }
+            _ => Err(Error::UnknownPosition),
+        };
+        let positions = decrypted.iter().map(position).collect::<Result<_>>()?;
+        report(progress, self.join.positions() as usize)?;
+        Ok(positions)
     }
 
     /// uᵢ.

@@ -12,6 +12,7 @@
 
 mod bfv;
 mod job;
+mod join;
 mod mkbfv;
 mod network;
 mod pool;
@@ -32,6 +33,7 @@ use rand::rngs::StdRng;
 
 pub use crate::bfv::bfv;
 pub use crate::job::job;
+pub use crate::join::join;
 pub use crate::mkbfv::mkbfv;
 pub use crate::network::network;
 pub use crate::pool::pool;

@@ -11,6 +11,11 @@ fn job() {
 }
 
 #[test]
+fn join() {
+    hushmath_decoders::join().test(500);
+}
+
+#[test]
 fn mkbfv() {
     hushmath_decoders::mkbfv().test(500);
 }
