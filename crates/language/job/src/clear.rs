@@ -11,19 +11,33 @@ use num_traits::ToPrimitive;
 
 use crate::Integers;
 use crate::circuit::{Backend, Block, Circuit, Ranking, Test};
-use crate::graph::{Node, Op, Source};
+use crate::graph::{Node, NodeId, Op, Source};
+use crate::pairing::Pairing;
 
 type Blocks<'a> =
     Box<dyn Iterator<Item = Result<hushmath_table::Block, hushmath_table::Error>> + 'a>;
 
-/// Runs a circuit whose inputs are [`Source`]s, and hands its outputs to `sink`.
+/// The tables of those spaces that a computation in the clear reads.
+pub(crate) struct Tables<'a> {
+    files: HashMap<usize, &'a Table>,
+    /// Tables that were made from those, and take their place.
+    made: HashMap<usize, Table>,
+    /// How many rows each space has, or zero if it is not read.
+    pub row_counts: Vec<u64>,
+    /// The column of each node that is read from another table than a party's file.
+    pub columns: HashMap<NodeId, usize>,
+    /// Single values that are known already.
+    pub singles: HashMap<NodeId, BigInt>,
+}
+
+/// Runs a circuit whose inputs are read from tables, and hands its outputs to `sink`.
 pub(crate) struct ClearBackend<'a, E> {
     pub circuit: &'a Circuit,
     pub nodes: &'a [Node],
-    pub table: &'a dyn Fn(usize) -> &'a Table,
+    pub tables: &'a Tables<'a>,
     pub block_rows: usize,
     pub sink: &'a mut dyn FnMut(usize, &Integers) -> Result<(), E>,
-    /// Where each party's table is being read.
+    /// Where each space's table is being read.
     pub cursors: HashMap<usize, Cursor<'a>>,
 }
 
@@ -33,31 +47,67 @@ pub(crate) struct Cursor<'a> {
     rest: Blocks<'a>,
 }
 
+impl<'a> Tables<'a> {
+    pub(crate) fn new(pairing: &Pairing) -> Self {
+        Tables {
+            files: HashMap::new(),
+            made: HashMap::new(),
+            row_counts: vec![0; pairing.spaces()],
+            columns: HashMap::new(),
+            singles: HashMap::new(),
+        }
+    }
+
+    pub(crate) fn set_file(&mut self, space: usize, table: &'a Table) {
+        self.row_counts[space] = table.rows();
+        self.files.insert(space, table);
+    }
+
+    /// Gives a space a table that has these nodes as its columns.
+    pub(crate) fn set_made(&mut self, space: usize, table: Table, columns: &[NodeId]) {
+        self.row_counts[space] = table.rows();
+        self.columns.extend(columns.iter().copied().zip(0..));
+        self.made.insert(space, table);
+    }
+
+    pub(crate) fn file(&self, space: usize) -> &'a Table {
+        self.files[&space]
+    }
+
+    fn table(&self, space: usize) -> &Table {
+        self.made.get(&space).unwrap_or_else(|| self.file(space))
+    }
+}
+
 impl<E: From<hushmath_table::Error>> ClearBackend<'_, E> {
     /// A column's cells in the block that begins at `start`. A pass reads its blocks in order, so
     /// that is the current block, the next, or the first.
     fn cells(
         &mut self,
-        party: usize,
+        space: usize,
         column: usize,
         start: u64,
     ) -> Result<Option<&hushmath_table::Cells>, E> {
-        let cursor = match self.cursors.remove(&party) {
+        let cursor = match self.cursors.remove(&space) {
             Some(cursor) if cursor.start == start => cursor,
             previous => {
                 let continued = previous.filter(|_| start > 0).map(|cursor| cursor.rest);
                 let mut rest = continued
-                    .unwrap_or_else(|| Box::new((self.table)(party).blocks(self.block_rows)));
+                    .unwrap_or_else(|| Box::new(self.tables.table(space).blocks(self.block_rows)));
                 Cursor { start, block: rest.next().transpose()?, rest }
             }
         };
         Ok(self
             .cursors
-            .entry(party)
+            .entry(space)
             .or_insert(cursor)
             .block
             .as_ref()
             .map(|block| &block.columns[column]))
+    }
+
+    fn values(&mut self, space: usize, column: usize, start: u64) -> Result<Vec<i128>, E> {
+        Ok(self.cells(space, column, start)?.map(|cells| cells.values.clone()).unwrap_or_default())
     }
 }
 
@@ -70,27 +120,32 @@ impl<E: From<hushmath_table::Error>> Backend for ClearBackend<'_, E> {
     }
 
     fn input(&mut self, index: usize, block: Option<Block>) -> Result<Integers, E> {
-        let Op::Source(party, source) = self.nodes[self.circuit.inputs[index].nodes[0].index()].op
-        else {
-            unreachable!("a circuit for the clear has only sources as inputs")
-        };
+        let id = self.circuit.inputs[index].nodes[0];
+        let (node, tables) = (&self.nodes[id.index()], self.tables);
         let Block { start, rows } = block.unwrap_or(Block { start: 0, rows: 1 });
+        if let Some(value) = tables.singles.get(&id) {
+            return Ok(Integers::repeat(value, 1));
+        }
+        if let (Some(&column), Some(space)) = (tables.columns.get(&id), node.rows) {
+            return Ok(self.values(space, column, start)?.into());
+        }
+        let Op::Source(space, source) = node.op else {
+            unreachable!("every other input of a circuit for the clear is a source")
+        };
         let values: Vec<i128> = match source {
-            Source::Column(column) => self
-                .cells(party, column, start)?
-                .map(|cells| cells.values.clone())
-                .unwrap_or_default(),
+            Source::Column(column) => self.values(space, column, start)?,
             Source::Present(column) => self
-                .cells(party, column, start)?
+                .cells(space, column, start)?
                 .iter()
                 .flat_map(|cells| &cells.present)
                 .map(|&present| present.into())
                 .collect(),
             Source::RowNumber => (start..start + rows).map(i128::from).collect(),
-            Source::RowCount => vec![(self.table)(party).rows().into()],
-            Source::One | Source::Ones => vec![1; rows as usize],
+            Source::RowCount => vec![tables.row_counts[space].into()],
+            // A party has a key in each of its own rows.
+            Source::One | Source::Ones | Source::Key => vec![1; rows as usize],
             Source::KeyDigest(limb) => {
-                let digest = (self.table)(party).key_digest().unwrap_or_default();
+                let digest = tables.file(space).key_digest().unwrap_or_default();
                 vec![u16::from_le_bytes([digest[2 * limb], digest[2 * limb + 1]]).into()]
             }
         };

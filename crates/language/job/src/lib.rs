@@ -40,6 +40,7 @@ mod file;
 mod finish;
 mod graph;
 mod integers;
+mod join;
 mod legible;
 mod limits;
 mod pairing;
@@ -57,6 +58,7 @@ pub use error::Error;
 pub use file::{Job, Party};
 #[doc(hidden)]
 pub use integers::Integers;
+pub use join::Join;
 #[doc(hidden)]
 pub use legible::{legible, legible_name, legible_quoted};
 #[doc(hidden)]
@@ -64,6 +66,6 @@ pub use limits::MAX_CANONICAL_BYTES;
 pub use limits::MAX_FILE_BYTES;
 #[doc(hidden)]
 pub use plan::Detour;
-pub use plan::{Disclosure, Exposure, Let, Plan, RunError, Unpaired};
+pub use plan::{Coverage, Disclosure, Exposure, Let, Plan, RunError, Unpaired};
 pub use protocol::Protocol;
 pub use value::{Outputs, Value};

@@ -9,4 +9,5 @@ pub const MAX_CANONICAL_BYTES: usize = 6 << 20;
 pub(crate) const MAX_MEMBER_NAME_BYTES: usize = 64;
 pub(crate) const MAX_NESTING: usize = 200;
 pub(crate) const MAX_PARTIES: usize = 1000;
+pub(crate) const MAX_POSITIONS: u32 = 20_000_000;
 pub(crate) const MAX_PROXIES: u64 = 8;

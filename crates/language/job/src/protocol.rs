@@ -40,6 +40,8 @@ pub(crate) struct Capacity {
     pub parties: usize,
     pub receivers: usize,
     pub keeps_datasets: bool,
+    /// Whether its daemons can match keys for `align = "join"`.
+    pub joins: bool,
     /// Whether receivers count as parties.
     pub receivers_compute: bool,
     /// Whether a ciphertext has slots, which small computations should share.
@@ -79,13 +81,16 @@ impl Protocol {
             parties: MAX_PARTIES,
             receivers: MAX_PARTIES,
             keeps_datasets: false,
+            joins: false,
             receivers_compute: false,
             has_slots: true,
         };
         match self {
-            Self::Prefhe | Self::PrefheLite => Capacity { compares: true, has_detour: true, ..bfv },
+            Self::Prefhe | Self::PrefheLite => {
+                Capacity { compares: true, has_detour: true, joins: true, ..bfv }
+            }
             Self::PrefheSgx => bfv,
-            Self::Mkbfv => Capacity { parties: 16, ..bfv },
+            Self::Mkbfv => Capacity { parties: 16, joins: true, ..bfv },
             Self::PrefheAes => Capacity { compares: true, bits: 250, has_slots: false, ..bfv },
             Self::Spdz => Capacity {
                 compares: true,

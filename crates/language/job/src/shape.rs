@@ -17,10 +17,16 @@ pub(crate) enum Shaped<C> {
 /// A column is a list of parts, end to end.
 pub(crate) type Column<C> = Vec<Part<C>>;
 
-/// One cell standing for all rows of some paired parties, or for a single row if there are none.
+/// One cell standing for all rows of some paired spaces, or for a single row if there are none.
 #[derive(Clone, Debug)]
 pub(crate) struct Part<C> {
-    pub parties: Arc<[usize]>,
+    /// The spaces that it is computed from, in ascending order.
+    pub spaces: Arc<[usize]>,
+    /// Those of them whose keys it ranges over in a join. That is all, unless it is a member of a
+    /// concatenation that was paired with another party.
+    pub range: Arc<[usize]>,
+    /// Whether it is computed from whether the concatenation that it is part of has a key.
+    pub asks_for_key: bool,
     pub cell: C,
 }
 
@@ -28,24 +34,35 @@ pub(crate) struct Part<C> {
 pub(crate) struct Matrix<C> {
     /// The columns, which all have the same parts.
     pub columns: Vec<Column<C>>,
-    /// If set, only as many of `columns` count as this party has rows.
+    /// If set, only as many of `columns` count as this space has rows.
     pub width: Option<usize>,
     pub transposed: bool,
 }
 
 impl<C> Part<C> {
     pub(crate) fn single(cell: C) -> Self {
-        Part { parties: Arc::default(), cell }
+        Part { spaces: Arc::default(), range: Arc::default(), asks_for_key: false, cell }
     }
 
-    /// A party that has as many rows as this part.
+    pub(crate) fn over(space: usize, cell: C) -> Self {
+        let spaces: Arc<[usize]> = [space].into();
+        Part { range: Arc::clone(&spaces), spaces, asks_for_key: false, cell }
+    }
+
+    /// Another cell over the same rows.
+    pub(crate) fn with<D>(&self, cell: D) -> Part<D> {
+        let (spaces, range) = (Arc::clone(&self.spaces), Arc::clone(&self.range));
+        Part { spaces, range, asks_for_key: self.asks_for_key, cell }
+    }
+
+    /// A space that has as many rows as this part.
     pub(crate) fn rows(&self) -> Option<usize> {
-        self.parties.first().copied()
+        self.spaces.first().copied()
     }
 }
 
 impl<C> Shaped<C> {
-    /// Calls `visit` on every cell, with the party over whose rows it runs.
+    /// Calls `visit` on every cell, with the space over whose rows it runs.
     pub(crate) fn each_cell<'a>(&'a self, visit: &mut impl FnMut(&'a C, Option<usize>)) {
         match self {
             Shaped::Scalar(cell) => visit(cell, None),
@@ -64,10 +81,7 @@ impl<C> Shaped<C> {
         map: &mut impl FnMut(&C) -> Result<D, E>,
     ) -> Result<Shaped<D>, E> {
         let mut column = |parts: &Column<C>| -> Result<Column<D>, E> {
-            parts
-                .iter()
-                .map(|part| Ok(Part { parties: Arc::clone(&part.parties), cell: map(&part.cell)? }))
-                .collect()
+            parts.iter().map(|part| Ok(part.with(map(&part.cell)?))).collect()
         };
         Ok(match self {
             Shaped::Scalar(cell) => Shaped::Scalar(map(cell)?),

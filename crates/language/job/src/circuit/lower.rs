@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
 
+use num_bigint::BigInt;
 use num_traits::{One, Zero};
 
 use super::{Circuit, Gate, Input, Output, Shape, Wire};
@@ -13,7 +14,9 @@ use crate::pairing::Pairing;
 #[derive(Clone, Copy)]
 pub(crate) enum Leaves<'a> {
     /// The inputs are what is read from a table, so the circuit is for computing in the clear.
-    Sources,
+    /// These single values are known already, and are inputs too. Its shapes name spaces, where
+    /// those of other circuits name parties.
+    Sources(&'a HashMap<NodeId, BigInt>),
     /// The inputs are the largest parts that one party can compute alone, so the circuit is the
     /// joint step.
     Local,
@@ -50,11 +53,11 @@ impl<'a> Lowering<'a> {
     pub(crate) fn clear(
         nodes: &'a [Node],
         pairing: &'a Pairing,
-        roots: impl Iterator<Item = NodeId>,
+        roots: &[NodeId],
+        known: &'a HashMap<NodeId, BigInt>,
     ) -> Circuit {
-        let mut lowering = Lowering::new(nodes, pairing, Leaves::Sources);
-        let roots: Vec<NodeId> = roots.collect();
-        (0..roots.len()).for_each(|index| lowering.output(&roots, vec![index]));
+        let mut lowering = Lowering::new(nodes, pairing, Leaves::Sources(known));
+        (0..roots.len()).for_each(|index| lowering.output(roots, vec![index]));
         lowering.finish()
     }
 
@@ -127,7 +130,7 @@ impl<'a> Lowering<'a> {
 
     /// The bits of a part if it has any, or else its value. The clear always takes the value.
     fn digits<'p>(&self, part: &'p RankedPart) -> &'p [NodeId] {
-        match part.bits.is_empty() || matches!(self.leaves, Leaves::Sources) {
+        match part.bits.is_empty() || matches!(self.leaves, Leaves::Sources(_)) {
             true => std::slice::from_ref(&part.value),
             false => &part.bits,
         }
@@ -140,7 +143,11 @@ impl<'a> Lowering<'a> {
             (Leaves::Before(marked), ..) => (!marked[id.index()]).then_some(0),
             (Leaves::Narrow, _, Op::Linear(_, terms)) if terms.len() == 1 => None,
             (Leaves::Local | Leaves::Narrow, Owner::Party(party), _)
-            | (_, _, &Op::Source(party, _)) => Some(party),
+            | (_, Owner::Party(party), Op::PerKey(..)) => Some(party),
+            (Leaves::Sources(known), Owner::Party(party), _) if known.contains_key(&id) => {
+                Some(party)
+            }
+            (_, _, &Op::Source(space, _)) => Some(self.pairing.party_of(space)),
             _ => None,
         }
     }
@@ -193,10 +200,13 @@ impl<'a> Lowering<'a> {
             }
             // The graph folds constants into the nodes that use them, so this is a leaf.
             (_, party) => {
-                let shape = Shape {
-                    lanes: pack.len(),
-                    rows: node.rows.map(|party| self.pairing.representative(party)),
-                };
+                let rows = node.rows.map(|space| {
+                    match (self.leaves, self.pairing.representative(space)) {
+                        (Leaves::Sources(_), space) => space,
+                        (_, space) => self.pairing.party_of(space),
+                    }
+                });
+                let shape = Shape { lanes: pack.len(), rows };
                 let lanes = pack.iter().map(|id| &self.nodes[id.index()].bounds);
                 let Bounds { least, most } =
                     lanes.fold(node.bounds.clone(), |all, lane| all.union(lane));

@@ -43,7 +43,7 @@ impl RowBound {
 }
 
 /// Splits those of `roots` that have the indices in `part` into packs of the same structure, and gives
-/// each pack as such indices. `most_rows` bounds the rows of a party.
+/// each pack as such indices. `most_rows` bounds the rows of a space.
 pub(crate) fn packs(
     nodes: &[Node],
     pairing: &Pairing,
@@ -97,7 +97,7 @@ fn structure(
                 node.op.renumbered(|operand| numbers[&operand])
             }
         };
-        structure.push((op, node.rows.map(|party| pairing.representative(party))));
+        structure.push((op, node.rows.map(|space| pairing.representative(space))));
     }
     Some(structure)
 }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use hushmath_table::fold;
 
-use super::category::fold_cost;
+use super::category::{Labels, fold_cost};
 use super::cell::{Cell, Secret};
 use super::lineage::Lineage;
 use super::presence::Presence;
@@ -43,6 +43,8 @@ pub(super) enum Aggregate {
 pub(super) struct NamedArgument {
     pub value: Value,
     pub span: Span,
+    /// Its place in the text that is shown for its definition.
+    pub shown: Span,
 }
 
 /// The rows that an aggregate runs over.
@@ -57,7 +59,9 @@ pub(super) struct Sample {
 /// A consecutive part of a [`Sample`]: all rows of one party, or a single row.
 #[derive(Clone)]
 pub(super) struct Segment {
-    /// The party whose rows these are, or `None` for a single row.
+    /// Its place among the parts of the aggregate's columns.
+    pub index: usize,
+    /// The space whose rows these are, or `None` for a single row.
     pub rows: Option<usize>,
     /// The node of each argument.
     pub values: Vec<NodeId>,
@@ -72,6 +76,7 @@ impl Compiler<'_> {
         arguments: Vec<Value>,
         filter: Option<NamedArgument>,
         groups: Option<NamedArgument>,
+        shown: Span,
     ) -> Checked<Value> {
         let (span, arity) = (self.graph.origin, arguments.len());
         let (filter_span, groups_span) = (
@@ -82,19 +87,16 @@ impl Compiler<'_> {
         let values = self.groups_as_columns(arguments.into_iter().chain(extras).collect())?;
         let rows = self.rows_of(&values)?;
 
-        let (mut sample, mut counted) = self.sample(&rows, arity, aggregate == Aggregate::Count)?;
-        if let Some(filter_span) = filter_span {
-            for (counted, row) in counted.iter_mut().zip(&rows) {
-                self.graph.origin = filter_span;
-                self.check_condition(&row.cell[arity])?;
-                let condition = self.secret(&row.cell[arity])?;
-                self.graph.origin = span;
-                *counted = self.filter(*counted, condition);
-            }
+        if aggregate.counts_every_row() {
+            rows.iter()
+                .try_for_each(|row| self.keep_in_join(row.rows(), "gives the number of a row"))?;
         }
+        let (mut sample, counted) = self.filtered_sample(aggregate, &rows, arity, filter_span)?;
         sample.lineage = self.lineages.union(counted.iter().map(|counted| counted.lineage));
         let withholds = self.job.min_count() > 1;
-        let is_covered = withholds && filter_span.or(groups_span).is_some();
+        let is_covered =
+            withholds && (filter_span.or(groups_span).is_some() || self.crosses_join(&rows));
+        let (mut ranges, mut all_counted) = (Vec::new(), Vec::new());
         for ((segment, &counted), row) in sample.segments.iter_mut().zip(&counted).zip(&rows) {
             // A row has no effect if its `by` is missing, or if it adds zero to a sum whose rows
             // are not counted.
@@ -103,10 +105,19 @@ impl Compiler<'_> {
                 _ => None,
             };
             let mut factors = Vec::from_iter(by.map(|by| by.present));
+            let conditions = [&factors[..], &[counted.exact]].concat();
+            let range = self.range_factor(row, &conditions);
+            ranges.push(range);
+            all_counted.push([conditions, vec![range]].concat());
             if matches!(aggregate, Aggregate::Sum | Aggregate::Dot) && !is_covered {
                 factors.extend(&segment.values);
             }
             segment.weight = self.choose_presence(counted, &factors);
+            if range != NodeId::ONE {
+                factors.push(segment.weight);
+                let range = self.range_factor(row, &factors);
+                segment.weight = self.graph.multiply(segment.weight, range);
+            }
             let mut uncovered = aggregate.factors(&segment.values);
             if !is_covered {
                 uncovered.extend(by.map(|by| by.code).into_iter().chain([segment.weight]));
@@ -114,10 +125,13 @@ impl Compiler<'_> {
             self.opening.uncovered.push(uncovered);
         }
 
+        self.note_coverage(&rows, &all_counted, shown);
+
+        let unit = self.unit(rows.iter().map(Part::rows));
         let (mut cells, mut nodes) = (Vec::new(), nodes_of(&rows));
         let mut reduce = |compiler: &mut Self, mut sample: Sample| {
             if is_covered {
-                cells.push(compiler.cover(&mut sample)?);
+                cells.push(compiler.cover(&mut sample, unit)?);
             }
             compiler.reduce(aggregate, &sample)
         };
@@ -134,15 +148,38 @@ impl Compiler<'_> {
             self.note_if_joint(nodes, span);
         }
         if withholds && aggregate.can_be_subtracted() {
-            let segments = rows.iter().zip(counted).filter_map(|(row, counted)| {
-                let by = groups_span.and(row.cell.last()).and_then(Argument::of);
-                let argument = Argument::of(&row.cell[0])?;
-                Some(SelectedRows { party: row.rows(), argument, counted, by })
-            });
+            let segments =
+                rows.iter().zip(counted).zip(ranges).filter_map(|((row, counted), range)| {
+                    let by = groups_span.and(row.cell.last()).and_then(Argument::of);
+                    let argument = Argument::of(&row.cell[0])?;
+                    Some(SelectedRows { space: row.rows(), argument, counted, range, by })
+                });
             let segments = segments.collect();
             self.withholding.selections.push(Selection { segments, cells, span });
         }
         Ok(value)
+    }
+
+    /// Like [`Self::sample`], but gives only those rows that also pass the `where` at `filter`.
+    pub(super) fn filtered_sample(
+        &mut self,
+        aggregate: Aggregate,
+        rows: &[Part<Vec<Cell>>],
+        arity: usize,
+        filter: Option<Span>,
+    ) -> Checked<(Sample, Vec<Presence>)> {
+        let span = self.graph.origin;
+        let (sample, mut counted) = self.sample(rows, arity, aggregate == Aggregate::Count)?;
+        if let Some(filter) = filter {
+            for (counted, row) in counted.iter_mut().zip(rows) {
+                self.graph.origin = filter;
+                self.check_condition(&row.cell[arity])?;
+                let condition = self.secret(&row.cell[arity])?;
+                self.graph.origin = span;
+                *counted = self.filter(*counted, condition);
+            }
+        }
+        Ok((sample, counted))
     }
 
     /// Builds a sample in which every row counts. Also returns, for each segment, the rows in which
@@ -168,7 +205,12 @@ impl Compiler<'_> {
         for (row, secrets) in rows.iter().zip(secrets) {
             let values = secrets.iter().zip(&scales);
             let values = values.map(|(&secret, &scale)| self.rescale(secret, scale)).collect();
-            segments.push(Segment { rows: row.rows(), values, weight: NodeId::ONE });
+            segments.push(Segment {
+                index: segments.len(),
+                rows: row.rows(),
+                values,
+                weight: NodeId::ONE,
+            });
             let present: Vec<Presence> = secrets.iter().map(|secret| secret.present).collect();
             complete.push(self.all_present(&present));
         }
@@ -190,7 +232,7 @@ impl Compiler<'_> {
             let Some(&Cell::Category(category)) = row.cell.last() else {
                 return Err(span.fault(
                     "`by` needs a category",
-                    "name a column that is declared with `values = [...]`",
+                    "name a column that is declared with `values = [...]`, or write `by = key`",
                 ));
             };
             for (code, label) in self.labels(category).iter().enumerate() {
@@ -200,11 +242,12 @@ impl Compiler<'_> {
                     labels.len() - 1
                 });
                 let chosen = self.has_code(category, code);
-                let weight = self.graph.multiply_all([
-                    sample.segments[index].weight,
-                    chosen,
-                    category.present,
-                ]);
+                let present = match category.labels {
+                    Labels::Declared { .. } => category.present,
+                    Labels::Merged(_) => NodeId::ONE,
+                };
+                let weight =
+                    self.graph.multiply_all([sample.segments[index].weight, chosen, present]);
                 self.spend(sample.scales.len() as u64 + fold_cost(label))?;
                 if aggregate.counts_every_row() {
                     self.skip_to(&mut members[place], sample, index)?;
@@ -337,10 +380,19 @@ impl Compiler<'_> {
             let term = self.graph.multiply_all(
                 factors.iter().map(|&factor| segment.values[factor]).chain([segment.weight]),
             );
-            sums.push(segment.rows.map_or(term, |party| self.graph.sum(term, party)));
+            sums.push(self.sum_over(segment.rows, term));
         }
         let present = Presence::ALWAYS.with(sample.lineage);
         Ok(Secret { value: self.graph.add_all(sums), scale, present })
+    }
+
+    /// The sum of `term` over the rows of a space, or over a single row.
+    pub(super) fn sum_over(&mut self, space: Option<usize>, mut term: NodeId) -> NodeId {
+        let Some(space) = space else { return term };
+        if self.pairing.is_joined(space) {
+            term = self.graph.without_needless_presence(term);
+        }
+        self.graph.sum(term, space)
     }
 }
 

@@ -44,50 +44,77 @@ impl<'job> Compiler<'job> {
         if let Some(misfit) = values.iter().find(is_misfit) {
             return Err(self.fault(format!("{} does not fit here", misfit.kind()), "give a column"));
         }
-        let Some(first) = values.iter().find_map(column_of) else {
+        // In a join, each member of a concatenation pairs with a column that is none.
+        let columns = || values.iter().filter_map(column_of);
+        let concatenation = columns().find(|column| self.job.aligns_by_join() && column.len() > 1);
+        let Some(first) = concatenation.or_else(|| columns().next()) else {
             return Err(self.fault(
                 "this needs a column, but has only single numbers",
                 "give it one, as in party.column",
             ));
         };
         self.spend((first.len() * values.len()) as u64)?;
-        let mut rows: Column<Vec<Cell>> = first
-            .iter()
-            .map(|part| Part { parties: Arc::clone(&part.parties), cell: Vec::new() })
-            .collect();
+        let mut rows: Column<Vec<Cell>> = first.iter().map(|part| part.with(Vec::new())).collect();
         for value in values {
-            if let Shaped::Scalar(cell) = value {
-                rows.iter_mut().for_each(|row| row.cell.push(cell.clone()));
-            } else if let Some(column) = column_of(value) {
-                self.pair_column(&mut rows, column)?;
+            match (value, column_of(value).map(Vec::as_slice)) {
+                (Shaped::Scalar(cell), _) => {
+                    rows.iter_mut().for_each(|row| row.cell.push(cell.clone()))
+                }
+                (_, Some([part])) if concatenation.is_some() => {
+                    self.pair_members(&mut rows, part)?
+                }
+                (_, column) => self.pair_column(&mut rows, column.unwrap_or_default())?,
             }
         }
+        self.check_asking_for_key(&rows)?;
         Ok(rows)
     }
 
-    fn pair_column(&mut self, rows: &mut Column<Vec<Cell>>, column: &Column<Cell>) -> Checked<()> {
+    fn pair_column(&mut self, rows: &mut Column<Vec<Cell>>, column: &[Part<Cell>]) -> Checked<()> {
         if rows.len() != column.len() {
             return Err(self.unlike_columns());
         }
         for (row, part) in rows.iter_mut().zip(column) {
-            if row.parties != part.parties {
-                let shared =
-                    part.parties.iter().any(|party| row.parties.binary_search(party).is_ok());
-                match (row.rows(), part.rows()) {
-                    (Some(a), Some(b)) if shared || column.len() == 1 => self.pair(a, b)?,
-                    _ => return Err(self.unlike_columns()),
+            if row.spaces != part.spaces || row.range != part.range {
+                let party_of = |space: &usize| self.pairing.party_of(*space);
+                let ours: BTreeSet<usize> = row.range.iter().map(party_of).collect();
+                if column.len() > 1
+                    && !part.range.iter().any(|space| ours.contains(&party_of(space)))
+                {
+                    return Err(self.unlike_columns());
                 }
-                let parties: BTreeSet<usize> =
-                    row.parties.iter().chain(part.parties.iter()).copied().collect();
-                self.spend(parties.len() as u64)?;
-                row.parties = parties.into_iter().collect();
+                self.pair_parts(row, part)?;
+                row.range = union(&row.range, &part.range);
             }
+            row.asks_for_key |= part.asks_for_key;
             row.cell.push(part.cell.clone());
         }
         Ok(())
     }
 
+    /// Pairs each member of a concatenation with `part`. They still range over their own keys.
+    fn pair_members(&mut self, rows: &mut Column<Vec<Cell>>, part: &Part<Cell>) -> Checked<()> {
+        for row in rows {
+            self.pair_parts(row, part)?;
+            row.cell.push(part.cell.clone());
+        }
+        Ok(())
+    }
+
+    fn pair_parts(&mut self, row: &mut Part<Vec<Cell>>, part: &Part<Cell>) -> Checked<()> {
+        let (Some(a), Some(b)) = (row.rows(), part.rows()) else {
+            return Err(self.unlike_columns());
+        };
+        self.pair(a, b)?;
+        row.spaces = union(&row.spaces, &part.spaces);
+        self.spend(row.spaces.len() as u64)
+    }
+
     pub(super) fn pair(&mut self, a: usize, b: usize) -> Checked<()> {
+        if a != b {
+            self.check_pairs(a)?;
+            self.check_pairs(b)?;
+        }
         self.pairing.pair(self.job, a, b, self.graph.origin)
     }
 
@@ -106,7 +133,7 @@ impl<'job> Compiler<'job> {
         let rows = self.rows_of(values)?;
         rows.into_iter()
             .map(|row| {
-                let part = Part { cell: apply(self, &row.cell)?, parties: row.parties };
+                let part = row.with(apply(self, &row.cell)?);
                 self.within_limits()?;
                 Ok(self.blank_if_empty(part))
             })
@@ -199,6 +226,10 @@ impl<'job> Compiler<'job> {
         self.blank_spare_columns(Matrix { columns, width: width.rows, transposed }, false)
             .map(Shaped::Matrix)
     }
+}
+
+fn union(a: &[usize], b: &[usize]) -> Arc<[usize]> {
+    a.iter().chain(b).copied().collect::<BTreeSet<_>>().into_iter().collect()
 }
 
 fn column_of(value: &Value) -> Option<&Column<Cell>> {

@@ -1,5 +1,6 @@
 //! Categories and their labels.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use hushmath_table::{Kind, fold};
@@ -12,7 +13,37 @@ use crate::graph::{Bounds, NodeId};
 use crate::shape::{Column, Shaped};
 use crate::syntax::Comparison;
 
+/// Where the labels of a category are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Labels {
+    Declared {
+        party: usize,
+        column: usize,
+    },
+    /// They are those of the compiler's [`Merged`] category with this index.
+    Merged(usize),
+}
+
+/// A category that `coalesce` has made of others.
+#[derive(PartialEq)]
+pub(super) struct Merged {
+    pub labels: Vec<String>,
+    /// For each label, a node that is 1 in the rows that have it. All are 0 in a missing cell.
+    pub indicators: Vec<NodeId>,
+}
+
 impl<'job> Compiler<'job> {
+    pub(super) fn merged_category(&mut self, merged: Merged, present: NodeId) -> Category {
+        let codes = merged.indicators.iter().zip(0..);
+        let codes: Vec<NodeId> = codes.map(|(&id, code)| self.graph.scale(id, code)).collect();
+        self.graph.spend(self.merged.len() as u64);
+        let index = self.merged.iter().position(|known| *known == merged).unwrap_or_else(|| {
+            self.merged.push(merged);
+            self.merged.len() - 1
+        });
+        Category { code: self.graph.add_all(codes), present, labels: Labels::Merged(index) }
+    }
+
     pub(super) fn compare_category(
         &mut self,
         test: Comparison,
@@ -57,14 +88,22 @@ impl<'job> Compiler<'job> {
     }
 
     pub(super) fn has_code(&mut self, category: Category, code: usize) -> NodeId {
+        if let Labels::Merged(index) = category.labels {
+            return self.merged[index].indicators[code];
+        }
         let code = self.graph.constant(code);
         self.graph.equal(category.code, code)
     }
 
-    pub(super) fn labels(&self, category: Category) -> &'job [String] {
-        match &self.job.parties[category.party].schema.columns[category.column].kind {
-            Kind::Category { labels } => labels,
-            Kind::Number { .. } => &[],
+    pub(super) fn labels(&self, category: Category) -> Cow<'job, [String]> {
+        match category.labels {
+            Labels::Merged(index) => self.merged[index].labels.clone().into(),
+            Labels::Declared { party, column } => {
+                match &self.job.parties[party].schema.columns[column].kind {
+                    Kind::Category { labels } => labels.into(),
+                    Kind::Number { .. } => Cow::default(),
+                }
+            }
         }
     }
 
@@ -76,11 +115,11 @@ impl<'job> Compiler<'job> {
             let mut columns = BTreeMap::new();
             other.value.each_cell(&mut |cell, _| {
                 if let Cell::Category(category) = cell {
-                    columns.insert((category.party, category.column), self.labels(*category));
+                    columns.entry(category.labels).or_insert_with(|| self.labels(*category));
                 }
             });
             let mut known: Vec<&str> =
-                columns.into_values().flatten().map(String::as_str).collect();
+                columns.values().flat_map(|labels| labels.iter()).map(String::as_str).collect();
             let wanted = fold(label);
             if !known.is_empty() && !known.iter().any(|known| fold(known) == wanted) {
                 known.sort_unstable();

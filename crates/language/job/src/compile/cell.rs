@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use num_traits::{Signed, ToPrimitive};
 
+use super::category::Labels;
 use super::presence::Presence;
 use super::{Compiler, Value};
 use crate::decimal::{Decimal, power_of_ten};
@@ -34,13 +35,12 @@ pub(super) struct Secret {
     pub present: Presence,
 }
 
-/// An index into the labels of one party's column.
+/// An index into some labels.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Category {
     pub code: NodeId,
     pub present: NodeId,
-    pub party: usize,
-    pub column: usize,
+    pub labels: Labels,
 }
 
 impl Cell {

@@ -22,7 +22,7 @@ impl Compiler<'_> {
                 );
             }
             for (index, column) in declared.schema.columns.iter().enumerate() {
-                sources.push((Source::Column(index), super::column_bounds(column)));
+                sources.push((Source::Column(index), super::column_bounds(column, false)));
                 sources
                     .extend(column.optional.then(|| (Source::Present(index), Bounds::new(0, 1))));
             }

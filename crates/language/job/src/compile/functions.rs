@@ -19,6 +19,8 @@ enum Function {
     Abs,
     Sqrt,
     If,
+    Present,
+    Coalesce,
     Concat,
     Matrix,
     Transpose,
@@ -52,6 +54,8 @@ const FUNCTIONS: &[(&str, Function, usize, usize, &str)] = &[
     ("abs", Function::Abs, 1, 1, "abs(x)"),
     ("sqrt", Function::Sqrt, 1, 1, "sqrt(x)"),
     ("if", Function::If, 3, 3, "if(condition, then, otherwise)"),
+    ("present", Function::Present, 1, 1, "present(x)"),
+    ("coalesce", Function::Coalesce, 2, usize::MAX, "coalesce(x, y), with two or more"),
     ("concat", Function::Concat, 1, usize::MAX, "concat(x, y)"),
     ("matrix", Function::Matrix, 1, usize::MAX, "matrix(column1, column2)"),
     ("transpose", Function::Transpose, 1, 1, "transpose(m)"),
@@ -70,6 +74,10 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("correlation", "corr"),
     ("total", "sum"),
     ("len", "count"),
+    ("ifnull", "coalesce"),
+    ("fillna", "coalesce"),
+    ("notna", "present"),
+    ("notnull", "present"),
     ("med", "median"),
     ("middle", "median"),
     ("nanmedian", "median"),
@@ -90,6 +98,12 @@ const QUANTILES: &[(&str, &str)] = &[
 impl Compiler<'_> {
     pub(super) fn call(&mut self, call: &Call, whole: &Expression) -> Checked<Value> {
         let function = resolve(call, whole.span)?;
+        let by_key = call.by_key().is_some() && self.job.reserves_key();
+        if by_key {
+            let aggregate =
+                if let Function::Aggregate(aggregate) = function { Some(aggregate) } else { None };
+            self.check_by_key(aggregate, call.arguments[0].shown)?;
+        }
         let mut arguments = Vec::new();
         for argument in &call.arguments {
             arguments.push(self.evaluate(argument)?);
@@ -98,16 +112,23 @@ impl Compiler<'_> {
             let argument = call.named.iter().find(|(name, _)| name.text == key);
             argument
                 .map(|(_, argument)| {
-                    Ok(NamedArgument { value: self.evaluate(argument)?, span: argument.span })
+                    Ok(NamedArgument {
+                        value: self.evaluate(argument)?,
+                        span: argument.span,
+                        shown: argument.shown,
+                    })
                 })
                 .transpose()
         };
-        let (filter, groups) = (named("where")?, named("by")?);
+        let (filter, groups) = (named("where")?, if by_key { None } else { named("by")? });
         self.graph.origin = whole.span;
+        let extras = filter.iter().chain(&groups).map(|argument| (&argument.value, argument.shown));
+        let shown = call.arguments.iter().map(|argument| argument.shown);
+        self.note_repeated_keys(arguments.iter().zip(shown).chain(extras));
 
         // These finish in the clear as a whole if any argument does.
         let mut clear = matches!(function, Function::Sqrt);
-        if matches!(function, Function::Matmul | Function::Poly) {
+        if matches!(function, Function::Matmul | Function::Poly | Function::Coalesce) {
             arguments.iter().for_each(|value| {
                 value.each_cell(&mut |cell, _| clear |= matches!(cell, Cell::Finished(_)))
             });
@@ -126,24 +147,35 @@ impl Compiler<'_> {
                 let operand = compiler.reveal(&cells[0])?;
                 compiler.step(Step::Root(operand)).map(Cell::Finished)
             }),
+            Function::Present => self.present(arguments),
+            Function::Coalesce => self.coalesce(arguments),
             Function::Concat => self.concat(arguments),
             Function::Matrix => self.matrix_from_columns(arguments).map(Shaped::Matrix),
             Function::Transpose => {
                 let matrix = self.matrix(arguments.remove(0))?;
                 Ok(Shaped::Matrix(Matrix { transposed: !matrix.transposed, ..matrix }))
             }
-            Function::Matmul => self.matmul(arguments.remove(0), arguments.remove(0)),
+            Function::Matmul => self.matmul(arguments.remove(0), arguments.remove(0), whole.shown),
             Function::Poly => self.polynomial(arguments.remove(0), arguments.remove(0)),
             Function::Quantile => {
                 let billionths = self.billionths(&arguments.remove(1), call.arguments[1].span)?;
-                self.aggregate(Aggregate::Quantile(billionths), arguments, filter, groups)
+                self.aggregate(
+                    Aggregate::Quantile(billionths),
+                    arguments,
+                    filter,
+                    groups,
+                    whole.shown,
+                )
+            }
+            Function::Aggregate(aggregate) if by_key => {
+                self.by_key(aggregate, arguments.remove(0), filter)
             }
             Function::Aggregate(aggregate) => {
                 if let Some(sums) = aggregate.revealed_sums() {
                     let each = if groups.is_some() { ", for each label" } else { "" };
                     self.note(&format!("{sums} behind"), whole.shown, each);
                 }
-                self.aggregate(aggregate, arguments, filter, groups)
+                self.aggregate(aggregate, arguments, filter, groups, whole.shown)
             }
         }
     }

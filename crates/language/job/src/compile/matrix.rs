@@ -1,12 +1,10 @@
 //! Matrices and polynomials, which are the operations that take single rows out of a column.
 
-use std::sync::Arc;
-
 use super::aggregate::{Sample, Segment};
 use super::cell::{Cell, Secret};
 use super::presence::Presence;
 use super::{Compiler, Value};
-use crate::error::Checked;
+use crate::error::{Checked, Span};
 use crate::graph::NodeId;
 use crate::shape::{Column, Matrix, Part, Shaped};
 use crate::syntax::Operator;
@@ -32,10 +30,7 @@ impl Compiler<'_> {
         let rows = self.rows_of(&columns)?;
         let column = |index: usize| {
             rows.iter()
-                .map(|row| Part {
-                    parties: Arc::clone(&row.parties),
-                    cell: row.cell[index].clone(),
-                })
+                .map(|row| row.with(row.cell[index].clone()))
                 .map(|part| self.blank_if_empty(part))
                 .collect()
         };
@@ -54,12 +49,12 @@ impl Compiler<'_> {
         }
     }
 
-    pub(super) fn matmul(&mut self, left: Value, right: Value) -> Checked<Value> {
+    pub(super) fn matmul(&mut self, left: Value, right: Value, shown: Span) -> Checked<Value> {
         let gives_column = !matches!(right, Shaped::Matrix(_));
         let (left, right) = (self.matrix(left)?, self.matrix(right)?);
         let product = match (left.transposed, right.transposed) {
             (false, _) => self.combine_columns(left, right)?,
-            (true, false) => self.cross_products(&left, &right)?,
+            (true, false) => self.cross_products(&left, &right, shown)?,
             (true, true) => {
                 let flip = |matrix| Matrix { transposed: false, ..matrix };
                 Matrix { transposed: true, ..self.combine_columns(flip(right), flip(left))? }
@@ -112,7 +107,7 @@ impl Compiler<'_> {
                 });
                 let terms = terms.collect::<Checked<Vec<_>>>()?;
                 let cell = self.add_cells(&terms)?;
-                column.push(self.blank_if_empty(Part { parties: Arc::clone(&part.parties), cell }));
+                column.push(self.blank_if_empty(part.with(cell)));
             }
             columns.push(column);
         }
@@ -125,6 +120,7 @@ impl Compiler<'_> {
         &mut self,
         left: &Matrix<Cell>,
         right: &Matrix<Cell>,
+        shown: Span,
     ) -> Checked<Matrix<Cell>> {
         if left.width.is_some() {
             return Err(self.unknown_length());
@@ -134,28 +130,48 @@ impl Compiler<'_> {
             let mut column = Vec::new();
             for first in &left.columns {
                 let (first, second) = self.comparable(first, second)?;
-                let present = [self.complete(&first)?, self.complete(&second)?];
-                let rows = self.rows_of(&[Shaped::Column(first), Shaped::Column(second)])?;
-                let mut sums = Vec::new();
-                for row in rows {
-                    let product = self.binary(Operator::Multiply, &row.cell[0], &row.cell[1])?;
-                    let Secret { value, scale, present } = self.secret(&product)?;
-                    self.opening.uncovered.push(vec![value]);
-                    let segment =
-                        Segment { rows: row.rows(), values: vec![value], weight: NodeId::ONE };
-                    let (scales, lineage) = (vec![scale], present.lineage);
-                    let sample = Sample { segments: vec![segment], scales, lineage };
-                    sums.push(Cell::Secret(self.total(&sample, &[0])?));
-                }
-                let sum = self.add_cells(&sums)?;
-                let sum = self.secret(&sum)?;
-                let present = Presence::of(self.graph.multiply_all(present));
-                let entry = Secret { present: present.with(sum.present.lineage), ..sum };
-                column.push(Part::single(Cell::Secret(entry)));
+                column.push(Part::single(self.inner_product(first, second, shown)?));
             }
             columns.push(column);
         }
         Ok(Matrix { columns, width: right.width, transposed: false })
+    }
+
+    fn inner_product(&mut self, a: Column<Cell>, b: Column<Cell>, shown: Span) -> Checked<Cell> {
+        let values = [Shaped::Column(a.clone()), Shaped::Column(b.clone())];
+        let rows = self.rows_of(&values)?;
+        // In a join, a column has the rows of the other too, and is missing in them.
+        let [a, b] = match rows.iter().any(|row| self.is_joined(row)) {
+            true => {
+                [0, 1].map(|side| rows.iter().map(|row| row.with(row.cell[side].clone())).collect())
+            }
+            false => [a, b],
+        };
+        let present = [self.complete(&a)?, self.complete(&b)?];
+        let (mut sums, mut ranges) = (Vec::new(), Vec::new());
+        for row in &rows {
+            let product = self.binary(Operator::Multiply, &row.cell[0], &row.cell[1])?;
+            let Secret { value, scale, present } = self.secret(&product)?;
+            self.opening.uncovered.push(vec![value]);
+            let weight = self.range_factor(row, &[value]);
+            let segment =
+                Segment { index: ranges.len(), rows: row.rows(), values: vec![value], weight };
+            ranges.push(Segment { weight: self.graph.any_has_key(&row.range), ..segment.clone() });
+            let (scales, lineage) = (vec![scale], present.lineage);
+            let sample = Sample { segments: vec![segment], scales, lineage };
+            sums.push(Cell::Secret(self.total(&sample, &[0])?));
+        }
+        let weights: Vec<_> = ranges.iter().map(|range| vec![range.weight]).collect();
+        self.note_coverage(&rows, &weights, shown);
+        let sum = self.add_cells(&sums)?;
+        let sum = self.secret(&sum)?;
+        let mut all = Sample { segments: ranges, scales: Vec::new(), lineage: sum.present.lineage };
+        if self.job.min_count() > 1 && self.crosses_join(&rows) {
+            let cell = self.cover(&mut all, self.unit(rows.iter().map(Part::rows)))?;
+            self.note_if_joint(vec![cell.count, sum.value], self.graph.origin);
+        }
+        let present = Presence::of(self.graph.multiply_all(present)).with(all.lineage);
+        Ok(Cell::Secret(Secret { present, ..sum }))
     }
 
     /// Where one column is a list of single values, takes the other apart to match it.
@@ -182,6 +198,9 @@ impl Compiler<'_> {
         for part in column {
             let present = self.choose_presence(self.secret(&part.cell)?.present, &[]);
             let absent = self.graph.not(present);
+            let range = self.range_factor(part, &[absent]);
+            let absent =
+                if range == NodeId::ONE { absent } else { self.graph.multiply(absent, range) };
             let count = match part.rows() {
                 // Multiplying by another party's row count would make a comparison between parties.
                 Some(party) if self.graph.node(absent).rows.is_none() => {
@@ -269,6 +288,13 @@ impl Compiler<'_> {
     fn height(&mut self, column: &Column<Cell>) -> Checked<Length> {
         let mut most = 0;
         for part in column {
+            self.keep_in_join(part.rows(), "depends on the number or the order of the rows")?;
+            if part.rows().is_some_and(|space| !self.pairing.is_file(space)) {
+                return Err(self.fault(
+                    "rows by key cannot be taken one by one",
+                    "aggregate them, or multiply the transpose of their matrix by another",
+                ));
+            }
             let count = part.rows().map_or(1..=1, |party| self.pairing.row_count(party).clone());
             most += *count.end() as usize;
             if count.start() != count.end() {

@@ -4,25 +4,30 @@
 mod aggregate;
 mod align;
 mod blank;
+mod by_key;
 mod category;
 mod cell;
+mod coalesce;
 mod dataset;
 mod extreme;
 mod functions;
+mod joined;
 mod lineage;
 mod matrix;
 mod order;
 mod presence;
 mod quantile;
+mod rest;
 mod reveal;
 mod subdivide;
 mod withhold;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use hushmath_table::{Column, Kind};
 
+use self::category::{Labels, Merged};
 use self::cell::{Category, Cell, Secret};
 use self::lineage::Lineages;
 use self::presence::{NullLogic, Presence};
@@ -34,9 +39,11 @@ use crate::error::{Checked, Fault, Span, shorten, suggest};
 use crate::file::{Definition, Job};
 use crate::finish::{Finish, StepId};
 use crate::graph::{Bounds, ExceededLimit, Graph, MAX_BITS, Node, NodeId, Source};
+use crate::join::Join;
 use crate::pairing::Pairing;
+use crate::plan::Coverage;
 use crate::shape::{Part, Shaped};
-use crate::syntax::{Expression, ExpressionKind, Identifier, Operator};
+use crate::syntax::{Expression, ExpressionKind, Identifier, KEY, Operator};
 
 type Value = Shaped<Cell>;
 
@@ -79,37 +86,34 @@ pub(crate) struct CompiledOutput {
 }
 
 pub(crate) fn compile(job: &Job) -> Checked<Program> {
-    compile_with(job, NullLogic::default())
+    let order = order::lets(job)?;
+    if !job.aligns_by_join() {
+        return compile_with(job, order, None, NullLogic::default());
+    }
+    // Which parties are joined decides what their columns are, so a first try finds whom the
+    // outputs pair. If that fails, the try with a join of those found so far says better why.
+    let mut trial = Compiler::new(job, None, NullLogic::strict());
+    let tried = trial.definitions(&order.0).map(drop);
+    let join = Join::new(job, &trial.pairing.classes())?;
+    drop(trial);
+    let program = compile_with(job, order, join, NullLogic::default())?;
+    tried.map(|()| program)
 }
 
-fn compile_with(job: &Job, logic: NullLogic) -> Checked<Program> {
-    let (used, unused) = order::lets(job)?;
-    let row_counts =
-        job.parties.iter().map(|party| Bounds::new(party.schema.min_rows, party.schema.max_rows));
-    let mut compiler = Compiler {
-        job,
-        graph: Graph::new(row_counts.collect()),
-        finish: Finish::default(),
-        pairing: Pairing::new(job),
-        logic,
-        lineages: Lineages::default(),
-        withholding: Withholding::default(),
-        lets: vec![None; job.lets.len()],
-        shown: "",
-        operands: BTreeSet::new(),
-        opening: OpenedNodes::default(),
-        opened: Vec::new(),
-        concatenations: BTreeMap::new(),
-    };
+fn compile_with(
+    job: &Job,
+    (used, unused): (Vec<usize>, Vec<usize>),
+    join: Option<Join>,
+    logic: NullLogic,
+) -> Checked<Program> {
+    let mut compiler = Compiler::new(job, join.clone(), logic);
     let stored = compiler.stored();
-    used.iter().try_for_each(|&index| compiler.define(index))?;
-    let outputs =
-        job.outputs.iter().map(|output| compiler.output(output)).collect::<Checked<_>>()?;
+    let outputs = compiler.definitions(&used)?;
     compiler.withhold()?;
     // The plan's digest covers every node, and must not depend on those that were only tried out.
     if compiler.logic.was_needless() {
         drop(compiler);
-        return compile_with(job, NullLogic::strict());
+        return compile_with(job, (used, unused), join, NullLogic::strict());
     }
     let guards = compiler.guards()?;
 
@@ -136,12 +140,12 @@ fn compile_with(job: &Job, logic: NullLogic) -> Checked<Program> {
 }
 
 /// The bounds of a column's values, which include zero if a cell may be missing.
-fn column_bounds(column: &Column) -> Bounds {
+fn column_bounds(column: &Column, is_joined: bool) -> Bounds {
     let bounds = match &column.kind {
         Kind::Number { min, max, .. } => Bounds::new(*min, *max),
         Kind::Category { labels } => Bounds::new(0, labels.len() - 1),
     };
-    if column.optional { bounds.union(&Bounds::new(0, 0)) } else { bounds }
+    if column.optional || is_joined { bounds.union(&Bounds::new(0, 0)) } else { bounds }
 }
 
 struct Compiler<'a> {
@@ -157,14 +161,49 @@ struct Compiler<'a> {
     shown: &'a str,
     /// What that definition has revealed so far, in words.
     operands: BTreeSet<Arc<str>>,
+    /// The rows that its aggregates cover, in words.
+    coverage: BTreeSet<Arc<Coverage>>,
     /// What it has revealed so far, as nodes.
     opening: OpenedNodes,
     /// What each earlier definition revealed.
     opened: Vec<OpenedNodes>,
     concatenations: BTreeMap<String, Vec<usize>>,
+    /// The categories that `coalesce` has made.
+    merged: Vec<Merged>,
+    /// For each space that repeats keys, an operand of the current operation that runs over it,
+    /// and its place in `shown`.
+    repeated_keys: HashMap<usize, (Cell, Span)>,
 }
 
 impl<'job> Compiler<'job> {
+    fn new(job: &'job Job, join: Option<Join>, logic: NullLogic) -> Self {
+        let pairing = Pairing::new(job, join);
+        Compiler {
+            job,
+            graph: Graph::new(&pairing),
+            finish: Finish::default(),
+            pairing,
+            logic,
+            lineages: Lineages::default(),
+            withholding: Withholding::default(),
+            lets: vec![None; job.lets.len()],
+            shown: "",
+            operands: BTreeSet::new(),
+            coverage: BTreeSet::new(),
+            opening: OpenedNodes::default(),
+            opened: Vec::new(),
+            concatenations: BTreeMap::new(),
+            merged: Vec::new(),
+            repeated_keys: HashMap::new(),
+        }
+    }
+
+    /// Compiles the `[let]` definitions with these indices, and then the outputs.
+    fn definitions(&mut self, lets: &[usize]) -> Checked<Vec<CompiledOutput>> {
+        lets.iter().try_for_each(|&index| self.define(index))?;
+        self.job.outputs.iter().map(|output| self.output(output)).collect()
+    }
+
     fn define(&mut self, index: usize) -> Checked<()> {
         let definition = &self.job.lets[index];
         self.shown = &definition.shown;
@@ -175,7 +214,13 @@ impl<'job> Compiler<'job> {
 
     fn output(&mut self, output: &'job Definition) -> Checked<CompiledOutput> {
         self.shown = &output.shown;
-        let steps = self.evaluate(&output.expression)?.try_map(&mut |cell| self.reveal(cell))?;
+        let value = self.evaluate(&output.expression)?;
+        let mut spaces = Vec::new();
+        value.each_cell(&mut |_, space| spaces.push(space));
+        spaces
+            .into_iter()
+            .try_for_each(|space| self.keep_in_join(space, "has a value for each key"))?;
+        let steps = value.try_map(&mut |cell| self.reveal(cell))?;
         self.within_limits()?;
         Ok(CompiledOutput { steps, revealed: self.end_definition() })
     }
@@ -242,6 +287,7 @@ impl<'job> Compiler<'job> {
             ];
             self.check_labels(operands)?;
             self.note_operands(*operator, operands);
+            self.note_repeated_keys(operands.map(|operand| (operand.value, operand.shown)));
             left = self.zip(vec![left, right], &mut |compiler, cells| {
                 compiler.binary(*operator, &cells[0], &cells[1])
             })?;
@@ -278,8 +324,15 @@ impl<'job> Compiler<'job> {
         let position = |party: usize| {
             job.parties[party].schema.columns.binary_search_by(|c| c.name.cmp(&column.text))
         };
-        let holders: Vec<(usize, usize)> =
-            candidates.clone().filter_map(|party| Some((party, position(party).ok()?))).collect();
+        let mut holders: Vec<(usize, Option<usize>)> = candidates
+            .clone()
+            .filter_map(|party| Some((party, Some(position(party).ok()?))))
+            .collect();
+        if holders.is_empty() && column.text == KEY {
+            let keyed =
+                candidates.clone().filter(|&party| !job.parties[party].schema.key.is_empty());
+            holders.extend(keyed.map(|party| (party, None)));
+        }
         if holders.is_empty() {
             let declared = job.parties[candidates].iter().flat_map(|party| &party.schema.columns);
             let names: BTreeSet<&str> = declared.map(|column| column.name.as_str()).collect();
@@ -289,42 +342,49 @@ impl<'job> Compiler<'job> {
                 format!("`{}` has no", party.text)
             };
             let cause = format!("{owner} column `{}`", shorten(&column.text));
-            return Err(column.span.fault(cause, suggest(&column.text, names)));
+            let remedy = match column.text.as_str() {
+                KEY => r#"give the party a key, as in `key = ["id"]`"#.to_owned(),
+                text => suggest(text, names),
+            };
+            return Err(column.span.fault(cause, remedy));
         }
         if party.text == "all" {
             self.concatenations
                 .insert(column.text.clone(), holders.iter().map(|&(party, _)| party).collect());
         }
-        let parts = holders.into_iter().map(|(party, column)| Part {
-            parties: [party].into(),
-            cell: self.cell(party, column),
+        let parts = holders.into_iter().map(|(party, column)| match column {
+            Some(column) => Ok(Part::over(party, self.cell(party, column))),
+            None => self.key_column(party),
         });
-        let parts: Vec<_> = parts.collect();
+        let parts: Vec<_> = parts.collect::<Checked<_>>()?;
         self.check_uniform(&parts)?;
         Ok(Shaped::Column(parts))
     }
 
     fn cell(&mut self, party: usize, index: usize) -> Cell {
         let column = &self.job.parties[party].schema.columns[index];
-        let mut present = NodeId::ONE;
-        if column.optional {
-            present = self.graph.source(party, Source::Present(index), Bounds::new(0, 1));
-        }
-        let value = self.graph.source(party, Source::Column(index), column_bounds(column));
+        let present = match column.optional {
+            true => self.graph.source(party, Source::Present(index), Bounds::new(0, 1)),
+            false => self.graph.has_key(party),
+        };
+        let bounds = column_bounds(column, self.pairing.is_joined(party));
+        let value = self.graph.source(party, Source::Column(index), bounds);
         match column.kind {
             Kind::Number { decimals, .. } => {
                 Cell::Secret(Secret { value, scale: decimals, present: Presence::of(present) })
             }
-            Kind::Category { .. } => {
-                Cell::Category(Category { code: value, present, party, column: index })
-            }
+            Kind::Category { .. } => Cell::Category(Category {
+                code: value,
+                present,
+                labels: Labels::Declared { party, column: index },
+            }),
         }
     }
 
-    /// The nodes that are all zero if paired parties have the same row keys.
+    /// The nodes that are all zero if paired parties have the same row keys. A join needs none.
     fn guards(&mut self) -> Checked<Vec<NodeId>> {
         let mut guards = Vec::new();
-        for class in self.pairing.classes() {
+        for class in self.pairing.classes().into_iter().filter(|_| !self.job.aligns_by_join()) {
             let mut keyed =
                 class.into_iter().filter(|&party| !self.job.parties[party].schema.key.is_empty());
             let Some(first) = keyed.next() else { continue };
@@ -381,6 +441,11 @@ impl<'job> Compiler<'job> {
                 "lower the exponent or the decimals",
             )
         })
+    }
+
+    /// The text at `shown`, short enough for a message.
+    fn quote(&self, shown: Span) -> String {
+        shorten(&self.shown[shown.start..shown.end])
     }
 
     fn fault(&self, cause: impl Into<String>, remedy: impl Into<String>) -> Fault {

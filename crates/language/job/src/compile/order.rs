@@ -2,7 +2,7 @@
 
 use crate::error::{Checked, Span, shorten, suggest};
 use crate::file::Job;
-use crate::syntax::Expression;
+use crate::syntax::{Expression, KEY};
 
 /// The definitions that outputs need, and then the others, each after those that it uses.
 pub(super) fn lets(job: &Job) -> Checked<(Vec<usize>, Vec<usize>)> {
@@ -34,6 +34,9 @@ pub(super) fn find(job: &Job, name: &str, span: Span) -> Checked<usize> {
                 "a column needs its party: did you mean `{}.{name}` or `all.{name}`?",
                 party.name()
             ),
+            None if name == KEY => {
+                "a party's key is `party.key`; alone it stands only in `by = key`".to_owned()
+            }
             None if job.outputs.iter().any(|output| output.name == name) => {
                 "to use an output in another, define it under [let]".to_owned()
             }
@@ -56,7 +59,7 @@ enum State {
 
 fn used_by(job: &Job, expression: &Expression) -> Checked<Vec<(usize, Span)>> {
     let mut names = Vec::new();
-    expression.each_name(&mut |name, span| names.push((name, span)));
+    expression.each_name(job.reserves_key(), &mut |name, span| names.push((name, span)));
     names.into_iter().map(|(name, span)| Ok((find(job, name, span)?, span))).collect()
 }
 

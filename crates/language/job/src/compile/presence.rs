@@ -98,14 +98,14 @@ impl Compiler<'_> {
         let mut present = self.all_present(&[a.present, b.present]);
         let value = match is_and {
             true => self.graph.multiply(a.value, b.value),
-            false => either(&mut self.graph, [a.value, b.value]),
+            false => self.graph.any([a.value, b.value]),
         };
         if !a.present.has_rows_of(b.present) && !self.logic.strict_suffices {
             let ([a_true, a_false], [b_true, b_false]) = (self.outcomes(a), self.outcomes(b));
             let (trues, falses, graph) = ([a_true, b_true], [a_false, b_false], &mut self.graph);
             let [is_true, is_false] = match is_and {
-                true => [graph.multiply_all(trues), either(graph, falses)],
-                false => [either(graph, trues), graph.multiply_all(falses)],
+                true => [graph.multiply_all(trues), graph.any(falses)],
+                false => [graph.any(trues), graph.multiply_all(falses)],
             };
             present.exact = one_of(graph, [is_true, is_false]);
             self.logic.truths.insert([value, present.exact], is_true);
@@ -171,13 +171,7 @@ impl Compiler<'_> {
     }
 }
 
-fn either(graph: &mut Graph, conditions: [NodeId; 2]) -> NodeId {
-    let neither = conditions.map(|condition| graph.not(condition));
-    let neither = graph.multiply_all(neither);
-    graph.not(neither)
-}
-
-/// Like [`either`] but without a product, for conditions that never hold together.
+/// Like [`Graph::any`] but without a product, for conditions that never hold together.
 fn one_of(graph: &mut Graph, conditions: [NodeId; 2]) -> NodeId {
     let sum = graph.add_all(conditions);
     graph.narrow(sum, &Bounds::new(0, 1))

@@ -10,6 +10,7 @@ use crate::decimal::Decimal;
 use crate::error::{Checked, Span};
 use crate::finish::{MAX_FINISH_BITS, Step, StepId};
 use crate::graph::NodeId;
+use crate::plan::Coverage;
 use crate::syntax::Operator;
 
 /// Each output's disclosure spells out all its operands, so a note costs this much of the planner's
@@ -22,6 +23,8 @@ const NOTE_BYTES: usize = 256;
 pub(crate) struct Revealed {
     /// Descriptions of the operands that the receiver learns because it finishes them in the clear.
     pub operands: BTreeSet<Arc<str>>,
+    /// The rows that its aggregates cover, in a job with a join.
+    pub coverage: BTreeSet<Arc<Coverage>>,
     /// Its place in `Program::opened`.
     pub index: usize,
 }
@@ -75,6 +78,7 @@ impl Compiler<'_> {
         scale: u32,
         lineage: Lineage,
     ) -> Checked<StepId> {
+        self.keep_in_join(self.graph.node(id).rows, "hands the receiver a value for each key")?;
         if lineage != Lineage::NONE {
             return self.reveal_if_shown(id, scale, lineage);
         }
@@ -137,15 +141,22 @@ impl Compiler<'_> {
 
     /// Records that the current definition reveals whatever a `[let]` that it uses does.
     pub(super) fn note_use(&mut self, used: Revealed) -> Checked<()> {
-        let lengths = used.operands.iter().map(|operand| operand.len().div_ceil(NOTE_BYTES) as u64);
+        let coverage = used.coverage.iter().map(|note| note.aggregate.len() + note.rows.len());
+        let lengths = used.operands.iter().map(|operand| operand.len()).chain(coverage);
+        let lengths = lengths.map(|length| length.div_ceil(NOTE_BYTES) as u64);
         self.spend(NOTE_COST * lengths.sum::<u64>())?;
         self.operands.extend(used.operands);
+        self.coverage.extend(used.coverage);
         self.opening.through.push(used.index);
         Ok(())
     }
 
     pub(super) fn end_definition(&mut self) -> Revealed {
         self.opened.push(std::mem::take(&mut self.opening));
-        Revealed { operands: std::mem::take(&mut self.operands), index: self.opened.len() - 1 }
+        Revealed {
+            operands: std::mem::take(&mut self.operands),
+            coverage: std::mem::take(&mut self.coverage),
+            index: self.opened.len() - 1,
+        }
     }
 }

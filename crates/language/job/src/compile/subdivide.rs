@@ -8,7 +8,8 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::Compiler;
-use super::cell::{Category, Cell};
+use super::category::Labels;
+use super::cell::Cell;
 use super::lineage::Lineage;
 use super::presence::Presence;
 use super::withhold::CoveredCell;
@@ -25,10 +26,12 @@ pub(super) struct Selection {
 
 /// The part of a [`Selection`] that lies in one party's rows, or in a single row.
 pub(super) struct SelectedRows {
-    pub party: Option<usize>,
+    pub space: Option<usize>,
     pub argument: Argument,
     /// The rows in which the argument is present and the `where` is true.
     pub counted: Presence,
+    /// The factor that keeps those to the keys that it ranges over, in a join.
+    pub range: NodeId,
     pub by: Option<Argument>,
 }
 
@@ -36,7 +39,7 @@ pub(super) struct SelectedRows {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Argument {
     Number { value: NodeId, scale: u32, present: NodeId },
-    Category { party: usize, column: usize },
+    Category(Labels),
 }
 
 impl Argument {
@@ -47,9 +50,7 @@ impl Argument {
                 scale: secret.scale,
                 present: secret.present.exact,
             }),
-            Cell::Category(Category { party, column, .. }) => {
-                Some(Argument::Category { party, column })
-            }
+            Cell::Category(category) => Some(Argument::Category(category.labels)),
             Cell::Label(_) | Cell::Finished(_) => None,
         }
     }
@@ -60,6 +61,7 @@ impl Argument {
 struct Division {
     /// A row counts if none of these nodes is zero.
     conditions: Vec<BTreeSet<NodeId>>,
+    ranges: Vec<NodeId>,
     by: Option<Vec<Argument>>,
 }
 
@@ -75,9 +77,17 @@ impl Compiler<'_> {
         let selections = std::mem::take(&mut self.withholding.selections);
         let families = grouped(&selections, |selection| {
             let argument = |rows: &SelectedRows| {
-                (rows.party.map(|party| self.pairing.representative(party)), rows.argument)
+                (rows.space.map(|space| self.pairing.representative(space)), rows.argument)
             };
-            selection.segments.iter().map(argument).collect::<Vec<_>>()
+            let mut arguments: Vec<_> = selection.segments.iter().map(argument).collect();
+            // In a join, one party's column can be paired with each member of a concatenation.
+            if let [(Some(space), _), ..] = arguments[..]
+                && self.pairing.is_joined(space)
+                && arguments.iter().all(|argument| *argument == arguments[0])
+            {
+                arguments.truncate(1);
+            }
+            arguments
         });
         let mut flags = Vec::new();
         for (_, family) in families.into_iter().filter(|(_, family)| family.len() > 1) {
@@ -96,7 +106,7 @@ impl Compiler<'_> {
                         outers.push(outer);
                     }
                 }
-                let shown = self.shown_within(&first.cells, &outers)?;
+                let shown = self.shown_within(first, &outers)?;
                 for selection in covered {
                     let cells = selection.cells.iter().map(|cell| cell.id);
                     flags.extend(cells.zip(shown.iter().copied()));
@@ -110,6 +120,7 @@ impl Compiler<'_> {
         let segments = selection.segments.iter();
         Division {
             conditions: segments.clone().map(|rows| self.factors(rows.counted.exact)).collect(),
+            ranges: segments.clone().map(|rows| rows.range).collect(),
             by: segments.map(|rows| rows.by).collect(),
         }
     }
@@ -131,18 +142,29 @@ impl Compiler<'_> {
 
     /// Whether each cell of `inner` lies within a cell of `outer`.
     fn subdivides(&mut self, inner: &Division, outer: &Division) -> Checked<bool> {
+        // An outer aggregate with one segment holds all those of a concatenation that it pairs with.
+        if ![1, inner.conditions.len()].contains(&outer.conditions.len()) {
+            return Ok(false);
+        }
         let mut work = 1;
-        let mut segments = inner.conditions.iter().zip(&outer.conditions);
+        let mut segments = inner.conditions.iter().zip(outer.conditions.iter().cycle());
         let is_within = segments.all(|(inner, outer)| {
             work += outer.len() as u64;
             inner.contains(&NodeId::ZERO) || inner.is_superset(outer)
         });
         self.spend(work)?;
-        Ok(is_within && (outer.by.is_none() || outer.by == inner.by))
+        let has_same_labels = |outer: &Vec<Argument>| {
+            inner
+                .by
+                .as_ref()
+                .is_some_and(|by| by.iter().zip(outer.iter().cycle()).all(|(a, b)| a == b))
+        };
+        Ok(is_within && outer.by.as_ref().is_none_or(has_same_labels))
     }
 
     /// For each of an aggregate's cells, a node that is 1 if it is shown beside these outer ones.
-    fn shown_within(&mut self, cells: &[CoveredCell], outers: &[&Class]) -> Checked<Vec<NodeId>> {
+    fn shown_within(&mut self, inner: &Selection, outers: &[&Class]) -> Checked<Vec<NodeId>> {
+        let cells = &inner.cells[..];
         let mut factors: Vec<Vec<NodeId>> = cells.iter().map(|cell| vec![cell.is_large]).collect();
         if !outers.is_empty() {
             let shown_rows = |cell: &CoveredCell| self.graph.multiply(cell.count, cell.is_large);
@@ -150,6 +172,16 @@ impl Compiler<'_> {
             // These are 1 where an outer aggregate with no `by` leaves no small rest.
             let mut safe_totals = Vec::new();
             for outer in outers {
+                if !self.rows_subtract(outer.selections[0], inner) {
+                    let safe = self.safe_by_keys(outer.selections[0], inner)?;
+                    match outer.division.by {
+                        None => safe_totals.extend(safe),
+                        Some(_) => {
+                            factors.iter_mut().zip(safe).for_each(|(all, safe)| all.push(safe))
+                        }
+                    }
+                    continue;
+                }
                 let counts = self.counts(outer.selections[0])?;
                 if outer.division.by.is_none() {
                     let shown = self.graph.add_all(shown_rows.iter().copied());
@@ -169,6 +201,34 @@ impl Compiler<'_> {
         Ok(shown)
     }
 
+    /// Whether the rest of an outer cell is its count less those of the shown inner cells.
+    fn rows_subtract(&self, outer: &Selection, inner: &Selection) -> bool {
+        let mut segments = outer.segments.iter().zip(&inner.segments);
+        outer.segments.len() == inner.segments.len()
+            && self.unit(outer.segments.iter().map(|rows| rows.space)) == 1
+            && segments.all(|(outer, inner)| [NodeId::ONE, inner.range].contains(&outer.range))
+    }
+
+    /// For each cell of `outer`, a node that is 1 if `inner` leaves no small rest of it.
+    fn safe_by_keys(&mut self, outer: &Selection, inner: &Selection) -> Checked<Vec<NodeId>> {
+        self.spend((outer.segments.len() * inner.cells.len()) as u64)?;
+        if outer.segments.iter().all(|rows| rows.by.is_none()) {
+            let weight = |rows: &SelectedRows| {
+                let counted = self.choose_presence(rows.counted, &[]);
+                self.graph.multiply(counted, rows.range)
+            };
+            let weights: Vec<NodeId> = outer.segments.iter().map(weight).collect();
+            let places: Vec<usize> = (0..inner.cells.len()).collect();
+            return Ok(vec![self.leaves_no_few_keys(outer, &weights, inner, &places)]);
+        }
+        let safe = |(place, cell): (usize, &CoveredCell)| {
+            let mut weights = vec![NodeId::ZERO; outer.segments.len()];
+            cell.weights.iter().for_each(|&(segment, weight)| weights[segment] = weight);
+            self.leaves_no_few_keys(outer, &weights, inner, &[place])
+        };
+        Ok(outer.cells.iter().enumerate().map(safe).collect())
+    }
+
     /// How many rows each cell of an aggregate covers.
     fn counts(&mut self, selection: &Selection) -> Checked<Vec<NodeId>> {
         self.spend(selection.segments.len() as u64)?;
@@ -178,7 +238,8 @@ impl Compiler<'_> {
         let mut sums = Vec::new();
         for rows in &selection.segments {
             let counted = self.choose_presence(rows.counted, &[]);
-            sums.push(rows.party.map_or(counted, |party| self.graph.sum(counted, party)));
+            let counted = self.graph.multiply(counted, rows.range);
+            sums.push(self.sum_over(rows.space, counted));
         }
         Ok(vec![self.graph.add_all(sums)])
     }

@@ -8,7 +8,7 @@
 use std::collections::HashMap;
 
 use super::Compiler;
-use super::aggregate::Sample;
+use super::aggregate::{Sample, Segment};
 use super::lineage::Lineage;
 use super::subdivide::Selection;
 use crate::error::{Checked, Span};
@@ -18,7 +18,8 @@ use crate::graph::{NodeId, Owner};
 /// What the compiler has recorded for [`Compiler::withhold`].
 #[derive(Default)]
 pub(super) struct Withholding {
-    cells: Vec<CoveredCell>,
+    /// Each cell, and the node that is 1 if it has enough rows.
+    cells: Vec<(Lineage, NodeId)>,
     /// The aggregates that could be subtracted from one another.
     pub selections: Vec<Selection>,
     pending: Vec<PendingOpening>,
@@ -26,13 +27,15 @@ pub(super) struct Withholding {
     pub joint: Option<Span>,
 }
 
-/// One value of an aggregate that has a `where` or a `by`.
-#[derive(Clone, Copy)]
+/// One value of an aggregate that `min_count` covers.
+#[derive(Clone)]
 pub(super) struct CoveredCell {
     /// The set that holds just this cell.
     pub id: Lineage,
-    /// How many rows it covers.
+    /// How many rows it covers. Where a key has several rows it counts keys, in units.
     pub count: NodeId,
+    /// The index of each segment in which it has rows, and the node that is 1 in those.
+    pub weights: Vec<(usize, NodeId)>,
     /// This is 1 if those are at least `min_count`.
     pub is_large: NodeId,
 }
@@ -48,13 +51,18 @@ struct PendingOpening {
 
 impl Compiler<'_> {
     /// Makes the rows of `sample` a cell that can be withheld, and adds it to the sample's lineage.
-    pub(super) fn cover(&mut self, sample: &mut Sample) -> Checked<CoveredCell> {
-        let count = self.total(sample, &[])?.value;
-        let least = self.graph.constant(self.job.min_count());
-        let is_small = self.graph.less(count, least);
+    /// A key counts for `unit`.
+    pub(super) fn cover(&mut self, sample: &mut Sample, unit: u64) -> Checked<CoveredCell> {
+        self.spend(sample.segments.len() as u64)?;
+        let keys = |segment: &Segment| self.keys_in(segment.rows, segment.weight, unit);
+        let counts: Vec<NodeId> = sample.segments.iter().map(keys).collect();
+        let count = self.graph.add_all(counts);
+        let is_small = self.is_few(count, unit);
+        let weights =
+            sample.segments.iter().map(|segment| (segment.index, segment.weight)).collect();
         let is_large = self.graph.not(is_small);
-        let cell = CoveredCell { id: self.lineages.new_cell(), count, is_large };
-        self.withholding.cells.push(cell);
+        let cell = CoveredCell { id: self.lineages.new_cell(), count, weights, is_large };
+        self.withholding.cells.push((cell.id, is_large));
         sample.lineage = self.lineages.union([sample.lineage, cell.id]);
         Ok(cell)
     }
@@ -83,9 +91,7 @@ impl Compiler<'_> {
 
     /// Decides which cells are shown, and opens what [`Self::reveal_if_shown`] has recorded.
     pub(super) fn withhold(&mut self) -> Checked<()> {
-        let cells = self.withholding.cells.iter();
-        let mut flags: HashMap<Lineage, NodeId> =
-            cells.map(|cell| (cell.id, cell.is_large)).collect();
+        let mut flags: HashMap<Lineage, NodeId> = self.withholding.cells.iter().copied().collect();
         flags.extend(self.guard_against_subtraction()?);
 
         for pending in std::mem::take(&mut self.withholding.pending) {

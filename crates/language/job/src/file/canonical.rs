@@ -16,7 +16,11 @@ pub(super) fn write(job: &Job, min_count: u64) -> String {
         format!("receivers = {}", list(&job.receivers)),
     ];
     lines.extend(job.description().map(|text| format!("description = {}", toml_string(text))));
-    lines.extend(job.by_position.then(|| r#"align = "position""#.to_owned()));
+    lines.extend(job.aligns_by_position().then(|| r#"align = "position""#.to_owned()));
+    if job.aligns_by_join() {
+        lines.push(r#"align = "join""#.to_owned());
+        lines.extend(job.exact_keys().then(|| "exact_keys = true".to_owned()));
+    }
     // A count of 1 has no line, which is how stored jobs that withhold nothing are written.
     lines.extend((min_count > 1).then(|| format!("min_count = {min_count}")));
     lines.extend(job.proxies.map(|(count, _)| format!("options.proxies = {count}")));
@@ -25,6 +29,10 @@ pub(super) fn write(job: &Job, min_count: u64) -> String {
         let (name, schema) = (&party.name, &party.schema);
         lines.push(format!("parties.{name}.min_rows = {}", schema.min_rows));
         lines.push(format!("parties.{name}.max_rows = {}", schema.max_rows));
+        let has_fewer_keys = party.most_keys() < schema.max_rows;
+        lines.extend(
+            has_fewer_keys.then(|| format!("parties.{name}.max_keys = {}", schema.max_keys)),
+        );
         lines.extend(
             party
                 .dataset()
@@ -75,6 +83,7 @@ pub(super) fn declarations(schema: &Schema) -> Vec<String> {
     (!schema.key.is_empty())
         .then(|| format!("key = {}", list(&schema.key)))
         .into_iter()
+        .chain((schema.rows_per_key > 1).then(|| format!("rows_per_key = {}", schema.rows_per_key)))
         .chain(columns)
         .collect()
 }

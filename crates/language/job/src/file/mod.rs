@@ -5,6 +5,7 @@ mod fields;
 mod party;
 pub(crate) mod read;
 
+use std::ops::RangeInclusive;
 use std::sync::Arc;
 
 use hushmath_table::Schema;
@@ -13,7 +14,7 @@ use hushmath_text::{printable, typed_text};
 use self::read::read;
 use crate::error::{SourceFile, Span};
 use crate::limits::{MAX_CANONICAL_BYTES, MAX_FILE_BYTES};
-use crate::syntax::Expression;
+use crate::syntax::{Expression, KEY};
 use crate::{Error, Protocol};
 
 /// With this many digits, decimals included, a value fits 128 bits.
@@ -34,8 +35,9 @@ pub struct Job {
     /// file must not change the plan.
     receivers: Vec<String>,
     pub(crate) receivers_span: Span,
-    pub(crate) by_position: bool,
-    /// This is `None` if no aggregate has a `where` or a `by`.
+    align: Option<(Align, Span)>,
+    exact_keys: Option<(bool, Span)>,
+    /// This is `None` if the job has no join, and no aggregate has a `where` or a `by`.
     min_count: Option<u64>,
     stated_min_count: Option<(u64, Span)>,
     pub(crate) parties: Vec<Party>,
@@ -43,6 +45,13 @@ pub struct Job {
     pub(crate) outputs: Vec<Definition>,
     proxies: Option<(u64, Span)>,
     threshold: Option<(u64, Span)>,
+}
+
+/// How a job's `align` matches rows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Align {
+    Position,
+    Join,
 }
 
 /// An organisation that brings data.
@@ -93,16 +102,27 @@ impl Job {
 
     /// Whether the job has `align = "position"`.
     pub fn aligns_by_position(&self) -> bool {
-        self.by_position
+        matches!(self.align, Some((Align::Position, _)))
     }
 
-    /// The fewest rows that an aggregate with a `where` or a `by` must cover to be shown. It is 1,
-    /// which withholds nothing, for a job that has no such aggregate.
+    /// Whether the job has `align = "join"`.
+    pub fn aligns_by_join(&self) -> bool {
+        self.join_span().is_some()
+    }
+
+    /// Whether keys match only if they are spelt alike. They do unless the job has a join without
+    /// `exact_keys = true`.
+    pub fn exact_keys(&self) -> bool {
+        !self.aligns_by_join() || matches!(self.exact_keys, Some((true, _)))
+    }
+
+    /// The fewest rows that an aggregate with a `where` or a `by`, or one across a join, must cover
+    /// to be shown. It is 1, which withholds nothing, for a job that has none of those.
     pub fn min_count(&self) -> u64 {
         self.min_count.unwrap_or(1)
     }
 
-    /// Whether some aggregate has a `where` or a `by`, so that `min_count` matters.
+    /// Whether the job has a join, or some aggregate has a `where` or a `by`, so that `min_count` matters.
     #[doc(hidden)]
     pub fn selects_rows(&self) -> bool {
         self.min_count.is_some()
@@ -192,7 +212,22 @@ impl Job {
         });
         let idle = self.stated_min_count.filter(|&(count, _)| count > self.min_count());
         let text = "`min_count` withholds nothing here, since no aggregate has a `where` or a `by`";
-        idle.map(|(_, span)| warn(span, text.to_owned())).into_iter().chain(options).collect()
+        let idle = idle.map(|(_, span)| warn(span, text.to_owned()));
+        let text =
+            r#"`exact_keys` has no effect without `align = "join"`: keys must be spelt alike"#;
+        let exact = self.exact_keys.filter(|_| !self.aligns_by_join());
+        let exact = exact.map(|(_, span)| warn(span, text.to_owned()));
+        idle.into_iter().chain(exact).chain(options).collect()
+    }
+
+    /// The place of `align = "join"`, if the job has it.
+    pub(crate) fn join_span(&self) -> Option<Span> {
+        self.align.filter(|&(align, _)| align == Align::Join).map(|(_, span)| span)
+    }
+
+    /// Whether `key` stands for a party's key in `by = key`, since no `[let]` has that name.
+    pub(crate) fn reserves_key(&self) -> bool {
+        reserves_key(&self.lets)
     }
 
     fn parse_within(
@@ -240,7 +275,22 @@ impl Party {
         canonical::declarations(&self.schema)
     }
 
+    /// The most keys that it may have.
+    pub fn most_keys(&self) -> u64 {
+        self.schema.max_keys.min(self.schema.max_rows)
+    }
+
+    /// How many keys it may have.
+    pub(crate) fn key_counts(&self) -> RangeInclusive<u64> {
+        self.schema.min_rows.div_ceil(self.schema.rows_per_key)..=self.most_keys()
+    }
+
     pub(crate) fn dataset_span(&self) -> Option<Span> {
         self.dataset.as_ref().map(|(_, span)| *span)
     }
+}
+
+/// `lets` are sorted by name.
+fn reserves_key(lets: &[Definition]) -> bool {
+    lets.binary_search_by(|definition| definition.name.as_str().cmp(KEY)).is_err()
 }

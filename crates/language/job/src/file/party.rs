@@ -16,7 +16,15 @@ const MAX_DECIMALS: u64 = 18;
 
 pub(super) fn read(field: Field<'_>) -> Checked<Party> {
     check_member_name(field.key, field.key_span())?;
-    let section = field.section(&["min_rows", "max_rows", "key", "columns", "dataset"])?;
+    let section = field.section(&[
+        "min_rows",
+        "max_rows",
+        "max_keys",
+        "rows_per_key",
+        "key",
+        "columns",
+        "dataset",
+    ])?;
     let declared = section.require("columns", "columns.age = { min = 0, max = 120 }")?;
     let mut columns = declared.entries()?.into_iter().map(column).collect::<Checked<Vec<_>>>()?;
     if columns.is_empty() {
@@ -41,6 +49,7 @@ pub(super) fn read(field: Field<'_>) -> Checked<Party> {
     let key = section.get("key").map_or(Ok(Vec::new()), distinct_texts)?;
     let mut schema = Schema::new(columns, min_rows, max_rows);
     schema.key = key;
+    key_limits(&section, &mut schema)?;
     let dataset = section.get("dataset").map(|field| -> Checked<_> {
         check_display_name(field.text()?, field.span())?;
         Ok((field.text()?.to_owned(), field.key_span()))
@@ -51,6 +60,32 @@ pub(super) fn read(field: Field<'_>) -> Checked<Party> {
         schema,
         span: field.key_span(),
     })
+}
+
+/// Reads how many keys the party may have, and how many rows each.
+fn key_limits(section: &Section<'_>, schema: &mut Schema) -> Checked<()> {
+    let stated = ["max_keys", "rows_per_key"].map(|key| section.get(key));
+    let Some(first) = stated.into_iter().flatten().next() else { return Ok(()) };
+    if schema.key.is_empty() {
+        return Err(first.key_span().fault(
+            format!("`{}` needs a key, and this party has none", first.key),
+            r#"add one, as in: key = ["id"]"#,
+        ));
+    }
+    let [max_keys, rows_per_key] = stated;
+    if let Some(field) = max_keys {
+        schema.max_keys = field.whole(1, schema.max_rows)?;
+    }
+    if let Some(field) = rows_per_key {
+        schema.rows_per_key = field.whole(1, schema.max_rows)?;
+    }
+    if schema.max_keys.saturating_mul(schema.rows_per_key) < schema.min_rows {
+        return Err(first.span().fault(
+            "so few keys can never have `min_rows` rows",
+            "raise `max_keys` or `rows_per_key`, or lower `min_rows`",
+        ));
+    }
+    Ok(())
 }
 
 fn column(field: Field<'_>) -> Checked<Column> {

@@ -8,7 +8,7 @@ use hushmath_text::toml_file::{Document, Field};
 use unicode_normalization::UnicodeNormalization;
 
 use super::fields::{FieldExt, SectionExt};
-use super::{Definition, Job, MAX_MIN_COUNT, MKBFV_PROXIES, Party, party};
+use super::{Align, Definition, Job, MAX_MIN_COUNT, MKBFV_PROXIES, Party, party, reserves_key};
 use crate::Protocol;
 use crate::error::{Checked, SourceFile, Span, shorten};
 use crate::limits::{MAX_MEMBER_NAME_BYTES, MAX_PARTIES, MAX_PROXIES};
@@ -24,6 +24,7 @@ pub(super) fn read(text: &Arc<SourceFile>, default_min_count: u64) -> Checked<Jo
         "protocol",
         "receivers",
         "align",
+        "exact_keys",
         "min_count",
         "parties",
         "let",
@@ -59,16 +60,23 @@ pub(super) fn read(text: &Arc<SourceFile>, default_min_count: u64) -> Checked<Jo
     let stated_min_count = stated_min_count
         .map(|field| field.whole(1, MAX_MIN_COUNT).map(|count| (count, field.key_span())))
         .transpose()?;
-    let selects_rows = lets.iter().chain(&outputs).any(|line| line.expression.selects_rows());
+    let align = top.get("align").map(|field| alignment(field, &parties)).transpose()?;
+    let exact_keys = top.flag("exact_keys")?;
+    let selects_rows = matches!(align, Some((Align::Join, _)))
+        || lets
+            .iter()
+            .chain(&outputs)
+            .any(|line| line.expression.selects_rows(reserves_key(&lets)));
     let min_count = stated_min_count.map_or(default_min_count, |(count, _)| count);
-    Ok(Job {
+    let mut job = Job {
         text: Arc::clone(text),
         name: name.text()?.to_owned(),
         description: top.get("description").map_or(Ok(None), description)?,
         protocol,
         receivers: receivers(listed)?,
         receivers_span: listed.span(),
-        by_position: top.get("align").map_or(Ok(false), |field| alignment(field, &parties))?,
+        align,
+        exact_keys: top.get("exact_keys").map(|field| (exact_keys, field.key_span())),
         min_count: selects_rows.then_some(min_count),
         stated_min_count,
         threshold: option("threshold", proxies.map_or(MKBFV_PROXIES, |(count, _)| count))?,
@@ -76,7 +84,10 @@ pub(super) fn read(text: &Arc<SourceFile>, default_min_count: u64) -> Checked<Jo
         parties,
         lets,
         outputs,
-    })
+    };
+    let exact_keys = job.exact_keys();
+    job.parties.iter_mut().for_each(|party| party.schema.exact_keys = exact_keys);
+    Ok(job)
 }
 
 /// Reads the description with single plain spaces and composed accents, since editors and mail
@@ -117,17 +128,23 @@ fn receivers(field: Field<'_>) -> Checked<Vec<String>> {
     Ok(names.into_iter().collect())
 }
 
-fn alignment(field: Field<'_>, parties: &[Party]) -> Checked<bool> {
-    if field.text()? != "position" {
-        let remedy = r#"write `align = "position"`, or drop it and give each party a `key`"#;
-        return Err(field.span().fault("there is no such alignment", remedy));
-    }
-    match parties.iter().find(|party| !party.schema.key.is_empty()) {
-        Some(party) => Err(field.key_span().fault(
+fn alignment(field: Field<'_>, parties: &[Party]) -> Checked<(Align, Span)> {
+    let keyed = parties.iter().find(|party| !party.schema.key.is_empty());
+    match (field.text()?, keyed) {
+        ("position", None) => Ok((Align::Position, field.span())),
+        ("join", Some(_)) => Ok((Align::Join, field.span())),
+        ("position", Some(party)) => Err(field.key_span().fault(
             format!("rows are matched both by position and by the `key` of `{}`", party.name),
             "keep either `align` or the keys",
         )),
-        None => Ok(true),
+        ("join", None) => Err(field.span().fault(
+            "a join matches rows by key, and no party has one",
+            r#"give the parties a key, as in `key = ["id"]`"#,
+        )),
+        _ => Err(field.span().fault(
+            "there is no such alignment",
+            r#"write `align = "position"` or `align = "join"`, or drop it and give each party a `key`"#,
+        )),
     }
 }
 

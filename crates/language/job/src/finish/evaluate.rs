@@ -13,7 +13,7 @@ use crate::syntax::{Comparison, Operator};
 use crate::{Integers, Value};
 
 /// Computes the outputs. `opened` has the values of each opening, and `row_counts` the rows of each
-/// party whose count is public. An opening over rows has as many values as its party has rows, and
+/// space whose count is public. An opening over rows has as many values as its space has rows, and
 /// any other has one.
 pub(crate) fn evaluate(
     finish: &Finish,
@@ -94,6 +94,8 @@ impl Evaluator<'_> {
             Step::Select(condition, then, otherwise) => {
                 get(if holds(condition)? { then } else { otherwise })?.clone()
             }
+            Step::Present(operand) => Real::from(get(operand).is_some()),
+            Step::FirstPresent(operands) => operands.iter().find_map(get)?.clone(),
             Step::Solve { size, equations } => {
                 let rows = equations
                     .chunks(size + 1)

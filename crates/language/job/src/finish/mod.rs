@@ -6,6 +6,8 @@ mod solve;
 
 use std::collections::HashMap;
 
+use num_traits::Signed;
+
 pub(crate) use self::evaluate::evaluate;
 use crate::decimal::Decimal;
 use crate::error::Span;
@@ -20,7 +22,7 @@ pub(crate) const MAX_FINISH_BITS: u64 = 1 << 16;
 pub(crate) struct StepId(usize);
 
 /// One operation of the receiver. It gives `null` if an operand is `null`, except that `and`, `or`
-/// and `Select` follow SQL.
+/// and `Select` follow SQL, and that two steps ask for `null`.
 #[derive(Clone, Debug)]
 pub(crate) enum Step {
     Constant(Decimal),
@@ -39,6 +41,10 @@ pub(crate) enum Step {
     Absolute(StepId),
     Root(StepId),
     Select(StepId, StepId, StepId),
+    /// 1 if the operand is not `null`, and else 0.
+    Present(StepId),
+    /// The first operand that is not `null`.
+    FirstPresent(Vec<StepId>),
     /// Linear equations in `size` unknowns, row by row, each with its right-hand side last.
     Solve {
         size: usize,
@@ -78,7 +84,7 @@ pub(crate) struct Finish {
 #[derive(Clone, Debug)]
 struct StepInfo {
     step: Step,
-    /// A party over whose rows the step varies.
+    /// A space over whose rows the step varies.
     rows: Option<usize>,
     /// An upper bound on the bits of its value.
     bits: u64,
@@ -145,13 +151,22 @@ impl Finish {
                 self.openings[*index].bits + decimal_bits(*scale)
             }
             Step::Power(_, exponent) => widths.sum::<u64>() * u64::from(*exponent),
-            Step::Binary(Operator::Compare(_) | Operator::And | Operator::Or, ..) => 1,
+            Step::Binary(Operator::Compare(_) | Operator::And | Operator::Or, ..)
+            | Step::Present(_) => 1,
             Step::Binary(..) => widths.sum::<u64>() + 1,
             Step::Solve { size, .. } => 2 * *size as u64 * (widths.max().unwrap_or(0) + 6),
             _ => widths.max().unwrap_or(0),
         };
         let is_condition = match &step {
-            Step::Binary(Operator::Compare(_) | Operator::And | Operator::Or, ..) => true,
+            Step::Binary(Operator::Compare(_) | Operator::And | Operator::Or, ..)
+            | Step::Present(_) => true,
+            Step::FirstPresent(steps) => steps.iter().all(|step| {
+                let is_flag = |number: &Decimal| {
+                    number.scale == 0 && number.digits.bits() <= 1 && !number.digits.is_negative()
+                };
+                self.is_condition(*step)
+                    || matches!(&self.steps[step.0].step, Step::Constant(number) if is_flag(number))
+            }),
             // `not c` is `1 - c`.
             Step::Binary(Operator::Subtract, one, condition) => {
                 let unit = Decimal::new(1.into(), 0);
@@ -187,10 +202,16 @@ impl Step {
     fn operands(&self) -> Vec<StepId> {
         match *self {
             Step::Constant(_) | Step::Opened { .. } => Vec::new(),
-            Step::Power(a, _) | Step::Absolute(a) | Step::Root(a) | Step::Unknown(a, _) => vec![a],
+            Step::Power(a, _)
+            | Step::Absolute(a)
+            | Step::Root(a)
+            | Step::Unknown(a, _)
+            | Step::Present(a) => vec![a],
             Step::OnlyIf { value: a, present: b } | Step::Binary(_, a, b) => vec![a, b],
             Step::Select(a, b, c) => vec![a, b, c],
-            Step::Solve { ref equations, .. } => equations.clone(),
+            Step::Solve { equations: ref steps, .. } | Step::FirstPresent(ref steps) => {
+                steps.clone()
+            }
         }
     }
 }

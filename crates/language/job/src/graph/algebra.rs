@@ -41,6 +41,13 @@ impl Graph {
         self.subtract(NodeId::ONE, condition)
     }
 
+    /// A node that is 1 where any of some conditions holds.
+    pub(crate) fn any(&mut self, conditions: impl IntoIterator<Item = NodeId>) -> NodeId {
+        let none: Vec<NodeId> = conditions.into_iter().map(|id| self.not(id)).collect();
+        let none = self.multiply_all(none);
+        self.not(none)
+    }
+
     pub(crate) fn select(&mut self, condition: NodeId, then: NodeId, otherwise: NodeId) -> NodeId {
         let gap = self.subtract(then, otherwise);
         let step = self.multiply(condition, gap);

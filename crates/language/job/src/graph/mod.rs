@@ -8,6 +8,7 @@
 mod algebra;
 mod bounds;
 mod cases;
+mod keys;
 mod ranking;
 mod reduce;
 
@@ -17,9 +18,11 @@ use num_bigint::BigInt;
 
 pub(crate) use self::bounds::Bounds;
 pub(crate) use self::cases::EqualityProver;
+pub(crate) use self::keys::Fold;
 pub use self::ranking::RankScale;
 pub(crate) use self::ranking::{RankedPart, Ranking, WeightedRows};
 use crate::error::Span;
+use crate::pairing::Pairing;
 
 /// The most bits that any intermediate value may have.
 pub(crate) const MAX_BITS: u64 = 4096;
@@ -44,7 +47,7 @@ impl NodeId {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Op {
     Constant(BigInt),
-    /// Something that this party reads from its table.
+    /// Something that is read from the table of this space.
     Source(usize, Source),
     /// A constant, plus multiples of nodes.
     Linear(BigInt, Vec<(NodeId, BigInt)>),
@@ -56,6 +59,8 @@ pub(crate) enum Op {
     Max(NodeId, BigInt),
     /// The value at a rank among the rows of some nodes.
     Ranked(Box<Ranking>),
+    /// For each key of a party, what a node over the rows of its file comes to in that key's rows.
+    PerKey(Fold, NodeId),
 }
 
 /// A question about a value, answered with 1 or 0.
@@ -74,6 +79,8 @@ pub(crate) enum Source {
     Column(usize),
     /// Whether the cell in this column is present, as 1 or 0.
     Present(usize),
+    /// Whether the party has a key at this position of a join, as 1 or 0.
+    Key,
     /// The row's number, counted from zero.
     RowNumber,
     RowCount,
@@ -98,7 +105,7 @@ pub(crate) struct Node {
     pub op: Op,
     pub bounds: Bounds,
     pub owner: Owner,
-    /// A party over whose rows the node varies. Any others are paired with that one.
+    /// A space over whose rows the node varies. Any others are paired with that one.
     pub rows: Option<usize>,
     /// The expression that first needed it.
     pub origin: Span,
@@ -116,12 +123,33 @@ pub(crate) enum ExceededLimit {
 pub(crate) struct Graph {
     nodes: Vec<Node>,
     known: HashMap<Op, NodeId>,
-    /// How many rows each party may bring.
-    row_counts: Vec<Bounds>,
+    spaces: Vec<Space>,
+    /// What [`Graph::at_empty_position`] has found so far.
+    at_empty_positions: HashMap<NodeId, NodeId>,
     spent: u64,
     pub exceeded: Option<ExceededLimit>,
     /// The expression being compiled.
     pub origin: Span,
+}
+
+/// What the graph knows of one of the [`Pairing`]'s spaces.
+struct Space {
+    party: usize,
+    /// The space with a row for each of that party's keys.
+    key_space: usize,
+    row_counts: Bounds,
+    /// If its rows are the positions of a join, how many of them the party can hold.
+    joined_keys: Option<u64>,
+}
+
+impl Node {
+    /// Whether its rows are read from a table, and not computed from others at the same place.
+    pub(crate) fn is_read(&self) -> bool {
+        matches!(
+            self.op,
+            Op::PerKey(..) | Op::Source(_, Source::Column(_) | Source::Present(_) | Source::Key)
+        )
+    }
 }
 
 impl Op {
@@ -130,7 +158,7 @@ impl Op {
             Op::Constant(_) | Op::Source(..) => Vec::new(),
             Op::Linear(_, terms) => terms.iter().map(|&(id, _)| id).collect(),
             Op::Product(factors) => factors.iter().map(|&(id, _)| id).collect(),
-            Op::Test(_, id) | Op::Sum(id) | Op::Max(id, _) => vec![*id],
+            Op::Test(_, id) | Op::Sum(id) | Op::Max(id, _) | Op::PerKey(_, id) => vec![*id],
             Op::Ranked(ranking) => ranking.operands(),
         }
     }
@@ -149,6 +177,7 @@ impl Op {
             }
             Op::Test(test, id) => Op::Test(*test, new(id)),
             Op::Sum(id) => Op::Sum(new(id)),
+            Op::PerKey(fold, id) => Op::PerKey(*fold, new(id)),
             Op::Max(id, floor) => Op::Max(new(id), floor.clone()),
             Op::Ranked(ranking) => Op::Ranked(Box::new(ranking.renumbered(new))),
         }
@@ -156,11 +185,21 @@ impl Op {
 }
 
 impl Graph {
-    pub(crate) fn new(row_counts: Vec<Bounds>) -> Self {
+    pub(crate) fn new(pairing: &Pairing) -> Self {
+        let space = |space: usize| {
+            let (party, rows) = (pairing.party_of(space), pairing.row_count(space));
+            Space {
+                party,
+                key_space: pairing.key_space(party),
+                row_counts: Bounds::new(*rows.start(), *rows.end()),
+                joined_keys: pairing.joined_keys(space),
+            }
+        };
         let mut graph = Graph {
             nodes: Vec::new(),
             known: HashMap::new(),
-            row_counts,
+            spaces: (0..pairing.spaces()).map(space).collect(),
+            at_empty_positions: HashMap::new(),
             spent: 0,
             exceeded: None,
             origin: Span::default(),
@@ -198,8 +237,8 @@ impl Graph {
         self.intern(Op::Constant(value.clone()), Bounds::exactly(value))
     }
 
-    pub(crate) fn source(&mut self, party: usize, source: Source, bounds: Bounds) -> NodeId {
-        self.intern(Op::Source(party, source), bounds)
+    pub(crate) fn source(&mut self, space: usize, source: Source, bounds: Bounds) -> NodeId {
+        self.intern(Op::Source(space, source), bounds)
     }
 
     /// A source that a dataset holds. Its party has no local step, so all that uses it is joint.
@@ -211,12 +250,13 @@ impl Graph {
         id
     }
 
-    pub(crate) fn row_count(&mut self, party: usize) -> NodeId {
-        self.source(party, Source::RowCount, self.row_counts[party].clone())
+    pub(crate) fn row_count(&mut self, space: usize) -> NodeId {
+        self.source(space, Source::RowCount, self.spaces[space].row_counts.clone())
     }
 
-    pub(crate) fn row_number(&mut self, party: usize) -> NodeId {
-        self.source(party, Source::RowNumber, Bounds::new(0, &self.row_counts[party].most - 1))
+    pub(crate) fn row_number(&mut self, space: usize) -> NodeId {
+        let last = &self.spaces[space].row_counts.most - 1;
+        self.source(space, Source::RowNumber, Bounds::new(0, last))
     }
 
     /// Records what is known of a node beyond interval arithmetic. It must hold for all inputs,
@@ -260,10 +300,14 @@ impl Graph {
         }
         self.spend(NODE_COST * weight);
         let (owner, rows) = match op {
-            Op::Source(party, Source::RowCount | Source::One | Source::KeyDigest(_)) => {
-                (Owner::Party(party), None)
+            Op::Source(space, Source::RowCount | Source::One | Source::KeyDigest(_)) => {
+                (Owner::Party(self.spaces[space].party), None)
             }
-            Op::Source(party, _) => (Owner::Party(party), Some(party)),
+            Op::Source(space, _) => (Owner::Party(self.spaces[space].party), Some(space)),
+            Op::PerKey(_, id) => {
+                let Node { owner, rows, .. } = *self.node(id);
+                (owner, rows.map(|space| self.spaces[space].key_space))
+            }
             Op::Sum(id) | Op::Max(id, _) => (self.node(id).owner, None),
             Op::Ranked(_) => (self.owner_of(operands.iter().copied()), None),
             _ => (

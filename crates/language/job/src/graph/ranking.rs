@@ -46,7 +46,7 @@ pub(crate) struct RankedPart {
 /// Some of the rows to rank.
 #[derive(Clone, Copy)]
 pub(crate) struct WeightedRows {
-    /// The party whose rows these are, or `None` for a single row.
+    /// The space whose rows these are, or `None` for a single row.
     pub rows: Option<usize>,
     /// This is never negative.
     pub value: NodeId,
@@ -90,7 +90,9 @@ impl Graph {
         // A value that is the same in all rows is repeated by the party that has those rows.
         let owner = |&(segment, value): &(WeightedRows, NodeId)| {
             let repeater = segment.rows.filter(|_| self.node(value).rows.is_none());
-            self.node(value).owner.with(repeater.map_or(Owner::Anyone, Owner::Party))
+            self.node(value).owner.with(
+                repeater.map_or(Owner::Anyone, |space| Owner::Party(self.spaces[space].party)),
+            )
         };
         let owners: Vec<Owner> = masked.iter().map(owner).collect();
         let each_is_local = !owners.contains(&Owner::Joint);
@@ -110,7 +112,7 @@ impl Graph {
 
         let helper = if let Owner::Party(party) = owner { party } else { 0 };
         let rows = |segment: &WeightedRows| {
-            segment.rows.and_then(|party| self.row_counts[party].most.to_u64()).unwrap_or(1)
+            segment.rows.and_then(|space| self.spaces[space].row_counts.most.to_u64()).unwrap_or(1)
         };
         let rows: BigInt = masked.iter().map(|(segment, _)| rows(segment)).sum();
         let furthest = (rows * unit).max(self.bounds(position).most.clone()) + unit;
@@ -202,7 +204,7 @@ impl Graph {
 
     /// A node equal to `id` that is no constant, and that varies over `rows` if there are any. A
     /// constant single value becomes an input of the party `helper`.
-    fn unfolded(&mut self, id: NodeId, rows: Option<usize>, helper: usize) -> NodeId {
+    pub(super) fn unfolded(&mut self, id: NodeId, rows: Option<usize>, helper: usize) -> NodeId {
         let (party, source) = match rows {
             Some(party) if self.node(id).rows.is_none() => (party, Source::Ones),
             None if self.as_constant(id).is_some() => (helper, Source::One),

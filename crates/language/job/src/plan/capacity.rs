@@ -23,6 +23,7 @@ pub(super) fn check(job: &Job, program: &Program) -> Checked<()> {
 /// What a job asks of a protocol, and where.
 pub(super) struct Requirements<'a> {
     job: &'a Job,
+    join: Option<Span>,
     comparison: Option<Span>,
     joint_withholding: Option<Span>,
     /// An expression that needs a local step from a party with a dataset, which has none.
@@ -55,6 +56,7 @@ impl<'a> Requirements<'a> {
         }
         let mut requirements = Requirements {
             job,
+            join: program.pairing.join().and(job.join_span()),
             comparison: None,
             joint_withholding: program.joint_withholding,
             beyond_dataset: None,
@@ -62,9 +64,9 @@ impl<'a> Requirements<'a> {
             widest_compared: (0, Span::default()),
         };
         for (index, node) in program.nodes.iter().enumerate().rev() {
-            if let Op::Source(party, Source::RowNumber) = node.op
+            if let Op::Source(space, Source::RowNumber) = node.op
                 && needed[index]
-                && job.parties[party].dataset().is_some()
+                && job.parties[program.pairing.party_of(space)].dataset().is_some()
             {
                 requirements.beyond_dataset = Some(node.origin);
             }
@@ -100,6 +102,15 @@ impl<'a> Requirements<'a> {
     /// Why the protocol cannot run the job, if it cannot.
     fn shortfall(&self, protocol: Protocol) -> Option<Shortfall> {
         let capacity = protocol.capacity();
+        if let Some(span) = self.join.filter(|_| !capacity.joins) {
+            let able = Protocol::ALL.iter().filter(|protocol| protocol.capacity().joins);
+            let able: Vec<&str> = able.map(|protocol| protocol.name()).collect();
+            return Some(Shortfall {
+                span,
+                cause: format!("protocol {protocol} cannot join; these can: {}", able.join(", ")),
+                remedy: "drop `align`, and agree on one set of keys beforehand",
+            });
+        }
         if let Some(span) = self.job.parties.iter().find_map(Party::dataset_span) {
             if !capacity.keeps_datasets {
                 return Some(Shortfall {

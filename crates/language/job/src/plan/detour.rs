@@ -57,7 +57,7 @@ impl Detour {
                 Node { op: Op::Sum(rows), owner: Owner::Joint, .. } => nodes[rows.index()].rows,
                 Node { rows, .. } => rows,
             };
-            CutValue { node, bits, rows }
+            CutValue { node, bits, rows: rows.map(|space| pairing.party_of(space)) }
         };
         let cut = back.inputs.iter().zip(of_inputs).map(value).collect();
         let widest = needed.into_iter().max().unwrap_or(0);

@@ -6,7 +6,7 @@ use sha2::{Digest, Sha256};
 
 use super::Plan;
 use crate::circuit::{Circuit, Gate, RankScale, Shape, Test};
-use crate::graph::{Op, Source};
+use crate::graph::{Fold, Op, Source};
 
 impl Plan {
     /// Members compare this before they work together. It covers what every local step computes and
@@ -28,6 +28,7 @@ impl Plan {
                 Op::Source(party, Source::Present(column)) => {
                     write!(text, "present {party} {column}")
                 }
+                Op::Source(party, Source::Key) => write!(text, "key {party}"),
                 Op::Source(party, Source::RowNumber) => write!(text, "row {party}"),
                 Op::Source(party, Source::RowCount) => write!(text, "rows {party}"),
                 Op::Source(party, Source::KeyDigest(limb)) => write!(text, "keys {party} {limb}"),
@@ -41,6 +42,8 @@ impl Plan {
                     factors.iter().try_for_each(|(_, exponent)| write!(text, "^{exponent}"))
                 }
                 Op::Test(test, _) => write!(text, "{}", test_name(*test)),
+                Op::PerKey(Fold::Sum, _) => write!(text, "sum by key"),
+                Op::PerKey(Fold::Max, _) => write!(text, "max by key"),
                 Op::Sum(_) => write!(text, "sum"),
                 Op::Max(_, floor) => write!(text, "max {floor:x}"),
                 Op::Ranked(ranking) => describe_ranking(ranking.parts.len(), ranking.scale, text),
@@ -50,6 +53,12 @@ impl Plan {
                 .iter()
                 .try_for_each(|operand| write!(text, " #{}", operand.index()))?;
             writeln!(text)?;
+        }
+        if let Some(join) = self.join() {
+            for &party in join.parties() {
+                write!(text, "join {party} {} ", join.set_of(party))?;
+            }
+            writeln!(text, "{}", join.positions())?;
         }
         describe_circuit(&self.circuit, text)?;
         self.fits_rows_of.map_or(Ok(()), |party| write!(text, "fitted to {party}"))

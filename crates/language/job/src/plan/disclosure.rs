@@ -18,6 +18,8 @@ pub struct Disclosure {
     pub shape: &'static str,
     /// What they learn besides its value, because they finish it in the clear.
     pub operands: Vec<String>,
+    /// Which rows each aggregate behind it covers, in a job with `align = "join"`.
+    pub covers: Vec<Coverage>,
     /// Whether `exposures` has [`Exposure::EveryRow`].
     pub row_by_row: bool,
     /// Whether `exposures` has [`Exposure::SmallGroups`].
@@ -28,6 +30,17 @@ pub struct Disclosure {
     pub can_be_withheld: bool,
     /// Whether all of it is withheld whatever the data, since the tables cannot have enough rows.
     pub is_always_withheld: bool,
+}
+
+/// The rows that one aggregate covers.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// The aggregate, written like [`Disclosure::expression`].
+    pub aggregate: String,
+    /// Its rows in words, such as "the keys that both a and b have". Missing cells and the other
+    /// conditions of a `where` can leave some of them out.
+    pub rows: String,
 }
 
 /// A definition under `[let]`.
@@ -68,6 +81,7 @@ impl Plan {
                     _ => output.steps.kind(),
                 },
                 operands: output.revealed.operands.iter().map(|text| text.to_string()).collect(),
+                covers: output.revealed.coverage.iter().map(|rows| Coverage::clone(rows)).collect(),
                 row_by_row: exposures.contains(&Exposure::EveryRow),
                 selects_rows: exposures.contains(&Exposure::SmallGroups),
                 exposures: exposures.into_iter().collect(),

@@ -41,6 +41,10 @@ struct RowTrace {
     has_condition: bool,
     has_missing_cells: bool,
     has_row_number: bool,
+    /// The first and the last of the joined spaces that it reads.
+    joined: Option<(usize, usize)>,
+    /// Whether it asks if one of those has the key.
+    has_key: bool,
 }
 
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -75,7 +79,12 @@ impl Plan {
                 let factors = factors.iter().filter(|&&id| id != NodeId::ONE);
                 self.product_trace(&factors.map(|&id| (id, 1)).collect::<Vec<_>>(), &traces)
             });
-            let mut uncovered: BTreeSet<_> = products.filter_map(RowTrace::exposure).collect();
+            let products: Vec<RowTrace> = products.collect();
+            let mut uncovered: BTreeSet<_> =
+                products.iter().filter_map(|row| row.exposure()).collect();
+            let crosses_join =
+                self.job.min_count() == 1 && products.iter().any(|row| row.crosses_join());
+            uncovered.extend(crosses_join.then_some(Exposure::SmallGroups));
             uncovered.extend(opened.has_quantile.then_some(Exposure::Extreme));
             uncovered.extend(opened.through.iter().flat_map(|&earlier| &all_uncovered[earlier]));
             let has_quantile = uncovered.contains(&Exposure::Extreme);
@@ -94,22 +103,28 @@ impl Plan {
 
     fn trace(&self, node: &Node, traces: &[Trace]) -> Trace {
         let (nodes, mut trace) = (&self.program.nodes, Trace::default());
+        let pairing = &self.program.pairing;
         for operand in node.op.operands() {
             trace.exposures.extend(&traces[operand.index()].exposures);
             trace.row = trace.row.with(traces[operand.index()].row);
         }
         match &node.op {
             Op::Constant(_) | Op::Linear(..) => {}
-            &Op::Source(party, source) => trace.row = self.source_trace(party, source, node),
+            &Op::Source(space, source) => trace.row = self.source_trace(space, source, node),
+            Op::PerKey(..) => {}
             Op::Test(..) => trace.row.has_condition = node.rows.is_some(),
             Op::Product(factors) => trace.row = self.product_trace(factors, traces),
             Op::Ranked(_) => {
                 trace.exposures.extend(trace.row.exposure());
+                trace.exposures.extend(trace.row.crosses_join().then_some(Exposure::SmallGroups));
                 trace.row = RowTrace::default();
             }
             Op::Sum(operand) | Op::Max(operand, _) => {
-                let most_rows =
-                    nodes[operand.index()].rows.map(|party| self.program.pairing.most_rows(party));
+                let most_rows = nodes[operand.index()]
+                    .rows
+                    .filter(|_| !trace.row.crosses_join())
+                    .map(|space| pairing.joined_keys(space).unwrap_or(pairing.most_rows(space)));
+                trace.exposures.extend(trace.row.crosses_join().then_some(Exposure::SmallGroups));
                 trace.exposures.extend(match most_rows {
                     Some(1) => Some(Exposure::SingleRows),
                     _ => trace.row.exposure(),
@@ -117,6 +132,9 @@ impl Plan {
                 trace.exposures.extend(matches!(node.op, Op::Max(..)).then_some(Exposure::Extreme));
                 trace.row = RowTrace::default();
             }
+        }
+        if let Some(space) = node.rows.filter(|&space| node.is_read() && pairing.is_joined(space)) {
+            trace.row.joined = Some((space, space));
         }
         trace
     }
@@ -154,6 +172,7 @@ impl Plan {
                 has_missing_cells: true,
                 ..none
             },
+            Source::Key => RowTrace { has_key: true, ..none },
             Source::RowNumber => RowTrace { has_row_number: true, ..none },
             Source::RowCount | Source::One | Source::Ones | Source::KeyDigest(_) => none,
         }
@@ -172,7 +191,15 @@ impl RowTrace {
             has_condition: self.has_condition || other.has_condition,
             has_missing_cells: self.has_missing_cells || other.has_missing_cells,
             has_row_number: self.has_row_number || other.has_row_number,
+            joined: (self.joined.into_iter().chain(other.joined))
+                .reduce(|ours, theirs| (ours.0.min(theirs.0), ours.1.max(theirs.1))),
+            has_key: self.has_key || other.has_key,
         }
+    }
+
+    /// Whether it reads several parties of a join, who may share only a few keys.
+    fn crosses_join(self) -> bool {
+        self.joined.is_some_and(|(first, last)| first != last)
     }
 
     /// The exposure of an aggregate over such rows. One column's sum and sum of squares have none,
@@ -181,7 +208,10 @@ impl RowTrace {
         let several = self.columns == Columns::Several;
         if self.has_row_number {
             Some(Exposure::SingleRows)
-        } else if self.has_condition || self.has_missing_cells && several {
+        } else if self.has_condition
+            || self.has_missing_cells && several
+            || self.has_key && self.crosses_join()
+        {
             Some(Exposure::SmallGroups)
         } else {
             (self.degree > 2 || self.degree == 2 && several).then_some(Exposure::WeightedRows)

@@ -37,6 +37,7 @@ impl Plan {
             program: Arc::clone(&self.program),
             circuit: Arc::clone(&self.circuit),
             public_rows: self.public_rows.clone(),
+            public_spaces: self.public_spaces.clone(),
             fits_rows_of: None,
         })
     }
@@ -49,6 +50,10 @@ impl Plan {
             .iter()
             .filter_map(|input| input.shape.rows)
             .for_each(|party| columns[party] += 1);
+        // A join has as many positions whatever the tables hold.
+        if let Some(join) = self.join() {
+            join.parties().iter().for_each(|&party| columns[party] = 0);
+        }
         let party = (0..columns.len()).max_by_key(|&party| columns[party])?;
         let cost = self.circuit.cost();
         let pays = || self.packed_for(party, RowBound::of(0)).cost() + LEAST_SAVING <= cost;
@@ -62,7 +67,10 @@ impl Plan {
         let mut needs_others = Vec::new();
         for wire in &circuit.wires {
             let needs = match wire.gate {
-                Gate::Input(input) => pairing.representative(circuit.inputs[input].party) != party,
+                Gate::Input(input) => {
+                    let space = self.public_spaces[circuit.inputs[input].party];
+                    pairing.party_of(pairing.representative(space)) != party
+                }
                 ref gate => gate.operands().any(|operand| needs_others[operand]),
             };
             needs_others.push(needs);

@@ -1,5 +1,6 @@
 //! A job split into its local, joint and finishing steps.
 
+mod arrange;
 mod capacity;
 mod detour;
 mod digest;
@@ -14,14 +15,15 @@ use std::sync::Arc;
 use hushmath_table::Schema;
 
 pub use self::detour::Detour;
-pub use self::disclosure::{Disclosure, Let};
+pub use self::disclosure::{Coverage, Disclosure, Let};
 pub use self::exposure::Exposure;
 pub use self::run::{RunError, Unpaired};
 use crate::circuit::{Circuit, Leaves, Lowering, packs};
 use crate::compile::{Program, compile};
+use crate::error::{Checked, Span};
 use crate::graph::NodeId;
 use crate::shape::Shaped;
-use crate::{Error, Job, Protocol};
+use crate::{Error, Job, Join, Protocol};
 
 /// How a job is computed. Every member derives the same plan from the job by itself.
 ///
@@ -32,6 +34,8 @@ pub struct Plan {
     /// The roots of its outputs are indices into the openings.
     circuit: Arc<Circuit>,
     public_rows: Vec<bool>,
+    /// For each party, the space whose rows it uploads, or else that of its file.
+    public_spaces: Vec<usize>,
     /// The party by whose real row count the circuit is packed anew, if that pays.
     fits_rows_of: Option<usize>,
 }
@@ -54,7 +58,7 @@ impl Plan {
             let pairing = &program.pairing;
             let all: Vec<usize> = (0..roots.len()).collect();
             let packs =
-                packs(&program.nodes, pairing, &roots, &all, |party| pairing.most_rows(party));
+                packs(&program.nodes, pairing, &roots, &all, |space| pairing.most_rows(space));
             // Packs do not share work with one another, so the packed circuit can be the dearer one.
             circuit = std::cmp::min_by_key(
                 circuit,
@@ -63,15 +67,25 @@ impl Plan {
             );
         }
 
-        let public_rows = public_rows(&job, &program, &circuit);
+        let spaces =
+            public_spaces(&job, &program, &circuit).map_err(|fault| job.text.render(fault))?;
+        let public_rows = spaces.iter().map(Option::is_some).collect();
+        let public_spaces =
+            spaces.iter().zip(0..).map(|(space, file)| space.unwrap_or(file)).collect();
         let (job, program, circuit) = (Arc::new(job), Arc::new(program), Arc::new(circuit));
-        let plan = Plan { job, program, circuit, public_rows, fits_rows_of: None };
+        let plan = Plan { job, program, circuit, public_rows, public_spaces, fits_rows_of: None };
+        plan.check_values_by_key().map_err(|fault| plan.job.text.render(fault))?;
         Ok(Plan { fits_rows_of: is_packed.then(|| plan.party_to_fit()).flatten(), ..plan })
     }
 
     /// The job that this is the plan of.
     pub fn job(&self) -> &Job {
         &self.job
+    }
+
+    /// The join, if the job has `align = "join"` and its outputs pair some parties.
+    pub fn join(&self) -> Option<&Join> {
+        self.program.pairing.join()
     }
 
     /// The joint step.
@@ -94,27 +108,44 @@ impl Plan {
     /// What a party's file must hold: its declarations, and any row count that a matrix demands.
     pub fn schema(&self, party: usize) -> Schema {
         let mut schema = self.job.parties[party].schema.clone();
-        (schema.min_rows, schema.max_rows) =
-            self.program.pairing.row_count(party).clone().into_inner();
+        if self.program.pairing.is_file(party) {
+            (schema.min_rows, schema.max_rows) =
+                self.program.pairing.row_count(party).clone().into_inner();
+        }
         schema
     }
 
     /// The most rows that each party can have in a job that ends with a result.
     #[doc(hidden)]
     pub fn most_rows(&self) -> Vec<u64> {
-        (0..self.job.parties.len()).map(|party| self.program.pairing.most_rows(party)).collect()
+        self.public_spaces.iter().map(|&space| self.program.pairing.most_rows(space)).collect()
+    }
+
+    /// The most rows that [`Plan::arrange`] can give for a party.
+    #[doc(hidden)]
+    pub fn row_limit(&self, party: usize) -> u64 {
+        *self.program.pairing.row_count(self.public_spaces[party]).end()
     }
 
     /// Whether the joint step or an output needs a party's row count, which the daemons and the
-    /// job's participants then see.
+    /// job's participants then see. That of a joined party is the join's number of positions.
     pub fn rows_are_public(&self, party: usize) -> bool {
         self.public_rows[party]
+    }
+
+    /// Whether a party with several rows a key brings a row for each key to the joint step, so
+    /// that its public row count is not that of its file.
+    pub fn counts_keys(&self, party: usize) -> bool {
+        self.public_spaces[party] != party
     }
 
     /// The row counts that a party may state to the daemons: zero alone if its count is private.
     #[doc(hidden)]
     pub fn public_row_counts(&self, party: usize) -> RangeInclusive<u64> {
-        if self.public_rows[party] { self.program.pairing.row_count(party).clone() } else { 0..=0 }
+        match self.public_rows[party] {
+            true => self.program.pairing.row_count(self.public_spaces[party]).clone(),
+            false => 0..=0,
+        }
     }
 
     /// The protocols whose operations and sizes suit this job, its own among them.
@@ -156,16 +187,34 @@ fn joint_circuit(program: &Program, leaves: Leaves<'_>, packs: Vec<Vec<usize>>) 
     lowering.finish()
 }
 
-fn public_rows(job: &Job, program: &Program, circuit: &Circuit) -> Vec<bool> {
-    let mut parties = program.pairing.classes().concat();
-    parties.extend(circuit.inputs.iter().filter_map(|input| input.shape.rows));
-    for output in &program.outputs {
-        output.steps.each_cell(&mut |_, party| parties.extend(party));
+/// For each party, the space whose row count the joint step or an output needs, if any.
+fn public_spaces(job: &Job, program: &Program, circuit: &Circuit) -> Checked<Vec<Option<usize>>> {
+    let pairing = &program.pairing;
+    let mut spaces = vec![None; job.parties.len()];
+    for party in pairing.classes().concat() {
+        spaces[party] = Some(pairing.key_space(party));
+    }
+    let nodes = circuit.inputs.iter().flat_map(|input| &input.nodes);
+    let nodes = nodes.map(|id| &program.nodes[id.index()]);
+    let mut uses: Vec<(Option<usize>, Span)> = nodes.map(|node| (node.rows, node.origin)).collect();
+    for (output, definition) in program.outputs.iter().zip(&job.outputs) {
+        let span = definition.expression.span;
+        output.steps.each_cell(&mut |_, space| uses.push((space, span)));
         if let Shaped::Matrix(matrix) = &output.steps {
-            parties.extend(matrix.width);
+            uses.push((matrix.width, span));
         }
     }
-    let mut public = vec![false; job.parties.len()];
-    parties.into_iter().for_each(|party| public[party] = true);
-    public
+    for (space, span) in uses.into_iter().filter_map(|(space, span)| Some((space?, span))) {
+        let party = pairing.party_of(space);
+        if *spaces[party].get_or_insert(space) != space {
+            return Err(span.fault(
+                format!(
+                    "the job needs both the rows of `{}` and its rows by key one by one, in a step between parties or in an output, and a party uploads only one of those",
+                    job.parties[party].name()
+                ),
+                "use `by = key` in both places, keep one of them to that party's own columns, or split the job",
+            ));
+        }
+    }
+    Ok(spaces)
 }

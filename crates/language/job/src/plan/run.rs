@@ -6,7 +6,8 @@ use hushmath_table::Table;
 
 use super::Plan;
 use crate::circuit::{Circuit, Lowering, Order};
-use crate::clear::ClearBackend;
+use crate::clear::{ClearBackend, Tables};
+use crate::graph::NodeId;
 use crate::{Integers, Outputs, finish};
 
 /// The parties' rows do not pair.
@@ -26,7 +27,9 @@ pub enum RunError {
     Unpaired(#[from] Unpaired),
 }
 
-const CLEAR_BLOCK_ROWS: usize = 2048;
+const OR_JOIN: &str = r#", or put `align = "join"` at the top of the job"#;
+
+pub(super) const CLEAR_BLOCK_ROWS: usize = 2048;
 
 impl Plan {
     /// The first part of a party's local step, on a table that was read with its [`Plan::schema`]:
@@ -37,9 +40,8 @@ impl Plan {
         party: usize,
         table: &Table,
     ) -> Result<Vec<(usize, Vec<Integers>)>, hushmath_table::Error> {
-        let (singles, circuit) = self.local_circuit(&self.circuit, party, false);
-        let row_counts = vec![table.rows(); self.job.parties.len()];
-        let mut values = self.collect(&circuit, &|_| table, &row_counts)?.into_iter();
+        let (singles, roots) = local_inputs(&self.circuit, party, false);
+        let mut values = self.collect(&roots, &self.own_tables(party, table, &roots)?)?.into_iter();
         let lanes = |index: usize| {
             (index, values.by_ref().take(self.circuit.inputs[index].shape.lanes).collect())
         };
@@ -66,7 +68,7 @@ impl Plan {
     }
 
     /// The second part of a party's local step, which computes those inputs of `joint` that have a
-    /// value for each row.
+    /// value for each row. It takes the table that [`Plan::arrange`] gives.
     ///
     /// `sink` gets the first `block_rows` rows of each in order, then the next, and so on. A table
     /// with no rows has one empty block.
@@ -79,8 +81,8 @@ impl Plan {
         block_rows: usize,
         mut sink: impl FnMut(usize, Vec<Integers>) -> Result<(), E>,
     ) -> Result<(), E> {
-        let (inputs, (columns, circuit)) = (&joint.inputs, self.local_circuit(joint, party, true));
-        let row_counts = vec![table.rows(); self.job.parties.len()];
+        let (inputs, (columns, roots)) = (&joint.inputs, local_inputs(joint, party, true));
+        let tables = self.arranged_tables(party, table, &roots)?;
         let (mut turn, mut lanes) = (0, Vec::new());
         let mut gather = |_, values: &Integers| {
             let index = columns[turn % columns.len()];
@@ -91,19 +93,22 @@ impl Plan {
             turn += 1;
             sink(index, std::mem::take(&mut lanes))
         };
-        self.walk_clear(&circuit, &|_| table, &row_counts, block_rows, &mut gather)
+        self.walk_clear(&roots, &tables, block_rows, &mut gather)
     }
 
-    /// Checks the row counts known so far, by party.
+    /// Checks the public row counts known so far, by party. That of a paired party with several
+    /// rows a key is its number of keys. A join takes any.
     pub fn check_row_counts(&self, row_counts: &[Option<u64>]) -> Result<(), Unpaired> {
-        for class in self.pairings() {
+        for class in self.pairings().into_iter().filter(|_| self.join().is_none()) {
+            let is_keyed = |&party: &usize| !self.job.parties[party].schema.key.is_empty();
+            let or_join = if class.iter().all(is_keyed) { OR_JOIN } else { "" };
             let mut known = class.into_iter().filter_map(|party| {
                 Some((self.job.parties[party].name(), (*row_counts.get(party)?)?))
             });
             let Some((first, rows)) = known.next() else { continue };
             if let Some((other, theirs)) = known.find(|&(_, theirs)| theirs != rows) {
                 return Err(Unpaired(format!(
-                    "`{first}` has {rows} and `{other}` has {theirs}; paired parties need the same rows, so agree on them first"
+                    "`{first}` has {rows} and `{other}` has {theirs}; paired parties need the same rows, so agree on them first{or_join}"
                 )));
             }
         }
@@ -126,7 +131,9 @@ impl Plan {
     /// The error to report when a guard is not zero.
     #[doc(hidden)]
     pub fn keys_differ(&self) -> Unpaired {
-        Unpaired("the parties' sets of keys differ; agree on the set of keys, and on how they are spelled".to_owned())
+        Unpaired(format!(
+            "the parties' sets of keys differ; agree on the set of keys, and on how they are spelled{OR_JOIN}"
+        ))
     }
 
     /// The receiver's step. `opened` has the lanes of each of the circuit's outputs but the guards,
@@ -157,7 +164,8 @@ impl Plan {
         places.sort_by_key(|&(opening, _)| opening);
         self.finish_openings(
             &places.into_iter().map(|(_, values)| values).collect::<Vec<_>>(),
-            row_counts,
+            // Only one of a party's two spaces has public rows.
+            &row_counts[..self.job.parties.len()].repeat(2),
         )
     }
 
@@ -167,27 +175,22 @@ impl Plan {
     ///
     /// If there is not a table for each party.
     pub fn run_clear(&self, tables: &[Table]) -> Result<Outputs, RunError> {
-        let row_counts: Vec<u64> = tables.iter().map(Table::rows).collect();
-        self.check_row_counts(&row_counts.iter().copied().map(Some).collect::<Vec<_>>())?;
-        for class in self.pairings() {
+        let row_count = |(party, table): (usize, &Table)| {
+            Some(if self.counts_keys(party) { table.key_count() } else { table.rows() })
+        };
+        self.check_row_counts(&tables.iter().enumerate().map(row_count).collect::<Vec<_>>())?;
+        for class in self.pairings().into_iter().filter(|_| self.join().is_none()) {
             let digests: Vec<_> =
                 class.into_iter().filter_map(|party| tables[party].key_digest()).collect();
             if digests.windows(2).any(|pair| pair[0] != pair[1]) {
                 return Err(self.keys_differ().into());
             }
         }
-        let roots = self.roots().into_iter();
-        let circuit = Lowering::clear(&self.program.nodes, &self.program.pairing, roots);
-        let opened = self.collect(&circuit, &|party| &tables[party], &row_counts)?;
-        Ok(self.finish_openings(&opened.iter().collect::<Vec<_>>(), &row_counts))
-    }
-
-    /// The indices of a party's inputs of one kind, and the circuit that computes their lanes.
-    fn local_circuit(&self, joint: &Circuit, party: usize, by_row: bool) -> (Vec<usize>, Circuit) {
-        let indices = inputs_from(joint, party, by_row);
-        let roots = indices.iter().flat_map(|&index| joint.inputs[index].nodes.iter().copied());
-        let circuit = Lowering::clear(&self.program.nodes, &self.program.pairing, roots);
-        (indices, circuit)
+        assert_eq!(tables.len(), self.job.parties.len(), "each party needs a table");
+        let roots = self.roots();
+        let tables = self.all_tables(tables, &roots)?;
+        let opened = self.collect(&roots, &tables)?;
+        Ok(self.finish_openings(&opened.iter().collect::<Vec<_>>(), &tables.row_counts))
     }
 
     fn finish_openings(&self, opened: &[&Integers], row_counts: &[u64]) -> Outputs {
@@ -197,39 +200,51 @@ impl Plan {
         names.zip(finish::evaluate(&self.program.finish, &steps, opened, row_counts)).collect()
     }
 
-    /// All values of each of the circuit's outputs.
-    fn collect<'a>(
+    /// All values of each of `roots`.
+    pub(super) fn collect(
         &self,
-        circuit: &Circuit,
-        table: &dyn Fn(usize) -> &'a Table,
-        row_counts: &[u64],
+        roots: &[NodeId],
+        tables: &Tables<'_>,
     ) -> Result<Vec<Integers>, hushmath_table::Error> {
-        let mut values = vec![Integers::default(); circuit.outputs.len()];
-        self.walk_clear(circuit, table, row_counts, CLEAR_BLOCK_ROWS, &mut |index, more| {
+        let mut values = vec![Integers::default(); roots.len()];
+        self.walk_clear(roots, tables, CLEAR_BLOCK_ROWS, &mut |index, more| {
             values[index].append(more);
             Ok::<_, hushmath_table::Error>(())
         })?;
         Ok(values)
     }
 
-    fn walk_clear<'a, E: From<hushmath_table::Error>>(
+    /// Computes `roots` block by block. `sink` gets the index of each, and its values.
+    pub(super) fn walk_clear<E: From<hushmath_table::Error>>(
         &self,
-        circuit: &Circuit,
-        table: &dyn Fn(usize) -> &'a Table,
-        row_counts: &[u64],
+        roots: &[NodeId],
+        tables: &Tables<'_>,
         block_rows: usize,
         sink: &mut dyn FnMut(usize, &Integers) -> Result<(), E>,
     ) -> Result<(), E> {
-        let (nodes, table) = (&self.program.nodes, &|party| table(party));
+        let (nodes, pairing) = (&self.program.nodes, &self.program.pairing);
+        let circuit = &Lowering::clear(nodes, pairing, roots, &tables.singles);
+        // A wire has the rows of a representative, whose table a party need not have.
+        let mut row_counts = tables.row_counts.clone();
+        for (space, &rows) in tables.row_counts.iter().enumerate().filter(|(_, rows)| **rows > 0) {
+            row_counts[pairing.representative(space)] = rows;
+        }
         let mut clear =
-            ClearBackend { circuit, nodes, table, block_rows, sink, cursors: HashMap::new() };
-        circuit.walk(
-            &(0..circuit.outputs.len()).collect::<Vec<_>>(),
-            row_counts,
-            Order::DepthFirst,
-            &mut clear,
-        )
+            ClearBackend { circuit, nodes, tables, block_rows, sink, cursors: HashMap::new() };
+        let outputs: Vec<usize> = (0..roots.len()).collect();
+        circuit.walk(&outputs, &row_counts, Order::DepthFirst, &mut clear)
     }
+}
+
+/// The indices of a party's inputs of one kind, and the nodes of their lanes.
+pub(super) fn local_inputs(
+    joint: &Circuit,
+    party: usize,
+    by_row: bool,
+) -> (Vec<usize>, Vec<NodeId>) {
+    let indices = inputs_from(joint, party, by_row);
+    let roots = indices.iter().flat_map(|&index| &joint.inputs[index].nodes).copied().collect();
+    (indices, roots)
 }
 
 /// The indices of a party's inputs that have a value for each row, or else of its single values.

@@ -2,7 +2,7 @@
 
 mod tokens;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
 use self::tokens::{Kind, Token};
 use crate::decimal::{Decimal, MAX_DIGITS};
@@ -81,6 +81,9 @@ pub(crate) enum Comparison {
     Unequal,
 }
 
+/// The name of a party's key, as a column and in `by = key`, unless the job declares that name.
+pub(crate) const KEY: &str = "key";
+
 pub(crate) const KEYWORDS: &[&str] = &["and", "or", "not", "all"];
 
 /// Parses `text`, which the file spells as `written` at `span`.
@@ -106,21 +109,41 @@ pub(crate) fn parse(
     Ok(Parsed { expression, canonical, shown })
 }
 
+impl Call {
+    /// Its `by` argument, if that is just the name `key`.
+    pub(crate) fn by_key(&self) -> Option<&Expression> {
+        let (_, by) = self.named.iter().find(|(name, _)| name.text == "by")?;
+        matches!(&by.kind, ExpressionKind::Name(name) if name == KEY).then_some(by)
+    }
+}
+
 impl Expression {
-    /// Calls `visit` on every use of a `[let]` name.
-    pub(crate) fn each_name<'a>(&'a self, visit: &mut impl FnMut(&'a str, Span)) {
-        self.each_part(&mut |part| {
-            if let ExpressionKind::Name(name) = &part.kind {
+    /// Calls `visit` on every use of a `[let]` name. If the job `reserves_key`, `by = key` is none.
+    pub(crate) fn each_name<'a>(
+        &'a self,
+        reserves_key: bool,
+        visit: &mut impl FnMut(&'a str, Span),
+    ) {
+        let mut keys = HashSet::new();
+        self.each_part(&mut |part| match &part.kind {
+            ExpressionKind::Call(call) if reserves_key => {
+                keys.extend(call.by_key().map(std::ptr::from_ref));
+            }
+            ExpressionKind::Name(name) if !keys.contains(&std::ptr::from_ref(part)) => {
                 visit(name, part.span);
             }
+            _ => {}
         });
     }
 
-    /// Whether some call in it has a `where` or a `by`.
-    pub(crate) fn selects_rows(&self) -> bool {
+    /// Whether some call in it has a `where` or a `by`. If the job `reserves_key`, one with
+    /// `by = key` does not count.
+    pub(crate) fn selects_rows(&self, reserves_key: bool) -> bool {
         let mut found = false;
         self.each_part(&mut |part| {
-            found |= matches!(&part.kind, ExpressionKind::Call(call) if !call.named.is_empty());
+            if let ExpressionKind::Call(call) = &part.kind {
+                found |= !(call.named.is_empty() || reserves_key && call.by_key().is_some());
+            }
         });
         found
     }

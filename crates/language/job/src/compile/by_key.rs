@@ -1,0 +1,220 @@
+//! `sum`, `count`, `min` and `max` with `by = key`, which give a row for each of a party's keys.
+//!
+//! A party with several rows a key computes them in its local step, and pairs only through them.
+
+use num_bigint::BigInt;
+
+use super::aggregate::{Aggregate, NamedArgument, Segment};
+use super::cell::{Cell, Secret};
+use super::presence::Presence;
+use super::{Compiler, Value};
+use crate::error::{Checked, Fault, Span, shorten};
+use crate::graph::{Bounds, Fold, NodeId, Owner};
+use crate::shape::{Part, Shaped};
+
+/// The most bits of a value for one key, which a table must hold.
+const MAX_PER_KEY_BITS: u64 = 126;
+
+impl Compiler<'_> {
+    /// Compiles an aggregate with `by = key`.
+    pub(super) fn by_key(
+        &mut self,
+        aggregate: Aggregate,
+        argument: Value,
+        filter: Option<NamedArgument>,
+    ) -> Checked<Value> {
+        let filter_span = filter.as_ref().map(|filter| filter.span);
+        let values: Vec<Value> = [argument].into_iter().chain(filter.map(|f| f.value)).collect();
+        let rows = self.rows_of(&values)?;
+        let (sample, counted) = self.filtered_sample(aggregate, &rows, 1, filter_span)?;
+        let mut parts = Vec::new();
+        for ((row, segment), counted) in rows.iter().zip(sample.segments).zip(counted) {
+            let space = self.keyed_space(row)?;
+            let segment = Segment { weight: self.choose_presence(counted, &[]), ..segment };
+            let (value, present) = self.fold(aggregate, &segment, space)?;
+            let scale = if aggregate == Aggregate::Count { 0 } else { sample.scales[0] };
+            let present = Presence::of(present).with(counted.lineage);
+            let key_space = self.pairing.key_space(self.pairing.party_of(space));
+            let part = Part::over(key_space, Cell::Secret(Secret { value, scale, present }));
+            parts.push(self.blank_if_empty(part));
+        }
+        Ok(Shaped::Column(parts))
+    }
+
+    /// Refuses `by = key` on an aggregate that does not take it. `argument` is its first one.
+    pub(super) fn check_by_key(&self, aggregate: Option<Aggregate>, argument: Span) -> Checked<()> {
+        use Aggregate::{Count, Dot, Max, Mean, Min, Sum};
+        let x = self.quote(argument);
+        let remedy = match aggregate {
+            Some(Sum | Count | Min | Max) => return Ok(()),
+            Some(Mean) => format!(
+                "a mean is finished in the clear, so divide last, as in `sum(sum({x}, by = key)) / sum(count({x}, by = key))`, or multiply out, as in `sum({x}, by = key) > 10 * count({x}, by = key)`"
+            ),
+            Some(Dot) => "write it as `sum(x * y, by = key)`".to_owned(),
+            _ => format!(
+                "take one of those first, as in `sum({x}, by = key)`, and then aggregate over the keys"
+            ),
+        };
+        Err(self.fault("only `sum`, `count`, `min` and `max` take `by = key`", remedy))
+    }
+
+    /// The column `party.key`.
+    pub(super) fn key_column(&mut self, party: usize) -> Checked<Part<Cell>> {
+        let space = self.pairing.key_space(party);
+        if space != party && self.job.parties[party].dataset().is_some() {
+            return Err(self.dataset_by_key(party));
+        }
+        let present = Presence::of(self.graph.has_key(space));
+        Ok(Part::over(space, Cell::Secret(Secret { value: NodeId::ONE, scale: 0, present })))
+    }
+
+    /// Whether a party can compute all of `ids` in its local step.
+    pub(super) fn is_local(&self, party: usize, ids: impl IntoIterator<Item = NodeId>) -> bool {
+        self.job.parties[party].dataset().is_none()
+            && [Owner::Anyone, Owner::Party(party)].contains(&self.graph.owner_of(ids.into_iter()))
+    }
+
+    /// Remembers how the operands of the next operation are written, for [`Self::check_pairs`].
+    pub(super) fn note_repeated_keys<'v>(
+        &mut self,
+        operands: impl IntoIterator<Item = (&'v Value, Span)>,
+    ) {
+        self.repeated_keys.clear();
+        for (value, shown) in operands {
+            value.each_cell(&mut |cell, space| {
+                if let Some(space) = space.filter(|&space| self.pairing.repeats_keys(space)) {
+                    self.repeated_keys.entry(space).or_insert_with(|| (cell.clone(), shown));
+                }
+            });
+        }
+    }
+
+    /// Refuses to pair a space in which a key can have several rows, and shows what to write.
+    pub(super) fn check_pairs(&self, space: usize) -> Checked<()> {
+        if !self.pairing.repeats_keys(space) {
+            return Ok(());
+        }
+        let party = &self.job.parties[space];
+        let rewrite = match self.repeated_keys.get(&space) {
+            Some((cell, shown)) => self.rewrite_by_key(cell, &self.quote(*shown)),
+            None => format!("sum({}.x, by = key)", party.name()),
+        };
+        Err(self.fault(
+            format!(
+                "`{}` has up to {} rows a key, so its rows do not pair with a column that has one",
+                party.name(),
+                party.schema.rows_per_key
+            ),
+            format!(
+                "make one row a key with `sum`, `count`, `min` or `max`, as in `{rewrite}`, and pair that"
+            ),
+        ))
+    }
+
+    fn rewrite_by_key(&self, cell: &Cell, text: &str) -> String {
+        match cell {
+            Cell::Category(category) => {
+                let label = shorten(&self.labels(*category)[0]).replace('\'', "''");
+                format!("max({text} == '{label}', by = key)")
+            }
+            _ if self.check_condition(cell).is_ok() => format!("max({text}, by = key)"),
+            _ => format!("sum({text}, by = key)"),
+        }
+    }
+
+    /// The one space that a part runs over, whose party must have a key.
+    fn keyed_space(&self, row: &Part<Vec<Cell>>) -> Checked<usize> {
+        let &[space] = &*row.spaces else {
+            return Err(self.fault(
+                "`by = key` needs the rows of one party",
+                "give it only that party's columns, and pair the result with the others'",
+            ));
+        };
+        let party = &self.job.parties[self.pairing.party_of(space)];
+        if party.schema.key.is_empty() {
+            return Err(self.fault(
+                format!("`by = key` needs a key, and `{}` has none", party.name()),
+                r#"give it one, as in `key = ["id"]`, with `rows_per_key` if a key has several rows"#,
+            ));
+        }
+        Ok(space)
+    }
+
+    /// The value and the presence of an aggregate for each key of a segment in `space`.
+    fn fold(
+        &mut self,
+        aggregate: Aggregate,
+        &Segment { ref values, weight, .. }: &Segment,
+        space: usize,
+    ) -> Checked<(NodeId, NodeId)> {
+        let has_key = self.graph.has_key(self.pairing.key_space(self.pairing.party_of(space)));
+        let repeats = self.pairing.repeats_keys(space);
+        match aggregate {
+            Aggregate::Min | Aggregate::Max if repeats => {
+                // Values are raised to 1 or more, so that 0 is left for a key with no row that counts.
+                let sign = if aggregate == Aggregate::Min { -1 } else { 1 };
+                let value = self.graph.scale(values[0], sign);
+                let floor: BigInt = &self.graph.bounds(value).least - 1;
+                let raised = self.graph.shift(value, -&floor);
+                let masked = self.graph.multiply(raised, weight);
+                let greatest = self.per_key(Fold::Max, masked, space)?;
+                let present = match weight {
+                    NodeId::ONE => has_key,
+                    _ => self.graph.less(NodeId::ZERO, greatest),
+                };
+                // Elsewhere the value means nothing, so the bounds need not widen for it.
+                let absent = self.graph.equal(greatest, NodeId::ZERO);
+                let filled = self.graph.add(greatest, absent);
+                let most = self.graph.bounds(raised).most.clone();
+                let filled = self.graph.narrow(filled, &Bounds::new(1, most));
+                let value = self.graph.shift(filled, floor);
+                Ok((self.graph.scale(value, sign), present))
+            }
+            Aggregate::Min | Aggregate::Max => {
+                Ok((values[0], self.graph.multiply(weight, has_key)))
+            }
+            _ => {
+                let value = if aggregate == Aggregate::Count { NodeId::ONE } else { values[0] };
+                let term = self.graph.multiply(value, weight);
+                Ok((if repeats { self.per_key(Fold::Sum, term, space)? } else { term }, has_key))
+            }
+        }
+    }
+
+    fn per_key(&mut self, fold: Fold, id: NodeId, party: usize) -> Checked<NodeId> {
+        let declared = &self.job.parties[party];
+        if declared.dataset().is_some() {
+            return Err(self.dataset_by_key(party));
+        }
+        if !self.is_local(party, [id]) {
+            return Err(self.fault(
+                format!(
+                    "`{}` computes this for each key by itself, so it cannot use another party's values",
+                    declared.name()
+                ),
+                "use those outside the aggregate that has `by = key`",
+            ));
+        }
+        let folded = self.graph.per_key(fold, id, party, declared.schema.rows_per_key);
+        let bits = self.graph.bounds(folded).bits();
+        if bits > MAX_PER_KEY_BITS {
+            return Err(self.fault(
+                format!(
+                    "this can need {bits} bits, past the limit of {MAX_PER_KEY_BITS} for a value by key"
+                ),
+                "narrow the ranges, or use fewer decimals, factors or `rows_per_key`",
+            ));
+        }
+        Ok(folded)
+    }
+
+    fn dataset_by_key(&self, party: usize) -> Fault {
+        self.fault(
+            format!(
+                "the rows of `{}` cannot be gathered by key, since a dataset has no local step",
+                self.job.parties[party].name()
+            ),
+            "drop `dataset`, or store a table that has one row a key",
+        )
+    }
+}
