@@ -259,6 +259,15 @@ impl Site {
         kinds
     }
 
+    /// Waits until the daemons have deleted all else that their jobs stored.
+    pub(crate) fn assert_only_replies_are_left(&self) {
+    for daemon in self.daemons() {
+        eventually("only replies are left", || {
+            self.stored(&daemon).iter().all(|kind| kind == "reply")
+        });
+    }
+    }
+
     /// Runs a daemon's program that is expected to exit.
     pub(crate) fn run_daemon(&self, name: &str, flags: &str) -> Ran {
         Ran::of(self.command(program_of(name), flags).stdout(Stdio::piped()).spawn().unwrap())

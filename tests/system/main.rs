@@ -9,6 +9,7 @@ mod commands;
 mod examples;
 mod harness;
 mod input_files;
+mod join;
 mod life_cycle;
 mod lite;
 mod manual;

@@ -49,6 +49,8 @@ impl Bar {
     pub(crate) fn client(&self) -> impl Fn(Progress) + Send + Sync + use<> {
         let bar = self.0.clone();
         move |progress| match progress {
+            Progress::Blinding(done, total) => show(&bar, "hiding the keys", Some((done, total))),
+            Progress::Placing(done, total) => show(&bar, "placing the rows", Some((done, total))),
             Progress::Uploading(done, total) if done >= total => {
                 show(&bar, "finishing the upload", None)
             }
@@ -56,6 +58,9 @@ impl Bar {
                 show(&bar, "encrypting and sending", Some((done, total)))
             }
             Progress::Waiting(status) => match status.stage {
+                Stage::Matching(percent) => {
+                    show(&bar, "the daemons match the keys", Some((percent.into(), 100)))
+                }
                 Stage::Computing(percent) => {
                     show(&bar, "the daemons compute", Some((percent.into(), 100)))
                 }

@@ -20,6 +20,7 @@ mod estimate;
 mod features;
 #[cfg(any(test, fuzzing))]
 pub mod fuzzing;
+mod join;
 mod key_holder;
 mod meter;
 mod mkbfv;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use hushmath_daemon::{Registry, Session};
 use hushmath_member::daemons::DaemonSpec;
 use hushmath_member::error::peer_message;
+use hushmath_member::home::close_at;
 use hushmath_member::life_cycle::Fact;
 use hushmath_member::threads::{blocking, parallel_map, wait};
 use hushmath_member::transfer::{
@@ -14,7 +15,7 @@ use hushmath_member::{Error, ErrorKind, Result};
 use hushmath_net::{Member, Peer, Role, caller};
 use hushmath_proto::proxy_client::ProxyClient;
 use hushmath_proto::proxy_server::{Proxy, ProxyServer};
-use hushmath_proto::{Chunk, Definition, ProxyOpened, Upload, UploadHeader};
+use hushmath_proto::{Chunk, Definition, JobRef, KeysDeleted, ProxyOpened, Upload, UploadHeader};
 use tonic::service::Routes;
 use tonic::{Request, Response, Streaming};
 
@@ -58,6 +59,13 @@ pub(crate) fn announce(session: &Session) -> Result<()> {
         .filter_map(Result::err)
         .find(|error| error.kind() == ErrorKind::Invalid)
         .map_or(Ok(()), Err)
+}
+
+/// Has every proxy delete what it stored for a job's join, if the job has one.
+pub(crate) fn close(session: &Session) -> Result<()> {
+    let helpers = session.roster.all(Role::Proxy).filter(|_| session.job.plan().join().is_some());
+    let close = |proxy| wait(close_at(&session.dial(proxy)?, Role::Proxy, session.roster.id));
+    parallel_map(helpers.collect(), close).into_iter().collect()
 }
 
 /// A proxy at which a job is open. Its methods block.
@@ -114,5 +122,13 @@ impl Proxy for Service {
         });
         let records = records.await?;
         Ok(Response::new(transfer::reply(|sink| records.into_iter().try_for_each(sink))))
+    }
+
+    async fn close(&self, request: Request<JobRef>) -> RpcResult<KeysDeleted> {
+        let caller = caller(&request)?;
+        let registry = Arc::clone(&self.0);
+        blocking(move || registry.find(&request.get_ref().job_id, &caller, Role::Server)?.close())
+            .await?;
+        Ok(Response::new(KeysDeleted {}))
     }
 }

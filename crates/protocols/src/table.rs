@@ -10,7 +10,7 @@ use tonic::service::Routes;
 
 use crate::features::install;
 use crate::prefhe_sgx::Host;
-use crate::{key_holder, mkbfv, pool, prefhe, proxy, spdz};
+use crate::{join, key_holder, mkbfv, pool, prefhe, proxy, spdz};
 
 /// The table of the protocols that this build has.
 pub struct Protocols;
@@ -44,13 +44,14 @@ impl ProtocolTable for Protocols {
         Ok(match registry.role() {
             Role::Server => pool::add_service(routes, shared()),
             Role::Dealer => {
-                spdz::dealer::add_service(key_holder::add_service(routes, shared(), None), shared())
+                let routes = key_holder::add_service(routes, shared(), None);
+                spdz::dealer::add_service(join::add_service(routes, shared()), shared())
             }
             Role::Enclave => {
                 let host = Host::start(registry.home(), registry.options())?;
                 key_holder::add_service(routes, shared(), Some(host))
             }
-            Role::Proxy => proxy::add_service(routes, shared()),
+            Role::Proxy => proxy::add_service(join::add_service(routes, shared()), shared()),
             Role::Player => spdz::peers::add_service(routes, shared()),
             _ => routes,
         })

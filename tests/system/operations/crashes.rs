@@ -20,7 +20,7 @@ const STEPS: [&str; 4] = [
 const WRONG_UNITS: &str = "units\n4\n3\n0\n";
 const WRONG_VALUE: f64 = 40.0;
 
-fn setting(name: &str, default: u64) -> u64 {
+pub(super) fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())
 }
 
@@ -44,11 +44,7 @@ fn crash_at_many_points(protocol: &str, rounds: u64) {
         }
     }
     println!("{protocol}: {aborted} aborted");
-    for daemon in site.daemons() {
-        eventually("only replies are left", || {
-            site.stored(&daemon).iter().all(|kind| kind == "reply")
-        });
-    }
+    site.assert_only_replies_are_left();
 }
 
 /// Gives `None` if the job aborted, saying so.
@@ -150,11 +146,7 @@ fn crash_in_the_detour(protocol: &str) {
         let result = site.run("result job.toml --home shop --wait --format json").exits(0);
         assert_eq!(result.json()["outputs"], expected["outputs"]);
     }
-    for daemon in site.daemons() {
-        eventually("only replies are left", || {
-            site.stored(&daemon).iter().all(|kind| kind == "reply")
-        });
-    }
+    site.assert_only_replies_are_left();
 }
 
 #[test]

@@ -8,6 +8,7 @@ mod expiry;
 mod fixture;
 mod hosts;
 mod jobs;
+mod join;
 mod limits;
 mod links;
 mod load;

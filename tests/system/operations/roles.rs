@@ -30,12 +30,14 @@ const MEMBERS: &str =
 const ALLOWED: &[(&str, &str, &str, &str)] = &[
     (DAEMONS, "prefhe-lite", "About/Describe", MEMBERS),
     ("server", "prefhe-sgx", "Jobs/Find Jobs/Join Jobs/GetStatus Jobs/FetchEvidence", PARTICIPANTS),
-    ("server", "prefhe-sgx", "Jobs/FetchKey Jobs/Submit", "shop depot"),
+    ("server", "prefhe-sgx", OF_A_PARTY, "shop depot"),
     ("server", "prefhe-sgx", "Jobs/PublishKey Jobs/FetchReply", "shop auditor"),
     ("server", "prefhe-sgx", "Jobs/Datasets Pools/Add Pools/Remove Pools/Ask", PARTIES),
+    ("dealer", "prefhe-lite", JOIN_HELPER, "server"),
+    ("proxy1 proxy2", "mkbfv", JOIN_HELPER, "server"),
     ("dealer", "prefhe-lite", KEY_HOLDER, "server"),
     ("enclave", "prefhe-sgx", KEY_HOLDER, "server"),
-    ("proxy1 proxy2", "mkbfv", "Proxy/Open Proxy/Ask", "server"),
+    ("proxy1 proxy2", "mkbfv", "Proxy/Open Proxy/Ask Proxy/Close", "server"),
     ("dealer", "spdz", "KeyDealer/Deal", PLAYERS),
     (PLAYERS, "spdz", "Players/Find Players/GetStatus Players/Listen", PLAYERS),
     ("player-shop", "spdz", "Jobs/PublishKey Jobs/FetchReply", "shop"),
@@ -45,7 +47,9 @@ const ALLOWED: &[(&str, &str, &str, &str)] = &[
     ("server", "prefhe-sgx", "Jobs/Cancel", PARTICIPANTS),
 ];
 const KEY_HOLDER: &str = "KeyHolder/Open KeyHolder/Compare KeyHolder/Blind KeyHolder/Release KeyHolder/Keystream KeyHolder/Attest KeyHolder/Close";
-const OF_AN_OWNER: &str = "Jobs/Find Jobs/Join Jobs/GetStatus Jobs/FetchEvidence Jobs/FetchKey Jobs/Submit Jobs/Datasets Jobs/Cancel";
+const JOIN_HELPER: &str = "JoinHelper/Open JoinHelper/Ask";
+const OF_A_PARTY: &str = "Jobs/FetchKey Jobs/SendKeyList Jobs/FetchPositions Jobs/Submit";
+const OF_AN_OWNER: &str = "Jobs/Find Jobs/Join Jobs/GetStatus Jobs/FetchEvidence Jobs/FetchKey Jobs/SendKeyList Jobs/FetchPositions Jobs/Submit Jobs/Datasets Jobs/Cancel";
 
 /// What a refusal for the caller's role says. `Find` does not admit that the job exists.
 const REFUSALS: [&str; 9] = [
@@ -151,7 +155,7 @@ fn request(site: &Site, protocol: &str, name: &str) -> Vec<u8> {
         "GetStatus" => StatusRequest { job_id, slot, seen: None }.encode_to_vec(),
         "Datasets" => DatasetsRequest::default().encode_to_vec(),
         "Remove" => PoolRemoval::default().encode_to_vec(),
-        "PublishKey" | "Submit" | "Compare" | "Blind" | "Release" | "Keystream" | "Add" | "Ask" => {
+        "PublishKey" | "SendKeyList" | "Submit" | "Compare" | "Blind" | "Release" | "Keystream" | "Add" | "Ask" => {
             let header =
                 UploadHeader { job_id, owner: "shop".to_owned(), ..UploadHeader::default() };
             Upload { header: Some(header), data: frame(Default::default()).flatten().collect() }

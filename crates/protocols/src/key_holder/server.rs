@@ -4,7 +4,7 @@ use bytes::Bytes;
 use hushmath_daemon::Session;
 use hushmath_keyholder::Purpose;
 use hushmath_member::hash::fingerprint;
-use hushmath_member::home::close_at_key_holder;
+use hushmath_member::home::close_at;
 use hushmath_member::instance::PartyRows;
 use hushmath_member::life_cycle::objects::{KEYS, RECEIVER_KEY, REENCRYPTION};
 use hushmath_member::threads::wait;
@@ -154,7 +154,8 @@ pub(crate) fn compare(
 
 /// Has the key holder delete the job's keys.
 pub(crate) fn close(session: &Session) -> Result<()> {
-    wait(close_at_key_holder(&session.dial(holder(session)?)?, session.roster.id))
+    let holder = holder(session)?;
+    wait(close_at(&session.dial(holder)?, holder.role, session.roster.id))
 }
 
 /// Sends the key holder `records`.

@@ -13,7 +13,6 @@ use hushmath_member::threads::blocking;
 use hushmath_member::transfer::{self, Incoming, LONGEST_MESSAGE, RpcResult, Sink, Streamed};
 use hushmath_member::{Error, ErrorKind, Result};
 use hushmath_net::{PublicKey, Role, caller};
-use hushmath_proto::ending::Kind;
 use hushmath_proto::key_holder_server::{self, KeyHolderServer};
 use hushmath_proto::{
     Chunk, Definition, Evidence, JobRef, KeysDeleted, Question, Upload, UploadHeader,
@@ -182,14 +181,9 @@ impl key_holder_server::KeyHolder for Service {
     async fn close(&self, request: Request<JobRef>) -> RpcResult<KeysDeleted> {
         let caller = caller(&request)?;
         let registry = Arc::clone(&self.registry);
-        let closed = blocking(move || {
-            let session = registry.find(&request.get_ref().job_id, &caller, Role::Server)?;
-            session.change(|transition| transition.end(Kind::Done, ""))?;
-            session.delete_objects(KEYS)?;
-            session.info("the job is over, and its keys are deleted");
-            Ok(KeysDeleted {})
-        });
-        Ok(Response::new(closed.await?))
+        blocking(move || registry.find(&request.get_ref().job_id, &caller, Role::Server)?.close())
+            .await?;
+        Ok(Response::new(KeysDeleted {}))
     }
 }
 
@@ -197,8 +191,7 @@ fn compare(call: QuestionCall<'_>, outbox: &Outbox) -> Result<()> {
     let QuestionCall { session, secret, question, records, .. } = call;
     let protocol = protocol(session)?;
     let incoming = records.limit(longest_message(protocol));
-    // Nobody follows the dealer's progress, but the report fails once the job has ended.
-    let progress = &|_| session.report_progress(0, 1);
+    let progress = &|_| session.check_wanted();
     session.info("comparing with the server");
     let mut link = Link { session, peer: "the server", outbox, incoming, progress, failure: None };
     protocol.compare(session, &secret, &question.rows, &mut link)

@@ -28,7 +28,7 @@ use self::parts::KeyPart;
 use crate::classify::Classify;
 use crate::proxy::ProxyProtocol;
 use crate::slots::Sizing;
-use crate::{roles, slots};
+use crate::{join, roles, slots};
 
 /// The version of the order of an upload's records, and of a reply's.
 const VERSION: u8 = 1;
@@ -38,7 +38,7 @@ const RECORD_OVERHEAD: usize = 64;
 /// The roles of this protocol for one job.
 pub(crate) fn roles(plan: Arc<Plan>) -> Result<Roles> {
     let instance = Arc::new(Mkbfv::new(plan)?);
-    Ok(roles::common(&instance)
+    Ok(join::with_roles(roles::common(&instance), &instance.plan, instance.clone())
         .with::<dyn SingleServer>(instance.clone())
         .with::<dyn ProxyProtocol>(instance))
 }

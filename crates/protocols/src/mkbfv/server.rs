@@ -33,6 +33,10 @@ impl Coordinator for Mkbfv {
         proxy::announce(session)
     }
 
+    fn close(&self, session: &Session) -> Result<()> {
+        proxy::close(session)
+    }
+
     fn check_record(
         &self,
         session: &Session,

@@ -39,7 +39,7 @@ use self::upload::{Encrypted, UploadStrategy};
 use crate::classify::Classify;
 use crate::key_holder::{KeyHolderProtocol, KeystreamDealer};
 use crate::slots::{Layout, Sizing};
-use crate::{roles, slots};
+use crate::{join, roles, slots};
 
 /// One question to the key holder covers about this many bytes of ciphertexts, at most.
 const BATCH_BYTES: usize = 8 << 20;
@@ -47,7 +47,7 @@ const BATCH_BYTES: usize = 8 << 20;
 /// The roles of this protocol for one job.
 pub(crate) fn roles(plan: Arc<Plan>) -> Result<Roles> {
     let instance = Arc::new(Prefhe::new(plan)?);
-    let roles = roles::common(&instance)
+    let roles = join::with_roles(roles::common(&instance), &instance.plan, instance.clone())
         .with::<dyn SingleServer>(instance.clone())
         .with::<dyn KeyHolderProtocol>(instance.clone());
     Ok(if instance.uploads.takes_keystream() {

@@ -58,7 +58,7 @@ impl PrefheAes {
     pub(crate) fn new(plan: Arc<Plan>) -> Result<Self> {
         let upload = |party| {
             let layout =
-                program::layout(plan.circuit(), party, plan.schema(party).max_rows).classify()?;
+                program::layout(plan.circuit(), party, plan.row_limit(party)).classify()?;
             Ok(layout.upload_bytes(party))
         };
         Ok(PrefheAes {

@@ -139,7 +139,7 @@ impl ProtocolInstance for She {
         let proxies = self.plan.job().proxies() as u64;
         let mut upload_bytes = vec![0; rows.len()];
         for (index, input) in circuit.inputs().iter().enumerate() {
-            let values = input.shape.rows.map_or(1, |_| self.plan.schema(input.party).max_rows);
+            let values = input.shape.rows.map_or(1, |_| self.plan.row_limit(input.party));
             upload_bytes[input.party] += values * PARAMETERS.record_bytes(self.forms(index)) as u64;
         }
         let counts = self.dry_run().map(|dry_run| dry_run.counts).unwrap_or_default();
@@ -180,7 +180,7 @@ impl ProtocolInstance for She {
                 input
                     .shape
                     .rows
-                    .map_or(1, |_| self.plan.schema(input.party).max_rows.min(held as u64))
+                    .map_or(1, |_| self.plan.row_limit(input.party).min(held as u64))
             })
             .sum();
         Needs {

@@ -116,7 +116,7 @@ impl ProtocolInstance for Spdz {
         let parameters = &self.parameters;
         let demand = self.demand(&rows);
         let upload =
-            |party| self.input_values(party, self.plan.schema(party).max_rows) * VALUE_BYTES as u64;
+            |party| self.input_values(party, self.plan.row_limit(party)) * VALUE_BYTES as u64;
         let named_parameters = vec![
             ("players", parameters.players() as u64),
             ("ring_degree", parameters.degree() as u64),

@@ -1,5 +1,7 @@
 //! What parties and receivers do.
 
+mod join;
+
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -52,6 +54,10 @@ pub struct Client {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Progress {
+    /// It has blinded the first number of its row keys for a join, out of the second.
+    Blinding(u64, u64),
+    /// It has done the first number of the steps that find its keys' positions, out of the second.
+    Placing(u64, u64),
     /// It has encrypted and sent the first number of records, out of the second.
     Uploading(u64, u64),
     /// It waits for the job, which has this status.
@@ -159,7 +165,8 @@ impl Client {
 
     /// Joins, and uploads a table that was read with the plan's schema for [`Client::party`].
     /// Returns once the input is durable. Other values than those accepted before are refused.
-    /// The same values are sent again only if the server's copy of them is damaged.
+    /// The same values are sent again only if the server's copy of them is damaged. Under a join it
+    /// first waits for the daemons to match its keys, but never for another party.
     pub async fn submit(&self, table: Arc<Table>) -> Result<Submitted> {
         let job = Arc::new(self.job.clone());
         let party = self.party()?;
@@ -171,8 +178,7 @@ impl Client {
     pub async fn contribute(&self, contribution: Contribution) -> Result<Submitted> {
         let party = self.party()?;
         let plan = self.job.plan();
-        let upload = contribution.party_rows();
-        if upload.party != party
+        if contribution.party != party
             || contribution.job.plan().job().canonical() != plan.job().canonical()
         {
             return Err(Error::invalid(format!(
@@ -202,6 +208,8 @@ impl Client {
         if self.participant()?.life_cycle().prerequisite == Prerequisite::ReceiverKey {
             self.follow(status, |response| !response.keyed.is_empty()).await?;
         }
+        let (contribution, placement) = self.place(contribution).await?;
+        let upload = contribution.party_rows();
 
         let key = self.receive(self.calls().fetch_key(self.roster.reference()).await)?;
         let client = self.clone();
@@ -219,6 +227,7 @@ impl Client {
             input_tag: input_tag.into(),
             rows: upload.rows,
             owner: String::new(),
+            placement,
         };
         let client = self.clone();
         let produce = move |sink: &mut transfer::Sink<'_>| {
@@ -400,13 +409,13 @@ impl Client {
         &self,
         mut response: JobStatus,
         ready: impl Fn(&JobStatus) -> bool,
-    ) -> Result<()> {
+    ) -> Result<JobStatus> {
         let mut stalled_since = None;
         while !ready(&response) {
             let status = self.status_from(&response);
             let since = stalled_since.take().unwrap_or_else(Instant::now);
             let limit = match (&status.stage, self.waits) {
-                (Stage::Computing(_), _) | (Stage::Waiting, true) => self.deadline,
+                (Stage::Matching(_) | Stage::Computing(_), _) | (Stage::Waiting, true) => self.deadline,
                 (Stage::Stalled(_), true) => {
                     Some(self.retry_deadline(*stalled_since.insert(since)))
                 }
@@ -426,7 +435,7 @@ impl Client {
                 None => next.await?,
             };
         }
-        Ok(())
+        Ok(response)
     }
 
     fn retry_deadline(&self, failure: Instant) -> Instant {

@@ -15,13 +15,15 @@ use hushmath_table::Table;
 /// the count is public.
 pub struct Contribution {
     pub(crate) job: PreparedJob,
-    party: usize,
+    pub(crate) party: usize,
     /// A hash of the table's values.
     pub(crate) digest: [u8; 32],
     /// Each input that is a single value, with its index in the circuit.
     singles: Vec<(usize, Vec<Integers>)>,
-    /// The table is kept only if its row count is public.
+    /// The rows that are uploaded, which are kept only if their count is public.
     table: Option<Arc<Table>>,
+    /// In their place a joined party has its table as it was read, until it has its positions.
+    pub(crate) unplaced: Option<Arc<Table>>,
 }
 
 impl Contribution {
@@ -35,8 +37,20 @@ impl Contribution {
         }
         let singles = plan.local_singles(party, &table)?;
         let digest = table.digest();
-        let table = plan.rows_are_public(party).then_some(table);
-        Ok(Contribution { job, party, digest, singles, table })
+        let (table, unplaced) = if plan.join().is_some_and(|join| join.parties().contains(&party)) {
+            (None, Some(table))
+        } else {
+            let arranged = plan.rows_are_public(party).then(|| plan.arrange(party, table, None));
+            (arranged.transpose()?, None)
+        };
+        Ok(Contribution { job, party, digest, singles, table, unplaced })
+    }
+
+    /// Lays a joined party's rows out at the positions of their keys.
+    pub(crate) fn placed_at(mut self, positions: &[u32]) -> Result<Self> {
+        let arrange = |table| self.job.plan().arrange(self.party, table, Some(positions));
+        self.table = self.unplaced.take().map(arrange).transpose()?;
+        Ok(self)
     }
 }
 

@@ -12,5 +12,5 @@ mod status;
 
 pub use self::client::{Client, Progress, Submitted};
 pub use self::contribution::Contribution;
-pub use self::participant::{Participant, ParticipantContext, in_range};
+pub use self::participant::{JoinedParty, KeysOfParty, Participant, ParticipantContext, in_range};
 pub use self::status::{Stage, Status};

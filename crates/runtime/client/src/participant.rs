@@ -8,6 +8,7 @@ use hushmath_member::roster::Roster;
 use hushmath_member::transfer::{Incoming, Sink};
 use hushmath_member::{Error, Home, Result};
 use hushmath_net::Peer;
+use hushmath_table::Table;
 use num_bigint::BigInt;
 use zeroize::Zeroizing;
 
@@ -56,6 +57,33 @@ pub trait Participant: ProtocolInstance {
         row_counts: &[u64],
         reply: &mut Incoming,
     ) -> Result<Outputs>;
+}
+
+/// A joined party's table, and how it reports work on its row keys.
+pub struct KeysOfParty<'a> {
+    /// The index of the party in the job.
+    pub party: usize,
+    /// Its table, as it was read.
+    pub table: &'a Table,
+    /// This is told how many items are done, out of how many.
+    pub progress: &'a dyn Fn(u64, u64),
+}
+
+/// A party's steps in a private join. They block, and give the same for the same keys.
+pub trait JoinedParty: Send + Sync {
+    /// The records that carry the party's blinded keys to the helpers.
+    fn key_list(
+        &self,
+        context: &ParticipantContext<'_>,
+        keys: KeysOfParty<'_>,
+    ) -> Result<Vec<Vec<u8>>>;
+    /// Decrypts the position of each key from the helpers' reply.
+    fn positions(
+        &self,
+        context: &ParticipantContext<'_>,
+        keys: KeysOfParty<'_>,
+        reply: Incoming,
+    ) -> Result<Vec<u32>>;
 }
 
 /// Returns a decrypted value, unless it is larger than honest members could have computed.

@@ -39,6 +39,8 @@ pub struct Status {
 pub enum Stage {
     /// It waits for inputs, or for receivers to join.
     Waiting,
+    /// The helpers of the join are this many percent of the way through the caller's row keys.
+    Matching(u32),
     /// The daemons are this many percent of the way from the last input to the reply.
     Computing(u32),
     /// The daemons cannot go on for now, for this reason. They keep trying.
@@ -69,6 +71,9 @@ impl Status {
             Some(ending) => Stage::Ended(printable(&ending.cause).into_owned()),
             None if !response.trouble.is_empty() => {
                 Stage::Stalled(printable(&response.trouble).into_owned())
+            }
+            None if response.percent_placed.is_some() => {
+                Stage::Matching(response.percent_placed().min(100))
             }
             None if can_compute
                 && (response.percent_computed < 100
@@ -101,6 +106,7 @@ impl Status {
     #[doc(hidden)]
     pub fn standing(&self) -> String {
         let standing = match &self.stage {
+            Stage::Matching(percent) => format!("matching this party's keys ({percent}%)"),
             Stage::Computing(percent) => format!("computing ({percent}%)"),
             Stage::Stalled(cause) => format!("stalled for now: {cause}"),
             Stage::Done => "the result is ready".to_owned(),

@@ -49,6 +49,8 @@ pub struct Session {
     /// Why the job cannot go on, keyed by the task or the peer that has failed.
     last_errors: Mutex<BTreeMap<String, String>>,
     percent_computed: AtomicU32,
+    /// The party whose row keys the helpers of the join work on, and how far they are.
+    placing: Mutex<(usize, u32)>,
     /// Whether the job has ended or the daemon has stopped, so that work on it is pointless.
     abandoned: AtomicBool,
     changes: watch::Sender<()>,
@@ -75,6 +77,7 @@ impl Session {
             uploading: PerMemberLimit::new(UPLOADS_AT_ONCE),
             last_errors: Mutex::default(),
             percent_computed: AtomicU32::default(),
+            placing: Mutex::default(),
             abandoned: AtomicBool::default(),
             changes: watch::Sender::default(),
         }
@@ -194,10 +197,24 @@ impl Session {
 
     /// Notes how far the work on the inputs has come, up to the reply. Fails if there is no point in going on.
     pub fn report_progress(&self, done: u64, total: u64) -> Result<()> {
-        let percent = (done.min(total) * 99 / total.max(1)) as u32;
+        let percent = percent(done, total);
         if self.percent_computed.fetch_max(percent, Ordering::Relaxed) < percent {
             self.notify_change();
         }
+        self.check_wanted()
+    }
+
+    /// Like [`Session::report_progress`], for the join's work on one party's row keys.
+    pub fn report_placing(&self, party: usize, done: u64, total: u64) -> Result<()> {
+        let now = (party, percent(done, total));
+        if std::mem::replace(&mut *self.placing.lock(), now) != now {
+            self.notify_change();
+        }
+        self.check_wanted()
+    }
+
+    /// Fails if the job has ended or the daemon stops, so that there is no point in going on.
+    pub fn check_wanted(&self) -> Result<()> {
         match self.abandoned.load(Ordering::Relaxed) {
             true => Err(stopped()),
             false => Ok(()),
@@ -206,6 +223,19 @@ impl Session {
 
     pub(crate) fn percent_computed(&self) -> u32 {
         self.percent_computed.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn percent_placed(&self, party: &str) -> u32 {
+        let (placing, percent) = *self.placing.lock();
+        if self.roster.members[placing].name == party { percent } else { 0 }
+    }
+
+    /// Ends the job at a daemon that holds keys for its server, and deletes them.
+    pub fn close(&self) -> Result<()> {
+        self.change(|transition| transition.end(Kind::Done, ""))?;
+        self.stored().delete_all_but_replies()?;
+        self.info("the job is over, and its keys are deleted");
+        Ok(())
     }
 
     /// Has the work on the job stop, because the job has ended or the daemon is stopping.
@@ -347,6 +377,11 @@ impl Transition<'_> {
         self.session.abandon();
         decode(&recorded)
     }
+}
+
+/// It stays below 100, which only a stored outcome reaches.
+fn percent(done: u64, total: u64) -> u32 {
+    (done.min(total) * 99 / total.max(1)) as u32
 }
 
 fn stopped() -> Error {

@@ -46,7 +46,7 @@ pub struct PartyRows {
 impl PartyRows {
     /// The longest upload that the plan allows a party.
     pub fn most(plan: &Plan, party: usize) -> Self {
-        PartyRows { party, rows: plan.schema(party).max_rows }
+        PartyRows { party, rows: plan.row_limit(party) }
     }
 }
 
@@ -68,6 +68,8 @@ pub struct Trust {
     pub assumes: &'static str,
     /// Each daemon, and what it sees.
     pub daemons: Vec<(&'static str, &'static str)>,
+    /// If the job has a private join, who could learn which row keys are shared, as a sentence.
+    pub join: Option<&'static str>,
 }
 
 /// A job's parameters, and its sizes in bytes when every party brings its most rows.
@@ -157,7 +159,7 @@ impl Trust {
         assumes: &'static str,
         daemons: Vec<(&'static str, &'static str)>,
     ) -> Self {
-        Trust { private_unless, assumes, daemons }
+        Trust { private_unless, assumes, daemons, join: None }
     }
 }
 

@@ -2,6 +2,7 @@
 //! call for, and goes round again.
 
 pub(crate) mod datasets;
+pub(crate) mod join;
 mod permit;
 pub(crate) mod repair;
 mod roles;
@@ -20,7 +21,7 @@ use hushmath_proto::ending::Kind;
 
 pub use self::permit::ComputePermit;
 pub use self::repair::{check_input, with_repair_advice};
-pub use self::roles::{Coordinator, Interaction, Player, SingleServer};
+pub use self::roles::{Coordinator, FirstHelper, Interaction, Player, SingleServer};
 pub use self::transitions::{deliver, restart_grace};
 pub(crate) use self::transitions::{end_if_unpaired, propagate_abort};
 pub use self::uploads::Uploads;
@@ -82,11 +83,12 @@ async fn drive(session: &Arc<Session>) -> Result<()> {
     }
 }
 
-/// A reply that cannot be opened counts as not made, so that it is made again while the job is
-/// live.
+/// Positions or a reply that cannot be opened count as not made, so that they are made again while
+/// the job is live.
 fn read_facts(session: &Session) -> Result<JobFacts> {
     let mut facts = session.stored().read(session.job.plan().job())?;
     facts.attendance.answered.retain(|receiver| session.object(objects::REPLY, receiver).is_ok());
+    facts.placed.retain(|party| session.object(objects::POSITIONS, party).is_ok());
     Ok(facts)
 }
 
@@ -99,6 +101,10 @@ async fn run(
     permit: Option<ComputePermit>,
 ) -> Result<Option<ComputePermit>> {
     match stage {
+        Stage::Join => {
+            drop(permit);
+            join::place_next(session, facts).await?;
+        }
         Stage::Evaluate => return single_server::evaluate(session, facts, permit).await.map(Some),
         Stage::Prepare => single_server::prepare(session, facts, permit).await?,
         Stage::Release => {

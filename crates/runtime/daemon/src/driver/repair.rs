@@ -4,7 +4,7 @@
 //! can. Nothing that a result was computed from changes once that result is there.
 
 use hushmath_member::life_cycle::objects::{
-    INPUT, KEYS, RECEIVED_KINDS, RECEIVER_KEY, REENCRYPTION,
+    INPUT, KEYS, PRIMARY_KINDS, RECEIVER_KEY, REENCRYPTION,
 };
 use hushmath_member::life_cycle::{Repair, Stage};
 use hushmath_member::{Error, Result};
@@ -86,7 +86,7 @@ pub(crate) fn replace_input(
         }
         // The new upload can be under other keys or masks than what was computed from the old one.
         if !session.stored().has_used_inputs()? {
-            store.delete_other_kinds(job, &RECEIVED_KINDS)?;
+            store.delete_other_kinds(job, &PRIMARY_KINDS)?;
         }
         upload.replace()?;
         let name = &session.roster.members[party].name;

@@ -7,9 +7,10 @@ use std::pin::Pin;
 use std::sync::Arc;
 
 use hushmath_member::instance::{PartyRows, ProtocolInstance};
+use hushmath_member::transfer::Incoming;
 use hushmath_member::{Error, Result};
 use hushmath_proto::Evidence;
-use hushmath_store::Writer;
+use hushmath_store::{Reader, Writer};
 
 use super::permit::ComputePermit;
 use super::uploads::Uploads;
@@ -54,6 +55,29 @@ pub trait Coordinator: ProtocolInstance {
     fn close(&self, _: &Session) -> Result<()> {
         Ok(())
     }
+}
+
+/// A server as the first helper of a private join, which takes each list through the others.
+pub trait FirstHelper: Send + Sync {
+    /// Checks the form of a party's list of so many `keys`, and writes it to `list`. Returns a hash
+    /// that is the same whenever the party sends the same keys.
+    fn receive_list(
+        &self,
+        session: &Session,
+        party: usize,
+        keys: u64,
+        records: Incoming,
+        list: &mut Writer,
+    ) -> Result<[u8; 32]>;
+    /// Writes the encrypted positions of a party's `list`, the same bytes every time.
+    fn place(
+        &self,
+        session: &Session,
+        party: usize,
+        list: &Reader,
+        permit: &ComputePermit,
+        positions: &mut Writer,
+    ) -> Result<()>;
 }
 
 /// The stages of a server that holds every input.

@@ -12,9 +12,11 @@ use hushmath_member::{Error, ErrorKind, Result};
 use hushmath_net::{Member, PublicKey, Role};
 use hushmath_proto::{AcceptedInput, JobStatus, UploadHeader};
 use prost::Message;
+use tokio::sync::OwnedSemaphorePermit;
 use tonic::Response;
 
 use super::status::status;
+use crate::driver::join::{accept_list, check_placement};
 use crate::driver::repair::{self, with_repair};
 use crate::driver::{DRIVER, advance, datasets, end_if_unpaired, propagate_abort, restart_grace};
 use crate::{Registry, Session};
@@ -89,6 +91,18 @@ pub(super) fn publish_key(session: &Session, member: &Member, records: Incoming)
     if recorded == fingerprint(&key) { Ok(()) } else { Err(Error::changed_key(receiver)) }
 }
 
+/// Checks and stores a joined party's list of so many blinded row keys.
+pub(super) fn send_key_list(
+    session: &Session,
+    member: &Member,
+    keys: u64,
+    records: Incoming,
+) -> Result<()> {
+    let party = party(session, member)?;
+    let _permit = upload_permit(session, member)?;
+    accept_list(session, party, keys, records)
+}
+
 /// Checks and stores a party's upload. Each attempt has an object of its own, and recording its
 /// fact is what accepts it. An accepted upload is replaced only if it is found damaged.
 pub(super) fn submit(
@@ -106,10 +120,7 @@ pub(super) fn submit(
         Some(input) if input.input_tag != header.input_tag => Err(Error::changed_input(declared)),
         recorded => Ok(recorded),
     };
-    let _permit = session.uploading.of(member.key).try_acquire_owned().map_err(|_| {
-        Error::temporary(format!("`{name}` has several uploads to this job in progress"))
-            .with_remedy("end them, and try again")
-    })?;
+    let _permit = upload_permit(session, member)?;
     let damaged = already_accepted()?;
     if let Some(input) = &damaged {
         if repair::check_input(session, party, input).is_ok() {
@@ -121,6 +132,7 @@ pub(super) fn submit(
     if header.input_tag.len() != 32 || !allowed.contains(&header.rows) {
         return Err(Error::malformed(name, "a tag or a row count that the job does not allow"));
     }
+    check_placement(session, party, &header.placement)?;
     if header.key_fingerprint != fingerprint(&input_key(session)?) {
         return Err(Error::invalid("the input is encrypted under another key than the job's")
             .with_remedy("submit it again"));
@@ -174,6 +186,13 @@ pub(super) fn submit(
         }
         session.info(format_args!("accepted the input of {name}"));
         restart_grace(session, transition)
+    })
+}
+
+fn upload_permit(session: &Session, member: &Member) -> Result<OwnedSemaphorePermit> {
+    session.uploading.of(member.key).try_acquire_owned().map_err(|_| {
+        Error::temporary(format!("`{}` has several uploads to this job in progress", member.name))
+            .with_remedy("end them, and try again")
     })
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use hushmath_member::life_cycle::objects::REPLY;
+use hushmath_member::life_cycle::objects::{POSITIONS, REPLY};
 use hushmath_member::life_cycle::{Fact, datasets};
 use hushmath_member::threads::blocking;
 use hushmath_member::transfer::{self, Incoming, LONGEST_MESSAGE, RpcResult, Streamed};
@@ -17,7 +17,7 @@ use hushmath_proto::{
 use tonic::service::Routes;
 use tonic::{Request, Response, Streaming};
 
-use super::changes::{apply_change, cancel, input_key, join, party, publish_key, receiver, submit};
+use super::changes::{apply_change, cancel, input_key, join, party, publish_key, receiver, send_key_list, submit};
 use super::status::status;
 use crate::driver::advance;
 use crate::driver::repair::discard_damaged;
@@ -58,6 +58,7 @@ struct Service(Arc<Registry>);
 #[tonic::async_trait]
 impl Jobs for Service {
     type FetchKeyStream = Streamed<Chunk>;
+    type FetchPositionsStream = Streamed<Chunk>;
     type FetchReplyStream = Streamed<Chunk>;
 
     async fn find(&self, request: Request<FindRequest>) -> RpcResult<Definition> {
@@ -100,6 +101,32 @@ impl Jobs for Service {
         ))
     }
 
+    async fn send_key_list(&self, request: Request<Streaming<Upload>>) -> RpcResult<JobStatus> {
+        let key = caller(&request)?;
+        let (header, records) = Incoming::upload(request.into_inner()).await?;
+        apply_change(self.session(header.job_id, key).await?, key, move |session, member| {
+            send_key_list(session, member, header.rows, records)
+        })
+        .await
+    }
+
+    async fn fetch_positions(&self, request: Request<JobRef>) -> RpcResult<Streamed<Chunk>> {
+        let key = caller(&request)?;
+        let session = self.session(request.into_inner().job_id, key).await?;
+        let party = session.off_thread(move |session| {
+            let member = session.caller(&key, Role::Party)?;
+            party(session, member)?;
+            if !session.is_live()? {
+                return Err(Error::just_finished());
+            }
+            let placed = session.stored().fact(Fact::Placed, &member.name)?;
+            let unready = || Error::new(ErrorKind::NotReady, "the caller has no positions yet");
+            placed.map(|_| member.name.clone()).ok_or_else(unready)
+        });
+        let party = party.await?;
+        Ok(Response::new(send_object(session, POSITIONS, party)))
+    }
+
     async fn submit(&self, request: Request<Streaming<Upload>>) -> RpcResult<JobStatus> {
         let key = caller(&request)?;
         let registry = Arc::clone(&self.0);
@@ -132,17 +159,7 @@ impl Jobs for Service {
                 .ok_or_else(unready)
         });
         let receiver = receiver.await?;
-        Ok(Response::new(transfer::reply(move |sink| {
-            let sent = session
-                .object(REPLY, &receiver)
-                .and_then(|reply| (0..reply.len()).try_for_each(|index| sink(reply.read(index)?)));
-            sent.or_else(|error| {
-                discard_damaged(&session, error)?;
-                advance(&session);
-                Err(Error::temporary("the stored reply was damaged, and is being made again")
-                    .with_remedy("try again"))
-            })
-        })))
+        Ok(Response::new(send_object(session, REPLY, receiver)))
     }
 
     async fn datasets(&self, request: Request<DatasetsRequest>) -> RpcResult<DatasetList> {
@@ -170,6 +187,21 @@ impl Service {
         let registry = Arc::clone(&self.0);
         blocking(move || registry.find(&id, &caller, Role::Party)).await
     }
+}
+
+/// Streams an object that the driver has made. If it is damaged, the driver makes it again.
+fn send_object(session: Arc<Session>, kind: &'static str, owner: String) -> Streamed<Chunk> {
+    transfer::reply(move |sink| {
+        let sent = session
+            .object(kind, &owner)
+            .and_then(|object| (0..object.len()).try_for_each(|index| sink(object.read(index)?)));
+        sent.or_else(|error| {
+            discard_damaged(&session, error)?;
+            advance(&session);
+            Err(Error::temporary("the stored reply was damaged, and is being made again")
+                .with_remedy("try again"))
+        })
+    })
 }
 
 /// The party that makes a call which is not about one open job. It must be in `network.toml`.

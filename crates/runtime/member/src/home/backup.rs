@@ -4,12 +4,14 @@ use std::path::{Path, PathBuf};
 
 use hushmath_net::Role;
 use hushmath_proto::ending::Kind;
-use hushmath_store::Store;
+use hushmath_store::{JobId, Store};
 use hushmath_text::{Setting, shown};
 
 use super::damage::{Damage, report};
+use super::endings::has_join;
 use super::keys::{self, KEY_FILE};
 use super::{Home, NETWORK_FILE, read_network};
+use crate::stored::decode;
 use crate::{Error, Result};
 
 /// What becomes of the jobs that a daemon had open when its backup was made.
@@ -20,7 +22,8 @@ use crate::{Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum OpenJobs {
-    /// They go on. This is safe if none of them has released a result since.
+    /// They go on. This is safe if none of them has released a result since. One with a join ends
+    /// all the same, since the daemon may have forgotten positions, and rows would pair falsely.
     Resume,
     /// They end. Replies that they had released stay.
     Abort,
@@ -75,7 +78,7 @@ impl Home {
         }
         let cause = "the job was aborted, because a daemon was restored from a backup";
         match open_jobs {
-            Some(OpenJobs::Resume) => Ok(()),
+            Some(OpenJobs::Resume) => live.iter().try_for_each(|id| self.end_if_joined(id)),
             Some(OpenJobs::Abort) => {
                 live.iter().try_for_each(|id| self.end_job(id, Kind::Aborted, cause))
             }
@@ -85,10 +88,20 @@ impl Home {
                 live.len()
             ))
             .with_remedy(format!(
-                "Add `{}` if none has, and else `{}`",
+                "Add `{}` if none has, and else `{}`. A job with a join ends either way",
                 Setting::ResumeOpenJobs,
                 Setting::AbortOpenJobs
             ))),
+        }
+    }
+
+    fn end_if_joined(&self, id: &JobId) -> Result<()> {
+        let definition = self.store.job(id)?.and_then(|job| job.definition).unwrap_or_default();
+        let cause = "the job was aborted, because a daemon was restored from a backup, and a join \
+            cannot go on from one";
+        match has_join(&decode(&definition)?) {
+            true => self.end_job(id, Kind::Aborted, cause),
+            false => Ok(()),
         }
     }
 }

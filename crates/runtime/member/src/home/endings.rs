@@ -2,9 +2,11 @@
 
 use std::time::Duration;
 
+use hushmath_job::Job;
 use hushmath_net::{Member, Peer, Role, Traffic};
 use hushmath_proto::ending::Kind;
 use hushmath_proto::key_holder_client::KeyHolderClient;
+use hushmath_proto::proxy_client::ProxyClient;
 use hushmath_proto::{Definition, JobRef};
 use hushmath_store::JobId;
 use prost::Message;
@@ -62,8 +64,8 @@ impl Home {
         Ok(facts.iter().filter_map(|(id, _)| hex::decode(id).ok()?.try_into().ok()).collect())
     }
 
-    /// Has the dealer or the enclave delete the keys of a job that [`Home::end_job`] ended, if that
-    /// is still to do.
+    /// Has the other daemons delete the keys of a job that [`Home::end_job`] ended, if that is still
+    /// to do.
     pub async fn send_pending_close(&self, id: JobId) -> Result<()> {
         let store = self.store.clone();
         let noted = blocking(move || {
@@ -71,15 +73,18 @@ impl Home {
         });
         let Some((members, ended)) = noted.await? else { return Ok(()) };
         let members = roster::members(&decode(&members)?)?;
-        let holder = members.iter().find(|member| holds_keys(member));
-        // After the longest grace period, the key holder has deleted the keys by itself.
-        if let Some((own, holder)) = self.among(&members).zip(holder)
+        // After the longest grace period, the others have deleted the keys by themselves.
+        if let Some(own) = self.among(&members)
             && self.clock.now() < ended.expires_at.saturating_add(MAX_GRACE_SECONDS)
         {
-            let peer = own.dial(holder, &Traffic::default())?;
-            let call = tokio::time::timeout(CLOSE_TIMEOUT, close_at_key_holder(&peer, id));
-            call.await
-                .map_err(|_| Error::temporary(format!("{} does not answer", holder.name)))??;
+            let mut outcome = Ok(());
+            for holder in members.iter().filter(|member| holds_keys(member, true)) {
+                let peer = own.dial(holder, &Traffic::default())?;
+                let call = tokio::time::timeout(CLOSE_TIMEOUT, close_at(&peer, holder.role, id));
+                let silent = |_| Err(Error::temporary(format!("{} does not answer", holder.name)));
+                outcome = outcome.and(call.await.unwrap_or_else(silent));
+            }
+            outcome?;
         }
         let home = self.clone();
         blocking(move || {
@@ -93,14 +98,18 @@ impl Home {
     fn has_key_holder(&self, definition: &Definition) -> Result<bool> {
         let members = roster::members(definition)?;
         let server = members.iter().find(|member| member.role == Role::Server).cloned();
-        Ok(self.among(server.as_slice()).is_some() && members.iter().any(holds_keys))
+        let has_holder = |has_join| members.iter().any(|member| holds_keys(member, has_join));
+        Ok(self.among(server.as_slice()).is_some() && has_holder(has_join(definition)))
     }
 }
 
-/// Has a dealer or an enclave's host delete a job's keys for good.
-pub async fn close_at_key_holder(holder: &Peer, job: JobId) -> Result<()> {
-    let response =
-        KeyHolderClient::new(holder.channel()).close(JobRef { job_id: job.into() }).await;
+/// Has a dealer, an enclave's host or a proxy delete a job's keys for good.
+pub async fn close_at(holder: &Peer, role: Role, job: JobId) -> Result<()> {
+    let job = JobRef { job_id: job.into() };
+    let response = match role {
+        Role::Proxy => ProxyClient::new(holder.channel()).close(job).await,
+        _ => KeyHolderClient::new(holder.channel()).close(job).await,
+    };
     match response_of(holder, response) {
         // It never had the job, or has deleted it by itself.
         Err(error) if matches!(error.kind(), ErrorKind::NotReady | ErrorKind::Ended) => Ok(()),
@@ -108,8 +117,14 @@ pub async fn close_at_key_holder(holder: &Peer, job: JobId) -> Result<()> {
     }
 }
 
-fn holds_keys(member: &Member) -> bool {
-    matches!(member.role, Role::Dealer | Role::Enclave)
+/// Whether a stored job has `align = "join"`.
+pub(super) fn has_join(definition: &Definition) -> bool {
+    Job::from_canonical(&definition.job).is_ok_and(|job| job.aligns_by_join())
+}
+
+/// A proxy holds keys only as a helper of a join.
+fn holds_keys(member: &Member, has_join: bool) -> bool {
+    matches!(member.role, Role::Dealer | Role::Enclave) || has_join && member.role == Role::Proxy
 }
 
 /// The id that the facts of [`PENDING_CLOSE`] are kept under.

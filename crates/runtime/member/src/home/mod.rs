@@ -22,7 +22,7 @@ use zeroize::Zeroizing;
 pub use self::backup::OpenJobs;
 pub use self::datasets::Dataset;
 pub use self::doctor::{Finding, Verdict};
-pub use self::endings::close_at_key_holder;
+pub use self::endings::close_at;
 pub use self::jobs::{HeldJob, JobState};
 pub use self::keys::HeldKey;
 use crate::daemons::{DaemonSpec, member_for};

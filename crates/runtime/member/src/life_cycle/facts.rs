@@ -6,6 +6,10 @@
 pub enum Fact {
     /// The participant that owns it has approved the job.
     Joined,
+    /// The joined party that owns it has sent its blinded row keys. It holds their hash.
+    Listed,
+    /// The party that owns it can fetch its encrypted positions. It holds their hash.
+    Placed,
     /// The input of the party that owns it is accepted. It holds an `AcceptedInput`.
     Input,
     /// The party that owns it has submitted to another coordinator.
@@ -31,6 +35,8 @@ impl Fact {
     pub fn stored_name(self) -> &'static str {
         match self {
             Fact::Joined => "joined",
+            Fact::Listed => "listed",
+            Fact::Placed => "placed",
             Fact::Input => "input",
             Fact::SubmittedElsewhere => "submitted-elsewhere",
             Fact::ReceiverKey => "receiver",

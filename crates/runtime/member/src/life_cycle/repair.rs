@@ -6,7 +6,9 @@ use hushmath_proto::ending::Kind;
 use hushmath_store::{ObjectName, Store};
 
 use super::datasets;
-use super::objects::{INPUT, KEYS, RECEIVER_KEY, REENCRYPTION, REPLY};
+use super::objects::{
+    INPUT, JOIN_SEED, JOIN_TAGS, JOIN_TOKENS, KEY_LIST, KEYS, RECEIVER_KEY, REENCRYPTION, REPLY,
+};
 use super::stored_job::StoredJob;
 use crate::Result;
 use crate::error::peer_message;
@@ -23,6 +25,8 @@ pub enum Repair {
     Remake,
     /// Only a backup has it.
     Restore,
+    /// Nothing has it, since a join does not go on from a backup.
+    StartOver,
 }
 
 impl Repair {
@@ -37,6 +41,9 @@ impl Repair {
                 let party = name.owner.rsplit_once('-').map_or("", |(party, _)| party);
                 Repair::Resubmit(peer_message(party))
             }
+            KEY_LIST if awaits_result => Repair::Resubmit(peer_message(&name.owner)),
+            // If these were made again, a party's positions would not match an earlier party's.
+            JOIN_SEED | JOIN_TOKENS | JOIN_TAGS => Repair::StartOver,
             _ if !is_live => Repair::Restore,
             KEYS if name.owner.is_empty() => Repair::Rejoin,
             RECEIVER_KEY | REENCRYPTION => Repair::Rejoin,
@@ -58,6 +65,7 @@ impl Repair {
                 format!("the daemon makes it again when it is next asked for, or else {backup}")
             }
             Repair::Restore => format!("{backup}, or compute again under a new `name`"),
+            Repair::StartOver => "cancel the job, and compute again under a new `name`".to_owned(),
         }
     }
 }

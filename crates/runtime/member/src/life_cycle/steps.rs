@@ -1,5 +1,7 @@
 //! The stages of a job, and the one function that says what to do next. It does no I/O.
 
+use std::collections::BTreeSet;
+
 use hushmath_job::{Plan, Unpaired};
 use hushmath_net::Role;
 
@@ -19,6 +21,9 @@ pub struct LifeCycle {
 /// is lacking begins again.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
+    /// The server takes each list of row keys through the helpers of the private join, and stores
+    /// that party's encrypted positions. It runs whenever a list arrives.
+    Join,
     /// The server runs the joint step on the uploads. It reaches [`Milestone::Evaluated`].
     Evaluate,
     /// The server deletes the uploads, and does the work on the result that all receivers share. It
@@ -42,6 +47,10 @@ pub struct JobFacts {
     pub(crate) milestones: Vec<Milestone>,
     /// Who has done what.
     pub attendance: Attendance,
+    /// The joined parties that have sent their row keys.
+    pub(crate) listed: BTreeSet<String>,
+    /// Those of them that can fetch their positions.
+    pub placed: BTreeSet<String>,
     /// For each party, its public row count if its input is accepted here.
     pub(crate) accepted_rows: Vec<Option<u64>>,
 }
@@ -70,6 +79,12 @@ impl LifeCycle {
         prerequisite: Prerequisite::Inputs,
     };
 
+    /// Like [`LifeCycle::SINGLE_SERVER`], for parties that need their positions to submit.
+    pub const JOINED: LifeCycle = LifeCycle {
+        stages: &[Stage::Join, Stage::Evaluate, Stage::Prepare, Stage::Release],
+        ..LifeCycle::SINGLE_SERVER
+    };
+
     /// Every participant has a player, and the players compute together.
     pub const PLAYERS: LifeCycle =
         LifeCycle { stages: &[Stage::Interact], prerequisite: Prerequisite::Everyone };
@@ -87,6 +102,7 @@ impl LifeCycle {
         let job = plan.job();
         let attendance = &facts.attendance;
         let is_done = |stage: &&Stage| match stage {
+            Stage::Join => has_reached(Milestone::Evaluated) || facts.unplaced().next().is_none(),
             Stage::Evaluate => has_reached(Milestone::Evaluated),
             Stage::Prepare => has_reached(Milestone::Prepared),
             Stage::Release => job.receivers().iter().all(|name| attendance.answered.contains(name)),
@@ -99,7 +115,8 @@ impl LifeCycle {
             Stage::Evaluate => attendance.can_compute(job, self.prerequisite),
             Stage::Release => facts.unanswered().next().is_some(),
             // A player hears who has joined and submitted only by asking the others.
-            Stage::Prepare | Stage::Interact => true,
+            Stage::Interact => true,
+            Stage::Join | Stage::Prepare => true,
         };
         if is_ready { Step::Run(stage) } else { Step::Wait }
     }
@@ -109,6 +126,11 @@ impl JobFacts {
     /// The row count of each party. One without an input keeps its place, and has no rows.
     pub fn row_counts(&self) -> Vec<u64> {
         self.accepted_rows.iter().map(|rows| rows.unwrap_or(0)).collect()
+    }
+
+    /// The parties that have sent their row keys, and have no positions yet.
+    pub fn unplaced(&self) -> impl Iterator<Item = &String> {
+        self.listed.difference(&self.placed)
     }
 
     /// The receivers that have published a key, and have no reply yet.
@@ -166,6 +188,22 @@ mod tests {
         assert_eq!(after(|facts| facts.attendance.answered.extend(["r".into()])), "Finish");
         assert_eq!(after(|facts| facts.has_ended = true), "Close");
         assert_eq!(after(|facts| facts.milestones.push(Milestone::Closed)), "Rest");
+    }
+
+    #[test]
+    fn each_list_of_keys_is_placed_as_it_arrives() {
+        let mut facts = submitted([None; 2]);
+        let mut after = |change: fn(&mut JobFacts)| {
+            change(&mut facts);
+            step(LifeCycle::JOINED, &facts)
+        };
+        assert_eq!(after(|_| {}), "Wait");
+        assert_eq!(after(|facts| facts.listed.extend(["b".into()])), "Run(Join)");
+        assert_eq!(after(|facts| facts.placed.extend(["b".into()])), "Wait");
+        assert_eq!(after(|facts| facts.listed.extend(["a".into()])), "Run(Join)");
+        assert_eq!(after(|facts| facts.placed.extend(["a".into()])), "Wait");
+        let submit = |facts: &mut JobFacts| facts.attendance.submitted = facts.listed.clone();
+        assert_eq!(after(submit), "Run(Evaluate)");
     }
 
     #[test]

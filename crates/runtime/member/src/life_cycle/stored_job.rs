@@ -58,7 +58,8 @@ impl StoredJob<'_> {
         // The rows are read after the attendance, so that each party that has submitted has its
         // count.
         let attendance = self.attendance()?;
-        Ok(JobFacts { attendance, accepted_rows: self.accepted_rows(job)?, ..facts })
+        let (listed, placed) = (self.owners(Fact::Listed)?, self.owners(Fact::Placed)?);
+        Ok(JobFacts { attendance, listed, placed, accepted_rows: self.accepted_rows(job)?, ..facts })
     }
 
     /// Who has done what.

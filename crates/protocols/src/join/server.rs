@@ -1,0 +1,179 @@
+//! The server, which is the first helper, takes each party's list along the chain and back.
+
+use std::cell::Cell;
+
+use hushmath_daemon::Session;
+use hushmath_daemon::driver::{ComputePermit, FirstHelper};
+use hushmath_join::{GRANT_BYTES, Helper, Point, Progress};
+use hushmath_member::hash::hash;
+use hushmath_member::life_cycle::Fact;
+use hushmath_member::threads::wait;
+use hushmath_member::transfer::{self, Incoming, Sink, response_of};
+use hushmath_member::{Error, Result};
+use hushmath_net::{Member, SEALING_BYTES};
+use hushmath_proto::join_helper_client::JoinHelperClient;
+use hushmath_proto::join_step::Kind;
+use hushmath_proto::{JoinStep, UploadHeader};
+use hushmath_store::{Reader, Writer};
+use prost::Message;
+
+use super::state::{draw_seed, refuse, seed, take_once};
+use super::{Joined, helpers, lists, reporting};
+
+/// The fact that the last helper has the tokens.
+const DEALT: Fact = Fact::OfProtocol("join-dealt");
+
+impl FirstHelper for Joined {
+    fn receive_list(
+        &self,
+        session: &Session,
+        party: usize,
+        keys: u64,
+        records: Incoming,
+        list: &mut Writer,
+    ) -> Result<[u8; 32]> {
+        let name = &session.roster.members[party].name;
+        let mut records = records.limit(GRANT_BYTES + SEALING_BYTES);
+        let own = records.next_record()?;
+        let grant = self.grant(session, party, &own)?;
+        if u64::from(grant.keys()) != keys {
+            return Err(Error::malformed(name, "another number of keys than its grant has"));
+        }
+        list.append(&own)?;
+        for _ in 1..helpers(&session.roster).len() {
+            list.append(&records.next_record()?)?;
+        }
+        let mut records = records.limit(lists::LONGEST_RECORD);
+        let points = lists::read_points(keys as usize, name, || records.next_record())?;
+        records.finish()?;
+        lists::records(&points).try_for_each(|record| list.append(record))?;
+        // Sealing is random, so the grants would differ between two attempts.
+        Ok(hash("key list 1", [points.as_flattened()]))
+    }
+
+    fn place(
+        &self,
+        session: &Session,
+        party: usize,
+        stored: &Reader,
+        permit: &ComputePermit,
+        positions: &mut Writer,
+    ) -> Result<()> {
+        let helpers = helpers(&session.roster);
+        let last = helpers.len() - 1;
+        let grant = self.grant(session, party, &stored.read(0)?)?;
+        let count = grant.keys() as usize;
+        let is_dealt = session.stored().fact(DEALT, "")?.is_some();
+        let items = helpers.len() * (2 * count + if is_dealt { 0 } else { self.positions() });
+        let chain = Chain { session, permit, party, done: Cell::new(0), items: items as u64 };
+        if !is_dealt {
+            self.deal_tokens(&chain, &helpers[1..])?;
+        }
+
+        let own = Helper::new(&self.scheme(&session.roster), &*seed(session)?);
+        let mut list = Vec::new();
+        lists::append_stored(stored, helpers.len(), &mut list)?;
+        take_once(session, Kind::Forward, Some((party, &grant)), &list)?;
+        let sender = format!("`{}`", session.roster.members[party].name);
+        list = chain.run(&sender, |progress| own.forward(&grant, list, progress))?;
+        let step = |kind, helper| Ok::<_, Error>((helpers[helper], kind, Some(stored.read(helper)?)));
+        for helper in 1..last {
+            list = chain.ask::<1>(step(Kind::Forward, helper)?, list, count)?.into_flattened();
+        }
+        let mut reply = chain.ask(step(Kind::Forward, last)?, list, count)?;
+        for helper in (1..last).rev() {
+            reply = chain.ask(step(Kind::Back, helper)?, reply.into_flattened(), count)?;
+        }
+        take_once(session, Kind::Back, Some((party, &grant)), reply.as_flattened())?;
+        reply = chain.run(&helpers[1].name, |progress| own.back(&grant, reply, progress))?;
+        Ok(lists::records(reply.as_flattened()).try_for_each(|record| positions.append(record))?)
+    }
+}
+
+impl Joined {
+    /// Makes the tokens, and takes them through the `others` to the last, which keeps them.
+    fn deal_tokens(&self, chain: &Chain<'_>, others: &[&Member]) -> Result<()> {
+        let session = chain.session;
+        others.iter().try_for_each(|helper| chain.open(helper))?;
+        draw_seed(session)?;
+        let own = Helper::new(&self.scheme(&session.roster), &*seed(session)?);
+        let mut tokens = chain.run("the server", |progress| own.first_tokens(progress))?;
+        for (index, helper) in others.iter().enumerate() {
+            let returned = if index + 1 < others.len() { self.positions() } else { 0 };
+            tokens = chain.ask::<1>((helper, Kind::Tokens, None), tokens, returned)?.into_flattened();
+        }
+        session.change(|transition| transition.record(DEALT, "", &[])).map(drop)
+    }
+}
+
+/// The server's work on one party's list, and its calls to the other helpers.
+struct Chain<'a> {
+    session: &'a Session,
+    permit: &'a ComputePermit,
+    party: usize,
+    /// How many of the `items` all helpers together have done.
+    done: Cell<u64>,
+    items: u64,
+}
+
+impl Chain<'_> {
+    fn report(&self, items: usize) -> Result<()> {
+        self.done.set(self.done.get().saturating_add(items as u64));
+        self.session.report_placing(self.party, self.done.get(), self.items)
+    }
+
+    /// Runs an operation of the server's own, on a list from `sender`.
+    fn run<T>(
+        &self,
+        sender: &str,
+        operation: impl FnOnce(&mut Progress<'_>) -> Result<T, hushmath_join::Error>,
+    ) -> Result<T> {
+        reporting(|items| self.report(items), operation, |error| refuse(self.session, sender, error))
+    }
+
+    fn open(&self, helper: &Member) -> Result<()> {
+        let peer = self.session.dial(helper)?;
+        let mut client = JoinHelperClient::new(peer.channel());
+        let call = async { response_of(&peer, client.open(self.session.definition()).await) };
+        self.permit.set_aside(|| wait(self.session.unless_abandoned(call))).map(drop)
+    }
+
+    /// Has a helper take a step on `list`, with the party's sealed grant if the step needs one.
+    /// Gives the `returned` items of its answer.
+    fn ask<const N: usize>(
+        &self,
+        (helper, kind, grant): (&Member, Kind, Option<Vec<u8>>),
+        list: Vec<Point>,
+        returned: usize,
+    ) -> Result<Vec<[Point; N]>> {
+        let session = self.session;
+        let peer = session.dial(helper)?;
+        let placed = Vec::from_iter(session.stored().owners(Fact::Placed)?);
+        let step = JoinStep { kind: kind.into(), placed }.encode_to_vec();
+        let header = UploadHeader {
+            job_id: session.roster.id.into(),
+            owner: session.roster.members[self.party].name.clone(),
+            ..UploadHeader::default()
+        };
+        let produce = move |sink: &mut Sink<'_>| {
+            let points = lists::records(&list).map(Vec::from);
+            [step].into_iter().chain(grant).chain(points).try_for_each(sink)
+        };
+        let call = async |stream| {
+            response_of(&peer, JoinHelperClient::new(peer.channel()).ask(stream).await)
+        };
+        self.permit.set_aside(|| {
+            let chunks = wait(session.unless_abandoned(transfer::upload(header, produce, call)))?;
+            let mut answer = Incoming::reply(&peer, chunks, lists::LONGEST_RECORD);
+            let mut next_record = || wait(session.unless_abandoned(answer.receive()));
+            loop {
+                match next_record()?[..] {
+                    [] => break,
+                    [a, b, c, d] => self.report(u32::from_le_bytes([a, b, c, d]) as usize)?,
+                    _ => return Err(Error::malformed(peer.name(), "progress of the wrong length")),
+                }
+            }
+            lists::read(returned, peer.name(), next_record)
+        })
+    }
+}

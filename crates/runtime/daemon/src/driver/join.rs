@@ -1,0 +1,91 @@
+//! The private join at a job's server: it takes one list of blinded row keys from each joined
+//! party, and stores the encrypted positions that the helpers give for it.
+
+use std::sync::Arc;
+
+use hushmath_member::hash::{fingerprint, hash};
+use hushmath_member::life_cycle::objects::{KEY_LIST, POSITIONS};
+use hushmath_member::life_cycle::{Fact, JobFacts};
+use hushmath_member::transfer::Incoming;
+use hushmath_member::{Error, Result};
+use hushmath_store::ObjectName;
+
+use super::permit::ComputePermit;
+use super::roles::FirstHelper;
+use crate::Session;
+
+/// Accepts a party's list of so many `keys`. The same list again replaces a damaged copy.
+pub(crate) fn accept_list(
+    session: &Session,
+    party: usize,
+    keys: u64,
+    records: Incoming,
+) -> Result<()> {
+    let (store, job) = (&session.home.store, &session.roster.id);
+    let name = &session.roster.members[party].name;
+    let helper = session.role::<dyn FirstHelper>()?;
+    let mut list = store.create(job, KEY_LIST, name)?;
+    let digest = helper.receive_list(session, party, keys, records, &mut list)?;
+    session.change(|transition| {
+        let stored = ObjectName::new(job, KEY_LIST, name);
+        match session.stored().fact(Fact::Listed, name)? {
+            Some(listed) if listed != digest => return Err(other_keys(name)),
+            Some(_) if store.check_object(&stored).is_ok() => return Ok(()),
+            // A crash can have left a list that was never accepted.
+            _ => store.delete_object(&stored)?,
+        }
+        transition.commit(list)?;
+        transition.record(Fact::Listed, name, &digest)?;
+        session.info(format_args!("accepted the keys of {name}"));
+        Ok(())
+    })
+}
+
+/// Has the helpers place the list of one party that has no positions yet.
+pub(super) async fn place_next(session: &Arc<Session>, facts: JobFacts) -> Result<()> {
+    let permit = ComputePermit::take().await;
+    let place = move |session: &Session| {
+        let Some(name) = facts.unplaced().next() else { return Ok(()) };
+        let party = session.job.plan().job().party(name).ok_or_else(|| Error::not_a_party(name))?;
+        let positions = session.object_made_once(POSITIONS, name, |positions| {
+            let list = session.object(KEY_LIST, name)?;
+            session.role::<dyn FirstHelper>()?.place(session, party, &list, &permit, positions)
+        })?;
+        let records = (0..positions.len()).map(|index| Ok(fingerprint(&positions.read(index)?)));
+        let records: Vec<Vec<u8>> = records.collect::<Result<_>>()?;
+        let digest = hash("positions 1", records.iter().map(Vec::as_slice));
+        if session.change(|transition| transition.record(Fact::Placed, name, &digest))? != digest {
+            let cause = format!("the helpers of the join gave `{name}` other positions than before");
+            return Err(session.abort(cause));
+        }
+        session.info(format_args!("placed the keys of {name}"));
+        Ok(())
+    };
+    session.off_thread(place).await
+}
+
+/// The hash of a party's positions, if it can fetch them.
+pub(crate) fn placement(session: &Session, party: &str) -> Result<Option<Vec<u8>>> {
+    let recorded = session.stored().fact(Fact::Placed, party)?;
+    Ok(recorded.filter(|_| session.object(POSITIONS, party).is_ok()))
+}
+
+/// Checks that a joined party's upload is laid out by the positions that it has here. It could be
+/// by others if the daemons' homes were put back to an earlier time while it worked.
+pub(crate) fn check_placement(session: &Session, party: usize, placement: &[u8]) -> Result<()> {
+    let name = &session.roster.members[party].name;
+    let is_joined = session.job.plan().join().is_some_and(|join| join.parties().contains(&party));
+    if is_joined && session.stored().fact(Fact::Placed, name)?.as_deref() != Some(placement) {
+        return Err(Error::invalid("the input is not laid out by the positions that the join gave")
+            .with_remedy("submit it again"));
+    }
+    Ok(())
+}
+
+fn other_keys(party: &str) -> Error {
+    Error::invalid(format!(
+        "`{party}` has sent other row keys to this job, and a second list could show which keys \
+         are shared"
+    ))
+    .with_remedy("submit a table with the same keys, or cancel the job and give it a new `name`")
+}
