@@ -82,7 +82,8 @@ async fn the_server_refuses_uploads_that_do_not_fit_and_they_spoil_nothing() {
     let key = bytes(jobs("depot").fetch_key(job.clone()).await).await.split_off(8);
     let (job_id, key_fingerprint, input_tag) =
         (job.job_id, Sha256::digest(&key).to_vec(), vec![1; 32]);
-    let header = UploadHeader { job_id, key_fingerprint, input_tag, rows: 3, owner: String::new() };
+    let header =
+        UploadHeader { job_id, key_fingerprint, input_tag, rows: 3, ..UploadHeader::default() };
 
     assert_refused(
         jobs("shop").submit(upload(&header, &[])).await,

@@ -261,11 +261,11 @@ impl Site {
 
     /// Waits until the daemons have deleted all else that their jobs stored.
     pub(crate) fn assert_only_replies_are_left(&self) {
-    for daemon in self.daemons() {
-        eventually("only replies are left", || {
-            self.stored(&daemon).iter().all(|kind| kind == "reply")
-        });
-    }
+        for daemon in self.daemons() {
+            eventually("only replies are left", || {
+                self.stored(&daemon).iter().all(|kind| kind == "reply")
+            });
+        }
     }
 
     /// Runs a daemon's program that is expected to exit.

@@ -82,7 +82,9 @@ fn what_a_party_sends_and_gets_has_one_size_whatever_the_others_hold() {
             site.submit("depot").exits(0);
             let sizes = ["key-list", "positions", "input"].map(|kind| {
                 let mut files = objects(&site, "server", kind);
-                files.retain(|file| file.file_name().unwrap().to_str().unwrap().starts_with("depot"));
+                files.retain(|file| {
+                    file.file_name().unwrap().to_str().unwrap().starts_with("depot")
+                });
                 let [file] = &files[..] else { panic!("{kind}: {files:?}") };
                 file.metadata().unwrap().len()
             });
@@ -129,9 +131,14 @@ async fn positions_that_are_made_again_have_the_same_bytes_and_bind_the_upload()
     assert_eq!(site.logged("server", "placed the keys of depot"), 2);
     assert_eq!(bytes(depot.fetch_positions(job.clone()).await).await, first);
 
-    let header =
-        UploadHeader { job_id: job.job_id, input_tag: vec![1; 32], rows: 100, ..Default::default() };
-    let unplaced = JobsClient::new(dial(&site, "shop", "server")).submit(upload(&header, &[])).await;
+    let header = UploadHeader {
+        job_id: job.job_id,
+        input_tag: vec![1; 32],
+        rows: 100,
+        ..Default::default()
+    };
+    let unplaced =
+        JobsClient::new(dial(&site, "shop", "server")).submit(upload(&header, &[])).await;
     assert_refused(unplaced, "not laid out by the positions");
     site.submit("shop").exits(0);
     assert_eq!(site.value("shop"), answer);

@@ -71,8 +71,11 @@ fn crash_in_the_chain(protocol: &str, last: &str) {
     for victim in site.daemons().into_iter().chain([PARTY.to_owned()]) {
         site.write("job.toml", job.replace("orders", &victim));
         for party in PARTIES {
-            let stalling =
-                relay(address.as_ref().unwrap(), Duration::ZERO, rng.random_range(10_000..32 * KEYS));
+            let stalling = relay(
+                address.as_ref().unwrap(),
+                Duration::ZERO,
+                rng.random_range(10_000..32 * KEYS),
+            );
             site.edit("server", last, |entry| entry.address = Some(stalling));
             site.reload("server");
             let listed = site.logged("server", "accepted the keys");
@@ -139,7 +142,8 @@ fn a_helper_that_is_restored_from_a_backup_ends_the_join_even_if_told_to_resume(
 /// three parties had its positions, and is put back once a second has.
 #[test]
 fn a_helper_whose_home_goes_back_in_time_never_pairs_rows_falsely() {
-    let early = "[parties.early]\nmax_rows = 9\nkey = ['id']\ncolumns.x = { min = 0, max = 9 }\n[outputs]";
+    let early =
+        "[parties.early]\nmax_rows = 9\nkey = ['id']\ncolumns.x = { min = 0, max = 9 }\n[outputs]";
     let cases = [
         ("prefhe", "server", true),
         ("prefhe", "dealer", false),
@@ -147,7 +151,8 @@ fn a_helper_whose_home_goes_back_in_time_never_pairs_rows_falsely() {
         ("mkbfv", "proxy2", false),
     ];
     side_by_side(cases, |(protocol, helper, goes_on)| {
-        let job = joined(protocol, 50).replace("[outputs]", early) + "x = 'dot(early.x, shop.price)'";
+        let job =
+            joined(protocol, 50).replace("[outputs]", early) + "x = 'dot(early.x, shop.price)'";
         let mut site = Site::serving(&job);
         let answer = write_tables(&site, 0..40, 25..75);
         site.write("early.csv", "id,x\nk30,1\nother,2\n").submit("early").exits(0);

@@ -108,7 +108,7 @@ async fn stalled_uploads_and_queries_take_only_their_members_share() {
         key_fingerprint,
         input_tag: vec![1; 32],
         rows: 3,
-        owner: String::new(),
+        ..UploadHeader::default()
     };
     let mut stalled = tokio::task::JoinSet::new();
     for _ in 0..5 {

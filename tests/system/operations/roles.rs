@@ -155,7 +155,8 @@ fn request(site: &Site, protocol: &str, name: &str) -> Vec<u8> {
         "GetStatus" => StatusRequest { job_id, slot, seen: None }.encode_to_vec(),
         "Datasets" => DatasetsRequest::default().encode_to_vec(),
         "Remove" => PoolRemoval::default().encode_to_vec(),
-        "PublishKey" | "SendKeyList" | "Submit" | "Compare" | "Blind" | "Release" | "Keystream" | "Add" | "Ask" => {
+        "PublishKey" | "SendKeyList" | "Submit" | "Compare" | "Blind" | "Release" | "Keystream"
+        | "Add" | "Ask" => {
             let header =
                 UploadHeader { job_id, owner: "shop".to_owned(), ..UploadHeader::default() };
             Upload { header: Some(header), data: frame(Default::default()).flatten().collect() }

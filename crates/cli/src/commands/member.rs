@@ -75,13 +75,17 @@ pub(super) async fn status(at: &JobAtHome, format: Report) -> Result<()> {
     let client = at.client(&job, false).await?;
     let status = client.status().await?;
     let (state, cause) = match &status.stage {
+        Stage::Matching(_) => ("matching", None),
         Stage::Computing(_) => ("computing", None),
         Stage::Stalled(cause) => ("stalled", Some(cause)),
         Stage::Done => ("done", None),
         Stage::Ended(cause) => ("ended", Some(cause)),
         _ => ("waiting", None),
     };
-    let percent = if let Stage::Computing(percent) = status.stage { Some(percent) } else { None };
+    let percent = match status.stage {
+        Stage::Matching(percent) | Stage::Computing(percent) => Some(percent),
+        _ => None,
+    };
     match format {
         Report::Json => emit_json(&json!({
             "job": {"name": job.plan().job().name(), "id": hex::encode(client.job_id()), "protocol": job.plan().job().protocol().name()},

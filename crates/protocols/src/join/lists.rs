@@ -20,7 +20,8 @@ pub(super) fn read<const N: usize, R: AsRef<[u8]>>(
     let mut items = Vec::with_capacity(count);
     while items.len() < count {
         let record = next_record()?;
-        if record.as_ref().len() != LONGEST_RECORD.min((count - items.len()) * size_of::<[Point; N]>())
+        if record.as_ref().len()
+            != LONGEST_RECORD.min((count - items.len()) * size_of::<[Point; N]>())
         {
             return Err(Error::malformed(sender, "a list of points of the wrong length"));
         }

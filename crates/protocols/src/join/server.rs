@@ -76,7 +76,8 @@ impl FirstHelper for Joined {
         take_once(session, Kind::Forward, Some((party, &grant)), &list)?;
         let sender = format!("`{}`", session.roster.members[party].name);
         list = chain.run(&sender, |progress| own.forward(&grant, list, progress))?;
-        let step = |kind, helper| Ok::<_, Error>((helpers[helper], kind, Some(stored.read(helper)?)));
+        let step =
+            |kind, helper| Ok::<_, Error>((helpers[helper], kind, Some(stored.read(helper)?)));
         for helper in 1..last {
             list = chain.ask::<1>(step(Kind::Forward, helper)?, list, count)?.into_flattened();
         }
@@ -100,7 +101,8 @@ impl Joined {
         let mut tokens = chain.run("the server", |progress| own.first_tokens(progress))?;
         for (index, helper) in others.iter().enumerate() {
             let returned = if index + 1 < others.len() { self.positions() } else { 0 };
-            tokens = chain.ask::<1>((helper, Kind::Tokens, None), tokens, returned)?.into_flattened();
+            tokens =
+                chain.ask::<1>((helper, Kind::Tokens, None), tokens, returned)?.into_flattened();
         }
         session.change(|transition| transition.record(DEALT, "", &[])).map(drop)
     }
@@ -128,7 +130,11 @@ impl Chain<'_> {
         sender: &str,
         operation: impl FnOnce(&mut Progress<'_>) -> Result<T, hushmath_join::Error>,
     ) -> Result<T> {
-        reporting(|items| self.report(items), operation, |error| refuse(self.session, sender, error))
+        reporting(
+            |items| self.report(items),
+            operation,
+            |error| refuse(self.session, sender, error),
+        )
     }
 
     fn open(&self, helper: &Member) -> Result<()> {

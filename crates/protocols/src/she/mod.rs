@@ -177,10 +177,7 @@ impl ProtocolInstance for She {
         let block: u64 = inputs
             .iter()
             .map(|input| {
-                input
-                    .shape
-                    .rows
-                    .map_or(1, |_| self.plan.row_limit(input.party).min(held as u64))
+                input.shape.rows.map_or(1, |_| self.plan.row_limit(input.party).min(held as u64))
             })
             .sum();
         Needs {

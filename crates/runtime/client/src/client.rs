@@ -415,7 +415,9 @@ impl Client {
             let status = self.status_from(&response);
             let since = stalled_since.take().unwrap_or_else(Instant::now);
             let limit = match (&status.stage, self.waits) {
-                (Stage::Matching(_) | Stage::Computing(_), _) | (Stage::Waiting, true) => self.deadline,
+                (Stage::Matching(_) | Stage::Computing(_), _) | (Stage::Waiting, true) => {
+                    self.deadline
+                }
                 (Stage::Stalled(_), true) => {
                     Some(self.retry_deadline(*stalled_since.insert(since)))
                 }

@@ -15,7 +15,10 @@ use crate::{Contribution, JoinedParty, KeysOfParty};
 impl Client {
     /// Gives the contribution with its rows in place, and the hash of the positions that they are
     /// at. That of a party which is not joined stays as it is.
-    pub(super) async fn place(&self, contribution: Contribution) -> Result<(Contribution, Vec<u8>)> {
+    pub(super) async fn place(
+        &self,
+        contribution: Contribution,
+    ) -> Result<(Contribution, Vec<u8>)> {
         let Some(table) = contribution.unplaced.clone() else {
             return Ok((contribution, Vec::new()));
         };

@@ -55,7 +55,8 @@ pub(super) async fn place_next(session: &Arc<Session>, facts: JobFacts) -> Resul
         let records: Vec<Vec<u8>> = records.collect::<Result<_>>()?;
         let digest = hash("positions 1", records.iter().map(Vec::as_slice));
         if session.change(|transition| transition.record(Fact::Placed, name, &digest))? != digest {
-            let cause = format!("the helpers of the join gave `{name}` other positions than before");
+            let cause =
+                format!("the helpers of the join gave `{name}` other positions than before");
             return Err(session.abort(cause));
         }
         session.info(format_args!("placed the keys of {name}"));
@@ -76,8 +77,10 @@ pub(crate) fn check_placement(session: &Session, party: usize, placement: &[u8])
     let name = &session.roster.members[party].name;
     let is_joined = session.job.plan().join().is_some_and(|join| join.parties().contains(&party));
     if is_joined && session.stored().fact(Fact::Placed, name)?.as_deref() != Some(placement) {
-        return Err(Error::invalid("the input is not laid out by the positions that the join gave")
-            .with_remedy("submit it again"));
+        return Err(Error::invalid(
+            "the input is not laid out by the positions that the join gave",
+        )
+        .with_remedy("submit it again"));
     }
     Ok(())
 }

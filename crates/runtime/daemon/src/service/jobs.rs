@@ -17,7 +17,9 @@ use hushmath_proto::{
 use tonic::service::Routes;
 use tonic::{Request, Response, Streaming};
 
-use super::changes::{apply_change, cancel, input_key, join, party, publish_key, receiver, send_key_list, submit};
+use super::changes::{
+    apply_change, cancel, input_key, join, party, publish_key, receiver, send_key_list, submit,
+};
 use super::status::status;
 use crate::driver::advance;
 use crate::driver::repair::discard_damaged;

@@ -59,7 +59,13 @@ impl StoredJob<'_> {
         // count.
         let attendance = self.attendance()?;
         let (listed, placed) = (self.owners(Fact::Listed)?, self.owners(Fact::Placed)?);
-        Ok(JobFacts { attendance, listed, placed, accepted_rows: self.accepted_rows(job)?, ..facts })
+        Ok(JobFacts {
+            attendance,
+            listed,
+            placed,
+            accepted_rows: self.accepted_rows(job)?,
+            ..facts
+        })
     }
 
     /// Who has done what.
