@@ -41,10 +41,41 @@ chosen = "count(north.age PADDING, where = north.team «==|!=» 'LONG «x|y»')"
 «top = "max(north.pay)"|top = "min(north.pay)"|»
 "#;
 
+/// Like [`JOBS`], for the settings of a join.
+const JOINS: &str = r#"name = "study"
+protocol = "prefhe"
+receivers = ["auditor"]
+«|align = "join"|align = "join"\nexact_keys = true»
+min_count = «1|5|6»
+
+[parties.north]
+max_rows = 40
+key = ["id"]
+«|max_keys = 20|max_keys = 21»
+«|rows_per_key = 2|rows_per_key = 3»
+columns.cost = { min = 0, max = 9 }
+
+[parties.south]
+max_rows = 30
+key = ["id"]
+columns.age = { min = 0, max = 120 }
+
+[outputs]
+total = "sum(sum(north.cost, by = key), where = south.age > 40)"
+"#;
+
 #[test]
 fn any_change_to_what_is_read_or_revealed_shows_in_the_plan() {
     let template = JOBS.replace("LONG", &"word ".repeat(40)).replace("PADDING", &"+ 0 ".repeat(60));
-    let template = template.replace("  ", " ");
+    assert_choices_show(&template.replace("  ", " "));
+}
+
+#[test]
+fn any_change_to_a_join_shows_in_the_plan() {
+    assert_choices_show(&JOINS.replace("\\n", "\n"));
+}
+
+fn assert_choices_show(template: &str) {
     // Fixed text and choices take turns.
     let parts: Vec<Vec<&str>> =
         template.split(['«', '»']).map(|part| part.split('|').collect()).collect();

@@ -2,6 +2,7 @@
 
 mod changes;
 mod estimates;
+mod joins;
 
 use serde_json::json;
 

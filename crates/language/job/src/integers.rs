@@ -85,6 +85,14 @@ impl Integers {
         }
     }
 
+    /// The integers, if they all fit 128 bits.
+    pub(crate) fn to_small(&self) -> Option<Vec<i128>> {
+        match &self.0 {
+            Small(values) => Some(values.clone()),
+            Big(values) => values.iter().map(ToPrimitive::to_i128).collect(),
+        }
+    }
+
     pub(crate) fn len(&self) -> usize {
         match &self.0 {
             Small(values) => values.len(),

@@ -25,7 +25,7 @@
 //!
 //! Inside, `file` and `syntax` parse the job. `compile` turns its expressions into a `graph` of
 //! secret integers and the steps of `finish`. `circuit` lowers the graph's joint part to gates, and
-//! `plan` ties these together.
+//! `plan` ties these together. `pairing` and `join` say whose rows are matched, and how.
 //!
 //! What is hidden from these pages serves Hushmath's own crates, and may change in any release.
 

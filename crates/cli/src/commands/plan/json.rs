@@ -1,26 +1,30 @@
 //! A plan as JSON.
 
-use hushmath_job::{Disclosure, Let, decimal_text};
+use hushmath_job::{Coverage, Disclosure, Let, decimal_text};
 use hushmath_node::{Member, Prepared};
 use hushmath_table::{Column, Kind};
 use serde_json::{Map, Value, json};
 
 use super::warnings::{Warning, warnings, wording};
-use super::{alternatives, estimate, header, name, names};
+use super::{align, alternatives, estimate, header, is_joined, name, names};
 
 pub(super) fn report(prepared: &Prepared, daemons: Option<&[Member]>) -> Value {
     let (plan, job, trust, cost) =
         (prepared.plan(), prepared.plan().job(), prepared.trust().ok(), prepared.cost().ok());
     let party = |party: usize| {
-        let schema = plan.schema(party);
+        let (schema, is_joined) = (plan.schema(party), is_joined(plan, party));
+        let (is_keyed, counts_keys) = (!schema.key.is_empty(), plan.counts_keys(party));
         json!({
             "name": name(plan, party),
             "min_rows": schema.min_rows,
             "max_rows": schema.max_rows,
             "key": schema.key,
+            "max_keys": is_keyed.then(|| job.parties()[party].most_keys()),
+            "rows_per_key": is_keyed.then_some(schema.rows_per_key),
             "dataset": job.parties()[party].dataset(),
             "columns": schema.columns.iter().map(column).collect::<Vec<_>>(),
-            "row_count_visible": plan.rows_are_public(party),
+            "row_count_visible": plan.rows_are_public(party) && !is_joined && !counts_keys,
+            "key_count_visible": counts_keys && !is_joined,
             "upload_bytes": cost.as_ref().map(|cost| cost.upload_bytes[party]),
         })
     };
@@ -35,7 +39,11 @@ pub(super) fn report(prepared: &Prepared, daemons: Option<&[Member]>) -> Value {
         },
         "parties": (0..job.parties().len()).map(party).collect::<Vec<_>>(),
         "receivers": job.receivers(),
-        "align": job.aligns_by_position().then_some("position"),
+        "align": align(job),
+        "exact_keys": job.exact_keys(),
+        "join": plan.join().map(|join| {
+            json!({"parties": names(plan, join.parties()), "positions": join.positions()})
+        }),
         "min_count": job.min_count(),
         "options": object(job.options()),
         "paired": plan.pairings().iter().map(|class| names(plan, class)).collect::<Vec<_>>(),
@@ -93,10 +101,15 @@ fn output(output: &Disclosure) -> Value {
         "name": output.name,
         "expression": output.expression,
         "shape": output.shape,
+        "covers": output.covers.iter().map(coverage).collect::<Vec<_>>(),
         "also_reveals": output.operands,
         "can_be_withheld": output.can_be_withheld,
         "exposes": output.exposures.iter().map(|&kind| wording(kind).key).collect::<Vec<_>>(),
     })
+}
+
+fn coverage(coverage: &Coverage) -> Value {
+    json!({"aggregate": coverage.aggregate, "rows": coverage.rows})
 }
 
 fn daemon(daemon: &Member) -> Value {

@@ -7,7 +7,7 @@ mod warnings;
 
 use std::path::Path;
 
-use hushmath_job::Plan;
+use hushmath_job::{Job, Plan};
 use hushmath_node::{Home, Prepared};
 use hushmath_table::Column;
 
@@ -34,6 +34,15 @@ fn alternatives(job: &Prepared, built: bool) -> Vec<&'static str> {
 /// The header that a column is read from, whether or not the job gives one.
 fn header(column: &Column) -> &str {
     column.header.as_ref().unwrap_or(&column.name)
+}
+
+fn is_joined(plan: &Plan, party: usize) -> bool {
+    plan.join().is_some_and(|join| join.key_counts(party).is_some())
+}
+
+/// The job's `align`, if it has one.
+fn align(job: &Job) -> Option<&'static str> {
+    job.aligns_by_position().then_some("position").or(job.aligns_by_join().then_some("join"))
 }
 
 fn name(plan: &Plan, party: usize) -> &str {

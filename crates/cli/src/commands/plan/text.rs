@@ -5,13 +5,15 @@
 
 use std::io::{self, Write};
 
-use hushmath_job::{Disclosure, Job, Plan, decimal_text, legible, legible_name, legible_quoted};
+use hushmath_job::{
+    Coverage, Disclosure, Job, Plan, decimal_text, legible, legible_name, legible_quoted,
+};
 use hushmath_node::{Cost, Member, Prepared};
 use hushmath_table::{Column, Kind};
 use hushmath_text::{counted, printable, size};
 
 use super::warnings::{Warning, warnings};
-use super::{alternatives, estimate, header, name, names};
+use super::{align, alternatives, estimate, header, is_joined, name, names};
 use crate::summary::spellings;
 use crate::terminal::{paragraph, quotation};
 
@@ -102,13 +104,25 @@ fn contribution(out: &mut dyn Write, plan: &Plan, party: usize) -> io::Result<()
     } else {
         String::new()
     };
-    let seen = if plan.rows_are_public(party) {
-        "is visible to the daemons and the job's participants"
-    } else {
-        "is hidden, but for what the outputs show"
+    let seen = match (is_joined(plan, party), plan.counts_keys(party), plan.rows_are_public(party))
+    {
+        (true, ..) => {
+            "The daemons see how many keys it has. The job's participants see only the join's number of positions, and what the outputs show"
+        }
+        (_, true, _) => "Its number of keys is visible to the daemons and the job's participants",
+        (.., true) => "Its row count is visible to the daemons and the job's participants",
+        _ => "Its row count is hidden, but for what the outputs show",
     };
     let (name, most) = (name(plan, party), counted(schema.max_rows, "row"));
-    items(out, [format!("{name}: {least}{most}. Its row count {seen}.")])?;
+    let mut limits = format!("{least}{most}");
+    let most_keys = plan.job().parties()[party].most_keys();
+    if most_keys < schema.max_rows {
+        limits += &format!(", up to {}", counted(most_keys, "key"));
+    }
+    if schema.rows_per_key > 1 {
+        limits += &format!(", up to {} rows a key", schema.rows_per_key);
+    }
+    items(out, [format!("{name}: {limits}. {seen}.")])?;
     if !schema.key.is_empty() {
         writeln!(out, "      Its key is read from {}.", quoted_list(&schema.key))?;
     }
@@ -145,6 +159,13 @@ fn quoted_list(texts: &[String]) -> String {
 
 fn row_notes(plan: &Plan) -> Vec<String> {
     let pairing = |class: Vec<usize>| {
+        if let Some(join) = plan.join() {
+            return format!(
+                "The rows of {} are joined on their keys, which stay private, over {} positions. Their sets of keys may differ.",
+                names(plan, &class).join(", "),
+                join.positions()
+            );
+        }
         let keyed = class.iter().filter(|&&party| !plan.schema(party).key.is_empty());
         let how = match keyed.count() {
             0 | 1 => "by position",
@@ -159,15 +180,33 @@ fn row_notes(plan: &Plan) -> Vec<String> {
     plan.pairings()
         .into_iter()
         .map(pairing)
+        .chain(not_joined(plan))
         .chain(plan.concatenations().map(concatenation))
         .collect()
 }
 
+/// Names the parties that a job with `align = "join"` leaves out of it, if there are any.
+fn not_joined(plan: &Plan) -> Option<String> {
+    let parties = 0..plan.job().parties().len();
+    let others: Vec<usize> = parties.filter(|&party| !is_joined(plan, party)).collect();
+    (plan.job().aligns_by_join() && !others.is_empty()).then(|| match plan.join() {
+        Some(_) => format!(
+            "No output pairs the rows of {}, so they are not joined.",
+            names(plan, &others).join(", ")
+        ),
+        None => "No output pairs the rows of two parties, so no join takes place.".to_owned(),
+    })
+}
+
 fn settings(job: &Job) -> Vec<String> {
-    let align = job.aligns_by_position().then(|| r#"align = "position""#.to_owned());
+    let align = align(job).map(|align| format!(r#"align = "{align}""#));
+    let exact_keys = job.aligns_by_join().then(|| match job.exact_keys() {
+        true => "exact_keys = true: keys match only if they are spelt alike".to_owned(),
+        false => "exact_keys = false: keys match whatever their letter case, and however a number or a date is written".to_owned(),
+    });
     let min_count = job.selects_rows().then(|| format!("min_count = {}", job.min_count()));
     let options = job.options().into_iter().map(|(option, value)| format!("{option} = {value}"));
-    align.into_iter().chain(min_count).chain(options).collect()
+    align.into_iter().chain(exact_keys).chain(min_count).chain(options).collect()
 }
 
 fn definitions(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
@@ -183,13 +222,25 @@ fn definitions(out: &mut dyn Write, plan: &Plan) -> io::Result<()> {
 
 fn outputs(out: &mut dyn Write, job: &Job, outputs: &[Disclosure]) -> io::Result<()> {
     writeln!(out, "\nWhat the receivers learn ({})", job.receivers().join(", "))?;
-    for Disclosure { name, expression, shape, operands, can_be_withheld, .. } in outputs {
+    for Disclosure { name, expression, shape, covers, operands, can_be_withheld, .. } in outputs {
         writeln!(out, "  - {} = {expression}: {shape}", legible_name(name))?;
+        for Coverage { aggregate, rows, .. } in covers {
+            match covers.len() == 1 && aggregate == expression {
+                true => writeln!(out, "      over {rows}")?,
+                false => writeln!(out, "      `{aggregate}` is over {rows}")?,
+            }
+        }
         operands.iter().try_for_each(|operand| writeln!(out, "      also {operand}"))?;
         if *can_be_withheld {
             let least = job.min_count();
             writeln!(out, "      withheld where it would show a group of fewer than {least} rows")?;
         }
+    }
+    if job.aligns_by_join() {
+        writeln!(
+            out,
+            "  Of those rows, an aggregate leaves out any that a missing cell or its `where` excludes."
+        )?;
     }
     writeln!(out, "  Nobody else learns any output.")
 }

@@ -33,7 +33,7 @@ pub(super) fn warnings(job: &Job, outputs: &[Disclosure]) -> Vec<Warning> {
     let names: Vec<_> = never_shown.map(|output| legible_name(&output.name)).collect();
     let never_shown = (!names.is_empty()).then(|| Warning {
         outputs: Some(names.join(", ")),
-        text: "this is withheld whatever the data, since `max_rows` allows fewer rows than `min_count` asks for.",
+        text: "this is withheld whatever the data, since `max_rows` or `max_keys` allows fewer rows than `min_count` asks for.",
     });
     let own_share = job.receivers().iter().any(|receiver| job.party(receiver).is_some()).then_some(
         "A receiver that is also a party can take its own share out of an output. If it lies about its data, it can learn more of the others'.",

@@ -2,14 +2,12 @@
 //!
 //! A party with several rows a key computes them in its local step, and pairs only through them.
 
-use num_bigint::BigInt;
-
 use super::aggregate::{Aggregate, NamedArgument, Segment};
 use super::cell::{Cell, Secret};
 use super::presence::Presence;
 use super::{Compiler, Value};
 use crate::error::{Checked, Fault, Span, shorten};
-use crate::graph::{Bounds, Fold, NodeId, Owner};
+use crate::graph::{Fold, NodeId, Owner};
 use crate::shape::{Part, Shaped};
 
 /// The most bits of a value for one key, which a table must hold.
@@ -151,23 +149,18 @@ impl Compiler<'_> {
         let repeats = self.pairing.repeats_keys(space);
         match aggregate {
             Aggregate::Min | Aggregate::Max if repeats => {
-                // Values are raised to 1 or more, so that 0 is left for a key with no row that counts.
+                // Values are raised to 0 or more, so that rows which do not count can be 0.
                 let sign = if aggregate == Aggregate::Min { -1 } else { 1 };
                 let value = self.graph.scale(values[0], sign);
-                let floor: BigInt = &self.graph.bounds(value).least - 1;
-                let raised = self.graph.shift(value, -&floor);
+                let least = self.graph.bounds(value).least.clone();
+                let raised = self.graph.shift(value, -&least);
                 let masked = self.graph.multiply(raised, weight);
                 let greatest = self.per_key(Fold::Max, masked, space)?;
                 let present = match weight {
                     NodeId::ONE => has_key,
-                    _ => self.graph.less(NodeId::ZERO, greatest),
+                    _ => self.per_key(Fold::Max, weight, space)?,
                 };
-                // Elsewhere the value means nothing, so the bounds need not widen for it.
-                let absent = self.graph.equal(greatest, NodeId::ZERO);
-                let filled = self.graph.add(greatest, absent);
-                let most = self.graph.bounds(raised).most.clone();
-                let filled = self.graph.narrow(filled, &Bounds::new(1, most));
-                let value = self.graph.shift(filled, floor);
+                let value = self.graph.shift(greatest, least);
                 Ok((self.graph.scale(value, sign), present))
             }
             Aggregate::Min | Aggregate::Max => {

@@ -28,6 +28,11 @@ impl Compiler<'_> {
         if is_implied { NodeId::ONE } else { self.graph.any_has_key(&part.range) }
     }
 
+    /// `id` times a [`Self::range_factor`]. Outside a join this adds nothing to the plan.
+    pub(super) fn within_range(&mut self, id: NodeId, range: NodeId) -> NodeId {
+        if range == NodeId::ONE { id } else { self.graph.multiply(id, range) }
+    }
+
     /// Whether a column pairs the rows of several parties of a join.
     pub(super) fn crosses_join<C>(&self, column: &Column<C>) -> bool {
         self.job.aligns_by_join() && column.iter().any(|part| part.spaces.len() > 1)

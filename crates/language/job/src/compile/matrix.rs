@@ -199,8 +199,7 @@ impl Compiler<'_> {
             let present = self.choose_presence(self.secret(&part.cell)?.present, &[]);
             let absent = self.graph.not(present);
             let range = self.range_factor(part, &[absent]);
-            let absent =
-                if range == NodeId::ONE { absent } else { self.graph.multiply(absent, range) };
+            let absent = self.within_range(absent, range);
             let count = match part.rows() {
                 // Multiplying by another party's row count would make a comparison between parties.
                 Some(party) if self.graph.node(absent).rows.is_none() => {

@@ -213,11 +213,7 @@ impl Compiler<'_> {
     fn safe_by_keys(&mut self, outer: &Selection, inner: &Selection) -> Checked<Vec<NodeId>> {
         self.spend((outer.segments.len() * inner.cells.len()) as u64)?;
         if outer.segments.iter().all(|rows| rows.by.is_none()) {
-            let weight = |rows: &SelectedRows| {
-                let counted = self.choose_presence(rows.counted, &[]);
-                self.graph.multiply(counted, rows.range)
-            };
-            let weights: Vec<NodeId> = outer.segments.iter().map(weight).collect();
+            let weights: Vec<_> = outer.segments.iter().map(|rows| self.weight_of(rows)).collect();
             let places: Vec<usize> = (0..inner.cells.len()).collect();
             return Ok(vec![self.leaves_no_few_keys(outer, &weights, inner, &places)]);
         }
@@ -229,6 +225,12 @@ impl Compiler<'_> {
         Ok(outer.cells.iter().enumerate().map(safe).collect())
     }
 
+    /// The node that is 1 in the rows that an aggregate with no `by` counts.
+    fn weight_of(&mut self, rows: &SelectedRows) -> NodeId {
+        let counted = self.choose_presence(rows.counted, &[]);
+        self.within_range(counted, rows.range)
+    }
+
     /// How many rows each cell of an aggregate covers.
     fn counts(&mut self, selection: &Selection) -> Checked<Vec<NodeId>> {
         self.spend(selection.segments.len() as u64)?;
@@ -237,8 +239,7 @@ impl Compiler<'_> {
         }
         let mut sums = Vec::new();
         for rows in &selection.segments {
-            let counted = self.choose_presence(rows.counted, &[]);
-            let counted = self.graph.multiply(counted, rows.range);
+            let counted = self.weight_of(rows);
             sums.push(self.sum_over(rows.space, counted));
         }
         Ok(vec![self.graph.add_all(sums)])

@@ -53,10 +53,13 @@ impl Compiler<'_> {
     /// Makes the rows of `sample` a cell that can be withheld, and adds it to the sample's lineage.
     /// A key counts for `unit`.
     pub(super) fn cover(&mut self, sample: &mut Sample, unit: u64) -> Checked<CoveredCell> {
-        self.spend(sample.segments.len() as u64)?;
-        let keys = |segment: &Segment| self.keys_in(segment.rows, segment.weight, unit);
-        let counts: Vec<NodeId> = sample.segments.iter().map(keys).collect();
-        let count = self.graph.add_all(counts);
+        let count = if unit == 1 {
+            self.total(sample, &[])?.value
+        } else {
+            let keys = |segment: &Segment| self.keys_in(segment.rows, segment.weight, unit);
+            let counts: Vec<NodeId> = sample.segments.iter().map(keys).collect();
+            self.graph.add_all(counts)
+        };
         let is_small = self.is_few(count, unit);
         let weights =
             sample.segments.iter().map(|segment| (segment.index, segment.weight)).collect();

@@ -53,7 +53,8 @@ impl Plan {
             return Ok(table);
         }
         let Layout { columns, singles } = self.layout(party);
-        let tables = self.own_tables(party, &table, &[&columns[..], &singles].concat())?;
+        let tables =
+            self.own_tables(party, &table, &[self.folded(&columns), singles.clone()].concat())?;
         let mut limbs = Vec::new();
         for (&id, value) in singles.iter().zip(self.collect(&singles, &tables)?) {
             limbs.extend(to_limbs(value.sum(), self.limbs(id)));
@@ -133,7 +134,7 @@ impl Plan {
             let space = pairing.key_space(party);
             if !pairing.is_file(space) {
                 let columns = read.remove(&space).unwrap_or_default();
-                let own = self.own_tables(party, file, &columns)?;
+                let own = self.own_tables(party, file, &self.folded(&columns))?;
                 let positions = positions.remove(&party);
                 let table = self.gather(&own, party, &columns, &[], positions.as_deref())?;
                 tables.set_made(space, table, &columns);
@@ -173,6 +174,11 @@ impl Plan {
             found.into_iter().partition(|id| nodes[id.index()].rows.is_some());
         columns.retain(|id| nodes[id.index()].is_read());
         Layout { columns, singles }
+    }
+
+    /// The nodes over a file's rows that some values by key are made of.
+    fn folded(&self, columns: &[NodeId]) -> Vec<NodeId> {
+        columns.iter().flat_map(|id| self.program.nodes[id.index()].op.operands()).collect()
     }
 
     fn limbs(&self, id: NodeId) -> usize {
@@ -219,7 +225,7 @@ impl Plan {
         };
         let mut block = Vec::new();
         self.walk_clear(&operands, tables, CLEAR_BLOCK_ROWS, &mut |_, values: &Integers| {
-            block.push(values.iter().map(|value| value.to_i128().unwrap_or(i128::MAX)).collect());
+            block.push(values.to_small().ok_or_else(out_of_range)?);
             if block.len() == operands.len() {
                 gatherer.take(&block, Vec::len(&block[0]) as u64)?;
                 block.clear();
@@ -303,6 +309,10 @@ impl<K: Iterator<Item = Result<(Vec<u8>, u64), Error>>> Gatherer<'_, K> {
         }
         Ok(())
     }
+}
+
+fn out_of_range() -> Error {
+    Error::Schema("the table has values outside the ranges that the job declares".into())
 }
 
 /// `roots`, and the operands of each node found that `descends` holds for.

@@ -34,9 +34,20 @@ pub(crate) fn run<'a>(
     order: Order,
     block_rows: u64,
 ) -> Joint<'a> {
+    let tables: Vec<_> = tables.iter().map(|table| [table, table]).collect();
+    run_arranged(plan, &tables, order, block_rows)
+}
+
+/// Like [`run`], given each party's table as it was read and as it was arranged.
+pub(crate) fn run_arranged<'a>(
+    plan: &'a Plan,
+    tables: &[[&Table; 2]],
+    order: Order,
+    block_rows: u64,
+) -> Joint<'a> {
     let circuit = plan.circuit();
     let mut uploads = vec![Vec::new(); circuit.inputs().len()];
-    for (party, table) in tables.iter().enumerate() {
+    for (party, [table, arranged]) in tables.iter().enumerate() {
         let mut upload = |index: usize, lanes: Vec<Integers>| {
             assert_eq!(circuit.inputs()[index].party, party);
             uploads[index].push(lanes.iter().map(|lane| lane.iter().collect()).collect());
@@ -45,9 +56,10 @@ pub(crate) fn run<'a>(
         for (index, lanes) in plan.local_singles(party, table).unwrap() {
             upload(index, lanes).unwrap();
         }
-        plan.local_rows(circuit, party, table, block_rows as usize, upload).unwrap();
+        plan.local_rows(circuit, party, arranged, block_rows as usize, upload).unwrap();
     }
-    let public = |party: usize| if plan.rows_are_public(party) { tables[party].rows() } else { 0 };
+    let public =
+        |party: usize| if plan.rows_are_public(party) { tables[party][1].rows() } else { 0 };
     let row_counts: Vec<u64> = (0..tables.len()).map(public).collect();
     let opened =
         circuit.outputs().iter().map(|output| vec![Vec::new(); output.shape.lanes]).collect();

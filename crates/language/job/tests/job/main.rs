@@ -10,6 +10,7 @@ mod disclosure;
 mod draft;
 mod exposure;
 mod identity;
+mod joins;
 mod joint;
 mod legible;
 mod limits;

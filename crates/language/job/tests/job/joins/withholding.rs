@@ -1,0 +1,88 @@
+//! Small groups in joins, and where keys count in place of rows.
+
+use super::{FILES, answer, job, withholding};
+
+fn assert_answers(min_count: u64, files: &[&str], cases: &[(&str, &str)]) {
+    for (expression, expected) in cases {
+        let text = withholding(&job(expression), min_count);
+        assert_eq!(answer(&text, files), *expected, "{expression}");
+    }
+}
+
+#[test]
+fn min_count_covers_the_aggregates_that_cross_a_join() {
+    let cases = [
+        ("dot(a.x, b.y)", "withheld"),
+        ("max(a.x + b.y)", "withheld"),
+        ("present(dot(a.x, b.y))", "withheld"),
+        ("coalesce(1, mean(a.x + b.y))", "withheld"),
+        ("dot(all.x, b.y)", "withheld"),
+        ("matmul(transpose(coalesce(b.y, 0)), coalesce(c.x, 0))", "[withheld]"),
+        ("matmul(transpose(coalesce(a.x, 1)), coalesce(b.y, 1))", "[150]"),
+        ("count(coalesce(a.key, b.key))", "5"),
+        ("mean(c.x)\nz = \"dot(a.x, c.x)\"", "8"),
+        ("sum(concat(b.y, 0))\nz = \"dot(a.x, b.y)\"", "-1.5"),
+        ("sum(sum(m.cost, where = m.kind == 'visit', by = key))", "8"),
+    ];
+    assert_answers(5, &FILES, &cases);
+}
+
+#[test]
+fn a_small_rest_of_a_party_s_keys_withholds_the_inner_cell() {
+    // Of the keys of `a`, `m` has three and `b` two.
+    let cases = [
+        ("sum(a.x, where = present(m.key))", "80"),
+        ("sum(a.x, where = present(m.key))\nz = \"mean(a.x)\"", "withheld"),
+        ("sum(a.x, where = present(b.key))\nz = \"mean(a.x)\"", "70"),
+        // These inner cells also hold a key that the outer ones lack.
+        ("sum(coalesce(a.x, 0), where = m.key)\nz = \"sum(coalesce(a.x, 0))\"", "withheld"),
+        ("sum(coalesce(a.x, 0), where = b.key)\nz = \"sum(coalesce(a.x, 0))\"", "70"),
+        // `a` and `c` both have one of the keys of `b`, and between them all three.
+        ("sum(b.y, where = all.x > 0)\nz = \"sum(b.y)\"", "0.5"),
+        ("sum(b.y, where = all.x != 8)\nz = \"sum(b.y)\"", "withheld"),
+    ];
+    assert_answers(2, &FILES, &cases);
+}
+
+#[test]
+fn keys_count_where_a_key_has_several_rows() {
+    // Drugs have four rows of three keys, and visits with a cost two rows of two.
+    assert_answers(3, &FILES, &[("sum(m.cost, by = m.kind)", "[drug: 62, visit: withheld]")]);
+    assert_answers(4, &FILES, &[("sum(m.cost, where = m.kind == 'drug')", "withheld")]);
+
+    let rows = "id,cost,kind\n1,1,drug\n2,2,drug\n3,3,drug\n3,4,visit\n3,5,visit\n3,6,visit\n";
+    let (one, two) = (rows.to_owned(), format!("{rows}1,7,visit\n"));
+    let inner = "sum(m.cost, where = m.kind == 'drug')\nz = \"sum(m.cost)\"";
+    let grouped = "sum(m.cost, by = m.kind)\nz = \"sum(m.cost)\"";
+    let cases = [(inner, "withheld"), (grouped, "[drug: withheld, visit: withheld]")];
+    assert_answers(2, &[FILES[0], FILES[1], FILES[2], &one], &cases);
+    let cases = [(inner, "6"), (grouped, "[drug: 6, visit: 22]")];
+    assert_answers(2, &[FILES[0], FILES[1], FILES[2], &two], &cases);
+}
+
+#[test]
+fn keys_count_across_the_members_of_a_concatenation() {
+    let grouped = "sum(concat(m.cost, a.x), by = concat(m.kind, a.ward))";
+    let beside_total = format!("{grouped}\nz = \"sum(concat(m.cost, a.x))\"");
+    let cases = [
+        (grouped, "[drug: 62, visit: 8, east: 40, west: 60]"),
+        (&beside_total, "[drug: 62, visit: 8, east: 40, west: 60]"),
+    ];
+    assert_answers(2, &FILES, &cases);
+    let one_visitor = FILES[3].replace("k1,7,visit", "k4,7,visit");
+    let cases = [
+        (grouped, "[drug: 62, visit: withheld, east: 40, west: 60]"),
+        (&beside_total, "[drug: 62, visit: withheld, east: withheld, west: 60]"),
+    ];
+    assert_answers(2, &[FILES[0], FILES[1], FILES[2], &one_visitor], &cases);
+}
+
+#[test]
+fn rows_that_no_party_can_tell_alone_count_for_their_share_of_a_key() {
+    // A key has up to four rows, so only five are sure to be of two keys.
+    let cases = [
+        ("count(m.cost, where = m.cost > min(b.y))", "6"),
+        ("count(m.cost, where = m.cost > max(b.y))", "withheld"),
+    ];
+    assert_answers(2, &FILES, &cases);
+}
