@@ -29,6 +29,7 @@ fn the_demo_computes_with_real_daemons_and_matches_the_clear_answer() {
         "server (process",
         "dealer (process",
         "readmission_rate: stopped",
+        "median_claims: in a trial withheld withheld",
         "equals the clear one",
     ]);
 }

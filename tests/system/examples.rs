@@ -27,6 +27,11 @@ fn clinic_and_insurer() {
 }
 
 #[test]
+fn two_banks() {
+    run_example("two-banks");
+}
+
+#[test]
 fn regression() {
     run_example("regression");
 }

@@ -37,9 +37,45 @@ fn check_shows_the_first_keys_that_differ() {
     site.write("shop.csv", "id,price\n07,1\n8,1\n");
     site.write("depot.csv", "id,units\n1,1\n2,1\n3,1\n4,1\n5,1\n7,1\n8,1\n");
     site.run(&format!("check {INPUTS}")).exits(2).says(&[
+        r#"align = "join""#,
         r#"`shop` has 1 key that `depot` lacks: "07""#,
         r#"`depot` has 6 keys that `shop` lacks: "1"; "2"; "3"; "4"; "5"; ..."#,
     ]);
+}
+
+/// The shop has several rows a key, and the depot one.
+fn with_repeats(align: &str) -> Site {
+    let job = JOB
+        .replace("align = \"position\"", align)
+        .replace("max_rows", "key = ['id']\nmax_rows")
+        .replace("columns.price", "rows_per_key = 3\ncolumns.price");
+    let (parties, _) = job.split_once("[outputs]").unwrap();
+    let value = "dot(sum(shop.price, by = key), depot.units)";
+    let site = Site::new(&format!("min_count = 1\n{parties}[outputs]\nvalue = '{value}'\n"));
+    site.write("shop.csv", "id,price\n007,1\nAb,2\n007,4\n");
+    site
+}
+
+#[test]
+fn check_pairs_keys_and_not_rows() {
+    let site = with_repeats("");
+    site.write("depot.csv", "id,units\nAb,1\n007,10\n");
+    assert_eq!(site.run(&format!("check {INPUTS}")).exits(0).out, "value  52\n");
+}
+
+#[test]
+fn check_counts_the_keys_of_a_join_and_warns_if_none_is_shared() {
+    let site = with_repeats("align = 'join'");
+    site.run("check job.toml --input shop=shop.csv").exits(0).says(&["2 keys, with up to 2 rows"]);
+    site.write("depot.csv", "id,units\n7.0,10\naB,1\nz,5\n");
+    let said = ["3 keys, with one row each", "shop and depot share 2 keys"];
+    assert_eq!(site.run(&format!("check {INPUTS}")).exits(0).says(&said).out, "value  52\n");
+
+    site.write("depot.csv", "id,units\nK7,10\n");
+    for command in ["check", "run"] {
+        let said = ["Warning: `shop` and `depot` share no key", r#"that `shop` lacks: "k7""#];
+        assert_eq!(site.run(&format!("{command} {INPUTS}")).exits(0).says(&said).out, "value  0\n");
+    }
 }
 
 #[test]

@@ -6,6 +6,7 @@ use crate::harness::{Site, entries};
 
 const README: &str = include_str!("../../README.md");
 const DEPLOYMENT: &str = include_str!("../../docs/deployment.md");
+const TWO_BANKS: &str = "## Two banks";
 const EXAMPLE: &str = "examples/clinic-and-insurer";
 
 /// The contents of a page's fenced blocks in one language.
@@ -14,13 +15,19 @@ fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str>
     fenced.filter_map(move |block| block.strip_prefix(language)?.strip_prefix('\n'))
 }
 
-/// The README's job, the example's data, and the command and the output that the README shows.
-fn readme_site() -> (Site, &'static str, &'static str) {
-    let site = Site::new(blocks(README, "toml").next().unwrap());
-    let example = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(EXAMPLE);
+/// A site with a job, and the tables of an example.
+fn site_with_tables(job: &str, example: &str) -> Site {
+    let site = Site::new(job);
+    let example = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join(example);
     for file in entries(&example).iter().filter(|file| file.extension().unwrap() == "csv") {
         site.write(file.file_name().unwrap().to_str().unwrap(), std::fs::read(file).unwrap());
     }
+    site
+}
+
+/// The README's job, the example's data, and the command and the output that the README shows.
+fn readme_site() -> (Site, &'static str, &'static str) {
+    let site = site_with_tables(blocks(README, "toml").next().unwrap(), EXAMPLE);
     let shown = blocks(README, "console").next().unwrap();
     let shown = shown.strip_prefix(&format!("$ cd {EXAMPLE}\n$ ")).unwrap();
     let (command, output) = shown.split_once('\n').unwrap();
@@ -44,17 +51,30 @@ fn the_readme_runs() {
 
 #[test]
 fn the_deployment_page_leads_to_the_readmes_answer() {
-    // Another test can take a free port before the daemon does.
-    let printed = (0..5).find_map(|_| follow_the_deployment_page()).unwrap();
-    assert_eq!(printed, readme_site().2);
+    let (page, _) = DEPLOYMENT.split_once(TWO_BANKS).unwrap();
+    let hosts = ["mpc.example.org:7400", "keys.example.net:7400"];
+    assert_eq!(follow(page, hosts, || readme_site().0), readme_site().2);
 }
 
-/// What the last command prints.
-fn follow_the_deployment_page() -> Option<String> {
-    let (mut site, ..) = readme_site();
-    let mut script = blocks(DEPLOYMENT, "sh").collect::<String>();
+#[test]
+fn two_banks_run_the_daemons_themselves() {
+    let (_, page) = DEPLOYMENT.split_once(TWO_BANKS).unwrap();
+    let hosts = ["north.example.org:7400", "south.example.net:7400"];
+    let job = include_str!("../../examples/two-banks/job.toml");
+    let printed = follow(page, hosts, || site_with_tables(job, "examples/two-banks"));
+    assert_eq!(printed, include_str!("../../examples/two-banks/answer.txt"));
+}
+
+/// What the last of a page's commands prints, with its daemons' `hosts` on this machine.
+fn follow(page: &str, hosts: [&str; 2], site: impl Fn() -> Site) -> String {
+    // Another test can take a free port before the daemon does.
+    (0..5).find_map(|_| try_to_follow(page, hosts, site())).unwrap()
+}
+
+fn try_to_follow(page: &str, hosts: [&str; 2], mut site: Site) -> Option<String> {
+    let mut script = blocks(page, "sh").collect::<String>();
     let ports = [(); 2].map(|()| TcpListener::bind("127.0.0.1:0").unwrap());
-    for (host, port) in ["mpc.example.org:7400", "keys.example.net:7400"].iter().zip(ports) {
+    for (host, port) in hosts.iter().zip(ports) {
         script = script.replace(host, &port.local_addr().unwrap().to_string());
     }
     assert!(!script.contains(".example."), "only loopback may be dialled:\n{script}");

@@ -89,7 +89,7 @@ fn table(out: &mut dyn Write, outputs: &Outputs) -> io::Result<()> {
 }
 
 /// Ends a table that has withheld cells with the reason for them.
-fn note_withheld(out: &mut dyn Write, job: &Job, outputs: &Outputs) -> io::Result<()> {
+pub(crate) fn note_withheld(out: &mut dyn Write, job: &Job, outputs: &Outputs) -> io::Result<()> {
     let mut any = false;
     for (_, value) in outputs {
         each_cell(value, &mut |_, _, cell| {

@@ -11,10 +11,11 @@ use crate::terminal::tell;
 const BLOCK_ROWS: usize = 2048;
 const SHOWN_LABELS: usize = 20;
 
-/// Writes the number of rows, and a line for each of the party's columns, to standard error.
+/// Writes the number of rows and keys, and a line for each of the party's columns, to standard error.
 pub(crate) fn show(plan: &Plan, party: usize, table: &Table) -> Result<()> {
     let (name, rows) = (plan.job().parties()[party].name(), counted(table.rows(), "row"));
     tell(format_args!("{name}: {rows}, all valid"));
+    show_keys(table)?;
     let columns = plan.schema(party).columns;
     let mut tallies: Vec<_> = columns.iter().map(Tally::new).collect();
     let bar = Bar::new(name);
@@ -33,6 +34,19 @@ pub(crate) fn show(plan: &Plan, party: usize, table: &Table) -> Result<()> {
             tally.figures(column)
         ));
         spellings(column).iter().for_each(|line| tell(format_args!("      {line}")));
+    }
+    Ok(())
+}
+
+fn show_keys(table: &Table) -> Result<()> {
+    let keys = counted(table.key_count(), "key");
+    match table.key_count() {
+        0 => {}
+        count if count == table.rows() => tell(format_args!("  {keys}, with one row each")),
+        _ => {
+            let most = table.keys().try_fold(0, |most, key| key.map(|(_, rows)| rows.max(most)))?;
+            tell(format_args!("  {keys}, with up to {most} rows each"));
+        }
     }
     Ok(())
 }

@@ -1,4 +1,4 @@
-//! `hushmath demo`: a study by three organisations, on made-up data.
+//! `hushmath demo`: a study by three organisations whose made-up tables overlap in part.
 
 use std::io::{self, Write};
 use std::path::Path;
@@ -12,12 +12,15 @@ use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 
 use super::deployment::{self, Outcome};
-use crate::render::{each_cell, padding};
+use crate::render::{each_cell, note_withheld, padding};
 use crate::terminal::{emit, paragraph};
 use crate::{Error, Result, files};
 
 const JOB: &str = include_str!("demo.toml");
-const PATIENTS: usize = 4000;
+/// The people of the town, of whom each organisation knows only some.
+const PEOPLE: usize = 1200;
+/// Fewer people are in the drug trial than the job's `min_count`, so their cells are withheld.
+const IN_TRIAL: usize = 3;
 
 pub(super) async fn demo() -> Result<()> {
     let job = files::prepare(Path::new("demo.toml"), JOB, None)?;
@@ -37,7 +40,8 @@ pub(super) async fn demo() -> Result<()> {
     let trust = job.trust()?;
     emit(|out| {
         who_saw_what(out, &outcome, &trust.daemons)?;
-        side_by_side(out, &outcome.outputs, &clear)
+        side_by_side(out, &outcome.outputs, &clear)?;
+        note_withheld(out, job.plan().job(), &outcome.outputs)
     })?;
     if outcome.outputs != clear {
         return Err(Error::temporary(
@@ -49,6 +53,7 @@ pub(super) async fn demo() -> Result<()> {
             out,
             "\nThe encrypted answer equals the clear one, digit for digit. It took {seconds:.1} s."
         )?;
+        writeln!(out, "Nobody learnt which patients the files share.")?;
         writeln!(out, "The inputs stay private unless {}.", trust.private_unless)?;
         writeln!(
             out,
@@ -58,20 +63,19 @@ pub(super) async fn demo() -> Result<()> {
 }
 
 fn introduce(out: &mut dyn Write, job: &Prepared, files: &[String]) -> io::Result<()> {
-    let question = format!(
-        "Do heart patients who stop their medication return to hospital more often, and at what cost? A hospital, a pharmacy \
-         and an insurer each know a part of the answer for the same {PATIENTS} (made-up) patients, and may not share it."
-    );
-    writeln!(out, "{}\n\nEach keeps its own file", paragraph("", &question))?;
+    let question = "Do heart patients who stop their medication return to hospital more often, and at what cost? A hospital, a \
+         pharmacy and an insurer each know a part of the answer. Their (made-up) patients overlap only in part, and none may \
+         show the others a row, or even say who its patients are.";
+    writeln!(out, "{}\n\nEach keeps its own file", paragraph("", question))?;
     for (party, file) in job.plan().job().parties().iter().zip(files) {
-        writeln!(
-            out,
-            "  {:<9} {}  ...",
-            party.name(),
-            file.lines().take(3).map(|line| format!("{line:<23}")).collect::<Vec<_>>().join(" ")
-        )?;
+        let start: String = file.lines().take(3).map(|line| format!("{line:<22}")).collect();
+        let patients = file.lines().count() - 1;
+        writeln!(out, "  {:<9} {start}... {patients} patients", party.name())?;
     }
-    writeln!(out, "\nThey agree on a job, whose one receiver is the hospital")?;
+    writeln!(
+        out,
+        "\nThey agree on a job that joins the files on `patient`, and whose one receiver is the hospital"
+    )?;
     job.plan().disclosures().iter().try_for_each(|output| {
         writeln!(out, "{}", paragraph("  ", &format!("{} = {}", output.name, output.expression)))
     })
@@ -127,22 +131,25 @@ fn side_by_side(out: &mut dyn Write, encrypted: &Outputs, clear: &Outputs) -> io
 fn made_up_files() -> [String; 3] {
     let mut rng = StdRng::seed_from_u64(1);
     let mut rows: [Vec<String>; 3] = Default::default();
-    for patient in 1..=PATIENTS {
+    for patient in 1..=PEOPLE {
         let (refills, risk) = match rng.random_range(0..100) {
-            0..60 => ("on time", 0.08),
-            60..85 => ("late", 0.14),
-            _ => ("stopped", 0.27),
+            _ if patient <= IN_TRIAL => ("in a trial", 0.1),
+            0..55 => ("on time", 0.08),
+            55..80 => ("late", 0.17),
+            _ => ("stopped", 0.33),
         };
-        let age: u32 = rng.random_range(45..92);
-        let readmitted = u32::from(rng.random_bool(risk + f64::from(age - 45) / 800.0));
-        let cents = 4000 * age
-            + rng.random_range(0..400_000)
-            + readmitted * rng.random_range(600_000..1_800_000);
-        rows[0].push(format!("P{patient:04},{readmitted},{age}\n"));
-        rows[1].push(format!("P{patient:04},{refills}\n"));
-        rows[2].push(format!("P{patient:04},{}.{:02}\n", cents / 100, cents % 100));
+        let readmitted = u32::from(rng.random_bool(risk));
+        let claims = rng.random_range(900..4000)
+            + (risk * 6000.0) as u32
+            + readmitted * rng.random_range(6000..18_000);
+        let cells = [readmitted.to_string(), refills.to_owned(), claims.to_string()];
+        for ((rows, cell), share) in rows.iter_mut().zip(cells).zip([0.65, 0.75, 0.7]) {
+            if rng.random_bool(share) {
+                rows.push(format!("P{patient:04},{cell}\n"));
+            }
+        }
     }
     rows.iter_mut().for_each(|rows| rows.shuffle(&mut rng));
-    let headers = ["patient,readmitted,age\n", "patient,refills\n", "patient,claims\n"];
+    let headers = ["patient,readmitted\n", "patient,refills\n", "patient,claims\n"];
     std::array::from_fn(|party| headers[party].to_owned() + &rows[party].concat())
 }

@@ -1,11 +1,11 @@
 //! The commands that have every party's file at hand: `check` and `run`.
 
-use hushmath_job::{Plan, RunError};
+use hushmath_job::RunError;
 use hushmath_node::Trial;
-use hushmath_table::Table;
 use hushmath_text::{counted, size};
 
 use super::deployment::{self, Usage};
+use super::pairing;
 use crate::arguments::{Enclave, Local};
 use crate::progress::Bar;
 use crate::render::{self, padding};
@@ -14,7 +14,6 @@ use crate::{Error, Result, summary};
 
 /// With more parties than this, the summary has one line for all parties.
 const MOST_LINES: usize = 12;
-const SHOWN_KEYS: usize = 5;
 
 pub(super) fn check(arguments: &Local) -> Result<()> {
     let prepared = arguments.job.prepare()?;
@@ -27,9 +26,7 @@ pub(super) fn check(arguments: &Local) -> Result<()> {
         let Some(table) = table else { continue };
         summary::show(plan, party, table)?;
     }
-    check_keys(plan, &by_party)?;
-    let row_counts: Vec<_> = by_party.iter().map(|table| table.map(Table::rows)).collect();
-    plan.check_row_counts(&row_counts).map_err(Error::invalid)?;
+    pairing::check(plan, &by_party)?;
     if let Some(missing) = without_file(job, &paths) {
         tell(format_args!(
             "Job {} is valid. To answer it in the clear, add {missing}.",
@@ -46,34 +43,6 @@ pub(super) fn check(arguments: &Local) -> Result<()> {
     render::outputs(job, None, &outputs, arguments.format)
 }
 
-/// Refuses paired files whose keys differ, with the first few that each has alone.
-fn check_keys(plan: &Plan, tables: &[Option<&Table>]) -> Result<()> {
-    for class in plan.pairings() {
-        let mut keyed = class.into_iter().filter_map(|party| {
-            let table = tables[party].filter(|table| table.key_digest().is_some())?;
-            Some((plan.job().parties()[party].name(), table))
-        });
-        let Some(first) = keyed.next() else { continue };
-        let Some(other) = keyed.find(|(_, table)| table.key_digest() != first.1.key_digest())
-        else {
-            continue;
-        };
-        let _bar = Bar::doing(first.0, "finding the keys that differ");
-        let mut message = plan.keys_differ().to_string();
-        for [(name, table), (lacking, theirs)] in [[first, other], [other, first]] {
-            let stray = table.keys_not_in(theirs, SHOWN_KEYS)?;
-            if stray.count > 0 {
-                let (keys, shown) = (counted(stray.count, "key"), stray.first.join("; "));
-                let more = if stray.count > SHOWN_KEYS as u64 { "; ..." } else { "" };
-                message +=
-                    &format!("\n  `{name}` has {keys} that `{lacking}` lacks: {shown}{more}");
-            }
-        }
-        return Err(Error::invalid(message));
-    }
-    Ok(())
-}
-
 pub(super) async fn run(arguments: &Local, enclave: &Enclave) -> Result<()> {
     let started = std::time::Instant::now();
     let prepared = arguments.job.prepare()?;
@@ -88,7 +57,9 @@ pub(super) async fn run(arguments: &Local, enclave: &Enclave) -> Result<()> {
     if let Some(missing) = without_file(job, &paths) {
         return Err(Error::invalid(format!("every party needs a file; add {missing}")));
     }
-    let outcome = deployment::run(&prepared, &trial, arguments.tables(&prepared, &paths)?).await?;
+    let tables = arguments.tables(&prepared, &paths)?;
+    pairing::warn_of_no_overlap(prepared.plan(), &tables)?;
+    let outcome = deployment::run(&prepared, &trial, tables).await?;
     render::outputs(job, Some(outcome.job_id), &outcome.outputs, arguments.format)?;
 
     let mut lines = outcome.participants;

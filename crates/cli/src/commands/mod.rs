@@ -7,6 +7,7 @@ mod jobs;
 mod local;
 mod member;
 mod operate;
+mod pairing;
 mod plan;
 pub(crate) mod pool;
 mod processes;

@@ -96,7 +96,7 @@ impl<'a> Builder<'a> {
     }
 
     pub(crate) fn key_part(&mut self, reader: &mut KeyReader<'_>, cell: &Cell<'_>) {
-        match reader.read(cell, &mut self.row_key) {
+        match reader.read(cell, self.line, &mut self.row_key) {
             Ok(()) => self.key_parts += 1,
             Err(message) => self.refuse_cell(reader.heading, || message),
         }
@@ -129,7 +129,12 @@ impl<'a> Builder<'a> {
         self.cut_short = true;
     }
 
-    pub(crate) fn finish(mut self) -> Result<Table, Error> {
+    pub(crate) fn finish(mut self, key_readers: &[KeyReader<'_>]) -> Result<Table, Error> {
+        for reader in key_readers {
+            if let Some((message, line)) = reader.finish() {
+                self.faults.add(|| self.origin.fault(message).on(line).under(reader.heading));
+            }
+        }
         if self.rows < self.schema.min_rows && !self.cut_short {
             self.faults.add_past_limit(self.origin.fault(Message::past_limit(
                 format!("too few rows: found {}, and", counted(self.rows, "row")),

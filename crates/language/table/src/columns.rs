@@ -115,7 +115,7 @@ impl Columns {
             }
             builder.end_row()?;
         }
-        builder.finish()
+        builder.finish(&key_readers)
     }
 
     fn named(&self, name: &str) -> Result<&Texts, Error> {

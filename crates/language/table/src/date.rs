@@ -1,6 +1,8 @@
 //! Gives each date one spelling: `2024-01-31`, or `2024-01-31 09:30:00` if it has a time of day.
 
-use chrono::{NaiveDate, NaiveDateTime, NaiveTime, Timelike};
+use std::ops::RangeInclusive;
+
+use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
 
 fn spelling(moment: NaiveDateTime) -> String {
     match moment.time().with_nanosecond(0) {
@@ -26,6 +28,19 @@ fn parse_iso(text: &str) -> Option<NaiveDateTime> {
 /// The spelling of a day that is written in a `strftime` format.
 pub(crate) fn from_format(text: &str, format: &str) -> Option<String> {
     NaiveDate::parse_from_str(text, format).ok().map(|day| day.to_string())
+}
+
+/// Whether `text` is a day as some country or program writes it, with or without a time after it.
+pub(crate) fn is_local(text: &str) -> bool {
+    let is_day = |format: &str, years: RangeInclusive<i32>| {
+        NaiveDate::parse_and_remainder(text, format).is_ok_and(|(day, rest)| {
+            years.contains(&day.year()) && (rest.is_empty() || rest.contains(':'))
+        })
+    };
+    let with_any_year = ["%d/%m/", "%m/%d/", "%d %B ", "%d-%B-", "%d%B", "%B %d, "];
+    let mut with_full_year = with_any_year.iter().chain(&["%d.%m.", "%d-%m-", "%m-%d-"]);
+    with_full_year.any(|start| is_day(&format!("{start}%Y"), 1800..=2200))
+        || with_any_year.iter().any(|start| is_day(&format!("{start}%Y"), 10..=99))
 }
 
 /// Whether `label` is an ISO date that comes back unchanged when it is written and parsed with

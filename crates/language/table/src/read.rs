@@ -80,7 +80,7 @@ impl Pass<'_> {
 
     pub(crate) fn finish(mut self) -> Result<Table, Error> {
         self.totals.into_iter().for_each(|total| self.builder.faults.add_past_limit(total));
-        self.builder.finish()
+        self.builder.finish(&self.key_readers)
     }
 }
 

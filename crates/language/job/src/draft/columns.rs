@@ -47,7 +47,8 @@ impl Columns {
     pub(super) fn add(&mut self, party: usize, column: &SurveyColumn) -> Result<String, String> {
         let seen = Observed::of(column)?;
         let stem = identifier(&column.header);
-        let mut name = stem.clone();
+        // A column named `key` would hide the party's key from expressions.
+        let mut name = if stem == "key" { "column_key".to_owned() } else { stem.clone() };
         // The name is shared with other parties' columns, where one declaration can suit them all.
         for suffix in 2.. {
             let Some(shared) = self.shared.get_mut(&name) else { break };

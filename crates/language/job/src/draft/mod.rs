@@ -1,14 +1,16 @@
 //! Drafts a job file from sample files.
 
 mod columns;
+mod join;
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
 
-use hushmath_table::{Content, Kind, MAX_CELLS, Survey, SurveyColumn, fold};
+use hushmath_table::{Content, Kind, MAX_CELLS, Survey, SurveyColumn, SurveyKeys, fold};
 use hushmath_text::printable;
 
 use self::columns::{Columns, generous_power_of_ten, identifier};
+use self::join::SharedKey;
 use crate::error::shorten;
 use crate::file::DEFAULT_MIN_COUNT;
 use crate::file::canonical::{declaration, key, list, toml_string};
@@ -26,14 +28,27 @@ const PREFACE: &str = "\
 # of magnitude. The labels are copied from the samples: a rare one may point at a person.
 ";
 
+const JOIN: &str = "\
+align = \"join\"  # matches rows on `key`, though the parties' keys overlap only in part
+# exact_keys = true  # if keys such as 007 and 7, or AB and ab, are not the same";
+
+/// A column's name in the job, or the reason why it has none.
+type ColumnName = Result<String, String>;
+
 /// A commented job file that plans as it stands and accepts the files that `samples` describe,
-/// each with the name of its party.
+/// each with the name of its party. Samples that share a key column are joined on it.
 pub fn draft(name: &str, samples: &[(String, Survey)]) -> Result<String, Error> {
     check_names(name, samples)?;
+    let shared_key = SharedKey::find(samples);
+    let key_of = |party| shared_key.as_ref().and_then(|shared| shared.of(party));
     let mut columns = Columns::default();
-    let names: Vec<Vec<Result<String, String>>> = (samples.iter().enumerate())
+    let names: Vec<Vec<ColumnName>> = (samples.iter().enumerate())
         .map(|(party, (_, survey))| {
-            survey.columns.iter().map(|column| columns.add(party, column)).collect()
+            let name = |column: &SurveyColumn| match key_of(party) {
+                Some((key, _)) if key.header == column.header => Err("it is the key".into()),
+                _ => columns.add(party, column),
+            };
+            survey.columns.iter().map(name).collect()
         })
         .collect();
 
@@ -47,13 +62,18 @@ pub fn draft(name: &str, samples: &[(String, Survey)]) -> Result<String, Error> 
             "# min_count = {DEFAULT_MIN_COUNT}  # a `where` or `by` over fewer rows is withheld; 1 shows groups of any size"
         ),
     ];
-    for ((party, survey), names) in samples.iter().zip(&names) {
-        lines.extend(section(party, survey, names, &columns)?);
+    lines.extend(shared_key.as_ref().map(|_| JOIN.to_owned()));
+    for (index, ((party, survey), names)) in samples.iter().zip(&names).enumerate() {
+        lines.extend(section(party, survey, names, key_of(index), &columns)?);
     }
     lines.push(
         "\n[outputs]\n# Examples to replace. `all.x` is every party's column x, end to end.".into(),
     );
     lines.extend(example_outputs(&columns));
+    if let Some(shared) = &shared_key {
+        lines.push("# These cover only the keys that both parties have.".into());
+        lines.extend(shared.example_outputs(&parties, &names, &columns));
+    }
 
     let text = lines.join("\n") + "\n";
     Plan::new(Job::parse("the draft", &text)?)?;
@@ -77,12 +97,12 @@ fn check_names(name: &str, samples: &[(String, Survey)]) -> Result<(), Error> {
     Ok(())
 }
 
-/// The lines of one party's section. `names` has each column's name in the job, or the reason why
-/// it has none.
+/// The lines of one party's section, with the column that it is joined on, if any.
 fn section(
     party: &str,
     survey: &Survey,
-    names: &[Result<String, String>],
+    names: &[ColumnName],
+    joined_on: Option<(&SurveyColumn, &SurveyKeys)>,
     columns: &Columns,
 ) -> Result<Vec<String>, Error> {
     let (mut declared, mut skipped) = (Vec::new(), Vec::new());
@@ -105,14 +125,21 @@ fn section(
         )));
     }
 
-    let max_rows =
-        generous_power_of_ten(&survey.rows.max(50).into()).try_into().unwrap_or(MAX_CELLS);
-    let max_rows = max_rows.min(MAX_CELLS / declared.len() as u64);
+    let generous =
+        |count: u64| generous_power_of_ten(&count.into()).try_into().unwrap_or(MAX_CELLS);
+    let max_rows = generous(survey.rows.max(50)).min(MAX_CELLS / declared.len() as u64);
     let mut lines = vec![format!("\n[parties.{party}]"), format!("max_rows = {max_rows}")];
-    let keys = survey.columns.iter().filter(|column| column.could_be_key);
-    if let Some(column) = keys.min_by_key(|column| !is_identifier(column)) {
-        let key = printable(&toml_string(&column.header)).into_owned();
-        lines.push(format!("# key = [{key}]  # to match its rows with another party's"));
+    let key_line =
+        |column: &SurveyColumn| format!("key = [{}]", printable(&toml_string(&column.header)));
+    let candidates = survey.columns.iter().filter(|column| column.could_be_key);
+    if let Some((column, keys)) = joined_on {
+        if keys.most_rows > 1 {
+            lines.push(format!("max_keys = {}", generous(keys.distinct.max(50)).min(max_rows)));
+            lines.push(format!("rows_per_key = {}", generous(keys.most_rows).min(max_rows)));
+        }
+        lines.push(key_line(column));
+    } else if let Some(column) = candidates.min_by_key(|column| !is_identifier(column)) {
+        lines.push(format!("# {}  # to match its rows with another party's", key_line(column)));
     }
     lines.extend(declared);
     lines.extend(skipped.iter().map(|skipped| format!("# Left out {skipped}")));

@@ -68,6 +68,44 @@ fn a_draft_declares_shared_columns_alike_and_says_what_it_left_out() {
     assert_eq!(run(&keyed, &[ACME, GLOBEX]), outputs);
 }
 
+/// A file with a row for each number.
+fn sample(header: &str, numbers: impl Iterator<Item = u32>, row: impl Fn(u32) -> String) -> String {
+    numbers.fold(format!("{header}\n"), |file, number| file + &row(number) + "\n")
+}
+
+#[test]
+fn samples_that_share_a_key_are_joined() {
+    let clinic = sample("Member,age,key", 0..20, |n| format!("{},{},1", 700 + n, 30 + n % 2));
+    let claims = sample("member,cost", 20..60, |n| format!("0{},5", 700 + n / 2));
+    let samples = [("the-clinic", &*clinic), ("insurer", &claims), ("other", GLOBEX)];
+    let lines = [r#"align = "join""#, r#"key = ["Member"]"#, "max_keys = 100", "rows_per_key = 10"];
+    let text = check(&samples, &lines);
+    assert!(!text.contains("columns.member") && text.matches("rows_per_key").count() == 1);
+    let outputs = run(&text, &[&clinic, &claims, GLOBEX]);
+    let joined = outputs.iter().filter(|(name, _)| name.starts_with("shared_"));
+    assert_eq!(joined.map(|(_, value)| show(value)).collect::<Vec<_>>(), ["10", "30.5", "1", "10"]);
+}
+
+#[test]
+fn a_key_is_told_from_a_column_that_happens_to_have_no_repeats() {
+    let is_joined = |a: &str, b: &str| check(&[("a", a), ("b", b)], &[]).contains("align");
+    let pay = |first: u32| sample("pay,x", 0..600, |n| format!("{},1", first + 2 * n));
+    assert!(!is_joined(&pay(1000), &pay(1001)));
+    assert!(is_joined(&pay(1000), &pay(1600)));
+    assert!(is_joined("tax id,x\n1,5\n1,5\n", "Tax_ID,x\n2,5\n2,5\n"));
+    assert!(is_joined("tax_id,x\n1,5\n1,5\n", "Tax number,x\n2,5\n3,5\n"));
+    assert!(!is_joined("visit_id,x\n1,5\n2,5\n", "claim_id,x\n1,5\n2,5\n"));
+    assert!(is_joined("who,x\nA,5\nB,5\n", "who,y\nC,1\nD,1\n"));
+    assert!(!is_joined("team,x\neng,5\nops,5\n", "team,x\neng,5\neng,5\n"));
+}
+
+#[test]
+fn a_repeated_key_is_not_copied_into_the_draft_as_labels() {
+    let (visits, people) = ("who,x\nKim,1\nKim,2\nLee,2\n", "who,sex\nKim,F\nLee,F\n");
+    let by_sex = r#"shared_x_mean = "mean(sum(a.x, by = key), by = b.sex)""#;
+    assert!(!check(&[("a", visits), ("b", people)], &[by_sex]).contains("Kim"));
+}
+
 #[test]
 fn any_header_becomes_a_name_of_its_own() {
     check(

@@ -26,6 +26,7 @@ pub(super) fn plain(text: &str) -> String {
             | '\u{2060}'..='\u{2069}'
             | '\u{fe00}'..='\u{fe0f}'
             | '\u{feff}' => {}
+            _ if character.is_control() && !character.is_whitespace() => {}
             '\u{2010}'..='\u{2013}' | '\u{2212}' => visible.push('-'),
             '\u{2019}' => visible.push('\''),
             // Full and half widths. Other compatibility forms stay, since 10² is not 102.
@@ -51,14 +52,16 @@ fn unguarded(text: &str) -> &str {
     formula.or(text.strip_prefix('\'').filter(|rest| is_digits(rest))).unwrap_or(text)
 }
 
-/// The form of a [`plain`] text that is a date with its year first: `2026-01-31` at midnight, and
-/// otherwise `2026-01-31 09:30:00` with any fraction of a second. UTC counts as no time zone.
+/// The form of a [`plain`] text that is a date with its year first, or like `31.01.2026`. That is
+/// `2026-01-31` at midnight, and otherwise `2026-01-31 09:30:00` with any fraction of a second. UTC
+/// counts as no time zone.
 pub(super) fn date(text: &str) -> Option<String> {
     let (day, time) = text.split_at_checked("0000-00-00".len())?;
-    if !has_shape(day, "0000-00-00") && !has_shape(day, "0000/00/00") {
-        return None;
-    }
-    let day = day.replace('/', "-");
+    let day = match day {
+        _ if has_shape(day, "0000-00-00") || has_shape(day, "0000/00/00") => day.replace('/', "-"),
+        _ if has_shape(day, "00.00.0000") => day.rsplit('.').collect::<Vec<_>>().join("-"),
+        _ => return None,
+    };
     if time.is_empty() {
         return Some(day);
     }

@@ -10,7 +10,7 @@ use crate::marks::{self, Marks};
 use crate::number::MarkHint;
 use crate::row::{Cell, CellKind};
 use crate::text::is_missing;
-use crate::{DecimalMark, Schema};
+use crate::{DecimalMark, Schema, date};
 
 pub(crate) struct KeyReader<'a> {
     schema: &'a Schema,
@@ -20,6 +20,9 @@ pub(crate) struct KeyReader<'a> {
     pub(crate) shown: Marks,
     /// The separators of the ambiguous keys that were read before any mark was known.
     pub(crate) ambiguous_marks: Marks,
+    /// Whether every key so far is a date, and the first that has no normal form, with its line.
+    only_dates: bool,
+    local_date: Option<(String, u64)>,
 }
 
 /// A row's key, encoded.
@@ -33,11 +36,24 @@ pub(crate) struct RowKey {
 
 impl<'a> KeyReader<'a> {
     pub(crate) fn new(schema: &'a Schema, heading: &'a Heading, choice: MarkChoice) -> Self {
-        Self { schema, heading, choice, shown: Marks::default(), ambiguous_marks: Marks::default() }
+        Self {
+            schema,
+            heading,
+            choice,
+            shown: Marks::default(),
+            ambiguous_marks: Marks::default(),
+            only_dates: true,
+            local_date: None,
+        }
     }
 
     /// Appends the cell's part to `key`.
-    pub(crate) fn read(&mut self, cell: &Cell<'_>, key: &mut RowKey) -> Result<(), Message> {
+    pub(crate) fn read(
+        &mut self,
+        cell: &Cell<'_>,
+        line: u64,
+        key: &mut RowKey,
+    ) -> Result<(), Message> {
         let mut text = cell.text();
         self.require(&text)?;
         if self.schema.exact_keys {
@@ -51,11 +67,30 @@ impl<'a> KeyReader<'a> {
         let plain = normal::plain(&text);
         self.require(&plain)?;
         let normal = match Numeral::parse(&plain) {
-            Some(numeral) => self.number(numeral, &text, cell.kind == CellKind::Number)?,
-            None => normal::date(&plain).unwrap_or(plain),
+            Some(numeral) => {
+                self.only_dates = false;
+                self.number(numeral, &text, cell.kind == CellKind::Number)?
+            }
+            None => normal::date(&plain).unwrap_or_else(|| {
+                self.only_dates = self.only_dates && date::is_local(&plain);
+                self.local_date.get_or_insert_with(|| (text.into_owned(), line));
+                plain
+            }),
         };
         put(&normal, &mut key.compared);
         Ok(())
+    }
+
+    /// The fault of a column of dates like `01/02/2026`, with its line. Among other keys, such a
+    /// text is a code.
+    pub(crate) fn finish(&self) -> Option<(String, u64)> {
+        let (text, line) = self.local_date.as_ref().filter(|_| self.only_dates)?;
+        let message = format!(
+            "the keys are dates like {}, which another party's file may write or mean differently; \
+             write them like 2026-01-31, or set `exact_keys = true` at the top of the job",
+            quoted(text)
+        );
+        Some((message, *line))
     }
 
     fn require(&self, text: &str) -> Result<(), Message> {

@@ -58,7 +58,7 @@ fn the_normal_form_never_changes() {
         ),
         ("strasse", &["Straße", "STRAẞE"]),
         ("josé o'neil", &["JOSE\u{301}\u{a0}O’Neil"]),
-        ("jose", &[]),
+        ("jose", &["Jose\0"]),
         ("οδοσ", &["ΟΔΟΣ", "οδος"]),
         ("ı", &[]),
         ("ガ", &["ｶﾞ"]),
@@ -66,7 +66,7 @@ fn the_normal_form_never_changes() {
         ("2026-01-31 09:30:00", &["2026-01-31T09:30", "2026-01-31 9:30:00+00:00"]),
         ("2026-01-31 00:00:00.25", &["2026-01-31T00:00:00.250000 UTC"]),
         ("2026-01-31t00:00:00+01:00", &["2026-01-31T00:00:00+01:00"]),
-        ("31/01/2026", &[]),
+        ("2026-02-01", &["01.02.2026", "01.02.2026 00:00"]),
     ];
     for (form, spellings) in forms {
         let expected = key_of(form, &keyed(&["id"], [])).unwrap();
@@ -116,6 +116,20 @@ fn keys_that_lost_digits_are_refused() {
     }
     assert_refused(&sheet("id\n1234567890123450"), &loose(&["id"]), &["row 2", "rounded"]);
     assert_forms(&sheet("id\n'1234567890123450"), &loose(&["id"]), &["1234567890123450"]);
+}
+
+#[test]
+fn a_column_of_dates_in_a_local_form_is_refused() {
+    for day in ["01/02/2026", "1/31/26 0:00", "1.2.2026", "31-Jan-26", "31JAN2026", "May 3, 2026"] {
+        let source = file(format!("id;x\n2026-03-01;1\n{day};1\n"));
+        assert_refused(&source, &loose(&["id"]), &["line 3", day, "like 2026-01-31"]);
+    }
+    assert_forms(
+        &file("id\n01/02/2026\n77/40/2026\n"),
+        &loose(&["id"]),
+        &["01/02/2026", "77/40/2026"],
+    );
+    assert_forms(&file("id\n10-11-12\n"), &loose(&["id"]), &["10-11-12"]);
 }
 
 #[test]

@@ -1,0 +1,119 @@
+//! How the parties' files pair up, for the commands that have several at hand. None of it is sent.
+
+use hushmath_job::Plan;
+use hushmath_table::Table;
+use hushmath_text::counted;
+
+use crate::progress::Bar;
+use crate::terminal::{paragraph, tell};
+use crate::{Error, Result};
+
+const SHOWN_KEYS: usize = 5;
+
+/// A larger join has too many pairs to list, and each party is only checked for a partner.
+const MOST_LISTED_PARTIES: usize = 5;
+
+/// A party's name and its table.
+type File<'a> = (&'a str, &'a Table);
+
+/// Says how many keys joined files share, and refuses other files that do not pair. `tables` is by
+/// party.
+pub(super) fn check(plan: &Plan, tables: &[Option<&Table>]) -> Result<()> {
+    if plan.join().is_some() {
+        return report_overlap(plan, tables, true);
+    }
+    check_keys(plan, tables)?;
+    // Rows that share a key pair as one.
+    let paired_rows =
+        |table: &Table| table.key_digest().map_or(table.rows(), |_| table.key_count());
+    let row_counts: Vec<_> = tables.iter().map(|table| table.map(paired_rows)).collect();
+    plan.check_row_counts(&row_counts).map_err(Error::invalid)
+}
+
+/// Warns of joined files that share no key, which is usually a matter of spelling.
+pub(super) fn warn_of_no_overlap(plan: &Plan, tables: &[Table]) -> Result<()> {
+    match plan.join() {
+        Some(_) => report_overlap(plan, &tables.iter().map(Some).collect::<Vec<_>>(), false),
+        None => Ok(()),
+    }
+}
+
+fn report_overlap(plan: &Plan, tables: &[Option<&Table>], tells_counts: bool) -> Result<()> {
+    for class in plan.pairings() {
+        let file = |&party: &usize| Some((plan.job().parties()[party].name(), tables[party]?));
+        let files: Vec<File<'_>> = class.iter().filter_map(file).collect();
+        for (index, &ours) in files.iter().enumerate() {
+            if files.len() > MOST_LISTED_PARTIES {
+                let others = files.iter().filter(|other| other.0 != ours.0);
+                let mut counts = others.map(|&theirs| shared_keys(ours, theirs));
+                if counts.find(|count| !matches!(count, Ok(0))).transpose()?.is_none() {
+                    warn(&format!("`{}` shares no key with another party", ours.0));
+                }
+                continue;
+            }
+            for &theirs in &files[index + 1..] {
+                match shared_keys(ours, theirs)? {
+                    0 => {
+                        warn(&format!("`{}` and `{}` share no key", ours.0, theirs.0));
+                        stray_keys(ours, theirs)?.iter().for_each(tell);
+                    }
+                    shared if tells_counts => {
+                        tell(format_args!(
+                            "{} and {} share {}.",
+                            ours.0,
+                            theirs.0,
+                            counted(shared, "key")
+                        ));
+                    }
+                    _ => {}
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+fn warn(finding: &str) {
+    let advice = "If they should, look for keys that are spelt differently, as with a prefix or \
+                  in another format for dates.";
+    tell(paragraph("Warning: ", &format!("{finding}. {advice}")));
+}
+
+fn shared_keys((name, ours): File<'_>, (_, theirs): File<'_>) -> Result<u64> {
+    let _bar = Bar::doing(name, "finding the shared keys");
+    Ok(ours.key_count() - ours.keys_not_in(theirs, 0)?.count)
+}
+
+/// Refuses paired files whose keys differ, with the first few that each has alone.
+fn check_keys(plan: &Plan, tables: &[Option<&Table>]) -> Result<()> {
+    for class in plan.pairings() {
+        let mut keyed = class.into_iter().filter_map(|party| {
+            let table = tables[party].filter(|table| table.key_digest().is_some())?;
+            Some((plan.job().parties()[party].name(), table))
+        });
+        let Some(first) = keyed.next() else { continue };
+        let Some(other) = keyed.find(|(_, table)| table.key_digest() != first.1.key_digest())
+        else {
+            continue;
+        };
+        let mut lines = vec![plan.keys_differ().to_string()];
+        lines.extend(stray_keys(first, other)?);
+        return Err(Error::invalid(lines.join("\n")));
+    }
+    Ok(())
+}
+
+/// A line for each of two files that has keys which the other lacks, with the first few.
+fn stray_keys(first: File<'_>, second: File<'_>) -> Result<Vec<String>> {
+    let _bar = Bar::doing(first.0, "finding the keys that differ");
+    let mut lines = Vec::new();
+    for [(name, table), (lacking, theirs)] in [[first, second], [second, first]] {
+        let stray = table.keys_not_in(theirs, SHOWN_KEYS)?;
+        if stray.count > 0 {
+            let (keys, shown) = (counted(stray.count, "key"), stray.first.join("; "));
+            let more = if stray.count > SHOWN_KEYS as u64 { "; ..." } else { "" };
+            lines.push(format!("  `{name}` has {keys} that `{lacking}` lacks: {shown}{more}"));
+        }
+    }
+    Ok(lines)
+}
