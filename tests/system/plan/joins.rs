@@ -51,6 +51,7 @@ fn the_plan_of_a_join_says_who_is_joined_and_which_keys_each_output_covers() {
 
     let plan = site.run("plan job.toml --format json").exits(0).json();
     assert_eq!(plan["join"], json!({"parties": ["clinic", "insurer"], "positions": 70}));
+    assert!(text.contains(plan["join_privacy"].as_str().unwrap()), "{text}");
     assert_eq!(plan["parties"][0]["row_count_visible"], false);
     assert_eq!(
         plan["outputs"][0]["covers"][0]["rows"],

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use hushmath_table::MAX_CELLS;
 
 use crate::error::Checked;
-use crate::file::Job;
+use crate::file::{Job, Party};
 use crate::limits::MAX_POSITIONS;
 
 /// The parties whose rows a job with `align = "join"` matches by key.
@@ -69,7 +69,7 @@ impl Join {
                 "lower `max_rows`, or `max_keys` where a key has several rows",
             ));
         };
-        let columns = |party: &crate::Party| party.schema.columns.len() as u64;
+        let columns = |party: &Party| party.schema.columns.len() as u64;
         if let Some(wide) = joined().find(|party| total * columns(party) > MAX_CELLS) {
             return Err(wide.span.fault(
                 format!(

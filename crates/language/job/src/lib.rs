@@ -50,6 +50,7 @@ mod shape;
 mod syntax;
 mod value;
 
+pub use compile::Coverage;
 #[doc(hidden)]
 pub use decimal::decimal_text;
 #[doc(hidden)]
@@ -66,6 +67,6 @@ pub use limits::MAX_CANONICAL_BYTES;
 pub use limits::MAX_FILE_BYTES;
 #[doc(hidden)]
 pub use plan::Detour;
-pub use plan::{Coverage, Disclosure, Exposure, Let, Plan, RunError, Unpaired};
+pub use plan::{Disclosure, Exposure, Let, Plan, RunError, Unpaired};
 pub use protocol::Protocol;
 pub use value::{Outputs, Value};

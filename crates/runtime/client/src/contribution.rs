@@ -22,7 +22,8 @@ pub struct Contribution {
     singles: Vec<(usize, Vec<Integers>)>,
     /// The rows that are uploaded, which are kept only if their count is public.
     table: Option<Arc<Table>>,
-    /// In their place a joined party has its table as it was read, until it has its positions.
+    /// A joined party's table as it was read, for its keys. Until it has their positions, `table`
+    /// has a row for each key.
     pub(crate) unplaced: Option<Arc<Table>>,
 }
 
@@ -37,19 +38,17 @@ impl Contribution {
         }
         let singles = plan.local_singles(party, &table)?;
         let digest = table.digest();
-        let (table, unplaced) = if plan.join().is_some_and(|join| join.parties().contains(&party)) {
-            (None, Some(table))
-        } else {
-            let arranged = plan.rows_are_public(party).then(|| plan.arrange(party, table, None));
-            (arranged.transpose()?, None)
-        };
+        let is_joined = plan.join().is_some_and(|join| join.parties().contains(&party));
+        let unplaced = is_joined.then(|| Arc::clone(&table));
+        let table = plan.rows_are_public(party).then(|| plan.arrange(party, table)).transpose()?;
         Ok(Contribution { job, party, digest, singles, table, unplaced })
     }
 
     /// Lays a joined party's rows out at the positions of their keys.
     pub(crate) fn placed_at(mut self, positions: &[u32]) -> Result<Self> {
-        let arrange = |table| self.job.plan().arrange(self.party, table, Some(positions));
-        self.table = self.unplaced.take().map(arrange).transpose()?;
+        if let (Some(_), Some(arranged)) = (self.unplaced.take(), &self.table) {
+            self.table = Some(Arc::new(self.job.plan().place(self.party, arranged, positions)?));
+        }
         Ok(self)
     }
 }

@@ -53,6 +53,7 @@ pub(super) fn report(prepared: &Prepared, daemons: Option<&[Member]>) -> Value {
         "daemons": daemons.map(|daemons| daemons.iter().map(daemon).collect::<Vec<_>>()),
         "daemons_see": trust.as_ref().map(|trust| object(trust.daemons.iter().copied())),
         "private_unless": trust.as_ref().map(|trust| trust.private_unless),
+        "join_privacy": trust.as_ref().and_then(|trust| trust.join),
         "assumes": trust.as_ref().map(|trust| trust.assumes),
         "warnings": warnings(job, &outputs).iter().map(warning).collect::<Vec<_>>(),
         "security_bits": cost.as_ref().map(|cost| cost.security_bits),

@@ -51,11 +51,12 @@ pub(super) fn write(
                 "What the daemons see",
                 trust.daemons.iter().map(|(name, sees)| format!("{name}: {sees}")),
             )?;
-            let trust = [
-                format!("Inputs stay private unless {}.", trust.private_unless),
-                trust.assumes.to_owned(),
+            let lines = [
+                Some(format!("Inputs stay private unless {}.", trust.private_unless)),
+                trust.join.map(str::to_owned),
+                Some(trust.assumes.to_owned()),
             ];
-            section(out, "Who must not collude", trust)?;
+            section(out, "Who must not collude", lines.into_iter().flatten())?;
         }
         Err(missing) => section(out, "Running it", [missing.to_string()])?,
     }

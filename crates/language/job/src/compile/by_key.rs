@@ -56,16 +56,6 @@ impl Compiler<'_> {
         Err(self.fault("only `sum`, `count`, `min` and `max` take `by = key`", remedy))
     }
 
-    /// The column `party.key`.
-    pub(super) fn key_column(&mut self, party: usize) -> Checked<Part<Cell>> {
-        let space = self.pairing.key_space(party);
-        if space != party && self.job.parties[party].dataset().is_some() {
-            return Err(self.dataset_by_key(party));
-        }
-        let present = Presence::of(self.graph.has_key(space));
-        Ok(Part::over(space, Cell::Secret(Secret { value: NodeId::ONE, scale: 0, present })))
-    }
-
     /// Whether a party can compute all of `ids` in its local step.
     pub(super) fn is_local(&self, party: usize, ids: impl IntoIterator<Item = NodeId>) -> bool {
         self.job.parties[party].dataset().is_none()
@@ -201,7 +191,7 @@ impl Compiler<'_> {
         Ok(folded)
     }
 
-    fn dataset_by_key(&self, party: usize) -> Fault {
+    pub(super) fn dataset_by_key(&self, party: usize) -> Fault {
         self.fault(
             format!(
                 "the rows of `{}` cannot be gathered by key, since a dataset has no local step",

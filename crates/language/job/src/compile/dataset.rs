@@ -3,6 +3,7 @@
 
 use hushmath_table::MAX_CELLS;
 
+use super::column::column_bounds;
 use super::{Compiler, KEY_DIGEST_LIMBS};
 use crate::graph::{Bounds, NodeId, Source};
 
@@ -22,7 +23,7 @@ impl Compiler<'_> {
                 );
             }
             for (index, column) in declared.schema.columns.iter().enumerate() {
-                sources.push((Source::Column(index), super::column_bounds(column, false)));
+                sources.push((Source::Column(index), column_bounds(column, false)));
                 sources
                     .extend(column.optional.then(|| (Source::Present(index), Bounds::new(0, 1))));
             }

@@ -8,6 +8,8 @@ mod by_key;
 mod category;
 mod cell;
 mod coalesce;
+mod column;
+mod coverage;
 mod dataset;
 mod extreme;
 mod functions;
@@ -25,25 +27,23 @@ mod withhold;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use hushmath_table::{Column, Kind};
-
-use self::category::{Labels, Merged};
-use self::cell::{Category, Cell, Secret};
+use self::category::Merged;
+use self::cell::Cell;
+pub use self::coverage::Coverage;
 use self::lineage::Lineages;
-use self::presence::{NullLogic, Presence};
+use self::presence::NullLogic;
 pub(crate) use self::reveal::OpenedNodes;
 use self::reveal::Revealed;
 use self::withhold::Withholding;
 use crate::decimal::{Decimal, MAX_DIGITS};
-use crate::error::{Checked, Fault, Span, shorten, suggest};
+use crate::error::{Checked, Fault, Span, shorten};
 use crate::file::{Definition, Job};
 use crate::finish::{Finish, StepId};
 use crate::graph::{Bounds, ExceededLimit, Graph, MAX_BITS, Node, NodeId, Source};
 use crate::join::Join;
 use crate::pairing::Pairing;
-use crate::plan::Coverage;
-use crate::shape::{Part, Shaped};
-use crate::syntax::{Expression, ExpressionKind, Identifier, KEY, Operator};
+use crate::shape::Shaped;
+use crate::syntax::{Expression, ExpressionKind, Operator};
 
 type Value = Shaped<Cell>;
 
@@ -137,15 +137,6 @@ fn compile_with(
         concatenations,
         joint_withholding,
     })
-}
-
-/// The bounds of a column's values, which include zero if a cell may be missing.
-fn column_bounds(column: &Column, is_joined: bool) -> Bounds {
-    let bounds = match &column.kind {
-        Kind::Number { min, max, .. } => Bounds::new(*min, *max),
-        Kind::Category { labels } => Bounds::new(0, labels.len() - 1),
-    };
-    if column.optional || is_joined { bounds.union(&Bounds::new(0, 0)) } else { bounds }
 }
 
 struct Compiler<'a> {
@@ -307,78 +298,6 @@ impl<'job> Compiler<'job> {
         };
         self.note_use(revealed)?;
         Ok(value)
-    }
-
-    fn column(&mut self, party: &Identifier, column: &Identifier) -> Checked<Value> {
-        let job = self.job;
-        let candidates = match job.party(&party.text) {
-            Some(index) => index..index + 1,
-            None if party.text == "all" => 0..job.parties.len(),
-            None => {
-                let names = job.parties.iter().map(|party| party.name()).chain(["all"]);
-                let cause = format!("there is no party `{}`", shorten(&party.text));
-                return Err(party.span.fault(cause, suggest(&party.text, names)));
-            }
-        };
-        self.spend((candidates.len() + job.parties.len() / 64) as u64)?;
-        let position = |party: usize| {
-            job.parties[party].schema.columns.binary_search_by(|c| c.name.cmp(&column.text))
-        };
-        let mut holders: Vec<(usize, Option<usize>)> = candidates
-            .clone()
-            .filter_map(|party| Some((party, Some(position(party).ok()?))))
-            .collect();
-        if holders.is_empty() && column.text == KEY {
-            let keyed =
-                candidates.clone().filter(|&party| !job.parties[party].schema.key.is_empty());
-            holders.extend(keyed.map(|party| (party, None)));
-        }
-        if holders.is_empty() {
-            let declared = job.parties[candidates].iter().flat_map(|party| &party.schema.columns);
-            let names: BTreeSet<&str> = declared.map(|column| column.name.as_str()).collect();
-            let owner = if party.text == "all" {
-                "no party has a".into()
-            } else {
-                format!("`{}` has no", party.text)
-            };
-            let cause = format!("{owner} column `{}`", shorten(&column.text));
-            let remedy = match column.text.as_str() {
-                KEY => r#"give the party a key, as in `key = ["id"]`"#.to_owned(),
-                text => suggest(text, names),
-            };
-            return Err(column.span.fault(cause, remedy));
-        }
-        if party.text == "all" {
-            self.concatenations
-                .insert(column.text.clone(), holders.iter().map(|&(party, _)| party).collect());
-        }
-        let parts = holders.into_iter().map(|(party, column)| match column {
-            Some(column) => Ok(Part::over(party, self.cell(party, column))),
-            None => self.key_column(party),
-        });
-        let parts: Vec<_> = parts.collect::<Checked<_>>()?;
-        self.check_uniform(&parts)?;
-        Ok(Shaped::Column(parts))
-    }
-
-    fn cell(&mut self, party: usize, index: usize) -> Cell {
-        let column = &self.job.parties[party].schema.columns[index];
-        let present = match column.optional {
-            true => self.graph.source(party, Source::Present(index), Bounds::new(0, 1)),
-            false => self.graph.has_key(party),
-        };
-        let bounds = column_bounds(column, self.pairing.is_joined(party));
-        let value = self.graph.source(party, Source::Column(index), bounds);
-        match column.kind {
-            Kind::Number { decimals, .. } => {
-                Cell::Secret(Secret { value, scale: decimals, present: Presence::of(present) })
-            }
-            Kind::Category { .. } => Cell::Category(Category {
-                code: value,
-                present,
-                labels: Labels::Declared { party, column: index },
-            }),
-        }
     }
 
     /// The nodes that are all zero if paired parties have the same row keys. A join needs none.

@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::cell::{Cell, Secret};
+use super::coverage::Coverage;
 use super::lineage::Lineage;
 use super::{Compiler, Operand, Value};
 use crate::decimal::Decimal;
 use crate::error::{Checked, Span};
 use crate::finish::{MAX_FINISH_BITS, Step, StepId};
 use crate::graph::NodeId;
-use crate::plan::Coverage;
 use crate::syntax::Operator;
 
 /// Each output's disclosure spells out all its operands, so a note costs this much of the planner's

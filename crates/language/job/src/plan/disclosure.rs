@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Exposure, Plan};
+use crate::compile::Coverage;
 use crate::file::Definition;
 use crate::shape::Shaped;
 
@@ -30,17 +31,6 @@ pub struct Disclosure {
     pub can_be_withheld: bool,
     /// Whether all of it is withheld whatever the data, since the tables cannot have enough rows.
     pub is_always_withheld: bool,
-}
-
-/// The rows that one aggregate covers.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub struct Coverage {
-    /// The aggregate, written like [`Disclosure::expression`].
-    pub aggregate: String,
-    /// Its rows in words, such as "the keys that both a and b have". Missing cells and the other
-    /// conditions of a `where` can leave some of them out.
-    pub rows: String,
 }
 
 /// A definition under `[let]`.

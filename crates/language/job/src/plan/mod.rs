@@ -7,6 +7,7 @@ mod digest;
 mod disclosure;
 mod exposure;
 mod fitting;
+mod gather;
 mod run;
 
 use std::ops::RangeInclusive;
@@ -15,7 +16,7 @@ use std::sync::Arc;
 use hushmath_table::Schema;
 
 pub use self::detour::Detour;
-pub use self::disclosure::{Coverage, Disclosure, Let};
+pub use self::disclosure::{Disclosure, Let};
 pub use self::exposure::Exposure;
 pub use self::run::{RunError, Unpaired};
 use crate::circuit::{Circuit, Leaves, Lowering, packs};
@@ -121,7 +122,7 @@ impl Plan {
         self.public_spaces.iter().map(|&space| self.program.pairing.most_rows(space)).collect()
     }
 
-    /// The most rows that [`Plan::arrange`] can give for a party.
+    /// The most rows that a party can hand to [`Plan::local_rows`].
     #[doc(hidden)]
     pub fn row_limit(&self, party: usize) -> u64 {
         *self.program.pairing.row_count(self.public_spaces[party]).end()

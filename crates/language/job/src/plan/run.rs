@@ -68,7 +68,8 @@ impl Plan {
     }
 
     /// The second part of a party's local step, which computes those inputs of `joint` that have a
-    /// value for each row. It takes the table that [`Plan::arrange`] gives.
+    /// value for each row. It takes the table that [`Plan::arrange`] gives, or in a join
+    /// [`Plan::place`].
     ///
     /// `sink` gets the first `block_rows` rows of each in order, then the next, and so on. A table
     /// with no rows has one empty block.

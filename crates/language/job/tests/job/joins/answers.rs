@@ -150,6 +150,8 @@ fn a_party_may_bring_no_rows() {
     let files = [FILES[0], "id,y,ward\n", FILES[2], "id,cost,kind\n"];
     let expression = "concat(sum(coalesce(b.y, a.x)), max(b.y), dot(a.x, m.key * max(m.cost)))";
     assert_eq!(answer(&job(expression), &files), "[100, null, 0]");
+    let expression = "dot(a.x, coalesce(m.key, max(sum(m.cost, by = key)), 3))";
+    assert_eq!(answer(&job(expression), &files), "300");
 }
 
 #[test]

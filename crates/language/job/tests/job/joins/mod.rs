@@ -6,6 +6,7 @@ mod plans;
 mod refusals;
 mod withholding;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use hushmath_job::Plan;
@@ -96,14 +97,17 @@ fn answer(text: &str, files: &[&str]) -> String {
 fn arrange(plan: &Plan, tables: &[Arc<Table>], random: &mut StdRng) -> Vec<Arc<Table>> {
     let mut free: Vec<u32> = (0..plan.join().map_or(0, |join| join.positions())).collect();
     free.shuffle(random);
-    let mut taken = std::collections::HashMap::new();
+    let mut taken = HashMap::new();
     let arrange = |(party, table): (usize, &Arc<Table>)| {
         let join = plan.join().filter(|join| join.key_counts(party).is_some());
         let positions: Option<Vec<u32>> = join.map(|join| {
             let keys = table.keys().map(|key| (join.set_of(party), key.unwrap().0));
             keys.map(|key| *taken.entry(key).or_insert_with(|| free.pop().unwrap())).collect()
         });
-        let arranged = plan.arrange(party, Arc::clone(table), positions.as_deref()).unwrap();
+        let mut arranged = plan.arrange(party, Arc::clone(table)).unwrap();
+        if let Some(positions) = positions {
+            arranged = Arc::new(plan.place(party, &arranged, &positions).unwrap());
+        }
         assert!(arranged.rows() <= plan.row_limit(party));
         assert!(
             !plan.rows_are_public(party)

@@ -26,13 +26,14 @@ fn only_the_parties_that_outputs_pair_are_joined() {
 fn a_joined_party_and_no_other_needs_a_position_for_each_key() {
     let plan = plan(&job("dot(a.x, b.y)"));
     let tables: Vec<_> = tables(&plan, &FILES).into_iter().map(Arc::new).collect();
-    let arrange =
-        |party: usize, positions| plan.arrange(party, Arc::clone(&tables[party]), positions);
-    for positions in [None, Some(&[0, 1][..]), Some(&[0, 1, 1]), Some(&[0, 1, 14])] {
-        assert!(arrange(1, positions).is_err(), "{positions:?}");
+    let [joined, other] =
+        [1, 2].map(|party| plan.arrange(party, Arc::clone(&tables[party])).unwrap());
+    assert_eq!(plan.place(1, &joined, &[13, 0, 5]).unwrap().rows(), 14);
+    for positions in [&[0, 1][..], &[0, 1, 1], &[0, 1, 14]] {
+        assert!(plan.place(1, &joined, positions).is_err(), "{positions:?}");
     }
-    assert!(arrange(2, Some(&[0, 1, 2])).is_err());
-    assert!(Arc::ptr_eq(&arrange(2, None).unwrap(), &tables[2]));
+    assert!(plan.place(2, &other, &[0, 1, 2]).is_err());
+    assert!(Arc::ptr_eq(&other, &tables[2]));
 }
 
 #[test]

@@ -1,0 +1,103 @@
+//! Says in words which keys of a join an aggregate covers, for those who approve the job.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::Compiler;
+use crate::error::Span;
+use crate::graph::NodeId;
+use crate::shape::{Column, Part};
+
+/// Past this many parties, an aggregate's keys are described without finding out which it needs.
+const MOST_PARTIES_EXAMINED: usize = 16;
+
+/// The rows that one aggregate covers.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Coverage {
+    /// The aggregate, written like [`Disclosure::expression`](crate::Disclosure::expression).
+    pub aggregate: String,
+    /// Its rows in words, such as "the keys that both a and b have". Missing cells and the other
+    /// conditions of a `where` can leave some of them out.
+    pub rows: String,
+}
+
+impl Compiler<'_> {
+    /// Notes in words which keys the aggregate at `shown` covers, in a job with a join. For each
+    /// part, `weights` has the factors of a product that is 1 in the rows that count.
+    pub(super) fn note_coverage<C>(
+        &mut self,
+        column: &Column<C>,
+        weights: &[Vec<NodeId>],
+        shown: Span,
+    ) {
+        if !self.job.aligns_by_join() {
+            return;
+        }
+        let parts = column.iter().zip(weights).filter(|(part, _)| part.rows().is_some());
+        let mut seen = BTreeSet::new();
+        let mut phrases: Vec<_> =
+            parts.map(|(part, weight)| self.keys_in_words(part, weight)).collect();
+        phrases.retain(|phrase| seen.insert(phrase.clone()));
+        if !phrases.is_empty() {
+            let aggregate = self.shown[shown.start..shown.end].to_owned();
+            self.coverage
+                .insert(Arc::new(Coverage { aggregate, rows: phrases.join(", and then ") }));
+        }
+    }
+
+    fn keys_in_words<C>(&mut self, part: &Part<C>, weight: &[NodeId]) -> String {
+        let job = self.job;
+        let name = |space: usize| job.parties[space % job.parties.len()].name();
+        if !self.is_joined(part) || part.spaces.len() == 1 {
+            let space = part.spaces[0];
+            let party = &job.parties[self.pairing.party_of(space)];
+            let is_keys = !party.schema.key.is_empty() && !self.pairing.repeats_keys(space);
+            return format!("all of {}'s {}", party.name(), if is_keys { "keys" } else { "rows" });
+        }
+        let (mut needed, mut lacking, mut others) = (Vec::new(), Vec::new(), Vec::new());
+        let examines =
+            part.spaces.len() <= MOST_PARTIES_EXAMINED && !weight.contains(&NodeId::ZERO);
+        for &space in part.spaces.iter() {
+            let mut is_zero_if = |has_key| {
+                examines && weight.iter().any(|&id| self.graph.is_zero_if(id, space, has_key))
+            };
+            if is_zero_if(false) {
+                needed.push(space);
+            } else if is_zero_if(true) {
+                lacking.push(space);
+            } else if part.range.contains(&space) {
+                others.push(space);
+            }
+        }
+        if part.range.iter().all(|space| lacking.contains(space)) {
+            return "no keys".to_owned();
+        }
+        if needed.iter().any(|space| part.range.contains(space)) {
+            others.clear();
+        } else if others.len() == 1 {
+            needed.append(&mut others);
+        }
+        let list = |spaces: &[usize], last_word: &str| {
+            let names: Vec<&str> = spaces.iter().map(|&space| name(space)).collect();
+            match names.split_last() {
+                Some((last, rest)) if !rest.is_empty() => {
+                    format!("{} {last_word} {last}", rest.join(", "))
+                }
+                _ => names.concat(),
+            }
+        };
+        let mut clauses = Vec::new();
+        match (needed.len(), others.len() + lacking.len()) {
+            (0, _) => {}
+            (1, 0) => return format!("all of {}'s keys", name(needed[0])),
+            (1, _) => clauses.push(format!("{} has", name(needed[0]))),
+            (2, _) => clauses.push(format!("both {} have", list(&needed, "and"))),
+            _ => clauses.push(format!("{} all have", list(&needed, "and"))),
+        }
+        clauses.extend((!others.is_empty()).then(|| format!("{} has", list(&others, "or"))));
+        let lack = if lacking.len() == 1 { "lacks" } else { "lack" };
+        clauses.extend((!lacking.is_empty()).then(|| format!("{} {lack}", list(&lacking, "and"))));
+        format!("the keys that {}", clauses.join(" and "))
+    }
+}
