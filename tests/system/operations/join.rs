@@ -89,12 +89,15 @@ fn crash_in_the_chain(protocol: &str, last: &str) {
             assert_eq!(site.logged("server", "placed the keys"), placed);
 
             site.edit("server", last, |entry| entry.address.clone_from(&address));
+            site.reload("server");
             match victim.as_str() {
                 PARTY => submit.kill().unwrap(),
                 daemon => site.restart(daemon, ""),
             }
-            // This ends the call that hangs in the relay, if the victim's death has not.
-            site.restart("server", "");
+            // Only the death of one of its ends frees the call that hangs in the relay.
+            if victim != "server" && victim != last {
+                site.restart(last, "");
+            }
             assert!(matches!(Ran::of(submit).code, None | Some(0 | 1)));
             eventually("it goes through", || site.submit(party).code != Some(1));
         }
