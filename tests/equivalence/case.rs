@@ -8,9 +8,10 @@ use rand::prelude::*;
 
 use crate::SMALL_JOBS;
 use crate::compare::agrees;
-use crate::direct::{Answer, Direct};
+use crate::direct::{Answer, Direct, Met};
 use crate::expression::Expression;
 use crate::generate::Generator;
+use crate::keys::Overlap;
 use crate::parties::Parties;
 use crate::withhold::{Selection, Verdict};
 
@@ -23,6 +24,8 @@ pub(crate) struct Room {
     pub protocol: Protocol,
     /// Whether it compares values of different parties.
     pub compares: bool,
+    /// Whether it joins its parties, or has several rows a key.
+    pub by_key: bool,
     /// Bits of a result.
     pub bits: u64,
     /// Levels of products between parties.
@@ -30,7 +33,7 @@ pub(crate) struct Room {
 }
 
 /// What the outputs of some jobs must have among them. Under a protocol that compares, only an
-/// output that does so between parties counts.
+/// output that does so between parties counts for the first five.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Feature {
     /// It shows a quantile of two rows or more.
@@ -43,11 +46,34 @@ pub(crate) enum Feature {
     Derived,
     /// It has a cell that `min_count` covers, and that is shown.
     Shown,
+    /// It shows a cell that joins two parties whose keys lie so.
+    Overlap(Overlap),
+    /// It shows a cell that joins so many parties.
+    Joins(usize),
+    /// It shows a cell that pairs a concatenation with a party.
+    PairedConcatenation,
+    /// It shows a cell that pairs a party through `by = key`, in a join or not.
+    PerKey { is_joined: bool },
+    /// It has a cell with too few rows, which only a join puts under `min_count`.
+    SmallJoin,
+    /// It has a cell with enough rows and too few keys.
+    FewKeys,
 }
 
-impl Feature {
-    pub(crate) const ALL: [Feature; 5] =
-        [Self::Quantile, Self::Small, Self::Subtracted, Self::Derived, Self::Shown];
+impl Room {
+    pub(crate) fn features(self) -> Vec<Feature> {
+        use Feature::*;
+        if !self.by_key {
+            return vec![Quantile, Small, Subtracted, Derived, Shown];
+        }
+        let mut features = vec![Joins(2), Joins(3), Joins(4), PairedConcatenation, FewKeys];
+        features.extend(crate::keys::Overlap::ALL.map(Overlap));
+        features.extend([false, true].map(|is_joined| PerKey { is_joined }));
+        if self.compares {
+            features.extend([Subtracted, SmallJoin]);
+        }
+        features
+    }
 }
 
 /// What became of the outputs that were drawn.
@@ -99,7 +125,8 @@ impl Case {
         let counts =
             if room.compares { [1, 3, 1, 2, 1, 3, 1, 5] } else { [1, 1, 1, 3, 1, 1, 1, 2] };
         let min_count = counts[seed as usize % counts.len()];
-        let parties = Parties::random(&mut random, room.bits, min_count);
+        let draw = if room.by_key { Parties::keyed } else { Parties::random };
+        let parties = draw(&mut random, room.bits, min_count);
         // Under PREFHE, a job that compares nothing runs in another way.
         let has_two_ways = matches!(room.protocol, Protocol::Prefhe | Protocol::PrefheLite);
         let compares = room.compares && !(has_two_ways && seed.is_multiple_of(4));
@@ -135,7 +162,7 @@ impl Case {
         }
         report.job = text(room, &generator, drawn.iter().map(|output| &output.expression));
 
-        let mut survey = Direct::new(&parties.list, 1, &[]);
+        let mut survey = Direct::new(&parties, 1, &[]);
         drawn.iter().for_each(|output| drop(survey.evaluate(&output.expression)));
         let expect = |output| Expected::of(output, &parties, &survey.met.selections, room);
         let outputs = drawn.into_iter().map(expect).collect();
@@ -178,22 +205,48 @@ impl Case {
 impl Expected {
     /// `job` has every aggregate of the job, with nothing withheld.
     fn of(drawn: Drawn, parties: &Parties, job: &[Selection], room: Room) -> Expected {
-        let mut direct = Direct::new(&parties.list, parties.min_count, job);
+        let mut direct = Direct::new(parties, parties.min_count, job);
         let (answer, met) = (direct.evaluate(&drawn.expression), direct.met);
         let has = |verdict| parties.min_count > 1 && met.verdicts.contains(&verdict);
         let is_aggregate = matches!(drawn.expression, Expression::Aggregate { .. });
         let has_feature = |feature: &Feature| match feature {
-            _ if has(Verdict::Undecided) || drawn.compares != room.compares => false,
+            _ if has(Verdict::Undecided) => false,
+            Feature::Overlap(overlap) => {
+                parties.are_joined() && overlaps(&met, parties).any(|met| met == *overlap)
+            }
+            Feature::Joins(count) => {
+                parties.are_joined() && met.pairings.iter().any(|set| set.len() == *count)
+            }
+            Feature::PairedConcatenation => met.paired_concatenation,
+            Feature::PerKey { is_joined } => {
+                let has_repeats =
+                    |&party: &usize| parties.list[party].places().any(|(_, nth)| nth > 0);
+                *is_joined == parties.are_joined()
+                    && drawn.expression.to_string().contains("by = key")
+                    && met.pairings.iter().flatten().any(has_repeats)
+            }
+            Feature::SmallJoin => met.small_join,
+            Feature::FewKeys => met.few_keys,
+            _ if drawn.compares != room.compares => false,
             Feature::Quantile => met.quantile,
             Feature::Small => has(Verdict::Small),
             Feature::Subtracted => has(Verdict::Subtracted),
             Feature::Derived => !is_aggregate && (has(Verdict::Small) || has(Verdict::Subtracted)),
             Feature::Shown => has(Verdict::Shown),
         };
-        let features = Feature::ALL.into_iter().filter(has_feature).collect();
+        let features = room.features().into_iter().filter(has_feature).collect();
         let answer = (!has(Verdict::Undecided)).then_some(answer);
         Expected { drawn, answer, rounded: met.rounded, features }
     }
+}
+
+/// How the keys lie of each two parties whose rows have met.
+fn overlaps(met: &Met, parties: &Parties) -> impl Iterator<Item = Overlap> {
+    let keys = |party: usize| parties.list[party].key_set();
+    let pairs = met.pairings.iter().flat_map(|set| {
+        set.iter().flat_map(|&first| set.range(first + 1..).map(move |&second| (first, second)))
+    });
+    pairs.map(move |(first, second)| Overlap::of(&keys(first), &keys(second)))
 }
 
 pub(crate) fn plan(job_text: &str) -> Result<Plan, Error> {

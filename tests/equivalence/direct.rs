@@ -1,11 +1,14 @@
 //! What an expression means: its value in fractions, straight from the definitions.
 
+use std::collections::BTreeSet;
+
 use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::{One, Signed, Zero};
 
 use crate::expression::Expression;
-use crate::parties::Party;
+use crate::parties::{Parties, Party};
+use crate::rows::{Named, Row, key_count};
 use crate::withhold::{Group, Selection, Verdict, conjuncts};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -26,7 +29,9 @@ pub(crate) enum Answer {
 }
 
 pub(crate) struct Direct<'a> {
-    parties: &'a [Party],
+    parties: &'a Parties,
+    /// The rows that columns are taken at, where rows go by their keys. Otherwise they are taken whole.
+    rows: Option<Vec<Row>>,
     min_count: usize,
     /// Every aggregate of the job, with nothing withheld.
     job: &'a [Selection],
@@ -39,18 +44,25 @@ pub(crate) struct Met {
     /// A root that is no fraction.
     pub rounded: bool,
     pub selections: Vec<Selection>,
-    /// The verdict on each cell of an aggregate that has a `where` or a `by`.
+    /// The verdict on each cell of an aggregate that `min_count` covers.
     pub verdicts: Vec<Verdict>,
     /// A quantile of two rows or more that is shown.
     pub quantile: bool,
+    /// Each set of parties whose rows meet by their keys.
+    pub pairings: Vec<BTreeSet<usize>>,
+    pub paired_concatenation: bool,
+    /// A cell that is small although its aggregate has no `where` and no `by`.
+    pub small_join: bool,
+    /// A cell that has enough rows, but too few keys.
+    pub few_keys: bool,
 }
 
 /// Decimals to which a root is taken.
 pub(crate) const ROOT_DECIMALS: u32 = 200;
 
 impl<'a> Direct<'a> {
-    pub(crate) fn new(parties: &'a [Party], min_count: usize, job: &'a [Selection]) -> Self {
-        Direct { parties, min_count, job, met: Met::default() }
+    pub(crate) fn new(parties: &'a Parties, min_count: usize, job: &'a [Selection]) -> Self {
+        Direct { parties, rows: None, min_count, job, met: Met::default() }
     }
 
     pub(crate) fn evaluate(&mut self, expression: &Expression) -> Answer {
@@ -59,18 +71,20 @@ impl<'a> Direct<'a> {
                 Answer::Scalar(Cell::Number(scaled(*digits, *scale)))
             }
             Expression::Label(label) => Answer::Scalar(Cell::Label(label)),
-            Expression::Column(party, name) => {
-                let columns = self.holders(*party).iter().map(|party| party.column(name));
-                let cells = columns.flat_map(|column| {
-                    column.cells.iter().map(|cell| match *cell {
-                        None => Cell::Missing,
-                        Some(code) if !column.labels.is_empty() => {
-                            Cell::Label(column.labels[code as usize])
-                        }
-                        Some(digits) => Cell::Number(scaled(digits, column.decimals)),
-                    })
-                });
-                Answer::Column(cells.collect())
+            Expression::Column(party, name) => Answer::Column(self.column(*party, name)),
+            Expression::PerKey { party, function, argument, filter } => {
+                Answer::Column(self.per_key(*party, function, argument, filter.as_deref()))
+            }
+            Expression::Call("concat", parts) if self.rows.is_some() => {
+                let part = |(index, part)| {
+                    let rows = self.rows.iter().flatten().filter(|row| row.part == index);
+                    self.over(Some(rows.copied().collect()), part).cells()
+                };
+                Answer::Column(parts.iter().enumerate().flat_map(part).collect())
+            }
+            Expression::Call("poly", arguments) => {
+                let arguments = vec![self.over(None, &arguments[0]), self.evaluate(&arguments[1])];
+                self.call("poly", arguments)
             }
             Expression::Let(_, inner) => self.evaluate(inner),
             Expression::Prefix(operator, inner) => numeric(&[self.evaluate(inner)], |x| {
@@ -102,6 +116,64 @@ impl<'a> Direct<'a> {
         }
     }
 
+    /// Evaluates at other rows.
+    fn over(&mut self, rows: Option<Vec<Row>>, expression: &Expression) -> Answer {
+        let outer = std::mem::replace(&mut self.rows, rows);
+        let answer = self.evaluate(expression);
+        self.rows = outer;
+        answer
+    }
+
+    fn column(&self, party: Option<usize>, name: &str) -> Vec<Cell> {
+        let cell = |party: &Party, row: usize| {
+            if name == "key" {
+                return Cell::Number(truth(true));
+            }
+            let column = party.column(name);
+            match column.cells[row] {
+                None => Cell::Missing,
+                Some(code) if !column.labels.is_empty() => {
+                    Cell::Label(column.labels[code as usize])
+                }
+                Some(digits) => Cell::Number(scaled(digits, column.decimals)),
+            }
+        };
+        let Some(rows) = &self.rows else {
+            let holders = self.holders(party).iter();
+            return holders.flat_map(|party| (0..party.rows).map(|row| cell(party, row))).collect();
+        };
+        let at = |row: &Row| {
+            let party = &self.parties.list[party.unwrap_or(row.part)];
+            party.row(row.key, row.nth).map_or(Cell::Missing, |index| cell(party, index))
+        };
+        rows.iter().map(at).collect()
+    }
+
+    /// An aggregate with `by = key`, which is missing where the party lacks the key.
+    fn per_key(
+        &mut self,
+        party: usize,
+        function: &str,
+        argument: &Expression,
+        filter: Option<&Expression>,
+    ) -> Vec<Cell> {
+        let party = &self.parties.list[party];
+        let values = self.over(None, argument).cells();
+        let holds = filter.map(|filter| self.over(None, filter).cells());
+        let counts =
+            |row: &usize| holds.as_ref().is_none_or(|holds| holds[*row].holds() == Some(true));
+        let keys: Vec<u32> = self.rows.iter().flatten().map(|row| row.key).collect();
+        let cell = |key| {
+            if party.row(key, 0).is_none() {
+                return Cell::Missing;
+            }
+            let rows = (0..).map_while(|nth| party.row(key, nth)).filter(counts);
+            let numbers = rows.filter_map(|row| values[row].number().cloned()).collect();
+            self.aggregate(function, &[numbers], &[]).cells().remove(0)
+        };
+        keys.into_iter().map(cell).collect()
+    }
+
     fn over_rows(
         &mut self,
         function: &'static str,
@@ -111,28 +183,33 @@ impl<'a> Direct<'a> {
     ) -> Answer {
         let before = self.met.verdicts.len();
         let operands = arguments.iter().chain(filter).chain(by);
-        let operands: Vec<_> = operands.map(|operand| self.evaluate(operand)).collect();
+        let named = Named::by(operands.clone().filter(|_| self.parties.by_key), &self.parties.list);
+        let operands: Vec<_> = operands.map(|operand| self.over(named.rows(), operand)).collect();
         let has_withheld_operand = self.withheld_since(before);
         let mut rows = Vec::new();
         row_wise(&operands, &mut |cells| {
             rows.push(cells.to_vec());
             Cell::Missing
         });
-        let arity = arguments.len();
+        let numbered = || (0..rows.len() as u32).map(|key| Row { part: 0, key, nth: 0 }).collect();
+        let (arity, names): (_, Vec<Row>) =
+            (arguments.len(), named.rows().unwrap_or_else(numbered));
+        assert_eq!(names.len(), rows.len());
         let counts = |row: &[Cell], label: Option<&'static str>| {
             !row.contains(&Cell::Missing)
                 && (filter.is_none() || row[arity].holds() == Some(true))
                 && label.is_none_or(|label| row.last() == Some(&Cell::Label(label)))
         };
         let group = |label| {
-            let kept = (1..).zip(&rows).filter(|(_, row)| counts(row, label));
-            Group { label, rows: kept.map(|(position, _)| position).collect() }
+            let kept = names.iter().zip(&rows).filter(|(_, row)| counts(row, label));
+            Group { label, rows: kept.map(|(name, _)| *name).collect() }
         };
         let labels = by.map_or(vec![None], |by| self.labels(by).into_iter().map(Some).collect());
         let selection = Selection {
             function,
             argument: arguments[0].to_string(),
-            values: rows.iter().map(|row| row[0].clone()).collect(),
+            values: names.iter().zip(&rows).map(|(name, row)| (*name, row[0].clone())).collect(),
+            is_joined: self.parties.are_joined() && !named.pairings().is_empty(),
             conditions: filter.map(conjuncts).unwrap_or_default(),
             by: by.map(Expression::to_string),
             cells: labels.into_iter().map(group).collect(),
@@ -142,20 +219,27 @@ impl<'a> Direct<'a> {
         for (cell, verdict) in
             selection.cells.iter().zip(selection.verdicts(self.job, self.min_count))
         {
-            if !has_withheld_operand && filter.or(by).is_some() {
+            if !has_withheld_operand && selection.is_covered() {
                 self.met.verdicts.push(verdict);
+                self.met.small_join |= verdict == Verdict::Small && filter.or(by).is_none();
+                self.met.few_keys |=
+                    (key_count(&cell.rows) + 1..=cell.rows.len()).contains(&self.min_count);
             }
             if has_withheld_operand || verdict != Verdict::Shown {
                 answers.push(Answer::Scalar(Cell::Withheld));
                 continue;
             }
-            let positions: Vec<u32> = cell.rows.iter().copied().collect();
+            let kept = (1..).zip(&names).filter(|(_, name)| cell.rows.contains(name));
+            let positions: Vec<u32> = kept.map(|(position, _)| position).collect();
             let column = |index: usize| {
                 let cells = positions.iter().map(|&position| &rows[position as usize - 1][index]);
-                cells.filter_map(Cell::number).cloned().collect()
+                // Only `count` takes a category, and needs no more than a number for each row.
+                cells.map(|cell| cell.number().cloned().unwrap_or_default()).collect()
             };
             let columns: Vec<_> = (0..arity).map(column).collect();
             answers.push(self.aggregate(function, &columns, &positions));
+            self.met.pairings.extend(named.pairings());
+            self.met.paired_concatenation |= named.pairs_a_concatenation();
         }
         let labels: Vec<_> = selection.cells.iter().filter_map(|cell| cell.label).collect();
         self.met.selections.push(selection);
@@ -177,6 +261,12 @@ impl<'a> Direct<'a> {
             ("if", _) => row_wise(&arguments, &mut |cells| match cells[0].holds() {
                 None => Cell::Missing,
                 Some(holds) => cells[if holds { 1 } else { 2 }].clone(),
+            }),
+            ("present", _) => {
+                row_wise(&arguments, &mut |cells| Cell::Number(truth(cells[0] != Cell::Missing)))
+            }
+            ("coalesce", _) => row_wise(&arguments, &mut |cells| {
+                cells.iter().find_map(Cell::number).cloned().into()
             }),
             ("concat", _) => Answer::Column(arguments.iter().flat_map(Answer::cells).collect()),
             ("matrix", _) => {
@@ -223,7 +313,7 @@ impl<'a> Direct<'a> {
             Some(scaled(positions[x[0].iter().position(|value| Some(value) == best)?], 0))
         };
         Answer::Scalar(Cell::from(match function {
-            "count" => Some(scaled(positions.len(), 0)),
+            "count" => Some(scaled(x[0].len(), 0)),
             "sum" => Some(x[0].iter().sum()),
             "dot" => Some(dot(&x[0], &x[1])),
             "mean" => mean(&x[0]),
@@ -277,7 +367,7 @@ impl<'a> Direct<'a> {
     }
 
     fn holders(&self, party: Option<usize>) -> &[Party] {
-        party.map_or(self.parties, |party| &self.parties[party..=party])
+        party.map_or(&self.parties.list, |party| &self.parties.list[party..=party])
     }
 }
 

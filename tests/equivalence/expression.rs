@@ -21,6 +21,13 @@ pub(crate) enum Expression {
         filter: Option<Rc<Expression>>,
         by: Option<Rc<Expression>>,
     },
+    /// An aggregate of one party's rows, with `by = key`.
+    PerKey {
+        party: usize,
+        function: &'static str,
+        argument: Rc<Expression>,
+        filter: Option<Rc<Expression>>,
+    },
 }
 
 pub(crate) const PARTIES: [&str; 4] = ["north", "east", "south-2", "west"];
@@ -85,6 +92,10 @@ impl fmt::Display for Expression {
                 arguments.extend(filter.iter().map(|filter| format!("where = {filter}")));
                 arguments.extend(by.iter().map(|by| format!("by = {by}")));
                 write!(f, "{function}({})", arguments.join(", "))
+            }
+            Expression::PerKey { function, argument, filter, .. } => {
+                let filter = filter.as_ref().map(|filter| format!(", where = {filter}"));
+                write!(f, "{function}({argument}{}, by = key)", filter.unwrap_or_default())
             }
         }
     }

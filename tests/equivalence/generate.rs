@@ -1,5 +1,7 @@
 //! Random expressions that are well formed by construction.
 
+mod by_key;
+
 use std::rc::Rc;
 
 use rand::prelude::*;
@@ -40,6 +42,10 @@ enum Frame {
     Rows(Vec<usize>),
     /// Each row of several parties end to end, with single numbers where there is no party.
     Stack(Vec<Option<usize>>),
+    /// Each row of some parties end to end, with the row of its key at some other parties.
+    Beside(Vec<usize>, Vec<usize>),
+    /// Each row of a party that pairs with others only through `by = key`.
+    Unpaired(usize),
     /// Each label of `grade`.
     Grades,
 }
@@ -60,6 +66,9 @@ impl Generator<'_> {
         let everyone = Setting { frame: Frame::Scalar, sources: self.everyone() };
         if self.parties.min_count > 1 && self.roll(2) == 0 {
             return self.family_member(&everyone);
+        }
+        if self.parties.by_key {
+            return self.aggregated_output(&everyone);
         }
         let setting = match self.roll(4) {
             0 => self.rows(&everyone),
@@ -99,7 +108,7 @@ impl Generator<'_> {
         while self.family.is_none() {
             let totals = self.comparable(totals);
             let rows = Setting { sources: vec![], ..self.rows(&totals) };
-            self.family = has_columns(&rows).then(|| Family {
+            self.family = self.has_columns(&rows).then(|| Family {
                 argument: self.leaf(&rows, 0),
                 conditions: [self.condition(&rows, 0), self.logic(&rows, 1)],
                 by: self.column(&rows, "team"),
@@ -122,6 +131,7 @@ impl Generator<'_> {
         let rows = self.rows(totals);
         let (condition, x) = (self.logic(&rows, size), self.leaf(&rows, 0));
         let (argument, filter) = match self.roll(5) {
+            0 if self.parties.by_key => (condition, None),
             0 => return condition,
             1 => (condition.infix("*", x), None),
             2 => {
@@ -132,14 +142,14 @@ impl Generator<'_> {
             _ => (x, Some(condition.into())),
         };
         let function = self.pick(&["sum", "sum", "count", "mean"]);
-        let by = has_columns(&rows) && self.roll(4) == 0;
+        let by = self.has_columns(&rows) && self.roll(4) == 0;
         let by = by.then(|| self.column(&rows, "grade").into());
         Expression::Aggregate { function, arguments: vec![argument], filter, by }
     }
 
     fn logic(&mut self, setting: &Setting, size: u32) -> Expression {
         let Some(less) = size.checked_sub(1) else {
-            let is_flag = has_columns(setting) && self.roll(2) == 0;
+            let is_flag = self.has_columns(setting) && self.roll(2) == 0;
             return if is_flag { self.column(setting, "flag") } else { self.condition(setting, 0) };
         };
         let sizes = [less, less / 2, 0];
@@ -158,7 +168,8 @@ impl Generator<'_> {
             return Expression::Let(index, Rc::clone(&self.lets[index].1));
         }
         let Some(less) = size.checked_sub(1) else { return self.leaf(setting, 0) };
-        let expression = match self.roll(16) {
+        let expression = match self.roll(if self.parties.by_key { 22 } else { 16 }) {
+            16.. => self.about_presence(setting, less),
             0..7 => {
                 let [left, right] = self.pair(setting, less);
                 left.infix(self.pick(ARITHMETIC), right)
@@ -202,11 +213,15 @@ impl Generator<'_> {
         let functions =
             ["sum", "sum", "sum", "count", "dot", "min", "max", "argmin", "argmax", "median"];
         let (function, name) = (self.pick(&functions), self.pick(&["x", "x", "y", "y", "flag"]));
+        // A row's number would tell which keys matched.
+        let function =
+            if self.parties.by_key { function.trim_start_matches("arg") } else { function };
         match &setting.frame {
             Frame::Scalar if setting.sources.is_empty() => self.literal(),
             Frame::Scalar => self.aggregate(function, setting, None, size),
             Frame::Grades => self.aggregate(function, setting, Some("grade"), size),
-            Frame::Rows(_) => self.column(setting, name),
+            Frame::Rows(_) | Frame::Beside(..) | Frame::Unpaired(_) => self.column(setting, name),
+            Frame::Stack(_) if self.parties.by_key => self.column(setting, name),
             Frame::Stack(parts) if !parts.contains(&None) && self.roll(2) == 0 => {
                 self.column(setting, name)
             }
@@ -226,16 +241,34 @@ impl Generator<'_> {
         }
     }
 
-    /// The setting must [`has_columns`].
+    /// For a category, [`Self::has_columns`] must hold.
     fn column(&mut self, setting: &Setting, name: &'static str) -> Expression {
+        let (all, is_category) = (self.parties, ["team", "grade"].contains(&name));
+        let is_plain = |party: &usize| !all.pairs_per_key(*party);
         match &setting.frame {
-            Frame::Rows(parties) => Column(Some(self.pick(parties)), name),
-            Frame::Stack(parts) if parts.iter().copied().flatten().eq(self.everyone()) => {
-                Column(None, name)
+            Frame::Rows(parties) => {
+                let holders =
+                    parties.iter().copied().filter(|party| !is_category || is_plain(party));
+                let party = self.pick(&holders.collect::<Vec<_>>());
+                self.pairing_column(party, name)
             }
             Frame::Stack(parts) => {
-                Call("concat", parts.iter().map(|&party| Column(party, name)).collect())
+                let parts: Vec<usize> = parts.iter().copied().flatten().collect();
+                if parts == self.everyone() && parts.iter().all(is_plain) {
+                    return Column(None, name);
+                }
+                Call(
+                    "concat",
+                    parts.iter().map(|&party| self.pairing_column(party, name)).collect(),
+                )
             }
+            Frame::Beside(members, others) => {
+                let mut sides = sides(members, others).map(|frame| setting.with(frame)).to_vec();
+                sides.retain(|side| !is_category || self.has_columns(side));
+                let side = self.pick(&sides);
+                self.column(&side, name)
+            }
+            &Frame::Unpaired(party) => Column(Some(party), name),
             Frame::Scalar | Frame::Grades => unreachable!("these have no columns"),
         }
     }
@@ -252,17 +285,18 @@ impl Generator<'_> {
 
     fn condition(&mut self, setting: &Setting, size: u32) -> Expression {
         let (less, equality) = (size.saturating_sub(1), self.pick(&["==", "!="]));
-        match self.roll(10) {
+        match self.roll(if self.parties.by_key { 14 } else { 10 }) {
+            10.. => self.presence(setting, less),
             0 if size > 0 => Prefix("not", self.condition(setting, less).into()),
             1 | 2 if size > 0 => {
                 let operator = self.pick(&["and", "or"]);
                 self.condition(setting, less).infix(operator, self.condition(setting, less))
             }
-            3 if has_columns(setting) => self.column(setting, "flag"),
-            4 if has_columns(setting) => {
+            3 if self.has_columns(setting) => self.column(setting, "flag"),
+            4 if self.has_columns(setting) => {
                 self.column(setting, "team").infix(equality, self.column(setting, "grade"))
             }
-            5 if has_columns(setting) => {
+            5 if self.has_columns(setting) => {
                 let labels = self.parties.list[0].column("grade").labels.clone();
                 self.column(setting, "grade").infix(equality, Label(self.pick(&labels)))
             }
@@ -285,7 +319,7 @@ impl Generator<'_> {
         let ranks = ["min", "max", "argmin", "argmax", "median", "quantile"].contains(&function);
         let totals = if ranks { self.comparable(&totals) } else { totals };
         let mut rows = self.rows(&totals);
-        while by.is_some() && !has_columns(&rows) {
+        while by.is_some() && !self.has_columns(&rows) {
             rows = self.rows(&totals);
         }
         if by.is_none() && size > 0 && self.roll(6) == 0 {
@@ -298,7 +332,9 @@ impl Generator<'_> {
         };
         let less = size.saturating_sub(1);
         let mut arguments = match function {
-            "count" if has_columns(&rows) && self.roll(3) == 0 => vec![self.column(&rows, "team")],
+            "count" if self.has_columns(&rows) && self.roll(3) == 0 => {
+                vec![self.column(&rows, "team")]
+            }
             _ => (0..count)
                 .map(|index| self.secret(&rows, if index == 0 { size } else { less }))
                 .collect(),
@@ -442,6 +478,9 @@ impl Generator<'_> {
 
     /// Rows from the setting's sources, of which there is one at least.
     fn rows(&mut self, setting: &Setting) -> Setting {
+        if self.parties.by_key {
+            return self.keyed_rows(setting);
+        }
         let (sources, paired) = (&setting.sources, self.paired(setting));
         setting.with(match self.roll(8) {
             0..4 if !paired.is_empty() => Frame::Rows(paired),
@@ -463,6 +502,10 @@ impl Generator<'_> {
                 let sources = setting.sources.iter().copied().filter(|&other| other == party);
                 Setting { frame: Frame::Rows(vec![party]), sources: sources.collect() }
             }
+            Frame::Beside(members, others) => {
+                let side = self.pick(&sides(members, others));
+                self.comparable(&setting.with(side))
+            }
             Frame::Stack(_) => Setting { frame: setting.frame.clone(), sources: Vec::new() },
             frame => {
                 let sources = setting.sources.choose(self.random).into_iter().copied().collect();
@@ -471,8 +514,23 @@ impl Generator<'_> {
         }
     }
 
+    /// Whether each of its values is a row of some party's table, with that row's categories.
+    fn has_columns(&self, setting: &Setting) -> bool {
+        let is_plain = |party: usize| !self.parties.pairs_per_key(party);
+        match &setting.frame {
+            Frame::Rows(parties) => parties.iter().copied().any(is_plain),
+            Frame::Stack(parts) => parts.iter().all(|part| part.is_some_and(is_plain)),
+            Frame::Beside(members, others) => {
+                sides(members, others).into_iter().any(|side| self.has_columns(&setting.with(side)))
+            }
+            Frame::Unpaired(_) => true,
+            Frame::Scalar | Frame::Grades => false,
+        }
+    }
+
     fn short_party(&mut self, setting: &Setting, most: usize) -> Option<usize> {
-        let short = |party: &usize| self.parties.list[*party].max_rows <= most;
+        let short =
+            |party: &usize| !self.parties.by_key && self.parties.list[*party].max_rows <= most;
         setting.sources.iter().copied().filter(short).choose(self.random)
     }
 
@@ -498,11 +556,7 @@ impl Generator<'_> {
     }
 }
 
-/// Whether each of its values is a row of some party's table.
-fn has_columns(setting: &Setting) -> bool {
-    match &setting.frame {
-        Frame::Rows(_) => true,
-        Frame::Stack(parts) => !parts.contains(&None),
-        Frame::Scalar | Frame::Grades => false,
-    }
+/// The two sides of a [`Frame::Beside`].
+fn sides(members: &[usize], others: &[usize]) -> [Frame; 2] {
+    [Frame::Stack(members.iter().copied().map(Some).collect()), Frame::Rows(others.to_vec())]
 }

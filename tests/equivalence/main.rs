@@ -13,7 +13,9 @@ mod expression;
 mod generate;
 #[path = "../../crates/language/job/tests/job/joint.rs"]
 mod joint;
+mod keys;
 mod parties;
+mod rows;
 mod withhold;
 
 use std::collections::BTreeSet;
@@ -45,43 +47,69 @@ const ENCRYPTED: &[(Protocol, u64)] = &[
     (Protocol::Spdz, 3),
 ];
 
+/// The same two lists, for jobs that join or have several rows a key.
+const JOINS_IN_THE_CLEAR: &[(Protocol, u64)] = &[(Protocol::Prefhe, 500), (Protocol::Mkbfv, 500)];
+const JOINS_ENCRYPTED: &[(Protocol, u64)] =
+    &[(Protocol::Prefhe, 6), (Protocol::PrefheLite, 3), (Protocol::Mkbfv, 3)];
+
 /// The seeds of jobs with few outputs, which are searched for a [`Feature`] that others lack.
 const SMALL_JOBS: Range<u64> = 1_000_000..1_002_000;
 
 #[test]
 fn every_protocol_gives_the_direct_answer() {
-    let runtime = tokio::runtime::Runtime::new().unwrap();
     for &(protocol, cases) in ENCRYPTED {
-        check(room(protocol), cases, |job_text, tables| {
-            runtime.block_on(encrypted::run(job_text, tables))
-        });
+        check_encrypted(room(protocol), cases);
+    }
+}
+
+#[test]
+fn every_protocol_that_joins_gives_the_direct_answer() {
+    for &(protocol, cases) in JOINS_ENCRYPTED {
+        check_encrypted(Room { by_key: true, ..room(protocol) }, cases);
     }
 }
 
 #[test]
 fn the_clear_evaluator_and_the_joint_circuit_give_the_direct_answer() {
     for &(protocol, cases) in IN_THE_CLEAR {
-        check(Room { depth: 8, ..room(protocol) }, cases, |job_text, tables| {
-            let plan = plan(job_text).unwrap();
-            if protocol == Protocol::PrefheAes {
-                // Too slow to run, but its program must hold every job that the planner accepts.
-                Prepared::new(Job::parse("job.toml", job_text).unwrap()).unwrap();
-            }
-            let outputs = plan.run_clear(&tables).unwrap();
-            let longest = tables.iter().map(Table::rows).max().unwrap();
-            for (order, block_rows) in [(Order::DepthFirst, 2), (Order::ByLevel, 3)] {
-                let joint = joint::run(&plan, &tables, order, block_rows + longest / 4);
-                assert_eq!(joint.outputs(), outputs, "{order:?}");
-            }
-            outputs
-        });
+        check_in_the_clear(room(protocol), cases);
     }
+}
+
+#[test]
+fn joins_in_the_clear_give_the_direct_answer() {
+    for &(protocol, cases) in JOINS_IN_THE_CLEAR {
+        check_in_the_clear(Room { by_key: true, ..room(protocol) }, cases);
+    }
+}
+
+fn check_encrypted(room: Room, cases: u64) {
+    let runtime = tokio::runtime::Runtime::new().unwrap();
+    check(room, cases, |job_text, tables| runtime.block_on(encrypted::run(job_text, tables)));
+}
+
+fn check_in_the_clear(room: Room, cases: u64) {
+    check(Room { depth: 8, ..room }, cases, |job_text, tables| {
+        let plan = plan(job_text).unwrap();
+        if room.protocol == Protocol::PrefheAes {
+            // Too slow to run, but its program must hold every job that the planner accepts.
+            Prepared::new(Job::parse("job.toml", job_text).unwrap()).unwrap();
+        }
+        let outputs = plan.run_clear(&tables).unwrap();
+        let longest = tables.iter().map(Table::rows).max().unwrap();
+        for (order, block_rows) in [(Order::DepthFirst, 2), (Order::ByLevel, 3)] {
+            let joint = joint::run(&plan, &tables, order, block_rows + longest / 4);
+            assert_eq!(joint.outputs(), outputs, "{order:?}");
+        }
+        outputs
+    });
 }
 
 /// What a protocol is promised to hold, at a depth that keeps its keys small.
 fn room(protocol: Protocol) -> Room {
     let compares = !matches!(protocol, Protocol::PrefheSgx | Protocol::Mkbfv | Protocol::She);
-    Room { protocol, compares, bits: if protocol == Protocol::Spdz { 120 } else { 200 }, depth: 3 }
+    let bits = if protocol == Protocol::Spdz { 120 } else { 200 };
+    Room { protocol, compares, by_key: false, bits, depth: 3 }
 }
 
 /// Checks what `run` makes of some jobs' text and tables.
@@ -98,7 +126,7 @@ fn check(room: Room, cases: u64, mut run: impl FnMut(&str, Vec<Table>) -> Output
     let mut further = SMALL_JOBS.map(|seed| Case::draw(seed, room));
     // Under `she` each job is slow, and withholds only in its parties' local steps, as under `mkbfv`.
     let searches = chosen.is_none() && room.protocol != Protocol::She;
-    while searches && tally.features.len() < Feature::ALL.len() {
+    while searches && tally.features.len() < room.features().len() {
         let news = |case: &Case| {
             let is_new = |&feature: &&Feature| !tally.features.contains_key(feature);
             case.features().filter(is_new).collect::<BTreeSet<_>>().len()

@@ -1,10 +1,13 @@
 //! Random parties: what they declare, and the tables that they hold.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use hushmath_job::Plan;
 use hushmath_table::Table;
 use rand::prelude::*;
 
 use crate::expression::{PARTIES, decimal};
+use crate::keys::{Overlap, repeated, spelt};
 
 pub(crate) const LABELS: [&str; 4] = ["red", "dark blue", "o'clock", "7"];
 
@@ -14,12 +17,19 @@ pub(crate) struct Parties {
     pub paired: Vec<usize>,
     alignment: Alignment,
     pub min_count: usize,
+    /// Whether rows go by their keys, as they must where the parties' rows are not the same.
+    pub by_key: bool,
 }
 
 pub(crate) struct Party {
     pub rows: usize,
     min_rows: usize,
     pub max_rows: usize,
+    /// Each row's key, in ascending order. Without `has_key` they only number the rows.
+    pub keys: Vec<u32>,
+    has_key: bool,
+    rows_per_key: usize,
+    max_keys: Option<usize>,
     columns: Vec<Column>,
 }
 
@@ -37,13 +47,13 @@ pub(crate) struct Column {
 enum Alignment {
     Position,
     Key,
+    Join,
     OneRow,
     Unstated,
 }
 
 impl Parties {
-    /// Each has the numbers `x` and `y`, a `flag`, a `team` whose labels are its own choice, and a
-    /// `grade` whose labels are everyone's, in an order of its own.
+    /// Parties whose paired tables have the same rows.
     pub(crate) fn random(random: &mut StdRng, result_bits: u64, min_count: usize) -> Parties {
         use Alignment::{Key, OneRow, Position, Unstated};
         let alignment = pick(random, &[Position, Position, Key, Key, OneRow, Unstated]);
@@ -58,36 +68,75 @@ impl Parties {
                 row_count(random, alignment, min_count)
             };
             let spare = if alignment == OneRow { 0 } else { pick(random, &[0, 0, 1, 2, 1000]) };
-            let (mut teams, mut grades) = (LABELS.to_vec(), LABELS[..3].to_vec());
-            teams.shuffle(random);
-            teams.truncate(random.random_range(1..=LABELS.len()));
-            grades.shuffle(random);
-            let columns = vec![
-                Column::numbers(random, "x", rows, result_bits),
-                Column::numbers(random, "y", rows, result_bits),
-                Column::filled(random, "flag", "min = 0, max = 1".into(), (0, 1), rows),
-                Column::category(random, "team", teams, rows),
-                Column::category(random, "grade", grades, rows),
-            ];
-            let min_rows = pick(random, &[0, rows.min(1), rows]);
-            Party { rows, min_rows, max_rows: (rows + spare).max(1), columns }
+            let party = Party::random(random, (0..rows as u32).collect(), spare, result_bits);
+            Party { has_key: alignment == Key, ..party }
         };
         let list = (0..count).map(party).collect();
-        Parties { list, paired, alignment, min_count }
+        Parties { list, paired, alignment, min_count, by_key: false }
+    }
+
+    /// Parties that are joined, or that have the same keys. Some have several rows a key.
+    pub(crate) fn keyed(random: &mut StdRng, result_bits: u64, min_count: usize) -> Parties {
+        let is_join = random.random_ratio(5, 6);
+        let count = random.random_range(2..=4);
+        let paired: Vec<usize> =
+            (0..count).filter(|&at| at < 2 || random.random_ratio(5, 6)).collect();
+        let universe = 2 * row_count(random, Alignment::Key, min_count).max(1) as u32;
+        let mut sets = vec![Overlap::Partial.draw(random, &BTreeSet::new(), universe)];
+        for index in 1..count {
+            let overlap = match random.random_range(0..6) {
+                _ if !is_join && paired.contains(&index) => Overlap::Equal,
+                0 | 1 => Overlap::Partial,
+                _ => pick(random, &Overlap::ALL),
+            };
+            let other = if is_join { pick(random, &sets) } else { sets[0].clone() };
+            sets.push(overlap.draw(random, &other, universe));
+        }
+        if is_join {
+            sets.shuffle(random);
+        }
+        let party = |(index, set): (usize, &BTreeSet<u32>)| {
+            let has_key = paired.contains(&index) || random.random_ratio(2, 3);
+            let rows_per_key = if has_key { pick(random, &[1, 1, 1, 1, 2, 5]) } else { 1 };
+            let (keys, spare) =
+                (repeated(random, set, rows_per_key), pick(random, &[0, 0, 1, 2, 100]));
+            let party = Party::random(random, keys, spare, result_bits);
+            let max_keys =
+                (rows_per_key > 1 && random.random_ratio(1, 2)).then(|| (set.len() + spare).max(1));
+            Party { has_key, rows_per_key: rows_per_key.min(party.max_rows), max_keys, ..party }
+        };
+        let list = sets.iter().enumerate().map(party).collect();
+        let alignment = if is_join { Alignment::Join } else { Alignment::Key };
+        Parties { list, paired, alignment, min_count, by_key: true }
+    }
+
+    pub(crate) fn are_joined(&self) -> bool {
+        self.alignment == Alignment::Join
+    }
+
+    /// Whether it has several rows a key, and so pairs through `by = key`.
+    pub(crate) fn pairs_per_key(&self, party: usize) -> bool {
+        self.paired.contains(&party) && self.list[party].rows_per_key > 1
     }
 
     /// Their lines of a job file.
     pub(crate) fn text(&self) -> String {
         let mut lines = vec![format!("min_count = {}", self.min_count)];
-        if self.alignment == Alignment::Position {
-            lines.push(r#"align = "position""#.to_owned());
+        match self.alignment {
+            Alignment::Position => lines.push(r#"align = "position""#.to_owned()),
+            Alignment::Join => lines.push(r#"align = "join""#.to_owned()),
+            _ => {}
         }
         for (party, name) in self.list.iter().zip(PARTIES) {
             let Party { min_rows, max_rows, .. } = party;
             lines.push(format!("[parties.{name}]\nmin_rows = {min_rows}\nmax_rows = {max_rows}"));
-            if self.alignment == Alignment::Key {
+            if party.has_key {
                 lines.push(r#"key = ["id"]"#.to_owned());
             }
+            if party.rows_per_key > 1 {
+                lines.push(format!("rows_per_key = {}", party.rows_per_key));
+            }
+            lines.extend(party.max_keys.map(|max_keys| format!("max_keys = {max_keys}")));
             lines.extend(party.columns.iter().map(|Column { name, declaration, .. }| {
                 format!("columns.{name} = {{ {declaration} }}")
             }));
@@ -99,9 +148,17 @@ impl Parties {
     pub(crate) fn tables(&self, plan: &Plan, random: &mut StdRng) -> Vec<Table> {
         let table = |(index, party): (usize, &Party)| {
             let (mut order, mut keys): (Vec<usize>, _) = ((0..party.rows).collect(), Vec::new());
-            if self.alignment == Alignment::Key {
+            if party.has_key {
                 order.shuffle(random);
-                keys.push(order.iter().map(|row| (row * 7).to_string()).collect());
+                // A file has one spelling of each key.
+                let spell = |key: u32| {
+                    (
+                        key,
+                        if self.are_joined() { spelt(random, key) } else { (key * 7).to_string() },
+                    )
+                };
+                let texts: BTreeMap<_, _> = party.key_set().into_iter().map(spell).collect();
+                keys.push(order.iter().map(|&row| texts[&party.keys[row]].clone()).collect());
             }
             let schema = plan.schema(index);
             let cells = |name| order.iter().map(|&row| party.column(name).cells[row]).collect();
@@ -113,6 +170,49 @@ impl Parties {
 }
 
 impl Party {
+    /// It has the numbers `x` and `y`, a `flag`, a `team` whose labels are its own choice, and a
+    /// `grade` whose labels are everyone's, in an order of its own.
+    fn random(random: &mut StdRng, keys: Vec<u32>, spare: usize, result_bits: u64) -> Party {
+        let rows = keys.len();
+        let (mut teams, mut grades) = (LABELS.to_vec(), LABELS[..3].to_vec());
+        teams.shuffle(random);
+        teams.truncate(random.random_range(1..=LABELS.len()));
+        grades.shuffle(random);
+        let columns = vec![
+            Column::numbers(random, "x", rows, result_bits),
+            Column::numbers(random, "y", rows, result_bits),
+            Column::filled(random, "flag", "min = 0, max = 1".into(), (0, 1), rows),
+            Column::category(random, "team", teams, rows),
+            Column::category(random, "grade", grades, rows),
+        ];
+        let (min_rows, max_rows) = (pick(random, &[0, rows.min(1), rows]), (rows + spare).max(1));
+        Party {
+            rows,
+            min_rows,
+            max_rows,
+            keys,
+            has_key: false,
+            rows_per_key: 1,
+            max_keys: None,
+            columns,
+        }
+    }
+
+    pub(crate) fn key_set(&self) -> BTreeSet<u32> {
+        self.keys.iter().copied().collect()
+    }
+
+    /// Each row's key, and its place among the rows of that key.
+    pub(crate) fn places(&self) -> impl Iterator<Item = (u32, usize)> {
+        self.keys.chunk_by(|a, b| a == b).flat_map(|rows| rows.iter().copied().zip(0..))
+    }
+
+    /// The index of the row at such a place.
+    pub(crate) fn row(&self, key: u32, nth: usize) -> Option<usize> {
+        let index = self.keys.partition_point(|&other| other < key) + nth;
+        (self.keys.get(index) == Some(&key)).then_some(index)
+    }
+
     pub(crate) fn column(&self, name: &str) -> &Column {
         self.columns.iter().find(|column| column.name == name).unwrap()
     }

@@ -1,16 +1,19 @@
 //! Which cells of an aggregate are withheld, straight from the rules.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use crate::direct::Cell;
 use crate::expression::Expression;
+use crate::rows::{Row, key_count};
 
 /// The rows that an aggregate runs over.
 pub(crate) struct Selection {
     pub function: &'static str,
     /// Its first argument as written, and that argument's value in each row.
     pub argument: String,
-    pub values: Vec<Cell>,
+    pub values: BTreeMap<Row, Cell>,
+    /// Whether it pairs the rows of a join.
+    pub is_joined: bool,
     /// The operands of `and` in its `where`.
     pub conditions: BTreeSet<String>,
     pub by: Option<String>,
@@ -20,7 +23,7 @@ pub(crate) struct Selection {
 /// The rows behind one value of an aggregate.
 pub(crate) struct Group {
     pub label: Option<&'static str>,
-    pub rows: BTreeSet<u32>,
+    pub rows: BTreeSet<Row>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,10 +39,14 @@ pub(crate) enum Verdict {
 }
 
 impl Selection {
+    pub(crate) fn is_covered(&self) -> bool {
+        self.is_joined || self.by.is_some() || !self.conditions.is_empty()
+    }
+
     /// The verdict on each cell, in a job that has these aggregates.
     pub(crate) fn verdicts(&self, all: &[Selection], min_count: usize) -> Vec<Verdict> {
-        let is_covered = min_count > 1 && (self.by.is_some() || !self.conditions.is_empty());
-        let is_small = |cell: &Group| is_covered && cell.rows.len() < min_count;
+        let is_covered = min_count > 1 && self.is_covered();
+        let is_small = |cell: &Group| is_covered && key_count(&cell.rows) < min_count;
         let verdict = |cell| if is_small(cell) { Verdict::Small } else { Verdict::Shown };
         let mut verdicts: Vec<Verdict> = self.cells.iter().map(verdict).collect();
         for outer in all.iter().filter(|outer| is_covered && self.lies_within(outer)) {
@@ -47,9 +54,9 @@ impl Selection {
                 let shown = self.cells.iter().enumerate().filter(|(_, cell)| {
                     !is_small(cell) && total.label.is_none_or(|label| cell.label == Some(label))
                 });
-                let is_left = |row: &&u32| shown.clone().all(|(_, cell)| !cell.rows.contains(row));
-                let rest = total.rows.iter().filter(is_left).count();
-                let smallest = shown.min_by_key(|(_, cell)| cell.rows.len());
+                let is_left = |row: &&Row| shown.clone().all(|(_, cell)| !cell.rows.contains(row));
+                let rest = key_count(total.rows.iter().filter(is_left));
+                let smallest = shown.min_by_key(|(_, cell)| key_count(&cell.rows));
                 match smallest.filter(|_| (1..min_count).contains(&rest)) {
                     Some((index, _)) if self.is_written_within(outer) => {
                         verdicts[index] = Verdict::Subtracted;
@@ -73,10 +80,11 @@ impl Selection {
                     && cell.rows.is_subset(&total.rows)
             })
         };
+        // In a join, a `where` or a `by` that names another party brings its keys along.
+        let agrees = outer.values.iter().all(|(row, value)| self.values.get(row) == Some(value));
         adds_up(self.function)
             && adds_up(outer.function)
-            && self.values == outer.values
-            && self.cells.iter().all(has_place)
+            && (self.is_written_within(outer) || agrees && self.cells.iter().all(has_place))
     }
 
     fn is_written_within(&self, outer: &Selection) -> bool {
