@@ -49,7 +49,7 @@ impl JoinedParty for Joined {
         reply.finish()?;
         let party = self.party(context, &keys)?;
         reporting(
-            counting(&keys, count + self.positions() as u64),
+            counting(&keys, count),
             |progress| party.positions(&encrypted, progress),
             |error| Error::ended(format!("the helpers of the join sent {error}")),
         )

@@ -19,7 +19,7 @@ pub type Ciphertext = [Point; 2];
 /// Is told, on the calling thread and every few thousand items, how many more items are done.
 /// `Break` ends the step with [`Error::Stopped`].
 ///
-/// The calls of one step add up to the length of its list, unless the step says otherwise.
+/// The calls of one step add up to the length of its list.
 pub type Progress<'a> = dyn FnMut(usize) -> ControlFlow<()> + 'a;
 
 /// How many items are done between two reports of progress.
@@ -104,11 +104,9 @@ pub(crate) fn for_each_chunk<T: Send>(
     for (start, batch) in (0..).step_by(BATCH).zip(list.chunks_mut(BATCH)) {
         let chunks = batch.par_chunks_mut(CHUNK).with_max_len(1).enumerate();
         chunks.try_for_each(|(index, chunk)| work(start + index * CHUNK, chunk))?;
-        report(progress, batch.len())?;
+        if progress(batch.len()).is_break() {
+            return Err(Error::Stopped);
+        }
     }
     Ok(())
-}
-
-pub(crate) fn report(progress: &mut Progress, done: usize) -> Result<()> {
-    if progress(done).is_break() { Err(Error::Stopped) } else { Ok(()) }
 }

@@ -11,7 +11,7 @@ use crate::grant::Grant;
 use crate::join::Join;
 use crate::lists::{
     BATCH, Ciphertext, Point, Progress, check_length, check_points, decode, half,
-    replace_by_doubles, report,
+    replace_by_doubles,
 };
 
 /// One party's side of a join.
@@ -76,8 +76,7 @@ impl Party {
 
     /// The position of each key, in the order that [`Self::blind`] was given.
     ///
-    /// Its time does not depend on which they are. The calls of `progress` add up to the number of
-    /// keys plus that of the join's positions.
+    /// Its time does not depend on which they are, nor on how many the join has.
     pub fn positions(&self, reply: &[Ciphertext], progress: &mut Progress) -> Result<Vec<u32>> {
         check_length(reply.len(), self.keys)?;
         check_points(reply.as_flattened())?;
@@ -95,9 +94,7 @@ impl Party {
             }
             _ => Err(Error::UnknownPosition),
         };
-        let positions = decrypted.iter().map(position).collect::<Result<_>>()?;
-        report(progress, self.join.positions() as usize)?;
-        Ok(positions)
+        decrypted.iter().map(position).collect()
     }
 
     /// uᵢ.

@@ -87,5 +87,5 @@ fn every_step_reports_its_items_and_can_be_stopped() {
     let assigned = chain.ledger.assign(&tags).unwrap();
     let list = reporting(length, |progress| last.encrypt(&grants[1], &tokens, &assigned, progress));
     let list = reporting(length, |progress| helper.back(&grants[0], list.clone(), progress));
-    reporting(positions + length, |progress| party.positions(&list, progress));
+    reporting(length, |progress| party.positions(&list, progress));
 }
