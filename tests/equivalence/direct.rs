@@ -209,6 +209,7 @@ impl<'a> Direct<'a> {
             function,
             argument: arguments[0].to_string(),
             values: names.iter().zip(&rows).map(|(name, row)| (*name, row[0].clone())).collect(),
+            has_parts: named.has_parts(),
             is_joined: self.parties.are_joined() && !named.pairings().is_empty(),
             conditions: filter.map(conjuncts).unwrap_or_default(),
             by: by.map(Expression::to_string),

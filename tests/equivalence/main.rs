@@ -12,6 +12,7 @@ mod encrypted;
 mod expression;
 mod generate;
 #[path = "../../crates/language/job/tests/job/joint.rs"]
+#[expect(dead_code, reason = "the job crate's own tests use the rest")]
 mod joint;
 mod keys;
 mod parties;
@@ -20,11 +21,13 @@ mod withhold;
 
 use std::collections::BTreeSet;
 use std::ops::Range;
+use std::sync::Arc;
 
 use hushmath_job::circuit::Order;
 use hushmath_job::{Job, Outputs, Protocol};
 use hushmath_node::Prepared;
 use hushmath_table::Table;
+use rand::prelude::*;
 
 use self::case::{Case, Feature, Room, Tally, plan};
 
@@ -96,9 +99,12 @@ fn check_in_the_clear(room: Room, cases: u64) {
             Prepared::new(Job::parse("job.toml", job_text).unwrap()).unwrap();
         }
         let outputs = plan.run_clear(&tables).unwrap();
-        let longest = tables.iter().map(Table::rows).max().unwrap();
+        let read: Vec<_> = tables.into_iter().map(Arc::new).collect();
+        let arranged = joint::arrange(&plan, &read, &mut StdRng::seed_from_u64(0));
+        let both: Vec<_> = read.iter().zip(&arranged).map(|(a, b)| [&**a, &**b]).collect();
+        let longest = arranged.iter().map(|table| table.rows()).max().unwrap();
         for (order, block_rows) in [(Order::DepthFirst, 2), (Order::ByLevel, 3)] {
-            let joint = joint::run(&plan, &tables, order, block_rows + longest / 4);
+            let joint = joint::run_arranged(&plan, &both, order, block_rows + longest / 4);
             assert_eq!(joint.outputs(), outputs, "{order:?}");
         }
         outputs

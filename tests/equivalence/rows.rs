@@ -48,7 +48,7 @@ impl Named {
             let single = span.parties.is_empty().then_some((0, 0));
             span.rows.iter().copied().chain(single).map(move |(key, nth)| Row { part, key, nth })
         });
-        (!self.parts.is_empty() || !self.outside.parties.is_empty()).then(|| rows.collect())
+        (self.has_parts() || !self.outside.parties.is_empty()).then(|| rows.collect())
     }
 
     /// Each set of two parties or more whose rows meet.
@@ -57,8 +57,12 @@ impl Named {
         sets.filter(|parties| parties.len() > 1).collect()
     }
 
+    pub(crate) fn has_parts(&self) -> bool {
+        !self.parts.is_empty()
+    }
+
     pub(crate) fn pairs_a_concatenation(&self) -> bool {
-        !self.parts.is_empty() && !self.outside.parties.is_empty()
+        self.has_parts() && !self.outside.parties.is_empty()
     }
 
     fn spans(&self) -> &[Span] {

@@ -14,6 +14,8 @@ pub(crate) struct Selection {
     pub values: BTreeMap<Row, Cell>,
     /// Whether it pairs the rows of a join.
     pub is_joined: bool,
+    /// Whether its rows are those of a concatenation.
+    pub has_parts: bool,
     /// The operands of `and` in its `where`.
     pub conditions: BTreeSet<String>,
     pub by: Option<String>,
@@ -54,7 +56,12 @@ impl Selection {
                 let shown = self.cells.iter().enumerate().filter(|(_, cell)| {
                     !is_small(cell) && total.label.is_none_or(|label| cell.label == Some(label))
                 });
-                let is_left = |row: &&Row| shown.clone().all(|(_, cell)| !cell.rows.contains(row));
+                // An outer row that is paired with a concatenation may be in any of its parts.
+                let place =
+                    |row: &Row| if outer.has_parts { *row } else { Row { part: 0, ..*row } };
+                let inner: BTreeSet<Row> =
+                    shown.clone().flat_map(|(_, cell)| &cell.rows).map(place).collect();
+                let is_left = |row: &&Row| !inner.contains(row);
                 let rest = key_count(total.rows.iter().filter(is_left));
                 let smallest = shown.min_by_key(|(_, cell)| key_count(&cell.rows));
                 match smallest.filter(|_| (1..min_count).contains(&rest)) {

@@ -40,7 +40,7 @@ impl Generator<'_> {
             }
             4 | 5 if paired.len() > 1 && self.parties.are_joined() => {
                 let others = vec![self.pick(&paired), self.pick(&paired)];
-                if self.roll(3) != 0 {
+                if paired.len() > 2 && self.roll(3) != 0 {
                     paired.retain(|member| *member != others[0]);
                 }
                 setting.with(Frame::Beside(paired, others))

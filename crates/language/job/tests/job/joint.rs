@@ -1,7 +1,9 @@
 //! A job run in its three steps as a protocol would run it, but on plain integers.
 
+use std::collections::HashMap;
 use std::convert::Infallible;
 use std::ops::Range;
+use std::sync::Arc;
 
 use hushmath_job::circuit::{
     Backend, Block, ByProducts, Order, PACKED_SLOTS, Ranking, Test, descend,
@@ -10,6 +12,7 @@ use hushmath_job::{Integers, Outputs, Plan, Protocol};
 use hushmath_table::Table;
 use num_bigint::BigInt;
 use num_traits::{Signed, Zero};
+use rand::prelude::*;
 
 /// The rows of each lane.
 pub(crate) type Lanes = Vec<Vec<BigInt>>;
@@ -74,6 +77,31 @@ pub(crate) fn run_arranged<'a>(
     let outputs: Vec<usize> = (0..circuit.outputs().len()).collect();
     let Ok(()) = circuit.walk(&outputs, &row_counts, order, &mut joint);
     joint
+}
+
+/// Each party's table, with the keys of the join at random positions.
+pub(crate) fn arrange(plan: &Plan, tables: &[Arc<Table>], random: &mut StdRng) -> Vec<Arc<Table>> {
+    let mut free: Vec<u32> = (0..plan.join().map_or(0, |join| join.positions())).collect();
+    free.shuffle(random);
+    let mut taken = HashMap::new();
+    let arrange = |(party, table): (usize, &Arc<Table>)| {
+        let join = plan.join().filter(|join| join.key_counts(party).is_some());
+        let positions: Option<Vec<u32>> = join.map(|join| {
+            let keys = table.keys().map(|key| (join.set_of(party), key.unwrap().0));
+            keys.map(|key| *taken.entry(key).or_insert_with(|| free.pop().unwrap())).collect()
+        });
+        let mut arranged = plan.arrange(party, Arc::clone(table)).unwrap();
+        if let Some(positions) = positions {
+            arranged = Arc::new(plan.place(party, &arranged, &positions).unwrap());
+        }
+        assert!(arranged.rows() <= plan.row_limit(party));
+        assert!(
+            !plan.rows_are_public(party)
+                || plan.public_row_counts(party).contains(&arranged.rows())
+        );
+        arranged
+    };
+    tables.iter().enumerate().map(arrange).collect()
 }
 
 impl Joint<'_> {

@@ -6,10 +6,8 @@ mod plans;
 mod refusals;
 mod withholding;
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
-use hushmath_job::Plan;
 use hushmath_job::circuit::Order;
 use hushmath_table::Table;
 use rand::prelude::*;
@@ -85,35 +83,10 @@ fn answer(text: &str, files: &[&str]) -> String {
     let clear = plan.run_clear(&tables(&plan, files)).unwrap();
     let read: Vec<Arc<Table>> = tables(&plan, files).into_iter().map(Arc::new).collect();
     for seed in 0..4 {
-        let arranged = arrange(&plan, &read, &mut StdRng::seed_from_u64(seed));
+        let arranged = joint::arrange(&plan, &read, &mut StdRng::seed_from_u64(seed));
         let both: Vec<_> = read.iter().zip(&arranged).map(|(a, b)| [&**a, &**b]).collect();
         let joint = joint::run_arranged(&plan, &both, Order::ByLevel, 1 + 3 * seed);
         assert_eq!(joint.outputs(), clear, "{text}");
     }
     show(&clear[0].1)
-}
-
-/// Each party's table, with the keys of the join at random positions.
-fn arrange(plan: &Plan, tables: &[Arc<Table>], random: &mut StdRng) -> Vec<Arc<Table>> {
-    let mut free: Vec<u32> = (0..plan.join().map_or(0, |join| join.positions())).collect();
-    free.shuffle(random);
-    let mut taken = HashMap::new();
-    let arrange = |(party, table): (usize, &Arc<Table>)| {
-        let join = plan.join().filter(|join| join.key_counts(party).is_some());
-        let positions: Option<Vec<u32>> = join.map(|join| {
-            let keys = table.keys().map(|key| (join.set_of(party), key.unwrap().0));
-            keys.map(|key| *taken.entry(key).or_insert_with(|| free.pop().unwrap())).collect()
-        });
-        let mut arranged = plan.arrange(party, Arc::clone(table)).unwrap();
-        if let Some(positions) = positions {
-            arranged = Arc::new(plan.place(party, &arranged, &positions).unwrap());
-        }
-        assert!(arranged.rows() <= plan.row_limit(party));
-        assert!(
-            !plan.rows_are_public(party)
-                || plan.public_row_counts(party).contains(&arranged.rows())
-        );
-        arranged
-    };
-    tables.iter().enumerate().map(arrange).collect()
 }
