@@ -151,6 +151,8 @@ impl Case {
                 }
                 // The generator does not keep each `where` and `by` to one party.
                 Err(error) if !room.compares && error.to_string().contains("`min_count`") => {}
+                // Nor does it know where `present` or `coalesce` asks this, which the language refuses.
+                Err(error) if error.to_string().contains("whether a concatenation has a key") => {}
                 Err(error) if !error.to_string().contains(" bits") => {
                     refusals.push(format!("seed {seed}: {error}"))
                 }

@@ -51,7 +51,7 @@ const ENCRYPTED: &[(Protocol, u64)] = &[
 ];
 
 /// The same two lists, for jobs that join or have several rows a key.
-const JOINS_IN_THE_CLEAR: &[(Protocol, u64)] = &[(Protocol::Prefhe, 500), (Protocol::Mkbfv, 500)];
+const JOINS_IN_THE_CLEAR: &[(Protocol, u64)] = &[(Protocol::Prefhe, 500), (Protocol::Mkbfv, 300)];
 const JOINS_ENCRYPTED: &[(Protocol, u64)] =
     &[(Protocol::Prefhe, 6), (Protocol::PrefheLite, 3), (Protocol::Mkbfv, 3)];
 

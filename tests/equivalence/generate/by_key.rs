@@ -10,12 +10,14 @@ impl Generator<'_> {
     pub(super) fn aggregated_output(&mut self, everyone: &Setting) -> Expression {
         let setting = everyone.with(if self.roll(4) == 0 { Frame::Grades } else { Frame::Scalar });
         let size = self.random.random_range(1..=2);
-        match self.roll(16) {
+        match self.roll(20) {
             0..3 => self.secret(&setting, size),
             3 => self.finished(&setting, size - 1),
             4 => self.irrational(everyone),
             5 | 6 => self.about_missing_cells(everyone, size),
             7 => self.concatenation_of_pairs(everyone),
+            8 | 9 => self.across_all_paired(everyone),
+            10 | 11 => self.grouped_rows(everyone),
             _ => {
                 let functions = [
                     "sum", "sum", "count", "count", "mean", "var", "dot", "dot", "min", "max",
@@ -106,12 +108,44 @@ impl Generator<'_> {
         Expression::PerKey { party, function, argument: argument.into(), filter }
     }
 
+    /// An aggregate that names every party that may be paired.
+    fn across_all_paired(&mut self, totals: &Setting) -> Expression {
+        let mut terms = Vec::new();
+        for party in self.paired(totals) {
+            let column = self.leaf(&totals.with(Frame::Rows(vec![party])), 0);
+            terms.push(match self.roll(4) {
+                0 => column,
+                1 => column.inside("present"),
+                _ => Call("coalesce", vec![column, self.literal()]),
+            });
+        }
+        let argument = terms.into_iter().reduce(|all, term| all.infix(self.pick(ARITHMETIC), term));
+        let function = self.pick(&["sum", "count", "mean"]);
+        Expression::Aggregate {
+            function,
+            arguments: vec![argument.unwrap()],
+            filter: None,
+            by: None,
+        }
+    }
+
+    /// Groups of one party's own rows, where `min_count` has to count keys.
+    fn grouped_rows(&mut self, totals: &Setting) -> Expression {
+        let party =
+            *totals.sources.iter().max_by_key(|&&party| self.parties.list[party].rows).unwrap();
+        let function = self.pick(&["sum", "count", "mean", "median"]);
+        let by = Some(Column(Some(party), "team").into());
+        Expression::Aggregate {
+            function,
+            arguments: vec![Column(Some(party), "x")],
+            filter: None,
+            by,
+        }
+    }
+
     /// An aggregate of a concatenation whose parts each pair two parties.
     fn concatenation_of_pairs(&mut self, totals: &Setting) -> Expression {
         let paired = self.paired(totals);
-        if paired.is_empty() {
-            return self.secret(totals, 0);
-        }
         let part = |_| {
             let [left, right] = ["x", "y"].map(|name| {
                 let party = self.pick(&paired);
