@@ -47,11 +47,9 @@ impl Compiler<'_> {
     }
 
     fn keys_in_words<C>(&mut self, part: &Part<C>, weight: &[NodeId]) -> String {
-        let job = self.job;
-        let name = |space: usize| job.parties[space % job.parties.len()].name();
         if !self.is_joined(part) || part.spaces.len() == 1 {
             let space = part.spaces[0];
-            let party = &job.parties[self.pairing.party_of(space)];
+            let party = &self.job.parties[self.pairing.party_of(space)];
             let is_keys = !party.schema.key.is_empty() && !self.pairing.repeats_keys(space);
             return format!("all of {}'s {}", party.name(), if is_keys { "keys" } else { "rows" });
         }
@@ -78,8 +76,12 @@ impl Compiler<'_> {
         } else if others.len() == 1 {
             needed.append(&mut others);
         }
+        let pairing = &self.pairing;
+        let name = |space: usize| self.job.parties[pairing.party_of(space)].name();
         let list = |spaces: &[usize], last_word: &str| {
-            let names: Vec<&str> = spaces.iter().map(|&space| name(space)).collect();
+            let mut spaces = spaces.to_vec();
+            spaces.sort_by_key(|&space| pairing.party_of(space));
+            let names: Vec<&str> = spaces.into_iter().map(name).collect();
             match names.split_last() {
                 Some((last, rest)) if !rest.is_empty() => {
                     format!("{} {last_word} {last}", rest.join(", "))

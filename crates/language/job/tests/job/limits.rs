@@ -24,6 +24,9 @@ cases! {
     file_past_the_limit: padded(MAX_FILE_BYTES + 1) => Some("limit of 1 MiB");
     cells_at_the_limit: tall("sum(c.salary)") => None;
     parties_past_the_limit: crowd(1001, 2, "sum(all.x)") => Some("limit of 1,000 parties");
+    join_of_the_most_parties: joined(&crowd(1000, 2, "mean(all.x * p0.x, by = all.g)")) => None;
+    join_of_the_most_parties_in_one_sum: joined(&crowd(1000, 2, &format!("sum({})", each(1000, " + ", |i| format!("p{i}.x"))))) => None;
+    join_of_the_most_parties_by_coalesce: joined(&crowd(1000, 2, &format!("count(1, by = coalesce({}))", each(1000, ", ", |i| format!("p{i}.g"))))) => None;
     parties_at_the_limit_of_mkbfv: crowd(16, 2, "sum(all.x)").replace("prefhe", "mkbfv") => None;
     parties_past_the_limit_of_mkbfv: crowd(17, 2, "sum(all.x)").replace("prefhe", "mkbfv") => Some("17 parties, past the limit of 16");
     players_past_the_limit: crowd(16, 2, "sum(all.x)").replace("prefhe", "spdz") => Some("17 parties and receivers, past the limit of 16");
@@ -101,6 +104,7 @@ fn nesting_of_each_kind_ends_at_200() {
         ("sum(a.x * 0, where = ", ")"),
         ("0 or 1 and 1 == 0 + 1 * abs(", ")"),
         ("1 + sqrt(", ")"),
+        ("coalesce(a.gap, ", ")"),
     ] {
         let nested = |depth| job(&format!("{}1{}", before.repeat(depth), after.repeat(depth)));
         check(nested(200), None);
@@ -160,6 +164,10 @@ fn crowd(parties: usize, labels: usize, expression: &str) -> String {
         &each(parties, "\n", |i| format!("[parties.p{i}]\nmax_rows = 10000\n{columns}")),
         expression,
     )
+}
+
+fn joined(job: &str) -> String {
+    job.replace("'position'", "'join'").replace("max_rows", "key = ['id']\nmax_rows")
 }
 
 fn columns(party: &str, count: usize) -> String {
