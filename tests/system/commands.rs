@@ -28,6 +28,7 @@ fn the_demo_computes_with_real_daemons_and_matches_the_clear_answer() {
         "Who saw what",
         "server (process",
         "dealer (process",
+        "the size of the overlap",
         "readmission_rate: stopped",
         "median_claims: in a trial withheld withheld",
         "equals the clear one",

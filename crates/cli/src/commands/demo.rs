@@ -93,7 +93,10 @@ fn who_saw_what(
         let saw = format!("its own file{more}; it sent {}, encrypted", size(party.sent));
         writeln!(out, "{}", paragraph(&format!("  {:<9} ", party.name), &saw))?;
     }
-    for (usage, (_, sees)) in outcome.daemons.iter().zip(daemons) {
+    for usage in &outcome.daemons {
+        // A daemon has one entry for the protocol, and one for the join.
+        let entries = daemons.iter().filter(|(name, _)| name.starts_with(&usage.name));
+        let sees = entries.map(|(_, sees)| *sees).collect::<Vec<_>>().join("; also ");
         let saw = format!("(process {}, received {}) {sees}", usage.process, size(usage.received));
         writeln!(out, "{}", paragraph(&format!("  {:<9} ", usage.name), &saw))?;
     }
