@@ -145,11 +145,24 @@ async fn positions_that_are_made_again_have_the_same_bytes_and_bind_the_upload()
 }
 
 #[test]
+fn no_party_waits_for_the_lost_positions_of_one_that_has_submitted() {
+    let site = Site::serving(&joined("prefhe", 50));
+    let answer = write_tables(&site, 0..40, 25..75);
+    site.submit("depot").exits(0);
+    for kind in ["key-list", "positions"] {
+        std::fs::remove_file(&objects(&site, "server", kind)[0]).unwrap();
+    }
+    assert_eq!(site.status("depot")["state"], "waiting");
+    site.submit("shop").exits(0);
+    assert_eq!(site.value("shop"), answer);
+}
+
+#[test]
 fn plan_says_what_each_helper_learns() {
     Site::new(&joined("prefhe", 9)).run("plan job.toml").exits(0).says(&[
         "server, in the join: how many keys each joined party has",
         "dealer, in the join: how many keys each joined party has, and the size of the overlap",
-        "Which keys the parties share stays private unless",
+        "nobody learns which keys the parties share unless all daemons collude",
     ]);
     let plan = Site::new(&joined("mkbfv", 9)).run("plan job.toml --format json").exits(0).json();
     let sees_overlap = |(_, sees): &(_, &Value)| sees.as_str().unwrap().contains("overlap");

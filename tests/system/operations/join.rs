@@ -7,6 +7,7 @@ use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
 use super::crashes::setting;
+use super::mending::{damage, objects};
 use super::relay::relay;
 use super::{copy_files, side_by_side};
 use crate::harness::{Ran, Site, eventually};
@@ -16,6 +17,7 @@ const KEYS: u64 = 800;
 const PARTIES: [&str; 2] = ["depot", "shop"];
 /// The victim that stands for whichever party is submitting.
 const PARTY: &str = "party";
+const EARLY: &str = "id,x\nk30,1\nother,2\n";
 
 fn submission(party: &str) -> String {
     format!("submit job.toml --home {party} --input {party}.csv")
@@ -125,6 +127,26 @@ fn replace_home(site: &mut Site, daemon: &str, put_back: impl FnOnce(&Site)) {
     site.start(daemon, "");
 }
 
+/// Copies a home as a snapshot of its disk would, which `restore` never sees.
+fn snapshot(site: &mut Site, daemon: &str) {
+    site.kill(daemon);
+    copy_files(&site.path(daemon), &site.path(&format!("{daemon}.snapshot")));
+    site.start(daemon, "");
+}
+
+fn go_back(site: &mut Site, daemon: &str) {
+    replace_home(site, daemon, |site| {
+        std::fs::rename(site.path(&format!("{daemon}.snapshot")), site.path(daemon)).unwrap();
+    });
+}
+
+/// A job that also joins the party `early`, whose table is [`EARLY`].
+fn with_third_party(protocol: &str) -> String {
+    let early = "[parties.early]\nmax_rows = 9\nkey = ['id']\ncolumns.x = { min = 0, max = 9 }";
+    joined(protocol, 50).replace("[outputs]", &format!("{early}\n[outputs]"))
+        + "x = 'dot(early.x, shop.price)'"
+}
+
 #[test]
 fn a_helper_that_is_restored_from_a_backup_ends_the_join_even_if_told_to_resume() {
     let helpers =
@@ -141,12 +163,9 @@ fn a_helper_that_is_restored_from_a_backup_ends_the_join_even_if_told_to_resume(
     });
 }
 
-/// A copy of the folder, as a snapshot of the disk is, gets past `restore`. It is from when one of
-/// three parties had its positions, and is put back once a second has.
+/// The snapshot is from when one of three parties had its positions, and is put back once a second has.
 #[test]
 fn a_helper_whose_home_goes_back_in_time_never_pairs_rows_falsely() {
-    let early =
-        "[parties.early]\nmax_rows = 9\nkey = ['id']\ncolumns.x = { min = 0, max = 9 }\n[outputs]";
     let cases = [
         ("prefhe", "server", true),
         ("prefhe", "dealer", false),
@@ -154,18 +173,12 @@ fn a_helper_whose_home_goes_back_in_time_never_pairs_rows_falsely() {
         ("mkbfv", "proxy2", false),
     ];
     side_by_side(cases, |(protocol, helper, goes_on)| {
-        let job =
-            joined(protocol, 50).replace("[outputs]", early) + "x = 'dot(early.x, shop.price)'";
-        let mut site = Site::serving(&job);
+        let mut site = Site::serving(&with_third_party(protocol));
         let answer = write_tables(&site, 0..40, 25..75);
-        site.write("early.csv", "id,x\nk30,1\nother,2\n").submit("early").exits(0);
-        site.kill(helper);
-        copy_files(&site.path(helper), &site.path("snapshot"));
-        site.start(helper, "");
+        site.write("early.csv", EARLY).submit("early").exits(0);
+        snapshot(&mut site, helper);
         site.submit("depot").exits(0);
-        replace_home(&mut site, helper, |site| {
-            std::fs::rename(site.path("snapshot"), site.path(helper)).unwrap();
-        });
+        go_back(&mut site, helper);
         if goes_on {
             site.submit("shop").exits(0);
             site.submit("depot").exits(0);
@@ -173,6 +186,38 @@ fn a_helper_whose_home_goes_back_in_time_never_pairs_rows_falsely() {
         } else {
             site.submit("shop").exits(4).says(&["has lost its record"]);
         }
+    });
+}
+
+/// The server has died between storing the positions of `shop` and recording that, and the dealer has
+/// gone back to before it gave them. It gives their tokens to `depot` next.
+#[test]
+fn positions_that_a_crash_left_unrecorded_are_not_used() {
+    let mut site = Site::serving(&with_third_party("prefhe"));
+    let answer = write_tables(&site, 0..40, 25..75);
+    site.write("early.csv", EARLY).submit("early").exits(0);
+    ["server", "dealer"].into_iter().for_each(|daemon| snapshot(&mut site, daemon));
+    site.submit("shop").exits(0);
+    let positions = objects(&site, "server", "positions").into_iter();
+    let positions: Vec<_> = positions.map(|file| (std::fs::read(&file).unwrap(), file)).collect();
+    ["server", "dealer"].into_iter().for_each(|daemon| go_back(&mut site, daemon));
+    positions.into_iter().for_each(|(bytes, file)| std::fs::write(file, bytes).unwrap());
+
+    site.submit("depot").exits(0);
+    site.submit("shop").exits(0);
+    assert_eq!(site.value("shop"), answer);
+}
+
+#[test]
+fn a_helper_whose_record_is_damaged_ends_the_job() {
+    let cases = [("server", "join-seed"), ("dealer", "join-tokens"), ("dealer", "join-tags")];
+    side_by_side(cases, |(helper, kind)| {
+        let site = Site::serving(&joined("prefhe", 50));
+        write_tables(&site, 0..40, 25..75);
+        site.submit("depot").exits(0);
+        damage(&objects(&site, helper, kind)[0]);
+        site.run(&format!("doctor --home {helper}")).exits(1).says(&[kind, "cancel the job"]);
+        site.submit("shop").exits(4).says(&["has lost its record"]);
     });
 }
 
@@ -185,7 +230,7 @@ fn a_helper_that_has_lost_its_seed_or_the_whole_job_draws_no_new_one() {
         site.run(&format!("backup --home {helper} --out backup")).exits(0);
         site.submit("depot").exits(0);
         if only_the_seed {
-            std::fs::remove_file(&super::mending::objects(&site, helper, "join-seed")[0]).unwrap();
+            std::fs::remove_file(&objects(&site, helper, "join-seed")[0]).unwrap();
         } else {
             replace_home(&mut site, helper, |site| {
                 site.run(&format!("restore backup --home {helper}")).exits(0);

@@ -12,7 +12,7 @@ use hushmath_proto::JoinStep;
 use hushmath_proto::join_step::Kind;
 use prost::Message;
 
-use super::state::{draw_seed, refuse, seed, take_once};
+use super::state::{draw_seed, end_if_damaged, refuse, seed, take_once};
 use super::{Joined, helpers, lists, reporting};
 
 const SENDER: &str = "the server";
@@ -49,11 +49,12 @@ impl Joined {
         let party =
             || self.plan.job().party(owner).ok_or_else(|| Error::not_a_party(&peer_message(owner)));
         let list = match step.kind() {
-            Kind::Tokens => call.tokens()?,
-            Kind::Forward => call.forward(party()?, &step.placed)?,
-            Kind::Back if !is_last => call.back(party()?)?,
-            _ => return Err(Error::malformed(SENDER, "a step that this helper does not take")),
+            Kind::Tokens => call.tokens(),
+            Kind::Forward => call.forward(party()?, &step.placed),
+            Kind::Back if !is_last => call.back(party()?),
+            _ => Err(Error::malformed(SENDER, "a step that this helper does not take")),
         };
+        let list = list.map_err(|error| end_if_damaged(session, error))?;
         sink(Vec::new())?;
         lists::records(&list).try_for_each(|record| sink(record.into()))
     }
@@ -102,9 +103,12 @@ impl Call<'_, '_> {
         self.run(|progress| helper.back(&grant, list, progress)).map(Vec::into_flattened)
     }
 
+    /// The server keeps a party's first grants, so one that cannot be used ends the job.
     fn grant(&mut self, party: usize) -> Result<Grant> {
         let sealed = self.next_record()?;
-        self.joined.grant(self.session, party, &sealed)
+        self.joined.grant(self.session, party, &sealed).map_err(|error| {
+            self.session.abort(format!("the join cannot go on, because {}", error.cause()))
+        })
     }
 
     fn helper(&self) -> Result<Helper> {

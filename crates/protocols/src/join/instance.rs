@@ -54,8 +54,8 @@ impl ProtocolInstance for Joined {
             ],
         });
         trust.join = Some(
-            "Which keys the parties share stays private unless all daemons collude, or the daemon \
-             that sees the overlap's size has a party on its side and one of the two cheats.",
+            "While all follow the protocol, nobody learns which keys the parties share unless all \
+             daemons collude. A daemon and a party together can learn it if either of them cheats.",
         );
         trust
     }

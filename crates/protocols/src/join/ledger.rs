@@ -3,6 +3,8 @@
 //! Tokens are given out in order, so the record is the list of tags. Each party adds one object to
 //! it, which has the number of earlier tags, and then the tags that were new in its list.
 
+use std::time::{Duration, Instant};
+
 use hushmath_daemon::Session;
 use hushmath_join::{Ledger, Point};
 use hushmath_member::Result;
@@ -10,6 +12,11 @@ use hushmath_member::life_cycle::objects::JOIN_TAGS;
 
 use super::state::{forgotten, refuse};
 use super::{Joined, lists};
+
+/// Looking tags up and storing the new ones is quicker if many are shared, and the server sees the
+/// pause. So it is drawn out to a time that depends only on the job, and is several times as long.
+const LEAST_TIME: Duration = Duration::from_millis(30);
+const TIME_PER_POSITION: Duration = Duration::from_micros(1);
 
 impl Joined {
     /// Gives the index of each tag's token, once that is durable. The server says which parties are
@@ -21,6 +28,7 @@ impl Joined {
         tags: &[Point],
         placed: &[String],
     ) -> Result<Vec<u32>> {
+        let end = Instant::now() + LEAST_TIME + TIME_PER_POSITION * self.join.positions();
         let (mut ledger, recorded) = self.ledger(session)?;
         if !placed.iter().all(|name| recorded.contains(&name.as_str())) {
             return Err(session.abort(forgotten()));
@@ -37,6 +45,7 @@ impl Joined {
             object.append(&(earlier as u32).to_le_bytes())?;
             Ok(lists::records(new).try_for_each(|record| object.append(record))?)
         })?;
+        std::thread::sleep(end.saturating_duration_since(Instant::now()));
         Ok(assigned)
     }
 

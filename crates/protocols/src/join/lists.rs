@@ -11,22 +11,33 @@ pub(super) fn records(points: &[Point]) -> impl Iterator<Item = &[u8]> {
     points.chunks(POINTS_PER_RECORD).map(<[Point]>::as_flattened)
 }
 
+/// Hands `take` each record of a list of so many `points`, which `sender` has made.
+pub(super) fn each_record<R: AsRef<[u8]>>(
+    points: usize,
+    sender: &str,
+    mut next_record: impl FnMut() -> Result<R>,
+    mut take: impl FnMut(&[u8]) -> Result<()>,
+) -> Result<()> {
+    (0..points).step_by(POINTS_PER_RECORD).try_for_each(|first| {
+        let record = next_record()?;
+        if record.as_ref().len() != POINTS_PER_RECORD.min(points - first) * size_of::<Point>() {
+            return Err(Error::malformed(sender, "a list of points of the wrong length"));
+        }
+        take(record.as_ref())
+    })
+}
+
 /// Reads `count` items of `N` points each, from the records that `sender` has made.
 pub(super) fn read<const N: usize, R: AsRef<[u8]>>(
     count: usize,
     sender: &str,
-    mut next_record: impl FnMut() -> Result<R>,
+    next_record: impl FnMut() -> Result<R>,
 ) -> Result<Vec<[Point; N]>> {
     let mut items = Vec::with_capacity(count);
-    while items.len() < count {
-        let record = next_record()?;
-        if record.as_ref().len()
-            != LONGEST_RECORD.min((count - items.len()) * size_of::<[Point; N]>())
-        {
-            return Err(Error::malformed(sender, "a list of points of the wrong length"));
-        }
-        items.extend_from_slice(record.as_ref().as_chunks().0.as_chunks().0);
-    }
+    each_record(N * count, sender, next_record, |record| {
+        items.extend_from_slice(record.as_chunks().0.as_chunks().0);
+        Ok(())
+    })?;
     Ok(items)
 }
 

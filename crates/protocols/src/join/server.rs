@@ -5,7 +5,6 @@ use std::cell::Cell;
 use hushmath_daemon::Session;
 use hushmath_daemon::driver::{ComputePermit, FirstHelper};
 use hushmath_join::{GRANT_BYTES, Helper, Point, Progress};
-use hushmath_member::hash::hash;
 use hushmath_member::life_cycle::Fact;
 use hushmath_member::threads::wait;
 use hushmath_member::transfer::{self, Incoming, Sink, response_of};
@@ -16,6 +15,7 @@ use hushmath_proto::join_step::Kind;
 use hushmath_proto::{JoinStep, UploadHeader};
 use hushmath_store::{Reader, Writer};
 use prost::Message;
+use sha2::{Digest, Sha256};
 
 use super::state::{draw_seed, refuse, seed, take_once};
 use super::{Joined, helpers, lists, reporting};
@@ -44,11 +44,14 @@ impl FirstHelper for Joined {
             list.append(&records.next_record()?)?;
         }
         let mut records = records.limit(lists::LONGEST_RECORD);
-        let points = lists::read_points(keys as usize, name, || records.next_record())?;
-        records.finish()?;
-        lists::records(&points).try_for_each(|record| list.append(record))?;
-        // Sealing is random, so the grants would differ between two attempts.
-        Ok(hash("key list 1", [points.as_flattened()]))
+        // Sealing is random, so the hash leaves the grants out.
+        let mut digest = Sha256::new();
+        let keep = |record: &[u8]| {
+            digest.update(record);
+            Ok(list.append(record)?)
+        };
+        lists::each_record(keys as usize, name, || records.next_record(), keep)?;
+        records.finish().map(|()| digest.finalize().into())
     }
 
     fn place(
@@ -57,7 +60,7 @@ impl FirstHelper for Joined {
         party: usize,
         stored: &Reader,
         permit: &ComputePermit,
-        positions: &mut Writer,
+        sink: &mut Sink<'_>,
     ) -> Result<()> {
         let helpers = helpers(&session.roster);
         let last = helpers.len() - 1;
@@ -66,6 +69,8 @@ impl FirstHelper for Joined {
         let is_dealt = session.stored().fact(DEALT, "")?.is_some();
         let items = helpers.len() * (2 * count + if is_dealt { 0 } else { self.positions() });
         let chain = Chain { session, permit, party, done: Cell::new(0), items: items as u64 };
+        // A job that is stalled is tried again and again, so no work begins while a helper is down.
+        helpers[1..].iter().try_for_each(|helper| chain.open(helper))?;
         if !is_dealt {
             self.deal_tokens(&chain, &helpers[1..])?;
         }
@@ -87,7 +92,7 @@ impl FirstHelper for Joined {
         }
         take_once(session, Kind::Back, Some((party, &grant)), reply.as_flattened())?;
         reply = chain.run(&helpers[1].name, |progress| own.back(&grant, reply, progress))?;
-        Ok(lists::records(reply.as_flattened()).try_for_each(|record| positions.append(record))?)
+        lists::records(reply.as_flattened()).map(Vec::from).try_for_each(sink)
     }
 }
 
@@ -95,7 +100,6 @@ impl Joined {
     /// Makes the tokens, and takes them through the `others` to the last, which keeps them.
     fn deal_tokens(&self, chain: &Chain<'_>, others: &[&Member]) -> Result<()> {
         let session = chain.session;
-        others.iter().try_for_each(|helper| chain.open(helper))?;
         draw_seed(session)?;
         let own = Helper::new(&self.scheme(&session.roster), &*seed(session)?);
         let mut tokens = chain.run("the server", |progress| own.first_tokens(progress))?;

@@ -19,20 +19,28 @@ pub(super) fn draw_seed(session: &Session) -> Result<()> {
     let draw = |seed: &mut hushmath_store::Writer| {
         Ok(seed.append(&*Zeroizing::new(rand::random::<[u8; 32]>()))?)
     };
-    session.object_made_once(JOIN_SEED, "", draw).map(drop)
+    let drawn = session.object_made_once(JOIN_SEED, "", draw);
+    drawn.map(drop).map_err(|error| end_if_damaged(session, error))
 }
 
 /// The seed that the tokens were dealt under. With another, rows would pair falsely.
 pub(super) fn seed(session: &Session) -> Result<Zeroizing<[u8; 32]>> {
-    let stored = session.home.store.object(&session.roster.id, JOIN_SEED, "")?;
-    let stored = Zeroizing::new(stored.ok_or_else(|| session.abort(forgotten()))?.read(0)?);
+    let stored = session.object(JOIN_SEED, "").and_then(|object| Ok(object.read(0)?));
+    let stored = Zeroizing::new(stored.map_err(|error| end_if_damaged(session, error))?);
     stored[..].try_into().map(Zeroizing::new).map_err(|_| session.abort(forgotten()))
+}
+
+/// Ends the job if `error` is about a damaged or missing object, which no helper can make again.
+pub(super) fn end_if_damaged(session: &Session, error: Error) -> Error {
+    let Some(file) = error.damaged_file() else { return error };
+    session.warn(file);
+    session.abort(forgotten())
 }
 
 /// Why a job ends whose helper no longer has all that it stored.
 pub(super) fn forgotten() -> String {
-    "a helper of the join has lost its record of it, as when its home is put back to an earlier \
-     time, and rows could pair falsely"
+    "a helper of the join has lost its record of it, as when a file is damaged or its home is put \
+     back to an earlier time, and rows could pair falsely"
         .to_owned()
 }
 

@@ -106,18 +106,18 @@ async fn every_helper_repeats_its_answer_after_a_restart_and_takes_no_second_lis
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_helper_takes_only_the_grant_that_this_party_sealed_to_it() {
-    let trial = trial("mkbfv");
-    let _daemons = trial.daemons().await;
-    deal(&trial, "proxy2", 1).await.unwrap();
     for (owner, helper, keys, words) in [
         ("b", 2, &KEYS[..], "did not seal"),
         ("a", 1, &KEYS, "did not seal"),
         ("a", 2, &["1", "2", "3", "4", "5"], "a number of keys that the job does not allow"),
     ] {
+        let trial = trial("mkbfv");
+        let _daemons = trial.daemons().await;
+        deal(&trial, "proxy2", 1).await.unwrap();
         let (grants, list) = list_of(&trial, 1, keys);
         let records = vec![grants[helper].clone(), list.concat()];
         let refusal = ask(&trial, ("proxy2", owner), Kind::Forward, records).await.unwrap_err();
-        assert!(refusal.to_string().contains(words), "{refusal}");
+        assert!(refusal.cause_of_ending().unwrap().contains(words), "{refusal}");
     }
 }
 

@@ -14,7 +14,8 @@
 //!
 //! 1. Once for the join, starting from G(0) to G(M − 1), each helper but the last multiplies the list by
 //!    its secret sᵢ and shuffles it. The last shuffles these *tokens* too, and keeps them.
-//! 2. A party gives each helper a [`Grant`] with a secret uᵢ and its ElGamal key Y, and sends H(key) / Πuᵢ.
+//! 2. A party gives each helper a [`Grant`] with a secret uᵢ and its ElGamal key Y, and sends each H(key) / Πuᵢ,
+//!    in a random order.
 //! 3. Each helper but the last multiplies the list by uᵢ and by its secret aᵢ, and shuffles it.
 //! 4. The last multiplies by its uᵢ, which gives *tags*. A tag that it has seen keeps its token, and a
 //!    new one gets the next. It encrypts the tokens to Y.

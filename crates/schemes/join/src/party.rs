@@ -13,6 +13,7 @@ use crate::lists::{
     BATCH, Ciphertext, Point, Progress, check_length, check_points, decode, half,
     replace_by_doubles,
 };
+use crate::shuffle::{shuffle, unshuffle};
 
 /// One party's side of a join.
 pub struct Party {
@@ -71,6 +72,8 @@ impl Party {
         }
         check_length(taken + keys.count(), self.keys)?;
         check_points(&list)?;
+        // Callers sort their keys, and a helper could guess a key from its rank.
+        shuffle(&self.order(), &mut list);
         Ok(list)
     }
 
@@ -87,6 +90,8 @@ impl Party {
             Ok(decode(second)? - decode(first)? * *secret_key)
         })?;
 
+        unshuffle(&self.order(), &mut decrypted);
+
         let mut seen = HashSet::with_capacity(reply.len());
         let position = |point| match self.join.position_hash.position(point) {
             Some(position) if position < self.join.positions() => {
@@ -95,6 +100,10 @@ impl Party {
             _ => Err(Error::UnknownPosition),
         };
         decrypted.iter().map(position).collect()
+    }
+
+    fn order(&self) -> Key {
+        self.secrets.derive("order", &[])
     }
 
     /// uᵢ.

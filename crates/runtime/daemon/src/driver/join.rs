@@ -3,14 +3,15 @@
 
 use std::sync::Arc;
 
-use hushmath_member::hash::{fingerprint, hash};
 use hushmath_member::life_cycle::objects::{KEY_LIST, POSITIONS};
 use hushmath_member::life_cycle::{Fact, JobFacts};
 use hushmath_member::transfer::Incoming;
 use hushmath_member::{Error, Result};
 use hushmath_store::ObjectName;
+use sha2::{Digest, Sha256};
 
 use super::permit::ComputePermit;
+use super::repair::check_input;
 use super::roles::FirstHelper;
 use crate::Session;
 
@@ -47,14 +48,32 @@ pub(super) async fn place_next(session: &Arc<Session>, facts: JobFacts) -> Resul
     let place = move |session: &Session| {
         let Some(name) = facts.unplaced().next() else { return Ok(()) };
         let party = session.job.plan().job().party(name).ok_or_else(|| Error::not_a_party(name))?;
-        let positions = session.object_made_once(POSITIONS, name, |positions| {
-            let list = session.object(KEY_LIST, name)?;
-            session.role::<dyn FirstHelper>()?.place(session, party, &list, &permit, positions)
+        let (store, job) = (&session.home.store, &session.roster.id);
+        let (list, mut positions) =
+            (session.object(KEY_LIST, name)?, store.create(job, POSITIONS, name)?);
+        let mut digest = Sha256::new();
+        session.role::<dyn FirstHelper>()?.place(
+            session,
+            party,
+            &list,
+            &permit,
+            &mut |record| {
+                digest.update(&record);
+                Ok(positions.append(&record)?)
+            },
+        )?;
+        let digest = digest.finalize();
+        let is_kept = session.change(|transition| {
+            if session.stored().fact(Fact::Placed, name)?.is_some_and(|placed| placed != *digest) {
+                return Ok(false);
+            }
+            // Positions that a crash left without their fact are never used, since the last helper
+            // was not told to remember them.
+            store.delete_object(&ObjectName::new(job, POSITIONS, name))?;
+            transition.commit(positions)?;
+            transition.record(Fact::Placed, name, &digest).map(|_| true)
         })?;
-        let records = (0..positions.len()).map(|index| Ok(fingerprint(&positions.read(index)?)));
-        let records: Vec<Vec<u8>> = records.collect::<Result<_>>()?;
-        let digest = hash("positions 1", records.iter().map(Vec::as_slice));
-        if session.change(|transition| transition.record(Fact::Placed, name, &digest))? != digest {
+        if !is_kept {
             let cause =
                 format!("the helpers of the join gave `{name}` other positions than before");
             return Err(session.abort(cause));
@@ -65,10 +84,14 @@ pub(super) async fn place_next(session: &Arc<Session>, facts: JobFacts) -> Resul
     session.off_thread(place).await
 }
 
-/// The hash of a party's positions, if it can fetch them.
-pub(crate) fn placement(session: &Session, party: &str) -> Result<Option<Vec<u8>>> {
-    let recorded = session.stored().fact(Fact::Placed, party)?;
-    Ok(recorded.filter(|_| session.object(POSITIONS, party).is_ok()))
+/// Whether positions that were made for a party cannot be opened, and so are to be made again. A
+/// party whose input is accepted and sound has no more use for them.
+pub(crate) fn has_lost_positions(session: &Session, name: &str) -> bool {
+    let has_sound_input = || {
+        let party = session.job.plan().job().party(name)?;
+        check_input(session, party, &session.stored().input(name).ok()??).ok()
+    };
+    session.object(POSITIONS, name).is_err() && has_sound_input().is_none()
 }
 
 /// Checks that a joined party's upload is laid out by the positions that it has here. It could be

@@ -88,7 +88,7 @@ async fn drive(session: &Arc<Session>) -> Result<()> {
 fn read_facts(session: &Session) -> Result<JobFacts> {
     let mut facts = session.stored().read(session.job.plan().job())?;
     facts.attendance.answered.retain(|receiver| session.object(objects::REPLY, receiver).is_ok());
-    facts.placed.retain(|party| session.object(objects::POSITIONS, party).is_ok());
+    facts.placed.retain(|party| !join::has_lost_positions(session, party));
     Ok(facts)
 }
 

@@ -7,7 +7,7 @@ use std::pin::Pin;
 use std::sync::Arc;
 
 use hushmath_member::instance::{PartyRows, ProtocolInstance};
-use hushmath_member::transfer::Incoming;
+use hushmath_member::transfer::{Incoming, Sink};
 use hushmath_member::{Error, Result};
 use hushmath_proto::Evidence;
 use hushmath_store::{Reader, Writer};
@@ -69,14 +69,14 @@ pub trait FirstHelper: Send + Sync {
         records: Incoming,
         list: &mut Writer,
     ) -> Result<[u8; 32]>;
-    /// Writes the encrypted positions of a party's `list`, the same bytes every time.
+    /// Gives `sink` the encrypted positions of a party's `list`, the same bytes every time.
     fn place(
         &self,
         session: &Session,
         party: usize,
         list: &Reader,
         permit: &ComputePermit,
-        positions: &mut Writer,
+        sink: &mut Sink<'_>,
     ) -> Result<()>;
 }
 

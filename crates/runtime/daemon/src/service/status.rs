@@ -7,7 +7,8 @@ use hushmath_proto::ending::Kind;
 use hushmath_proto::{Ending, JobStatus};
 
 use crate::Session;
-use crate::driver::{DRIVER, join};
+use crate::driver::DRIVER;
+use crate::driver::join::has_lost_positions;
 
 /// The job's state as `caller` may see it.
 pub(super) fn status(session: &Session, caller: &Member) -> Result<JobStatus> {
@@ -31,7 +32,8 @@ pub(super) fn status(session: &Session, caller: &Member) -> Result<JobStatus> {
     let Attendance { joined, submitted, keyed, answered } = job.attendance()?;
     // Preparing and releasing the result count too, while a receiver waits for them.
     let is_computed = is_evaluated && keyed.is_subset(&answered);
-    let placement = join::placement(session, &caller.name)?;
+    let placement = job.fact(Fact::Placed, &caller.name)?;
+    let placement = placement.filter(|_| !has_lost_positions(session, &caller.name));
     let is_placing =
         !is_evaluated && placement.is_none() && job.fact(Fact::Listed, &caller.name)?.is_some();
     Ok(JobStatus {
