@@ -75,8 +75,9 @@ impl Home {
         let Some(file) = error.damaged_file() else {
             return Ok(Error::temporary(format!("{object}: {error}")));
         };
-        let repair =
-            if self.is_coordinator() { Repair::of(&self.store, name)? } else { Repair::Restore };
+        let repair = Repair::of(&self.store, name)?;
+        let applies = self.is_coordinator() || repair == Repair::StartOver;
+        let repair = if applies { repair } else { Repair::Restore };
         Ok(Error::temporary(format!("{object}: {file}")).with_remedy(repair.advice()))
     }
 }
