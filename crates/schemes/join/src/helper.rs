@@ -10,8 +10,8 @@ use crate::error::Result;
 use crate::grant::Grant;
 use crate::join::Join;
 use crate::lists::{
-    Ciphertext, Point, Progress, check_length, check_points, decode, half, multiply,
-    replace_by_doubles, replace_tuples_by_doubles,
+    Ciphertext, Point, Progress, decode, half, multiply, replace_by_doubles,
+    replace_tuples_by_doubles,
 };
 use crate::shuffle::{shuffle, unshuffle};
 
@@ -44,8 +44,7 @@ impl Helper {
         mut tokens: Vec<Point>,
         progress: &mut Progress,
     ) -> Result<Vec<Point>> {
-        check_length(tokens.len(), self.join.positions())?;
-        check_points(&tokens)?;
+        self.join.check_tokens(&tokens)?;
         multiply(&mut tokens, &self.token_factor(), progress)?;
         Ok(self.shuffled_tokens(tokens))
     }

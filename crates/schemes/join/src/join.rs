@@ -4,6 +4,7 @@ use curve25519_dalek::RistrettoPoint;
 
 use crate::derive::Key;
 use crate::error::{Error, Result};
+use crate::lists::{Point, check_length, check_points};
 use crate::position::PositionHash;
 
 /// The public description of one join.
@@ -37,6 +38,12 @@ impl Join {
     /// H(key).
     pub(crate) fn key_point(&self, key: &[u8]) -> RistrettoPoint {
         self.key_hash.point(key)
+    }
+
+    /// Checks a list that should have a token for each position.
+    pub(crate) fn check_tokens(&self, tokens: &[Point]) -> Result<()> {
+        check_length(tokens.len(), self.positions)?;
+        check_points(tokens)
     }
 
     /// Checks that so many keys can each have a position.

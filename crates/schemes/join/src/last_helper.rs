@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::grant::Grant;
 use crate::join::Join;
 use crate::lists::{
-    Ciphertext, Point, Progress, check_length, check_points, decode, for_each_chunk, multiply,
+    Ciphertext, Point, Progress, check_length, decode, for_each_chunk, multiply,
     replace_tuples_by_doubles,
 };
 use crate::shuffle::shuffle;
@@ -32,8 +32,7 @@ impl LastHelper {
         mut tokens: Vec<Point>,
         progress: &mut Progress,
     ) -> Result<Vec<Point>> {
-        check_length(tokens.len(), self.join.positions())?;
-        check_points(&tokens)?;
+        self.join.check_tokens(&tokens)?;
         for_each_chunk(&mut tokens, progress, |_, chunk| {
             chunk.iter().try_for_each(|token| decode(token).map(drop))
         })?;
