@@ -25,28 +25,34 @@ pub(super) fn read(field: Field<'_>) -> Checked<Party> {
         "columns",
         "dataset",
     ])?;
-    let declared = section.require("columns", "columns.age = { min = 0, max = 120 }")?;
-    let mut columns = declared.entries()?.into_iter().map(column).collect::<Checked<Vec<_>>>()?;
-    if columns.is_empty() {
-        return Err(declared
-            .key_span()
-            .fault("a party needs a column", "declare one, or list it under `receivers` only"));
+    let key = section.get("key").map_or(Ok(Vec::new()), distinct_texts)?;
+    // A party with a key may bring nothing else.
+    let declared = match key.is_empty() {
+        true => Some(section.require("columns", "columns.age = { min = 0, max = 120 }")?),
+        false => section.get("columns"),
+    };
+    let entries = declared.map_or(Ok(Vec::new()), Field::entries)?;
+    let mut columns = entries.into_iter().map(column).collect::<Checked<Vec<_>>>()?;
+    if let Some(declared) = declared.filter(|_| columns.is_empty() && key.is_empty()) {
+        return Err(declared.key_span().fault(
+            "a party needs a column or a key",
+            "declare one, or list it under `receivers` only",
+        ));
     }
     columns.sort_by(|a, b| a.name.cmp(&b.name));
 
     let most = section.require("max_rows", "max_rows = 10000")?;
     let max_rows = most.whole(1, u64::MAX)?;
-    if max_rows.saturating_mul(columns.len() as u64) > MAX_CELLS {
+    let width = columns.len().max(1) as u64;
+    if max_rows.saturating_mul(width) > MAX_CELLS {
         let cause = format!(
-            "{max_rows} rows of {} columns pass the limit of 100 million cells a party",
-            columns.len()
+            "{max_rows} rows of {width} columns pass the limit of 100 million cells a party"
         );
         return Err(most
             .span()
             .fault(cause, "lower `max_rows`, or declare only the columns that the outputs use"));
     }
     let min_rows = section.get("min_rows").map_or(Ok(1), |least| least.whole(0, max_rows))?;
-    let key = section.get("key").map_or(Ok(Vec::new()), distinct_texts)?;
     let mut schema = Schema::new(columns, min_rows, max_rows);
     schema.key = key;
     key_limits(&section, &mut schema)?;

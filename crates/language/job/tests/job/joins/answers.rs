@@ -185,3 +185,18 @@ fn a_declared_name_wins_over_key() {
         .replace("columns.gap = {", "columns.key = { header = \"gap\",");
     assert_eq!(answer(&text, &FILES), "4");
 }
+
+#[test]
+fn a_party_may_bring_only_its_keys() {
+    let only_keys = |expression| {
+        let text = job(expression);
+        let lines = text.lines().filter(|line| !line.starts_with("columns."));
+        lines.collect::<Vec<_>>().join("\n")
+    };
+    let text = only_keys("concat(dot(a.key, b.key), count(m.key, where = present(a.key)))");
+    assert_eq!(answer(&text, &FILES), "[2, 3]");
+    let canonical = crate::plan(&text).job().canonical();
+    assert_eq!(hushmath_job::Job::from_canonical(&canonical).unwrap().canonical(), canonical);
+    let tall = only_keys("1").replace("max_rows = 8", "max_rows = 100000001");
+    assert!(crate::refusal(&tall).contains("100 million cells"));
+}
