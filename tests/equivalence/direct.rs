@@ -174,6 +174,22 @@ impl<'a> Direct<'a> {
         keys.into_iter().map(cell).collect()
     }
 
+    /// For each value by key in `arguments` that has a `where`, the keys with a row that passes it.
+    fn supports(&mut self, named: &Named, arguments: &[Expression]) -> Vec<BTreeSet<Row>> {
+        let mut supports = Vec::new();
+        for filtered in arguments.iter().flat_map(Expression::filtered_by_key) {
+            let Expression::PerKey { party, argument, filter, .. } = filtered.clone() else {
+                continue;
+            };
+            let count = Expression::PerKey { party, function: "count", argument, filter };
+            let counts = self.over(named.rows(), &count).cells();
+            let rows = named.rows().into_iter().flatten().zip(counts);
+            let passing = rows.filter(|(_, count)| count.number().is_some_and(|n| !n.is_zero()));
+            supports.push(passing.map(|(row, _)| row).collect());
+        }
+        supports
+    }
+
     fn over_rows(
         &mut self,
         function: &'static str,
@@ -184,8 +200,10 @@ impl<'a> Direct<'a> {
         let before = self.met.verdicts.len();
         let operands = arguments.iter().chain(filter).chain(by);
         let named = Named::by(operands.clone().filter(|_| self.parties.by_key), &self.parties.list);
+        let filters_by_key = operands.clone().any(|operand| !operand.filtered_by_key().is_empty());
         let operands: Vec<_> = operands.map(|operand| self.over(named.rows(), operand)).collect();
         let has_withheld_operand = self.withheld_since(before);
+        let supports = self.supports(&named, if function == "count" { &[] } else { arguments });
         let mut rows = Vec::new();
         row_wise(&operands, &mut |cells| {
             rows.push(cells.to_vec());
@@ -202,7 +220,9 @@ impl<'a> Direct<'a> {
         };
         let group = |label| {
             let kept = names.iter().zip(&rows).filter(|(_, row)| counts(row, label));
-            Group { label, rows: kept.map(|(name, _)| *name).collect() }
+            let rows: BTreeSet<Row> = kept.map(|(name, _)| *name).collect();
+            let passes = |row: &&Row| supports.iter().all(|support| support.contains(row));
+            Group { label, passing: rows.iter().filter(passes).copied().collect(), rows }
         };
         let labels = by.map_or(vec![None], |by| self.labels(by).into_iter().map(Some).collect());
         let selection = Selection {
@@ -210,6 +230,13 @@ impl<'a> Direct<'a> {
             argument: arguments[0].to_string(),
             values: names.iter().zip(&rows).map(|(name, row)| (*name, row[0].clone())).collect(),
             has_parts: named.has_parts(),
+            shares_keys: self.parties.are_joined() && named.pairs_a_concatenation(),
+            filters_by_key,
+            is_by_key: matches!(
+                arguments[0].resolved(),
+                Expression::PerKey { function: "sum" | "count", .. }
+            ),
+            repeats_keys: names.iter().any(|row| row.nth > 0),
             is_joined: self.parties.are_joined() && !named.pairings().is_empty(),
             conditions: filter.map(conjuncts).unwrap_or_default(),
             by: by.map(Expression::to_string),

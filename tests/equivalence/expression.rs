@@ -41,6 +41,28 @@ impl Expression {
         Expression::Call(function, vec![self])
     }
 
+    /// The values by key with a `where` that it names row by row.
+    pub(crate) fn filtered_by_key(&self) -> Vec<&Expression> {
+        match self {
+            Expression::PerKey { filter: Some(_), .. } => vec![self],
+            Expression::Let(_, inner)
+            | Expression::Prefix(_, inner)
+            | Expression::Power(inner, _) => inner.filtered_by_key(),
+            Expression::Infix(left, _, right) => {
+                [left.filtered_by_key(), right.filtered_by_key()].concat()
+            }
+            Expression::Call(_, arguments) => {
+                arguments.iter().flat_map(Self::filtered_by_key).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The expression itself, or what it names if it is a `[let]`.
+    pub(crate) fn resolved(&self) -> &Expression {
+        if let Expression::Let(_, inner) = self { inner.resolved() } else { self }
+    }
+
     fn binds(&self) -> u8 {
         match self {
             Expression::Infix(_, "or", _) => 1,

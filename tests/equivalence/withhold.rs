@@ -16,6 +16,13 @@ pub(crate) struct Selection {
     pub is_joined: bool,
     /// Whether its rows are those of a concatenation.
     pub has_parts: bool,
+    /// Whether that is paired with another party.
+    pub shares_keys: bool,
+    /// Whether its argument is a sum or count by key, and whether any operand has one with a `where`.
+    pub is_by_key: bool,
+    pub filters_by_key: bool,
+    /// Whether it runs over several rows of one key.
+    pub repeats_keys: bool,
     /// The operands of `and` in its `where`.
     pub conditions: BTreeSet<String>,
     pub by: Option<String>,
@@ -26,6 +33,8 @@ pub(crate) struct Selection {
 pub(crate) struct Group {
     pub label: Option<&'static str>,
     pub rows: BTreeSet<Row>,
+    /// Those for which each value by key in the arguments has a row that passes its `where`.
+    pub passing: BTreeSet<Row>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -36,19 +45,20 @@ pub(crate) enum Verdict {
     /// It would leave too few rows if it were subtracted.
     Subtracted,
     /// It is `Subtracted` if two expressions that are written differently, and agree on these
-    /// tables, are taken for the same. The planner does so for some, such as `x` and `x + 0`.
+    /// tables, are taken for the same. The planner does so for some, such as `x` and `x + 0`. The
+    /// same goes for whether a value by key is a factor of the argument, or makes up a total.
     Undecided,
 }
 
 impl Selection {
     pub(crate) fn is_covered(&self) -> bool {
-        self.is_joined || self.by.is_some() || !self.conditions.is_empty()
+        self.is_joined || self.filters_by_key || self.by.is_some() || !self.conditions.is_empty()
     }
 
     /// The verdict on each cell, in a job that has these aggregates.
     pub(crate) fn verdicts(&self, all: &[Selection], min_count: usize) -> Vec<Verdict> {
         let is_covered = min_count > 1 && self.is_covered();
-        let is_small = |cell: &Group| is_covered && key_count(&cell.rows) < min_count;
+        let is_small = |cell: &Group| is_covered && self.size(&cell.rows) < min_count;
         let verdict = |cell| if is_small(cell) { Verdict::Small } else { Verdict::Shown };
         let mut verdicts: Vec<Verdict> = self.cells.iter().map(verdict).collect();
         for outer in all.iter().filter(|outer| is_covered && self.lies_within(outer)) {
@@ -75,7 +85,25 @@ impl Selection {
                 }
             }
         }
+        let has_total = |other: &Selection| other.repeats_keys && other.by.is_none();
+        let is_alike = |other: &&Selection| other.argument == self.argument;
+        let may_subtract = self.is_by_key && all.iter().any(has_total)
+            || self.filters_by_key && all.iter().filter(is_alike).count() > 1;
+        let is_surely_covered = self.is_joined || self.by.is_some() || !self.conditions.is_empty();
+        for (verdict, cell) in verdicts.iter_mut().zip(&self.cells).filter(|_| is_covered) {
+            let is_decided = match verdict {
+                Verdict::Small => is_surely_covered,
+                _ => !may_subtract && self.size(&cell.passing) >= min_count,
+            };
+            *verdict = if is_decided { *verdict } else { Verdict::Undecided };
+        }
         verdicts
+    }
+
+    /// What rule 1 counts.
+    fn size(&self, rows: &BTreeSet<Row>) -> usize {
+        let place = |row: &Row| if self.shares_keys { Row { part: 0, ..*row } } else { *row };
+        key_count(&rows.iter().map(place).collect::<Vec<_>>())
     }
 
     /// Whether both add up the same values, and each of its cells is a part of an outer one.

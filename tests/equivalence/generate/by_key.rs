@@ -104,7 +104,9 @@ impl Generator<'_> {
         } else {
             (self.pick(&["min", "max"]), Column(Some(party), name))
         };
-        let filter = (self.roll(3) == 0).then(|| self.condition(&own, 0).into());
+        // A `where` has `min_count` cover the aggregate around it, which may span parties.
+        let may_filter = self.compares || self.parties.min_count == 1;
+        let filter = (self.roll(3) == 0 && may_filter).then(|| self.condition(&own, 0).into());
         Expression::PerKey { party, function, argument: argument.into(), filter }
     }
 

@@ -41,6 +41,8 @@ pub(crate) fn is_local(text: &str) -> bool {
     let mut with_full_year = with_any_year.iter().chain(&["%d.%m.", "%d-%m-", "%m-%d-"]);
     with_full_year.any(|start| is_day(&format!("{start}%Y"), 1800..=2200))
         || with_any_year.iter().any(|start| is_day(&format!("{start}%Y"), 10..=99))
+        // Without its zeros, this would be a version such as `1.2.30`.
+        || text.get(5..6) == Some(".") && is_day("%d.%m.%Y", 10..=99)
 }
 
 /// Whether `label` is an ISO date that comes back unchanged when it is written and parsed with

@@ -18,12 +18,11 @@ const CIPHERTEXT_BYTES: u64 = size_of::<Ciphertext>() as u64;
 /// A bound on what any member holds for each position.
 const POSITION_BYTES: u64 = 128;
 
-/// A party's seconds for each of its keys, and for each position.
-const PARTY_KEY: f64 = 75e-6;
-const PARTY_POSITION: f64 = 9e-6;
+/// A party's seconds for each of its keys.
+const PARTY_KEY: f64 = 80e-6;
 /// The seconds for each position of the last helper, and of every other.
-const LAST_HELPER: f64 = 60e-6;
-const HELPER: f64 = 145e-6;
+const LAST_HELPER: f64 = 70e-6;
+const HELPER: f64 = 170e-6;
 
 const KEY_COUNTS: &str = "how many keys each joined party has";
 const OVERLAPS: &str = "how many keys each joined party has, and the size of the overlap of each \
@@ -79,8 +78,7 @@ impl ProtocolInstance for Joined {
         let keys = self.most_keys().map(|(_, keys)| keys).max().unwrap_or(0) as f64;
         let helpers = (self.daemons().len() - 1) as f64 * HELPER + LAST_HELPER;
         let memory = positions * POSITION_BYTES as f64;
-        estimate.party =
-            estimate.party + Resources::new(keys * PARTY_KEY + positions * PARTY_POSITION, memory);
+        estimate.party = estimate.party + Resources::new(keys * PARTY_KEY, memory);
         estimate.daemons = estimate.daemons + Resources::new(positions * helpers, memory);
         estimate
     }

@@ -1,6 +1,7 @@
 //! Aggregates, with `where` and `by`. All but the extremes and quantiles are built from sums.
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use hushmath_table::fold;
 
@@ -67,6 +68,8 @@ pub(super) struct Segment {
     pub values: Vec<NodeId>,
     /// A node that is 1 in the rows that count, and 0 in the others.
     pub weight: NodeId,
+    /// Of those rows, `min_count` counts the ones in which this node is 1.
+    pub support: NodeId,
 }
 
 impl Compiler<'_> {
@@ -94,8 +97,13 @@ impl Compiler<'_> {
         let (mut sample, counted) = self.filtered_sample(aggregate, &rows, arity, filter_span)?;
         sample.lineage = self.lineages.union(counted.iter().map(|counted| counted.lineage));
         let withholds = self.job.min_count() > 1;
-        let is_covered =
-            withholds && (filter_span.or(groups_span).is_some() || self.crosses_join(&rows));
+        let is_filtered = withholds && self.note_support(aggregate, &mut sample, &counted);
+        let selects = filter_span.or(groups_span).is_some() || is_filtered;
+        let is_covered = withholds && (selects || self.crosses_join(&rows));
+        let supports: Vec<NodeId> = sample.segments.iter().map(|segment| segment.support).collect();
+        if withholds && groups_span.is_none() {
+            self.select_by_key(aggregate, &sample, &counted, filter_span.is_some(), span);
+        }
         let (mut ranges, mut all_counted) = (Vec::new(), Vec::new());
         for ((segment, &counted), row) in sample.segments.iter_mut().zip(&counted).zip(&rows) {
             // A row has no effect if its `by` is missing, or if it adds zero to a sum whose rows
@@ -128,10 +136,12 @@ impl Compiler<'_> {
         self.note_coverage(&rows, &all_counted, shown);
 
         let unit = self.unit(rows.iter().map(Part::rows));
+        let shares_keys = rows.iter().all(|row| self.is_joined(row))
+            && rows.iter().any(|row| row.range != row.spaces);
         let (mut cells, mut nodes) = (Vec::new(), nodes_of(&rows));
         let mut reduce = |compiler: &mut Self, mut sample: Sample| {
             if is_covered {
-                cells.push(compiler.cover(&mut sample, unit)?);
+                cells.push(compiler.cover(&mut sample, unit, shares_keys)?);
             }
             compiler.reduce(aggregate, &sample)
         };
@@ -148,12 +158,23 @@ impl Compiler<'_> {
             self.note_if_joint(nodes, span);
         }
         if withholds && aggregate.can_be_subtracted() {
-            let segments =
-                rows.iter().zip(counted).zip(ranges).filter_map(|((row, counted), range)| {
-                    let by = groups_span.and(row.cell.last()).and_then(Argument::of);
-                    let argument = Argument::of(&row.cell[0])?;
-                    Some(SelectedRows { space: row.rows(), argument, counted, range, by })
-                });
+            let parts = rows.iter().zip(counted).zip(ranges.into_iter().zip(supports));
+            let segments = parts.filter_map(|((row, counted), (range, support))| {
+                let by = groups_span.and(row.cell.last());
+                Some(SelectedRows {
+                    space: row.rows(),
+                    argument: Argument::of(&row.cell[0])?,
+                    counted: counted.map(|id| self.within_range(id, support)),
+                    range,
+                    by: by.and_then(Argument::of),
+                    labelled: if let Some(Cell::Category(by)) = by {
+                        by.present
+                    } else {
+                        NodeId::ONE
+                    },
+                    spaces: Arc::clone(&row.spaces),
+                })
+            });
             let segments = segments.collect();
             self.withholding.selections.push(Selection { segments, cells, span });
         }
@@ -210,6 +231,7 @@ impl Compiler<'_> {
                 rows: row.rows(),
                 values,
                 weight: NodeId::ONE,
+                support: NodeId::ONE,
             });
             let present: Vec<Presence> = secrets.iter().map(|secret| secret.present).collect();
             complete.push(self.all_present(&present));
@@ -416,13 +438,13 @@ impl Sample {
 
 impl Aggregate {
     /// Whether two such aggregates over the same argument can show the rows that only one has.
-    fn can_be_subtracted(self) -> bool {
+    pub(super) fn can_be_subtracted(self) -> bool {
         use Aggregate::{Count, Deviation, Mean, Sum, Variance};
         matches!(self, Count | Sum | Mean | Variance | Deviation)
     }
 
     /// The factors of the highest product that it takes of these arguments.
-    fn factors(self, arguments: &[NodeId]) -> Vec<NodeId> {
+    pub(super) fn factors(self, arguments: &[NodeId]) -> Vec<NodeId> {
         match self {
             Aggregate::Count => Vec::new(),
             Aggregate::Variance | Aggregate::Deviation => arguments.repeat(2),

@@ -23,13 +23,14 @@ impl Compiler<'_> {
     ) -> Checked<Value> {
         let filter_span = filter.as_ref().map(|filter| filter.span);
         let values: Vec<Value> = [argument].into_iter().chain(filter.map(|f| f.value)).collect();
+        self.check_one_party(&values)?;
         let rows = self.rows_of(&values)?;
         let (sample, counted) = self.filtered_sample(aggregate, &rows, 1, filter_span)?;
         let mut parts = Vec::new();
         for ((row, segment), counted) in rows.iter().zip(sample.segments).zip(counted) {
             let space = self.keyed_space(row)?;
             let segment = Segment { weight: self.choose_presence(counted, &[]), ..segment };
-            let (value, present) = self.fold(aggregate, &segment, space)?;
+            let (value, present) = self.fold(aggregate, &segment, filter_span.is_some(), space)?;
             let scale = if aggregate == Aggregate::Count { 0 } else { sample.scales[0] };
             let present = Presence::of(present).with(counted.lineage);
             let key_space = self.pairing.key_space(self.pairing.party_of(space));
@@ -85,7 +86,7 @@ impl Compiler<'_> {
         let party = &self.job.parties[space];
         let rewrite = match self.repeated_keys.get(&space) {
             Some((cell, shown)) => self.rewrite_by_key(cell, &self.quote(*shown)),
-            None => format!("sum({}.x, by = key)", party.name()),
+            None => format!("`sum({}.x, by = key)`, and pair that", party.name()),
         };
         Err(self.fault(
             format!(
@@ -93,9 +94,7 @@ impl Compiler<'_> {
                 party.name(),
                 party.schema.rows_per_key
             ),
-            format!(
-                "make one row a key with `sum`, `count`, `min` or `max`, as in `{rewrite}`, and pair that"
-            ),
+            format!("make one row a key with `sum`, `count`, `min` or `max`, as in {rewrite}"),
         ))
     }
 
@@ -103,21 +102,35 @@ impl Compiler<'_> {
         match cell {
             Cell::Category(category) => {
                 let label = shorten(&self.labels(*category)[0]).replace('\'', "''");
-                format!("max({text} == '{label}', by = key)")
+                format!(
+                    "`where = max({text} == '{label}', by = key)`, with an output for each label"
+                )
             }
-            _ if self.check_condition(cell).is_ok() => format!("max({text}, by = key)"),
-            _ => format!("sum({text}, by = key)"),
+            _ if self.check_condition(cell).is_ok() => {
+                format!("`max({text}, by = key)`, and pair that")
+            }
+            _ => format!("`sum({text}, by = key)`, and pair that"),
         }
+    }
+
+    /// Refuses an argument and a `where` that are the columns of different parties.
+    fn check_one_party(&self, values: &[Value]) -> Checked<()> {
+        let [Shaped::Column(argument), Shaped::Column(filter)] = values else { return Ok(()) };
+        let party = |part: &Part<Cell>| part.rows().map(|space| self.pairing.party_of(space));
+        let is_alike = argument.iter().map(party).eq(filter.iter().map(party));
+        if is_alike { Ok(()) } else { Err(self.several_parties()) }
+    }
+
+    fn several_parties(&self) -> Fault {
+        self.fault(
+            "`by = key` needs the rows of one party",
+            "give it only that party's columns, and use the others' in the aggregate around it",
+        )
     }
 
     /// The one space that a part runs over, whose party must have a key.
     fn keyed_space(&self, row: &Part<Vec<Cell>>) -> Checked<usize> {
-        let &[space] = &*row.spaces else {
-            return Err(self.fault(
-                "`by = key` needs the rows of one party",
-                "give it only that party's columns, and pair the result with the others'",
-            ));
-        };
+        let &[space] = &*row.spaces else { return Err(self.several_parties()) };
         let party = &self.job.parties[self.pairing.party_of(space)];
         if party.schema.key.is_empty() {
             return Err(self.fault(
@@ -129,12 +142,14 @@ impl Compiler<'_> {
     }
 
     /// The value and the presence of an aggregate for each key of a segment in `space`.
-    fn fold(
+    pub(super) fn fold(
         &mut self,
         aggregate: Aggregate,
         &Segment { ref values, weight, .. }: &Segment,
+        has_filter: bool,
         space: usize,
     ) -> Checked<(NodeId, NodeId)> {
+        let filter = (has_filter && self.job.min_count() > 1).then_some(weight);
         let has_key = self.graph.has_key(self.pairing.key_space(self.pairing.party_of(space)));
         let repeats = self.pairing.repeats_keys(space);
         match aggregate {
@@ -145,10 +160,10 @@ impl Compiler<'_> {
                 let least = self.graph.bounds(value).least.clone();
                 let raised = self.graph.shift(value, -&least);
                 let masked = self.graph.multiply(raised, weight);
-                let greatest = self.per_key(Fold::Max, masked, space)?;
+                let greatest = self.per_key(Fold::Max, masked, filter, space)?;
                 let present = match weight {
                     NodeId::ONE => has_key,
-                    _ => self.per_key(Fold::Max, weight, space)?,
+                    _ => self.per_key(Fold::Max, weight, filter, space)?,
                 };
                 let value = self.graph.shift(greatest, least);
                 Ok((self.graph.scale(value, sign), present))
@@ -159,17 +174,26 @@ impl Compiler<'_> {
             _ => {
                 let value = if aggregate == Aggregate::Count { NodeId::ONE } else { values[0] };
                 let term = self.graph.multiply(value, weight);
-                Ok((if repeats { self.per_key(Fold::Sum, term, space)? } else { term }, has_key))
+                Ok((
+                    if repeats { self.per_key(Fold::Sum, term, filter, space)? } else { term },
+                    has_key,
+                ))
             }
         }
     }
 
-    fn per_key(&mut self, fold: Fold, id: NodeId, party: usize) -> Checked<NodeId> {
+    fn per_key(
+        &mut self,
+        fold: Fold,
+        id: NodeId,
+        filter: Option<NodeId>,
+        party: usize,
+    ) -> Checked<NodeId> {
         let declared = &self.job.parties[party];
         if declared.dataset().is_some() {
             return Err(self.dataset_by_key(party));
         }
-        if !self.is_local(party, [id]) {
+        if !self.is_local(party, filter.into_iter().chain([id])) {
             return Err(self.fault(
                 format!(
                     "`{}` computes this for each key by itself, so it cannot use another party's values",
@@ -178,7 +202,7 @@ impl Compiler<'_> {
                 "use those outside the aggregate that has `by = key`",
             ));
         }
-        let folded = self.graph.per_key(fold, id, party, declared.schema.rows_per_key);
+        let folded = self.graph.per_key(fold, id, filter, party, declared.schema.rows_per_key);
         let bits = self.graph.bounds(folded).bits();
         if bits > MAX_PER_KEY_BITS {
             return Err(self.fault(

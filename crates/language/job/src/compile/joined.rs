@@ -21,7 +21,7 @@ impl Compiler<'_> {
         if is_implied { NodeId::ONE } else { self.graph.any_has_key(&part.range) }
     }
 
-    /// `id` times a [`Self::range_factor`]. Outside a join this adds nothing to the plan.
+    /// `id` times a factor such as [`Self::range_factor`]. One that is 1 adds nothing to the plan.
     pub(super) fn within_range(&mut self, id: NodeId, range: NodeId) -> NodeId {
         if range == NodeId::ONE { id } else { self.graph.multiply(id, range) }
     }

@@ -140,37 +140,30 @@ impl Compiler<'_> {
     fn inner_product(&mut self, a: Column<Cell>, b: Column<Cell>, shown: Span) -> Checked<Cell> {
         let values = [Shaped::Column(a.clone()), Shaped::Column(b.clone())];
         let rows = self.rows_of(&values)?;
-        // In a join, a column has the rows of the other too, and is missing in them.
-        let [a, b] = match rows.iter().any(|row| self.is_joined(row)) {
-            true => {
-                [0, 1].map(|side| rows.iter().map(|row| row.with(row.cell[side].clone())).collect())
-            }
-            false => [a, b],
-        };
+        if self.crosses_join(&rows) {
+            return Err(self.fault(
+                "an entry of `matmul` is missing if any cell behind it is, and so across a join it nearly always would be",
+                "use `dot`, `cov` or `linreg`, which leave out the keys that a party lacks",
+            ));
+        }
         let present = [self.complete(&a)?, self.complete(&b)?];
         let (mut sums, mut ranges) = (Vec::new(), Vec::new());
         for row in &rows {
             let product = self.binary(Operator::Multiply, &row.cell[0], &row.cell[1])?;
             let Secret { value, scale, present } = self.secret(&product)?;
             self.opening.uncovered.push(vec![value]);
-            let weight = self.range_factor(row, &[value]);
+            let (values, weight) = (vec![value], self.range_factor(row, &[value]));
             let segment =
-                Segment { index: ranges.len(), rows: row.rows(), values: vec![value], weight };
-            ranges.push(Segment { weight: self.graph.any_has_key(&row.range), ..segment.clone() });
+                Segment { index: 0, rows: row.rows(), values, weight, support: NodeId::ONE };
+            ranges.push(vec![self.graph.any_has_key(&row.range)]);
             let (scales, lineage) = (vec![scale], present.lineage);
             let sample = Sample { segments: vec![segment], scales, lineage };
             sums.push(Cell::Secret(self.total(&sample, &[0])?));
         }
-        let weights: Vec<_> = ranges.iter().map(|range| vec![range.weight]).collect();
-        self.note_coverage(&rows, &weights, shown);
+        self.note_coverage(&rows, &ranges, shown);
         let sum = self.add_cells(&sums)?;
         let sum = self.secret(&sum)?;
-        let mut all = Sample { segments: ranges, scales: Vec::new(), lineage: sum.present.lineage };
-        if self.job.min_count() > 1 && self.crosses_join(&rows) {
-            let cell = self.cover(&mut all, self.unit(rows.iter().map(Part::rows)))?;
-            self.note_if_joint(vec![cell.count, sum.value], self.graph.origin);
-        }
-        let present = Presence::of(self.graph.multiply_all(present)).with(all.lineage);
+        let present = Presence::of(self.graph.multiply_all(present)).with(sum.present.lineage);
         Ok(Cell::Secret(Secret { present, ..sum }))
     }
 

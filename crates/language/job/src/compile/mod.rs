@@ -22,6 +22,7 @@ mod quantile;
 mod rest;
 mod reveal;
 mod subdivide;
+mod support;
 mod withhold;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};

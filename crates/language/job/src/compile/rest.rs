@@ -6,7 +6,7 @@
 
 use super::Compiler;
 use super::subdivide::Selection;
-use crate::graph::{Bounds, Fold, NodeId};
+use crate::graph::{Bounds, NodeId};
 
 /// The rows of an outer cell that lie in no shown inner cell.
 #[derive(Clone, Copy)]
@@ -34,7 +34,7 @@ impl Compiler<'_> {
     pub(super) fn keys_in(&mut self, rows: Option<usize>, weight: NodeId, unit: u64) -> NodeId {
         match self.can_count_keys(rows, [weight]) {
             Some(party) => {
-                let has_row = self.graph.per_key(Fold::Max, weight, party, 1);
+                let has_row = self.graph.has_row_by_key(weight, party);
                 let keys = self.graph.sum(has_row, self.pairing.key_space(party));
                 self.graph.scale(keys, unit)
             }

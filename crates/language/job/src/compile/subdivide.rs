@@ -1,11 +1,13 @@
 //! Withholds a further cell where subtracting the shown ones from a total would leave a small group.
 //!
 //! An *inner* aggregate subdivides an *outer* one over the same argument if it adds a `by`, or
-//! conditions to its `where`, or both. If the rows of an outer cell that lie in no shown inner cell
+//! conditions to its `where`, or both. In a join, a party's column brings the condition that the
+//! party has the key. If the rows of an outer cell that lie in no shown inner cell
 //! number from 1 to `min_count` - 1, the smallest shown inner cell there is withheld too. "Shown"
 //! means here that a cell has enough rows, so the order of the aggregates has no effect.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use super::Compiler;
 use super::category::Labels;
@@ -33,6 +35,10 @@ pub(super) struct SelectedRows {
     /// The factor that keeps those to the keys that it ranges over, in a join.
     pub range: NodeId,
     pub by: Option<Argument>,
+    /// The rows in which the `by` is present.
+    pub labelled: NodeId,
+    /// The spaces that it is computed from.
+    pub spaces: Arc<[usize]>,
 }
 
 /// What tells one argument from another, however each is written.
@@ -61,6 +67,8 @@ impl Argument {
 struct Division {
     /// A row counts if none of these nodes is zero.
     conditions: Vec<BTreeSet<NodeId>>,
+    /// The spaces of a join whose parties all have the key of each row that counts.
+    keyed: Vec<Vec<usize>>,
     ranges: Vec<NodeId>,
     by: Option<Vec<Argument>>,
 }
@@ -119,14 +127,36 @@ impl Compiler<'_> {
     fn division(&mut self, selection: &Selection) -> Division {
         let segments = selection.segments.iter();
         Division {
-            conditions: segments.clone().map(|rows| self.factors(rows.counted.exact)).collect(),
+            conditions: segments.clone().map(|rows| self.conditions(rows)).collect(),
+            keyed: segments.clone().map(|rows| self.keyed(rows)).collect(),
             ranges: segments.clone().map(|rows| rows.range).collect(),
             by: segments.map(|rows| rows.by).collect(),
         }
     }
 
+    fn conditions(&mut self, rows: &SelectedRows) -> BTreeSet<NodeId> {
+        &self.factors(rows.counted.exact) | &self.factors(rows.labelled)
+    }
+
+    fn keyed(&mut self, rows: &SelectedRows) -> Vec<usize> {
+        let conditions = [rows.counted.exact, rows.labelled, rows.range];
+        let is_needed = |&space: &usize| {
+            self.pairing.is_joined(space)
+                && conditions.iter().any(|&id| self.graph.is_zero_if(id, space, false))
+        };
+        rows.spaces.iter().copied().filter(is_needed).collect()
+    }
+
+    /// Whether `condition` holds wherever the party of one of these joined spaces has the key.
+    fn follows_from_keys(&mut self, condition: NodeId, keyed: &[usize]) -> bool {
+        keyed.iter().any(|&space| {
+            let fails = self.graph.not(condition);
+            self.graph.is_zero_if(fails, space, true)
+        })
+    }
+
     /// The nodes that `root` is a product of. Those of `p and q` are those of `p` and those of `q`.
-    fn factors(&mut self, root: NodeId) -> BTreeSet<NodeId> {
+    pub(super) fn factors(&mut self, root: NodeId) -> BTreeSet<NodeId> {
         let (mut factors, mut stack) = (BTreeSet::new(), vec![root]);
         while let Some(id) = stack.pop().filter(|_| self.graph.spend(1)) {
             match &self.graph.node(id).op {
@@ -147,11 +177,13 @@ impl Compiler<'_> {
             return Ok(false);
         }
         let mut work = 1;
-        let mut segments = inner.conditions.iter().zip(outer.conditions.iter().cycle());
-        let is_within = segments.all(|(inner, outer)| {
-            work += outer.len() as u64;
-            inner.contains(&NodeId::ZERO) || inner.is_superset(outer)
-        });
+        let segments = inner.conditions.iter().zip(&inner.keyed);
+        let is_within =
+            segments.zip(outer.conditions.iter().cycle()).all(|((inner, keyed), outer)| {
+                work += outer.len() as u64;
+                inner.contains(&NodeId::ZERO)
+                    || outer.difference(inner).all(|&id| self.follows_from_keys(id, keyed))
+            });
         self.spend(work)?;
         let has_same_labels = |outer: &Vec<Argument>| {
             inner

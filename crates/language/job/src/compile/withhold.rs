@@ -51,18 +51,30 @@ struct PendingOpening {
 
 impl Compiler<'_> {
     /// Makes the rows of `sample` a cell that can be withheld, and adds it to the sample's lineage.
-    /// A key counts for `unit`.
-    pub(super) fn cover(&mut self, sample: &mut Sample, unit: u64) -> Checked<CoveredCell> {
-        let count = if unit == 1 {
-            self.total(sample, &[])?.value
-        } else {
-            let keys = |segment: &Segment| self.keys_in(segment.rows, segment.weight, unit);
-            let counts: Vec<NodeId> = sample.segments.iter().map(keys).collect();
-            self.graph.add_all(counts)
+    /// A key counts for `unit`. The sample `shares_keys` if it is a concatenation that is paired with
+    /// another party, whose one row for a key then stands in each member's segment.
+    pub(super) fn cover(
+        &mut self,
+        sample: &mut Sample,
+        unit: u64,
+        shares_keys: bool,
+    ) -> Checked<CoveredCell> {
+        self.spend(sample.segments.len() as u64)?;
+        let (mut weights, mut counts) = (Vec::new(), Vec::new());
+        for &Segment { index, rows, weight, support, .. } in &sample.segments {
+            let weight = self.within_range(weight, support);
+            weights.push((index, weight));
+            counts.push(self.keys_in(rows, weight, unit));
+        }
+        let count = self.graph.add_all(counts);
+        let size = match &sample.segments[..] {
+            [first, _, ..] if shares_keys => {
+                let has_row = self.graph.any(weights.iter().map(|&(_, weight)| weight));
+                self.sum_over(first.rows, has_row)
+            }
+            _ => count,
         };
-        let is_small = self.is_few(count, unit);
-        let weights =
-            sample.segments.iter().map(|segment| (segment.index, segment.weight)).collect();
+        let is_small = self.is_few(size, unit);
         let is_large = self.graph.not(is_small);
         let cell = CoveredCell { id: self.lineages.new_cell(), count, weights, is_large };
         self.withholding.cells.push((cell.id, is_large));

@@ -40,11 +40,23 @@ impl Graph {
 
     /// For each key of `party`, the `fold` of `id` over its rows, of which there are up to `rows`.
     /// The party must be able to compute `id` alone.
-    pub(crate) fn per_key(&mut self, fold: Fold, id: NodeId, party: usize, rows: u64) -> NodeId {
+    pub(crate) fn per_key(
+        &mut self,
+        fold: Fold,
+        id: NodeId,
+        filter: Option<NodeId>,
+        party: usize,
+        rows: u64,
+    ) -> NodeId {
         let bounds = self.bounds(id).union(&Bounds::new(0, 0));
         let bounds = if fold == Fold::Sum { bounds.times(&Bounds::new(0, rows)) } else { bounds };
         let id = self.unfolded(id, Some(party), party);
-        self.intern(Op::PerKey(fold, id), bounds)
+        self.intern(Op::PerKey(fold, id, filter), bounds)
+    }
+
+    /// A node that is 1 for the keys of `party` that have a row with a `weight` of 1.
+    pub(crate) fn has_row_by_key(&mut self, weight: NodeId, party: usize) -> NodeId {
+        self.per_key(Fold::Max, weight, None, party, 1)
     }
 
     /// Whether a product of `factors` is provably zero at the empty positions of a join.

@@ -60,7 +60,8 @@ pub(crate) enum Op {
     /// The value at a rank among the rows of some nodes.
     Ranked(Box<Ranking>),
     /// For each key of a party, what a node over the rows of its file comes to in that key's rows.
-    PerKey(Fold, NodeId),
+    /// If `min_count` is to see a `where` in it, the last node is 1 in the rows that pass.
+    PerKey(Fold, NodeId, Option<NodeId>),
 }
 
 /// A question about a value, answered with 1 or 0.
@@ -158,7 +159,7 @@ impl Op {
             Op::Constant(_) | Op::Source(..) => Vec::new(),
             Op::Linear(_, terms) => terms.iter().map(|&(id, _)| id).collect(),
             Op::Product(factors) => factors.iter().map(|&(id, _)| id).collect(),
-            Op::Test(_, id) | Op::Sum(id) | Op::Max(id, _) | Op::PerKey(_, id) => vec![*id],
+            Op::Test(_, id) | Op::Sum(id) | Op::Max(id, _) | Op::PerKey(_, id, _) => vec![*id],
             Op::Ranked(ranking) => ranking.operands(),
         }
     }
@@ -177,7 +178,7 @@ impl Op {
             }
             Op::Test(test, id) => Op::Test(*test, new(id)),
             Op::Sum(id) => Op::Sum(new(id)),
-            Op::PerKey(fold, id) => Op::PerKey(*fold, new(id)),
+            Op::PerKey(fold, id, _) => Op::PerKey(*fold, new(id), None),
             Op::Max(id, floor) => Op::Max(new(id), floor.clone()),
             Op::Ranked(ranking) => Op::Ranked(Box::new(ranking.renumbered(new))),
         }
@@ -304,7 +305,7 @@ impl Graph {
                 (Owner::Party(self.spaces[space].party), None)
             }
             Op::Source(space, _) => (Owner::Party(self.spaces[space].party), Some(space)),
-            Op::PerKey(_, id) => {
+            Op::PerKey(_, id, _) => {
                 let Node { owner, rows, .. } = *self.node(id);
                 (owner, rows.map(|space| self.spaces[space].key_space))
             }

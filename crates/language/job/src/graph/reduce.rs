@@ -46,7 +46,7 @@ impl Graph {
             let count = self.row_count(space);
             return self.multiply(count, id);
         };
-        if let Op::PerKey(Fold::Sum, rows) = self.node(id).op {
+        if let Op::PerKey(Fold::Sum, rows, _) = self.node(id).op {
             return self.sum_rewriting(rows, self.spaces[space].party, 0);
         }
         let mut row_counts = self.spaces[space].row_counts.clone();

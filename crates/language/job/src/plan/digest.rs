@@ -42,8 +42,8 @@ impl Plan {
                     factors.iter().try_for_each(|(_, exponent)| write!(text, "^{exponent}"))
                 }
                 Op::Test(test, _) => write!(text, "{}", test_name(*test)),
-                Op::PerKey(Fold::Sum, _) => write!(text, "sum by key"),
-                Op::PerKey(Fold::Max, _) => write!(text, "max by key"),
+                Op::PerKey(Fold::Sum, ..) => write!(text, "sum by key"),
+                Op::PerKey(Fold::Max, ..) => write!(text, "max by key"),
                 Op::Sum(_) => write!(text, "sum"),
                 Op::Max(_, floor) => write!(text, "max {floor:x}"),
                 Op::Ranked(ranking) => describe_ranking(ranking.parts.len(), ranking.scale, text),

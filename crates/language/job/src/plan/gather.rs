@@ -84,7 +84,7 @@ impl Plan {
         let mut start = vec![Some(0); columns.len()];
         for (index, &id) in columns.iter().enumerate() {
             let (fold, operand) = match self.program.nodes[id.index()].op {
-                Op::PerKey(fold, operand) => (fold, operand),
+                Op::PerKey(fold, operand, _) => (fold, operand),
                 Op::Source(_, Source::Key) => {
                     start[index] = Some(1);
                     continue;

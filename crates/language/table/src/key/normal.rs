@@ -56,12 +56,8 @@ fn unguarded(text: &str) -> &str {
 /// `2026-01-31` at midnight, and otherwise `2026-01-31 09:30:00` with any fraction of a second. UTC
 /// counts as no time zone.
 pub(super) fn date(text: &str) -> Option<String> {
-    let (day, time) = text.split_at_checked("0000-00-00".len())?;
-    let day = match day {
-        _ if has_shape(day, "0000-00-00") || has_shape(day, "0000/00/00") => day.replace('/', "-"),
-        _ if has_shape(day, "00.00.0000") => day.rsplit('.').collect::<Vec<_>>().join("-"),
-        _ => return None,
-    };
+    let (day, time) = text.split_at(text.find([' ', 't']).unwrap_or(text.len()));
+    let day = self::day(day)?;
     if time.is_empty() {
         return Some(day);
     }
@@ -80,6 +76,21 @@ pub(super) fn date(text: &str) -> Option<String> {
         "" => format!("{day} {clock}"),
         fraction => format!("{day} {clock}.{fraction}"),
     })
+}
+
+/// The form of a day without a time. Its month and its day may have one digit, or two.
+fn day(text: &str) -> Option<String> {
+    let separator = text.chars().find(|character| "-/.".contains(*character))?;
+    let [year, month, day] = match *text.splitn(4, separator).collect::<Vec<_>>() {
+        [year, month, day] if year.len() == 4 => [year, month, day],
+        [day, month, year] if year.len() == 4 && separator == '.' => [year, month, day],
+        _ => return None,
+    };
+    let is_within = |part: &str, most: u8| {
+        is_digits(part) && part.len() <= 2 && part.parse().is_ok_and(|n| (1..=most).contains(&n))
+    };
+    let is_day = is_digits(year) && is_within(month, 12) && is_within(day, 31);
+    is_day.then(|| format!("{year}-{month:0>2}-{day:0>2}"))
 }
 
 /// Whether `text` is `shape` with any digit in the place of each zero.

@@ -89,6 +89,14 @@ impl Numeral {
         }
     }
 
+    /// Whether it is like `1.23457e+11`. One such key can be exact, but a column of them is rounded.
+    pub(super) fn is_shortened(&self, spelling: &str) -> bool {
+        let significant = self.digits.trim_end_matches('0').len() as i32;
+        (3..self.whole_digits).contains(&significant)
+            && (spelling.contains("E+") || spelling.contains("e+"))
+            && (self.digits.len() as i32) < self.whole_digits
+    }
+
     /// Whether the program that wrote `spelling` is likely to have dropped its last digits.
     pub(super) fn looks_rounded(&self, spelling: &str, is_number_cell: bool) -> bool {
         let significant = self.digits.trim_end_matches('0').len() as i32;

@@ -4,13 +4,14 @@ use hushmath_text::quoted;
 
 use super::numeral::Numeral;
 use super::{encode, normal, put};
+use crate::DecimalMark::{Comma, Point};
 use crate::cells::MarkChoice;
 use crate::error::{Heading, Message};
 use crate::marks::{self, Marks};
 use crate::number::MarkHint;
 use crate::row::{Cell, CellKind};
 use crate::text::is_missing;
-use crate::{DecimalMark, Schema, date};
+use crate::{Schema, date};
 
 pub(crate) struct KeyReader<'a> {
     schema: &'a Schema,
@@ -23,6 +24,12 @@ pub(crate) struct KeyReader<'a> {
     /// Whether every key so far is a date, and the first that has no normal form, with its line.
     only_dates: bool,
     local_date: Option<(String, u64)>,
+    /// The first key like `1.234` whose point only the file's other columns made a separator.
+    dotted: Option<(String, u64)>,
+    /// How many keys there are, how many are like `1.23457e+11`, and the first of those.
+    keys: u64,
+    shortened: u64,
+    first_shortened: Option<(String, u64)>,
 }
 
 /// A row's key, encoded.
@@ -44,6 +51,10 @@ impl<'a> KeyReader<'a> {
             ambiguous_marks: Marks::default(),
             only_dates: true,
             local_date: None,
+            dotted: None,
+            keys: 0,
+            shortened: 0,
+            first_shortened: None,
         }
     }
 
@@ -66,10 +77,11 @@ impl<'a> KeyReader<'a> {
         encode(&text, &mut key.spelling)?;
         let plain = normal::plain(&text);
         self.require(&plain)?;
+        self.keys += 1;
         let normal = match Numeral::parse(&plain) {
             Some(numeral) => {
                 self.only_dates = false;
-                self.number(numeral, &text, cell.kind == CellKind::Number)?
+                self.number(numeral, (&text, line), cell.kind == CellKind::Number)?
             }
             None => normal::date(&plain).unwrap_or_else(|| {
                 self.only_dates = self.only_dates && date::is_local(&plain);
@@ -81,9 +93,24 @@ impl<'a> KeyReader<'a> {
         Ok(())
     }
 
-    /// The fault of a column of dates like `01/02/2026`, with its line. Among other keys, such a
-    /// text is a code.
+    /// A fault that only the whole column shows, with its line.
     pub(crate) fn finish(&self) -> Option<(String, u64)> {
+        if let Some((text, line)) = self.first_shortened.as_ref()
+            && self.shortened > self.keys / 2
+            && self.keys > 1
+        {
+            return Some((rounded(text), *line));
+        }
+        if let Some((text, line)) = self.dotted.as_ref().filter(|_| self.shown == Marks::default())
+        {
+            let message = format!(
+                "the key {} could be a code, or a number with a separator of thousands; for a code \
+                 set `exact_keys = true` at the top of the job, and for a number take the point out",
+                quoted(text)
+            );
+            return Some((message, *line));
+        }
+        // Among other keys, a text like `01/02/2026` is a code.
         let (text, line) = self.local_date.as_ref().filter(|_| self.only_dates)?;
         let message = format!(
             "the keys are dates like {}, which another party's file may write or mean differently; \
@@ -105,21 +132,24 @@ impl<'a> KeyReader<'a> {
     fn number(
         &mut self,
         mut numeral: Numeral,
-        text: &str,
+        (text, line): (&str, u64),
         is_number_cell: bool,
     ) -> Result<String, Message> {
         if numeral.looks_rounded(text, is_number_cell) {
-            return Err(format!(
-                "the key {} looks rounded, as by a spreadsheet, and without its last digits it \
-                 would match the wrong row or none; export the keys again from their source, as text",
-                quoted(text)
-            )
-            .into());
+            return Err(rounded(text).into());
+        }
+        if numeral.is_shortened(text) {
+            self.shortened += 1;
+            self.first_shortened.get_or_insert_with(|| (text.to_owned(), line));
         }
         match (numeral.hint, self.choice) {
-            _ if is_number_cell => numeral.apply(DecimalMark::Point),
+            _ if is_number_cell => numeral.apply(Point),
             (MarkHint::Neutral, _) => {}
             (MarkHint::Shows(mark), _) => self.shown.insert(mark),
+            (MarkHint::Ambiguous(Point), MarkChoice::Inferred(Some(Comma))) => {
+                self.dotted.get_or_insert_with(|| (text.to_owned(), line));
+                numeral.apply(Comma);
+            }
             (_, MarkChoice::Given(mark) | MarkChoice::Inferred(Some(mark))) => numeral.apply(mark),
             (MarkHint::Ambiguous(separator), MarkChoice::Pending) => {
                 self.ambiguous_marks.insert(separator);
@@ -128,4 +158,12 @@ impl<'a> KeyReader<'a> {
         }
         Ok(numeral.normal())
     }
+}
+
+fn rounded(key: &str) -> String {
+    format!(
+        "the key {} looks rounded, as by a spreadsheet, and without its last digits it would match \
+         the wrong row or none; export the keys again from their source, as text",
+        quoted(key)
+    )
 }

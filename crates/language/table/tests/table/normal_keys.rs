@@ -66,7 +66,9 @@ fn the_normal_form_never_changes() {
         ("2026-01-31 09:30:00", &["2026-01-31T09:30", "2026-01-31 9:30:00+00:00"]),
         ("2026-01-31 00:00:00.25", &["2026-01-31T00:00:00.250000 UTC"]),
         ("2026-01-31t00:00:00+01:00", &["2026-01-31T00:00:00+01:00"]),
-        ("2026-02-01", &["01.02.2026", "01.02.2026 00:00"]),
+        ("2026-02-01", &["01.02.2026", "01.02.2026 00:00", "1.2.2026"]),
+        ("2026-01-05", &["2026/1/5", "2026-1-05 0:00", "2026.01.05"]),
+        ("2026-1-32", &[]),
     ];
     for (form, spellings) in forms {
         let expected = key_of(form, &keyed(&["id"], [])).unwrap();
@@ -95,6 +97,9 @@ fn three_digits_after_a_mark_are_settled_like_any_number() {
     assert_forms(&file("id;x\n1.234;0,5\n1.5;1\n"), &schema, &["1.234", "1.5"]);
     assert_forms(&file("id,x\n\"1,234\",0.5\n"), &schema, &["1234"]);
     assert_forms(&file("id,x\n1.234,1\n"), &schema, &["1.234"]);
+    let codes = || file("id;x\n999;0,5\n1.101;1\n");
+    assert_refused(&codes(), &schema, &["line 3", "1.101", "could be a code", "exact_keys"]);
+    assert_forms(&codes().decimal_mark(DecimalMark::Comma), &schema, &["999", "1101"]);
     let unsettled = || file("id;x\n1.234;1\n");
     assert_refused(&unsettled(), &schema, &["line 2, column 1", "two ways"]);
     assert_forms(&unsettled().decimal_mark(DecimalMark::Comma), &schema, &["1234"]);
@@ -114,13 +119,18 @@ fn keys_that_lost_digits_are_refused() {
     for key in rounded {
         assert_says(&key_of(key, &loose(&["id"])).unwrap_err(), &[key, "rounded", "as text"]);
     }
+    for keys in ["1.23457e+11\n2.34568e+11\n7", "1.23E+09\n4.57E+10"] {
+        assert_refused(&file(format!("id\n{keys}\n")), &loose(&["id"]), &["line 2", "rounded"]);
+    }
+    let exact = ["122999999", "123000000", "123000001"];
+    assert_forms(&file("id\n122999999\n1.23e+08\n123000001\n"), &loose(&["id"]), &exact);
     assert_refused(&sheet("id\n1234567890123450"), &loose(&["id"]), &["row 2", "rounded"]);
     assert_forms(&sheet("id\n'1234567890123450"), &loose(&["id"]), &["1234567890123450"]);
 }
 
 #[test]
 fn a_column_of_dates_in_a_local_form_is_refused() {
-    for day in ["01/02/2026", "1/31/26 0:00", "1.2.2026", "31-Jan-26", "31JAN2026", "May 3, 2026"] {
+    for day in ["01/02/2026", "1/31/26 0:00", "31.01.26", "31-Jan-26", "31JAN2026", "May 3, 2026"] {
         let source = file(format!("id;x\n2026-03-01;1\n{day};1\n"));
         assert_refused(&source, &loose(&["id"]), &["line 3", day, "like 2026-01-31"]);
     }

@@ -52,8 +52,6 @@ fn empty_positions_count_in_no_aggregate() {
         ("mean(b.y, by = a.ward)", "[east: 1.5, west: 2]"),
         ("count(coalesce(b.y, 0), by = a.ward)", "[east: 2, west: 2]"),
         ("matmul(transpose(matrix(a.x, 1)), a.x)", "[3000, 100]"),
-        ("matmul(transpose(a.x), b.y)", "[null]"),
-        ("matmul(transpose(coalesce(a.x, 1)), coalesce(b.y, 1))", "[150]"),
     ]);
 }
 

@@ -34,6 +34,11 @@ fn only_aggregates_leave_a_join() {
 }
 
 #[test]
+fn matmul_does_not_cross_a_join() {
+    assert_refused(&job("matmul(transpose(a.x), b.y)"), &["across a join", "use `dot`"]);
+}
+
+#[test]
 fn a_paired_concatenation_cannot_be_asked_for_its_keys() {
     for expression in [
         "count(b.key, where = present(all.x))",
@@ -53,7 +58,7 @@ fn several_rows_a_key_do_not_pair_and_the_refusal_shows_the_rewrite() {
         ("dot(a.x, m.cost * 2)", "`sum(m.cost * 2, by = key)`"),
         ("sum(m.cost + a.x)", "`sum(m.cost, by = key)`"),
         ("sum(a.x, where = m.cost > 5)", "`max(m.cost > 5, by = key)`"),
-        ("sum(a.x, by = m.kind)", "`max(m.kind == 'drug', by = key)`"),
+        ("sum(a.x, by = m.kind)", "`where = max(m.kind == 'drug', by = key)`"),
         ("sum(paid, where = m.key)\n[let]\npaid = \"m.cost\"", "`sum(paid, by = key)`"),
     ] {
         assert_refused(&job(expression), &["`m` has up to 4 rows a key", rewrite]);
@@ -68,6 +73,7 @@ fn by_key_takes_four_aggregates_of_one_party_s_rows() {
         ("median(m.cost, by = key)", "only `sum`, `count`, `min` and `max`"),
         ("quantile(m.cost, 0.5, by = key)", "only `sum`, `count`, `min` and `max`"),
         ("sum(sum(a.x * b.y, by = key))", "needs the rows of one party"),
+        ("sum(sum(m.cost, where = a.x > 1, by = key))", "in the aggregate around it"),
         ("sum(m.cost * sum(a.x), by = key)", "cannot use another party's values"),
         ("sum(m.cost^19, by = key)", "past the limit of 126"),
         ("poly(sum(m.cost, by = key), 2)", "cannot be taken one by one"),

@@ -17,12 +17,10 @@ fn min_count_covers_the_aggregates_that_cross_a_join() {
         ("present(dot(a.x, b.y))", "withheld"),
         ("coalesce(1, mean(a.x + b.y))", "withheld"),
         ("dot(all.x, b.y)", "withheld"),
-        ("matmul(transpose(coalesce(b.y, 0)), coalesce(c.x, 0))", "[withheld]"),
-        ("matmul(transpose(coalesce(a.x, 1)), coalesce(b.y, 1))", "[150]"),
         ("count(coalesce(a.key, b.key))", "5"),
         ("mean(c.x)\nz = \"dot(a.x, c.x)\"", "8"),
         ("sum(concat(b.y, 0))\nz = \"dot(a.x, b.y)\"", "-1.5"),
-        ("sum(sum(m.cost, where = m.kind == 'visit', by = key))", "8"),
+        ("sum(sum(m.cost, by = key))", "70"),
     ];
     assert_answers(5, &FILES, &cases);
 }
@@ -85,4 +83,62 @@ fn rows_that_no_party_can_tell_alone_count_for_their_share_of_a_key() {
         ("count(m.cost, where = m.cost > max(b.y))", "withheld"),
     ];
     assert_answers(2, &FILES, &cases);
+}
+
+#[test]
+fn another_party_s_column_subdivides_the_keys_that_it_has() {
+    // `a` and `b` share k3, which has no ward at `b`, and k1, k2 and k4, which are all in the west.
+    let b = "id,y,ward\nk1,1,west\nk2,1,west\nk3,-1,\nk4,1,west\n";
+    let shared = "z = \"sum(a.x, where = present(b.key))\"";
+    let either = "z = \"sum(a.x, where = present(b.key) or present(c.key))\"";
+    for (inner, alone, beside) in [
+        (
+            "sum(a.x, by = b.ward)",
+            "[west: 70, north: withheld]",
+            "[west: withheld, north: withheld]",
+        ),
+        ("sum(a.x, where = b.y > 0)", "70", "withheld"),
+        ("sum(a.x, where = present(b.ward))", "70", "withheld"),
+    ] {
+        let [shared, either] = [shared, either].map(|outer| format!("{inner}\n{outer}"));
+        let cases = [(inner, alone), (&shared, beside), (&either, beside)];
+        assert_answers(2, &[FILES[0], b, FILES[2], FILES[3]], &cases);
+    }
+}
+
+#[test]
+fn a_total_over_rows_is_subdivided_by_the_same_by_key() {
+    // Of the keys of `m`, only k7 is not one of `a`.
+    for (inner, alone, outer) in [
+        ("sum(sum(m.cost, by = key), where = a.key)", "20", "sum(m.cost)"),
+        ("sum(count(m.cost, by = key), where = a.key)", "5", "mean(m.cost)"),
+        (
+            "sum(sum(m.cost, where = m.kind == 'drug', by = key), where = a.key)",
+            "12",
+            "sum(m.cost, where = m.kind == 'drug')",
+        ),
+    ] {
+        let beside = format!("{inner}\nz = \"{outer}\"");
+        assert_answers(2, &FILES, &[(inner, alone), (&beside, "withheld")]);
+    }
+}
+
+#[test]
+fn a_where_by_key_counts_the_keys_with_a_row_that_passes() {
+    // Two keys have a visit with a cost, and `a` has both.
+    for (expression, shown) in [
+        ("sum(sum(m.cost, where = m.kind == 'visit', by = key))", "8"),
+        ("mean(max(m.cost, where = m.kind == 'visit', by = key))", "4"),
+        ("dot(count(m.cost, where = m.kind == 'visit', by = key), a.x)", "50"),
+    ] {
+        assert_answers(2, &FILES, &[(expression, shown)]);
+        assert_answers(3, &FILES, &[(expression, "withheld")]);
+    }
+}
+
+#[test]
+fn a_key_counts_once_in_a_concatenation_that_is_paired_with_another_party() {
+    // Of the keys of `b`, `a` has k3 and k4, and `c` has k4 and k5.
+    assert_answers(3, &FILES, &[("count(b.y, where = all.x > 0)", "4")]);
+    assert_answers(4, &FILES, &[("count(b.y, where = all.x > 0)", "withheld")]);
 }

@@ -1,0 +1,93 @@
+//! Carries `min_count` through `by = key`, so that gathering a party's rows by key hides from it
+//! neither a `where` on those rows nor their total.
+//!
+//! The *support* of a value by key is the keys that have a row which passes its `where`.
+
+use super::Compiler;
+use super::aggregate::{Aggregate, Sample, Segment};
+use super::presence::Presence;
+use super::subdivide::{Argument, SelectedRows, Selection};
+use crate::error::Span;
+use crate::graph::{NodeId, Op};
+
+impl Compiler<'_> {
+    /// The support of a node, if it is a value by key that has a `where`.
+    fn support(&mut self, id: NodeId) -> Option<NodeId> {
+        let node = self.graph.node(id);
+        let Op::PerKey(_, _, Some(filter)) = node.op else { return None };
+        Some(self.graph.has_row_by_key(filter, self.pairing.party_of(node.rows?)))
+    }
+
+    /// Sets the support of each segment. Returns whether the arguments, or the rows that are
+    /// `counted`, have a value by key with a `where` as a factor.
+    pub(super) fn note_support(
+        &mut self,
+        aggregate: Aggregate,
+        sample: &mut Sample,
+        counted: &[Presence],
+    ) -> bool {
+        let mut is_filtered = false;
+        for (segment, counted) in sample.segments.iter_mut().zip(counted) {
+            let mut supports = Vec::new();
+            for root in aggregate.factors(&segment.values).into_iter().chain([counted.exact]) {
+                let factors = self.factors(root);
+                supports.extend(factors.into_iter().filter_map(|id| self.support(id)));
+            }
+            is_filtered |= !supports.is_empty();
+            segment.support = self.graph.multiply_all(supports);
+        }
+        is_filtered
+    }
+
+    /// A sum or count over a party's rows is also the total of those by key. This records it as
+    /// such, for aggregates over them to subdivide.
+    pub(super) fn select_by_key(
+        &mut self,
+        aggregate: Aggregate,
+        sample: &Sample,
+        counted: &[Presence],
+        has_filter: bool,
+        span: Span,
+    ) {
+        let revealed: &[Aggregate] = match aggregate {
+            Aggregate::Sum => &[Aggregate::Sum],
+            Aggregate::Count => &[Aggregate::Count],
+            _ if aggregate.can_be_subtracted() => &[Aggregate::Sum, Aggregate::Count],
+            _ => &[],
+        };
+        for &total in revealed {
+            let scale = if total == Aggregate::Count { 0 } else { sample.scales[0] };
+            let segments = sample.segments.iter().zip(counted);
+            let segments = segments.map(|(segment, &counted)| {
+                self.rows_by_key(total, segment, (counted, has_filter), scale)
+            });
+            if let Some(segments) = segments.collect() {
+                self.withholding.selections.push(Selection { segments, cells: Vec::new(), span });
+            }
+        }
+    }
+
+    /// The rows that `sum(total(x, by = key))` runs over, if the party can compute that.
+    fn rows_by_key(
+        &mut self,
+        total: Aggregate,
+        segment: &Segment,
+        (counted, has_filter): (Presence, bool),
+        scale: u32,
+    ) -> Option<SelectedRows> {
+        let party = segment.rows.filter(|&space| self.pairing.repeats_keys(space))?;
+        let segment = Segment { weight: self.choose_presence(counted, &[]), ..segment.clone() };
+        let (value, present) = self.fold(total, &segment, has_filter, party).ok()?;
+        let support = self.support(value).unwrap_or(NodeId::ONE);
+        let space = self.pairing.key_space(party);
+        Some(SelectedRows {
+            space: Some(space),
+            argument: Argument::Number { value, scale, present },
+            counted: Presence::of(self.within_range(present, support)),
+            range: NodeId::ONE,
+            by: None,
+            labelled: NodeId::ONE,
+            spaces: [space].into(),
+        })
+    }
+}
