@@ -49,9 +49,11 @@ fn run(steps: &mut impl Steps) {
             steps.step(&name("forward"), KEYS, || helper.forward(&near, list.clone(), &mut go_on));
         let tags = steps.step(&name("tags"), KEYS, || last.tags(&far, list.clone(), &mut go_on));
         let assigned = ledger.assign(&tags).unwrap();
-        let list = steps
-            .step(&name("encrypt"), KEYS, || last.encrypt(&far, &tokens, &assigned, &mut go_on));
-        let list = steps.step(&name("back"), KEYS, || helper.back(&near, list.clone(), &mut go_on));
+        let list = steps.step(&name("encrypt"), KEYS, || {
+            last.encrypt(&far, &helper.base(), &tokens, &assigned, &mut go_on)
+        });
+        let list =
+            steps.step(&name("reply"), KEYS, || helper.reply(&near, list.clone(), &mut go_on));
         black_box(steps.step(&name("positions"), KEYS, || party.positions(&list, &mut go_on)));
     }
 }

@@ -2,7 +2,7 @@
 
 use bytes::Bytes;
 use hushmath_daemon::Session;
-use hushmath_join::{Grant, Helper, LastHelper, Point, Progress};
+use hushmath_join::{Base, Grant, Helper, LastHelper, Point, Progress};
 use hushmath_member::error::peer_message;
 use hushmath_member::life_cycle::objects::JOIN_TOKENS;
 use hushmath_member::threads::wait;
@@ -50,8 +50,8 @@ impl Joined {
             || self.plan.job().party(owner).ok_or_else(|| Error::not_a_party(&peer_message(owner)));
         let list = match step.kind() {
             Kind::Tokens => call.tokens(),
-            Kind::Forward => call.forward(party()?, &step.placed),
-            Kind::Back if !is_last => call.back(party()?),
+            Kind::Forward => call.forward(party()?, &step),
+            Kind::Back if !is_last => call.back(party()?, &step),
             _ => Err(Error::malformed(SENDER, "a step that this helper does not take")),
         };
         let list = list.map_err(|error| end_if_damaged(session, error))?;
@@ -64,7 +64,7 @@ impl Call<'_, '_> {
     fn tokens(&mut self) -> Result<Vec<Point>> {
         let tokens = lists::read_points(self.joined.positions(), SENDER, || self.next_record())?;
         draw_seed(self.session)?;
-        take_once(self.session, Kind::Tokens, None, &tokens)?;
+        take_once(self.session, "tokens", None, tokens.as_flattened())?;
         if !self.is_last {
             let helper = self.helper()?;
             return self.run(|progress| helper.mix_tokens(tokens, progress));
@@ -77,30 +77,30 @@ impl Call<'_, '_> {
         Ok(Vec::new())
     }
 
-    fn forward(&mut self, party: usize, placed: &[String]) -> Result<Vec<Point>> {
+    fn forward(&mut self, party: usize, step: &JoinStep) -> Result<Vec<Point>> {
         let grant = self.grant(party)?;
         let list = lists::read_points(grant.keys() as usize, SENDER, || self.next_record())?;
-        take_once(self.session, Kind::Forward, Some((party, &grant)), &list)?;
+        take_once(self.session, "forward", Some((party, &grant)), list.as_flattened())?;
         if !self.is_last {
             let helper = self.helper()?;
             return self.run(|progress| helper.forward(&grant, list, progress));
         }
-        let helper = self.last_helper()?;
+        let (helper, base) = (self.last_helper()?, self.base(step)?);
         let tags = self.run(|progress| helper.tags(&grant, list, progress))?;
-        let assigned = self.joined.assign_tokens(self.session, party, &tags, placed)?;
+        let assigned = self.joined.assign_tokens(self.session, party, &tags, &step.placed)?;
         drop(tags);
         let mut tokens = Vec::new();
         lists::append_stored(&self.session.object(JOIN_TOKENS, "")?, 0, &mut tokens)?;
-        self.run(|progress| helper.encrypt(&grant, &tokens, &assigned, progress))
+        self.run(|progress| helper.encrypt(&grant, &base, &tokens, &assigned, progress))
             .map(Vec::into_flattened)
     }
 
-    fn back(&mut self, party: usize) -> Result<Vec<Point>> {
+    fn back(&mut self, party: usize, step: &JoinStep) -> Result<Vec<Point>> {
         let grant = self.grant(party)?;
         let list = lists::read(grant.keys() as usize, SENDER, || self.next_record())?;
-        take_once(self.session, Kind::Back, Some((party, &grant)), list.as_flattened())?;
-        let helper = self.helper()?;
-        self.run(|progress| helper.back(&grant, list, progress)).map(Vec::into_flattened)
+        take_once(self.session, "back", Some((party, &grant)), list.as_flattened().as_flattened())?;
+        let (helper, base) = (self.helper()?, self.base(step)?);
+        self.run(|progress| helper.back(&grant, &base, list, progress)).map(Vec::into_flattened)
     }
 
     /// The server keeps a party's first grants, so one that cannot be used ends the job.
@@ -109,6 +109,14 @@ impl Call<'_, '_> {
         self.joined.grant(self.session, party, &sealed).map_err(|error| {
             self.session.abort(format!("the join cannot go on, because {}", error.cause()))
         })
+    }
+
+    /// The server's base is the same for the whole job, like the tokens.
+    fn base(&self, step: &JoinStep) -> Result<Base> {
+        let base = Base::from_bytes(&self.joined.scheme(&self.session.roster), &step.base);
+        let base = base.map_err(|error| refuse(self.session, SENDER, error))?;
+        take_once(self.session, "base", None, &step.base)?;
+        Ok(base)
     }
 
     fn helper(&self) -> Result<Helper> {

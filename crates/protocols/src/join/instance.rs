@@ -22,7 +22,7 @@ const POSITION_BYTES: u64 = 128;
 const PARTY_KEY: f64 = 80e-6;
 /// The seconds for each position of the last helper, and of every other.
 const LAST_HELPER: f64 = 70e-6;
-const HELPER: f64 = 170e-6;
+const HELPER: f64 = 150e-6;
 
 const KEY_COUNTS: &str = "how many keys each joined party has";
 const OVERLAPS: &str = "how many keys each joined party has, and the size of the overlap of each \

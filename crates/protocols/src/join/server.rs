@@ -68,17 +68,21 @@ impl FirstHelper for Joined {
         let count = grant.keys() as usize;
         let is_dealt = session.stored().fact(DEALT, "")?.is_some();
         let items = helpers.len() * (2 * count + if is_dealt { 0 } else { self.positions() });
-        let chain = Chain { session, permit, party, done: Cell::new(0), items: items as u64 };
+        if !is_dealt {
+            draw_seed(session)?;
+        }
+        let own = Helper::new(&self.scheme(&session.roster), &*seed(session)?);
+        let base = own.base().to_bytes();
+        let chain = Chain { session, permit, party, base, done: Cell::new(0), items: items as u64 };
         // A job that is stalled is tried again and again, so no work begins while a helper is down.
         helpers[1..].iter().try_for_each(|helper| chain.open(helper))?;
         if !is_dealt {
-            self.deal_tokens(&chain, &helpers[1..])?;
+            self.deal_tokens(&own, &chain, &helpers[1..])?;
         }
 
-        let own = Helper::new(&self.scheme(&session.roster), &*seed(session)?);
         let mut list = Vec::new();
         lists::append_stored(stored, helpers.len(), &mut list)?;
-        take_once(session, Kind::Forward, Some((party, &grant)), &list)?;
+        take_once(session, "forward", Some((party, &grant)), list.as_flattened())?;
         let sender = format!("`{}`", session.roster.members[party].name);
         list = chain.run(&sender, |progress| own.forward(&grant, list, progress))?;
         let step =
@@ -90,25 +94,22 @@ impl FirstHelper for Joined {
         for helper in (1..last).rev() {
             reply = chain.ask(step(Kind::Back, helper)?, reply.into_flattened(), count)?;
         }
-        take_once(session, Kind::Back, Some((party, &grant)), reply.as_flattened())?;
-        reply = chain.run(&helpers[1].name, |progress| own.back(&grant, reply, progress))?;
+        take_once(session, "back", Some((party, &grant)), reply.as_flattened().as_flattened())?;
+        reply = chain.run(&helpers[1].name, |progress| own.reply(&grant, reply, progress))?;
         lists::records(reply.as_flattened()).map(Vec::from).try_for_each(sink)
     }
 }
 
 impl Joined {
     /// Makes the tokens, and takes them through the `others` to the last, which keeps them.
-    fn deal_tokens(&self, chain: &Chain<'_>, others: &[&Member]) -> Result<()> {
-        let session = chain.session;
-        draw_seed(session)?;
-        let own = Helper::new(&self.scheme(&session.roster), &*seed(session)?);
+    fn deal_tokens(&self, own: &Helper, chain: &Chain<'_>, others: &[&Member]) -> Result<()> {
         let mut tokens = chain.run("the server", |progress| own.first_tokens(progress))?;
         for (index, helper) in others.iter().enumerate() {
             let returned = if index + 1 < others.len() { self.positions() } else { 0 };
             tokens =
                 chain.ask::<1>((helper, Kind::Tokens, None), tokens, returned)?.into_flattened();
         }
-        session.change(|transition| transition.record(DEALT, "", &[])).map(drop)
+        chain.session.change(|transition| transition.record(DEALT, "", &[])).map(drop)
     }
 }
 
@@ -117,6 +118,8 @@ struct Chain<'a> {
     session: &'a Session,
     permit: &'a ComputePermit,
     party: usize,
+    /// The server's base for ciphertexts, encoded.
+    base: Vec<u8>,
     /// How many of the `items` all helpers together have done.
     done: Cell<u64>,
     items: u64,
@@ -159,7 +162,7 @@ impl Chain<'_> {
         let session = self.session;
         let peer = session.dial(helper)?;
         let placed = Vec::from_iter(session.stored().owners(Fact::Placed)?);
-        let step = JoinStep { kind: kind.into(), placed }.encode_to_vec();
+        let step = JoinStep { kind: kind.into(), placed, base: self.base.clone() }.encode_to_vec();
         let header = UploadHeader {
             job_id: session.roster.id.into(),
             owner: session.roster.members[self.party].name.clone(),

@@ -1,12 +1,11 @@
 //! What every helper keeps and checks: its seed, a party's grant, and the lists that it has taken.
 
 use hushmath_daemon::Session;
-use hushmath_join::{Grant, Point};
+use hushmath_join::Grant;
 use hushmath_member::hash::hash;
 use hushmath_member::life_cycle::Fact;
 use hushmath_member::life_cycle::objects::JOIN_SEED;
 use hushmath_member::{Error, Result};
-use hushmath_proto::join_step::Kind;
 use zeroize::Zeroizing;
 
 use super::{GRANT_CONTEXT, Joined};
@@ -44,20 +43,20 @@ pub(super) fn forgotten() -> String {
         .to_owned()
 }
 
-/// Records durably that this helper takes `list` for one step of a party, or for the tokens, and
+/// Records durably that this helper takes `list` for one `step` of a party, or of the whole job, and
 /// refuses it if it has taken another. Two lists that differ in one key would show the last helper
 /// whether that key is shared.
 pub(super) fn take_once(
     session: &Session,
-    kind: Kind,
+    step: &str,
     party: Option<(usize, &Grant)>,
-    list: &[Point],
+    list: &[u8],
 ) -> Result<()> {
     let name = party.map_or("", |(party, _)| &session.roster.members[party].name);
     let grant = party.map(|(_, grant)| grant.to_bytes()).unwrap_or_default();
     // The fact outlasts the seed, and then says nothing about the list.
-    let digest = hash("join list 1", [&seed(session)?[..], &grant, list.as_flattened()]);
-    let taken = [(format!("{} {name}", kind.as_str_name()), digest)];
+    let digest = hash("join list 1", [&seed(session)?[..], &grant, list]);
+    let taken = [(format!("{step} {name}"), digest)];
     if session.change(|transition| transition.record_answered(TAKEN, &taken))? {
         return Ok(());
     }

@@ -58,7 +58,9 @@ async fn ask(
         response_of(&peer, wait(client.open(definition)))?;
         let job_id = trial.roster.id.into();
         let header = UploadHeader { job_id, owner: owner.into(), ..UploadHeader::default() };
-        let step = JoinStep { kind: kind.into(), placed: Vec::new() }.encode_to_vec();
+        let scheme = trial.job.role::<Joined>()?.scheme(&trial.roster);
+        let base = Helper::new(&scheme, &[1; 32]).base().to_bytes();
+        let step = JoinStep { kind: kind.into(), placed: Vec::new(), base }.encode_to_vec();
         let records = [step].into_iter().chain(records);
         let call = async |stream| response_of(&peer, client.ask(stream).await);
         let chunks = wait(transfer::upload(header, |sink| { records }.try_for_each(sink), call))?;

@@ -24,8 +24,8 @@ fn main() -> Result<()> {
 
         let forwarded = server.forward(&to_server, blinded, progress)?;
         let assigned = ledger.assign(&dealer.tags(&to_dealer, forwarded, progress)?)?;
-        let encrypted = dealer.encrypt(&to_dealer, &tokens, &assigned, progress)?;
-        let reply = server.back(&to_server, encrypted, progress)?;
+        let encrypted = dealer.encrypt(&to_dealer, &server.base(), &tokens, &assigned, progress)?;
+        let reply = server.reply(&to_server, encrypted, progress)?;
 
         positions.push(bank.positions(&reply, progress)?);
     }

@@ -39,6 +39,9 @@ pub enum Error {
     /// The bytes are not a grant, for this reason.
     #[error("a malformed grant ({0})")]
     MalformedGrant(&'static str),
+    /// The bytes are no base that the first helper has proven for this join.
+    #[error("a base without a valid proof")]
+    UnprovenBase,
     /// A single helper would learn the keys.
     #[error("a chain of fewer than two helpers")]
     TooFewHelpers,

@@ -1,10 +1,10 @@
 //! Every helper but the last.
 
-use curve25519_dalek::constants::RISTRETTO_BASEPOINT_POINT;
 use curve25519_dalek::traits::MultiscalarMul;
 use curve25519_dalek::{RistrettoPoint, Scalar};
 use zeroize::Zeroizing;
 
+use crate::base::Base;
 use crate::derive::Key;
 use crate::error::Result;
 use crate::grant::Grant;
@@ -63,26 +63,62 @@ impl Helper {
         Ok(list)
     }
 
-    /// Passes the encrypted tokens back towards the party, in the order that [`Self::forward`] was given.
+    /// The first helper's base, which every other helper needs for its ciphertexts.
+    pub fn base(&self) -> Base {
+        Base::new(&self.join, &self.back_factor(), &self.secrets.derive("base nonce", &[]))
+    }
+
+    /// Passes the encrypted tokens back, in the order that [`Self::forward`] was given. The first
+    /// helper calls [`Self::reply`] in its place.
     pub fn back(
         &self,
         grant: &Grant,
+        base: &Base,
+        list: Vec<Ciphertext>,
+        progress: &mut Progress,
+    ) -> Result<Vec<Ciphertext>> {
+        let factor = self.back_factor();
+        let renew_first =
+            |first, k: &Scalar| RistrettoPoint::multiscalar_mul([&*factor, k], [first, base.point]);
+        self.renew(grant, &base.to_bytes(), renew_first, list, progress)
+    }
+
+    /// The first helper's reply to the party, in the order that [`Self::forward`] was given.
+    pub fn reply(
+        &self,
+        grant: &Grant,
+        list: Vec<Ciphertext>,
+        progress: &mut Progress,
+    ) -> Result<Vec<Ciphertext>> {
+        self.renew(grant, &[], |first, k| first + RistrettoPoint::mul_base(k), list, progress)
+    }
+
+    /// Divides ciphertexts by sᵢ, re-randomises them, and undoes the shuffle. `renew_first` does the
+    /// part for a first half, which depends on the encoded `base` and a fresh k.
+    fn renew(
+        &self,
+        grant: &Grant,
+        base: &[u8],
+        renew_first: impl Fn(RistrettoPoint, &Scalar) -> RistrettoPoint + Sync,
         mut list: Vec<Ciphertext>,
         progress: &mut Progress,
     ) -> Result<Vec<Ciphertext>> {
         grant.check(&self.join, &list)?;
         let input = list.as_flattened().as_flattened();
-        let randomness = self.secrets.derive("re-randomise", &[&grant.to_bytes(), input]);
-        let half = half(&Zeroizing::new(self.token_factor().invert()));
+        let randomness = self.secrets.derive("re-randomise", &[&grant.to_bytes(), base, input]);
+        let factor = self.back_factor();
         replace_tuples_by_doubles(&mut list, progress, |index, [first, second]| {
-            let k = randomness.scalar(index);
-            let renew = |point, base| -> Result<_> {
-                Ok(RistrettoPoint::multiscalar_mul([&*half, &*k], [decode(point)?, base]))
-            };
-            Ok([renew(first, RISTRETTO_BASEPOINT_POINT)?, renew(second, grant.public_key)?])
+            let (k, points) = (randomness.scalar(index), [decode(second)?, grant.public_key]);
+            let second = RistrettoPoint::multiscalar_mul([&*factor, &*k], points);
+            Ok([renew_first(decode(first)?, &k), second])
         })?;
         unshuffle(&self.order(grant), &mut list);
         Ok(list)
+    }
+
+    /// 1 / sᵢ, halved for the encoding.
+    fn back_factor(&self) -> Zeroizing<Scalar> {
+        half(&Zeroizing::new(self.token_factor().invert()))
     }
 
     /// sᵢ.

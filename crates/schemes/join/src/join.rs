@@ -11,7 +11,7 @@ use crate::position::PositionHash;
 #[derive(Clone)]
 pub struct Join {
     positions: u32,
-    root: Key,
+    pub(crate) root: Key,
     pub(crate) position_hash: PositionHash,
     key_hash: Key,
 }

@@ -1,9 +1,9 @@
 //! The last helper, which keeps the tokens and hands them out.
 
-use curve25519_dalek::RistrettoPoint;
 use curve25519_dalek::ristretto::RistrettoBasepointTable;
 use zeroize::Zeroizing;
 
+use crate::base::Base;
 use crate::derive::Key;
 use crate::error::{Error, Result};
 use crate::grant::Grant;
@@ -56,6 +56,7 @@ impl LastHelper {
     pub fn encrypt(
         &self,
         grant: &Grant,
+        base: &Base,
         tokens: &[Point],
         assigned: &[u32],
         progress: &mut Progress,
@@ -69,15 +70,17 @@ impl LastHelper {
 
         // Each token has its own k. With one for all, a helper that had made related tokens would
         // find the same relations between the ciphertexts.
-        let randomness =
-            self.secrets.derive("encrypt", &[&grant.to_bytes(), chosen.as_flattened()]);
+        let randomness = self
+            .secrets
+            .derive("encrypt", &[&grant.to_bytes(), &base.to_bytes(), chosen.as_flattened()]);
         drop(chosen);
-        let public_key = RistrettoBasepointTable::create(&grant.public_key);
+        let [base, public_key] =
+            [&base.point, &grant.public_key].map(RistrettoBasepointTable::create);
         let mut list = vec![Ciphertext::default(); assigned.len()];
         // The doubling makes these encryptions of twice the tokens, which the first helper allows for.
         replace_tuples_by_doubles(&mut list, progress, |index, _| {
             let (k, token) = (randomness.scalar(index), decode(&tokens[assigned[index] as usize])?);
-            Ok([RistrettoPoint::mul_base(&k), token + &public_key * &*k])
+            Ok([&base * &*k, token + &public_key * &*k])
         })?;
         Ok(list)
     }

@@ -19,7 +19,8 @@
 //! 3. Each helper but the last multiplies the list by uᵢ and by its secret aᵢ, and shuffles it.
 //! 4. The last multiplies by its uᵢ, which gives *tags*. A tag that it has seen keeps its token, and a
 //!    new one gets the next. It encrypts the tokens to Y.
-//! 5. On the way back, each helper divides by sᵢ, re-randomises, and undoes its shuffle.
+//! 5. On the way back, each helper divides by sᵢ, re-randomises, and undoes its shuffle. The first
+//!    helper's [`Base`] spares it half of that division.
 //! 6. The party decrypts, and reads p from each G(p), for G is a hash that can be read backwards.
 //!
 //! The crate does no I/O, and works on rayon's pool. Every result follows from a seed and the
@@ -49,6 +50,7 @@
 //! - store the ledger's tags before it answers, and **never go back to an older ledger**, which would give
 //!   a token out again and so pair different keys.
 
+mod base;
 mod derive;
 mod error;
 mod grant;
@@ -63,6 +65,7 @@ mod shuffle;
 #[cfg(test)]
 mod tests;
 
+pub use base::Base;
 pub use error::{Error, Result};
 pub use grant::{GRANT_BYTES, Grant};
 pub use helper::Helper;

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 /// An element of ristretto255, in its only encoding.
 pub type Point = [u8; 32];
 
-/// An ElGamal ciphertext: k·B, and the plaintext plus k·Y.
+/// An ElGamal ciphertext: k times a base, and the plaintext plus k·Y.
 pub type Ciphertext = [Point; 2];
 
 /// Is told, on the calling thread and every few thousand items, how many more items are done.

@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use hushmath_join::{Ciphertext, Grant, Helper, Join, LastHelper, Ledger, Party, Point};
+use hushmath_join::{Base, Ciphertext, Grant, Helper, Join, LastHelper, Ledger, Party, Point};
 use hushmath_mutation::{Target, accepted};
 
 use crate::{MIB, leaked};
@@ -20,12 +20,15 @@ pub fn join() -> Target {
 
     let tokens = helper.first_tokens(&mut go_on).unwrap();
     let blinded = party.blind(["a", "b", "c"].iter(), &mut go_on).unwrap();
-    let encrypted = last.encrypt(far, &tokens, &[0, 1, 2], &mut go_on).unwrap();
-    let reply = helper.back(near, encrypted.clone(), &mut go_on).unwrap();
+    let encrypted = last.encrypt(far, &helper.base(), &tokens, &[0, 1, 2], &mut go_on).unwrap();
+    let reply = helper.reply(near, encrypted.clone(), &mut go_on).unwrap();
 
     Target::new(MIB)
         .with_exact("grant", [near.to_bytes()], |bytes| {
             Grant::from_bytes(bytes).map(|grant| grant.to_bytes().to_vec())
+        })
+        .with_exact("base", [helper.base().to_bytes()], |bytes| {
+            Base::from_bytes(join, bytes).map(|base| base.to_bytes())
         })
         .with("tokens", [tokens.as_flattened()], |bytes| {
             let is_kept = last.keep_tokens(points(bytes), &mut go_on).is_ok();
@@ -47,7 +50,7 @@ pub fn join() -> Target {
             })
         })
         .with("encrypted tokens", [encrypted.as_flattened().as_flattened()], |bytes| {
-            accepted(helper.back(near, ciphertexts(bytes), &mut go_on), |list| {
+            accepted(helper.reply(near, ciphertexts(bytes), &mut go_on), |list| {
                 assert_eq!(list.len(), KEYS);
             })
         })

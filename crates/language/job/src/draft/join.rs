@@ -115,7 +115,7 @@ impl<'a> SharedKey<'a> {
             || columns().any(|column| column.could_be_key) && differ_in_shape();
         let is_text = columns().any(|column| column.content == Content::Identifiers)
             && !columns().any(|column| matches!(column.content, Content::Numbers { .. }));
-        // A party needs a column besides its key.
+        // A draft declares a column for each party, besides its key.
         let has_more = self.holders.iter().all(|holder| samples[holder.party].1.columns.len() > 1);
         has_more && (self.is_named_as_key() || tells_rows_apart && (is_text || self.overlaps()))
     }

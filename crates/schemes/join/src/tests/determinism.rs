@@ -40,8 +40,8 @@ fn no_release_changes_the_bytes() {
         "33aee5da3a1bfc47",
         "d21b130b63e1d590",
         "177f605d1eaa89fb",
-        "28946a5a651f614e",
-        "b1a8b6efcaf2f7d6",
+        "40e73b73b6408541",
+        "41aa571447b40d08",
     ];
     assert_eq!(digests, expected);
     assert_eq!(visit.positions, [2, 4, 5, 7, 0]);
@@ -64,12 +64,15 @@ fn other_plaintexts_get_other_randomness() {
     let (party, visit) = (chain.party(0, 3), chain.visit(0, 0..3));
 
     // The first halves are the randomness alone, and only the last plaintext differs.
-    let other = chain.last.encrypt(&party.grant(1), &chain.tokens, &[0, 1, 3], &mut go_on).unwrap();
+    let other = chain
+        .last
+        .encrypt(&party.grant(1), &chain.base(), &chain.tokens, &[0, 1, 3], &mut go_on)
+        .unwrap();
     assert_eq!(visit.assigned, [0, 1, 2]);
     assert!(other.iter().zip(&visit.encrypted).all(|(new, old)| new[0] != old[0]));
 
     let mut changed = visit.encrypted;
     changed[2][1] = other[2][1];
-    let other = chain.helpers[0].back(&party.grant(0), changed, &mut go_on).unwrap();
+    let other = chain.helpers[0].reply(&party.grant(0), changed, &mut go_on).unwrap();
     assert!(other.iter().zip(&visit.reply).all(|(new, old)| new[0] != old[0]));
 }

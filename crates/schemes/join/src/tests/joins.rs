@@ -85,7 +85,9 @@ fn every_step_reports_its_items_and_can_be_stopped() {
     let list = reporting(length, |progress| helper.forward(&grants[0], list.clone(), progress));
     let tags = reporting(length, |progress| last.tags(&grants[1], list.clone(), progress));
     let assigned = chain.ledger.assign(&tags).unwrap();
-    let list = reporting(length, |progress| last.encrypt(&grants[1], &tokens, &assigned, progress));
-    let list = reporting(length, |progress| helper.back(&grants[0], list.clone(), progress));
+    let list = reporting(length, |progress| {
+        last.encrypt(&grants[1], &helper.base(), &tokens, &assigned, progress)
+    });
+    let list = reporting(length, |progress| helper.reply(&grants[0], list.clone(), progress));
     reporting(length, |progress| party.positions(&list, progress));
 }

@@ -7,7 +7,7 @@ mod refusals;
 
 use std::ops::{ControlFlow, Range};
 
-use crate::{Ciphertext, Helper, Join, LastHelper, Ledger, Party, Point};
+use crate::{Base, Ciphertext, Helper, Join, LastHelper, Ledger, Party, Point};
 
 fn go_on(_: usize) -> ControlFlow<()> {
     ControlFlow::Continue(())
@@ -64,6 +64,11 @@ impl Chain {
         Self { trial, join, helpers, last, tokens, ledger }
     }
 
+    /// The base reaches the helpers as bytes.
+    fn base(&self) -> Base {
+        Base::from_bytes(&self.join, &self.helpers[0].base().to_bytes()).unwrap()
+    }
+
     fn party(&self, index: u8, keys: usize) -> Party {
         let seed = seed(self.trial, 100 + index);
         Party::new(&self.join, &seed, self.helpers.len() + 1, keys as u32).unwrap()
@@ -81,9 +86,12 @@ impl Chain {
         let last = grant(self.helpers.len());
         let tags = self.last.tags(&last, forwarded.clone(), &mut go_on).unwrap();
         let assigned = self.ledger.assign(&tags).unwrap();
-        let encrypted = self.last.encrypt(&last, &self.tokens, &assigned, &mut go_on).unwrap();
-        let reply = chain().rev().fold(encrypted.clone(), |list, (place, helper)| {
-            helper.back(&grant(place), list, &mut go_on).unwrap()
+        let base = self.base();
+        let encrypted =
+            self.last.encrypt(&last, &base, &self.tokens, &assigned, &mut go_on).unwrap();
+        let reply = chain().rev().fold(encrypted.clone(), |list, (place, helper)| match place {
+            0 => helper.reply(&grant(place), list, &mut go_on).unwrap(),
+            _ => helper.back(&grant(place), &base, list, &mut go_on).unwrap(),
         });
         let positions = party.positions(&reply, &mut go_on).unwrap();
         Visit { blinded, forwarded, tags, assigned, encrypted, reply, positions }

@@ -92,7 +92,8 @@ fn related_tokens_tell_a_server_nothing() {
     let pad = grant.public_key * secret;
     assert_eq!(relations(&Vec::from_iter(points().map(|token| token + pad))), 15 + 14);
 
-    let encrypted = chain.last.encrypt(&grant, &tokens, &assigned, &mut go_on).unwrap();
+    let encrypted =
+        chain.last.encrypt(&grant, &chain.base(), &tokens, &assigned, &mut go_on).unwrap();
     let seen: Vec<_> = encrypted.as_flattened().iter().map(|half| decode(half).unwrap()).collect();
     assert_eq!(relations(&seen), 0);
 }
@@ -102,11 +103,15 @@ fn related_ciphertexts_do_not_undo_a_shuffle() {
     // A last helper that works with the party would look for its relations in the reply.
     let related: Vec<_> = (1..=16u64).map(|k| RistrettoPoint::mul_base(&k.into())).collect();
     assert_eq!(doubles(&related), 8);
-    let list = related.chunks(2).map(|pair| [pair[0].compress().0, pair[1].compress().0]).collect();
+    let list: Vec<_> =
+        related.chunks(2).map(|pair| [pair[0].compress().0, pair[1].compress().0]).collect();
     let chain = Chain::new(0, 2, 8);
-    let reply = chain.helpers[0].back(&chain.party(0, 8).grant(0), list, &mut go_on).unwrap();
-    let seen: Vec<_> = reply.as_flattened().iter().map(|half| decode(half).unwrap()).collect();
-    assert_eq!(doubles(&seen), 0);
+    let (helper, grant) = (&chain.helpers[0], chain.party(0, 8).grant(0));
+    let first = helper.reply(&grant, list.clone(), &mut go_on).unwrap();
+    for reply in [first, helper.back(&grant, &chain.base(), list, &mut go_on).unwrap()] {
+        let seen: Vec<_> = reply.as_flattened().iter().map(|half| decode(half).unwrap()).collect();
+        assert_eq!(doubles(&seen), 0);
+    }
 }
 
 #[test]

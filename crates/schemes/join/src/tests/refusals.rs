@@ -4,7 +4,7 @@ use curve25519_dalek::Scalar;
 
 use super::{Chain, go_on, keys, seed};
 use crate::lists::decode;
-use crate::{Error, GRANT_BYTES, Grant, Join, Ledger, Party, Point, Result};
+use crate::{Base, Error, GRANT_BYTES, Grant, Join, Ledger, Party, Point, Result};
 
 /// Checks that a step takes a good list, and refuses each way to spoil each of its points.
 fn assert_checks<const N: usize, T>(
@@ -47,12 +47,16 @@ fn every_step_checks_its_list() {
     assert_checks(blinded, |list| helper.forward(&grants[0], list.into_flattened(), &mut go_on));
     assert_checks(blinded, |list| last.tags(&grants[1], list.into_flattened(), &mut go_on));
     assert_checks(tokens, |list| {
-        last.encrypt(&grants[1], list.as_flattened(), &[0, 1, 2], &mut go_on)
+        last.encrypt(&grants[1], &chain.base(), list.as_flattened(), &[0, 1, 2], &mut go_on)
     });
-    assert_checks(&visit.encrypted, |list| helper.back(&grants[0], list, &mut go_on));
+    assert_checks(&visit.encrypted, |list| helper.reply(&grants[0], list, &mut go_on));
+    assert_checks(&visit.encrypted, |list| {
+        helper.back(&grants[0], &chain.base(), list, &mut go_on)
+    });
     assert_checks(&visit.reply, |list| party.positions(&list, &mut go_on));
 
-    let encrypt = |assigned| last.encrypt(&grants[1], &chain.tokens, assigned, &mut go_on);
+    let encrypt =
+        |assigned| last.encrypt(&grants[1], &chain.base(), &chain.tokens, assigned, &mut go_on);
     assert_eq!(encrypt(&[0, 1, 3]), Err(Error::UnknownPosition));
     assert_eq!(encrypt(&[0, 1, 1]), Err(Error::RepeatedPoint));
     assert_eq!(encrypt(&[0, 1]), Err(Error::WrongLength { expected: 3, found: 2 }));
@@ -148,4 +152,26 @@ fn a_grant_that_hides_nothing_or_is_damaged_is_refused() {
     }
     assert!((0..GRANT_BYTES).all(|length| reason(&good[..length]).contains("too soon")));
     assert!(reason(&[&good[..], &[0]].concat()).contains("trailing"));
+}
+
+#[test]
+fn a_base_needs_the_proof_that_was_made_for_it_and_its_join() {
+    let chain = Chain::new(0, 2, 4);
+    let good = chain.base().to_bytes();
+    let refusal = |join, bytes: &[u8]| Base::from_bytes(join, bytes).err();
+    let other = Join::new([1; 32], 4);
+    assert_eq!(refusal(&other, &good), Some(Error::UnprovenBase));
+    for index in 0..good.len() {
+        let mut bad = good.clone();
+        bad[index] ^= 2;
+        assert_eq!(refusal(&chain.join, &bad), Some(Error::UnprovenBase));
+        assert_eq!(refusal(&chain.join, &good[..index]), Some(Error::UnprovenBase));
+    }
+    // With a party's key as the base, the second half less the first would be the token.
+    let mut of_party = chain.base();
+    of_party.point = chain.party(0, 4).grant(0).public_key;
+    let identity = Base::new(&chain.join, &Scalar::ZERO, &chain.join.root);
+    for bad in [of_party, identity] {
+        assert_eq!(refusal(&chain.join, &bad.to_bytes()), Some(Error::UnprovenBase));
+    }
 }
