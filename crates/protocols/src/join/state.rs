@@ -84,7 +84,7 @@ impl Joined {
         let opened = identity.unseal(&sender.key, GRANT_CONTEXT, &[&session.roster.id], sealed);
         let grant = Grant::from_bytes(&opened.map_err(|error| malformed(&error))?)
             .map_err(|error| malformed(&error))?;
-        if !allowed.contains(&grant.keys().into()) {
+        if !allowed.contains(&u64::from(grant.keys())) {
             return Err(malformed(&"a number of keys that the job does not allow"));
         }
         Ok(grant)

@@ -1,7 +1,6 @@
 //! Aggregates, with `where` and `by`. All but the extremes and quantiles are built from sums.
 
 use std::collections::HashMap;
-use std::sync::Arc;
 
 use hushmath_table::fold;
 
@@ -9,7 +8,7 @@ use super::category::{Labels, fold_cost};
 use super::cell::{Cell, Secret};
 use super::lineage::Lineage;
 use super::presence::Presence;
-use super::subdivide::{Argument, SelectedRows, Selection};
+use super::subdivide::SelectedRows;
 use super::{Compiler, Value};
 use crate::decimal::Decimal;
 use crate::error::{Checked, Span};
@@ -154,29 +153,15 @@ impl Compiler<'_> {
             None => reduce(self, sample)?,
         };
         if is_covered {
-            nodes.extend(cells.iter().map(|cell| cell.count));
+            nodes.extend(cells.iter().flatten().map(|cell| cell.count));
             self.note_if_joint(nodes, span);
         }
         if withholds && aggregate.can_be_subtracted() {
-            let parts = rows.iter().zip(counted).zip(ranges.into_iter().zip(supports));
-            let segments = parts.filter_map(|((row, counted), (range, support))| {
-                let by = groups_span.and(row.cell.last());
-                Some(SelectedRows {
-                    space: row.rows(),
-                    argument: Argument::of(&row.cell[0])?,
-                    counted: counted.map(|id| self.within_range(id, support)),
-                    range,
-                    by: by.and_then(Argument::of),
-                    labelled: if let Some(Cell::Category(by)) = by {
-                        by.present
-                    } else {
-                        NodeId::ONE
-                    },
-                    spaces: Arc::clone(&row.spaces),
-                })
+            let parts = rows.iter().zip(counted).zip(ranges);
+            let segments = parts.filter_map(|((row, counted), range)| {
+                SelectedRows::of(row, groups_span.is_some(), counted, range)
             });
-            let segments = segments.collect();
-            self.withholding.selections.push(Selection { segments, cells, span });
+            self.select(segments.collect(), &supports, cells, span);
         }
         Ok(value)
     }

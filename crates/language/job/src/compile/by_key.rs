@@ -152,6 +152,12 @@ impl Compiler<'_> {
         let filter = (has_filter && self.job.min_count() > 1).then_some(weight);
         let has_key = self.graph.has_key(self.pairing.key_space(self.pairing.party_of(space)));
         let repeats = self.pairing.repeats_keys(space);
+        if filter.is_some() && !repeats {
+            return Err(self.fault(
+                "this has one row a key already, so `by = key` would only hide its `where` from `min_count`",
+                "drop `by = key`, and give the `where` to the aggregate around it",
+            ));
+        }
         match aggregate {
             Aggregate::Min | Aggregate::Max if repeats => {
                 // Values are raised to 0 or more, so that rows which do not count can be 0.

@@ -1,6 +1,6 @@
 //! Matrices and polynomials, which are the operations that take single rows out of a column.
 
-use super::aggregate::{Sample, Segment};
+use super::aggregate::{Aggregate, Sample, Segment};
 use super::cell::{Cell, Secret};
 use super::presence::Presence;
 use super::{Compiler, Value};
@@ -157,7 +157,13 @@ impl Compiler<'_> {
                 Segment { index: 0, rows: row.rows(), values, weight, support: NodeId::ONE };
             ranges.push(vec![self.graph.any_has_key(&row.range)]);
             let (scales, lineage) = (vec![scale], present.lineage);
-            let sample = Sample { segments: vec![segment], scales, lineage };
+            let mut sample = Sample { segments: vec![segment], scales, lineage };
+            if self.note_support(Aggregate::Sum, &mut sample, &[present]) {
+                return Err(self.fault(
+                    "`matmul` cannot withhold the small groups of a value by key that has a `where`",
+                    "use `dot`",
+                ));
+            }
             sums.push(Cell::Secret(self.total(&sample, &[0])?));
         }
         self.note_coverage(&rows, &ranges, shown);

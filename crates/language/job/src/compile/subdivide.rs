@@ -17,6 +17,7 @@ use super::presence::Presence;
 use super::withhold::CoveredCell;
 use crate::error::{Checked, Span};
 use crate::graph::{Bounds, NodeId, Op};
+use crate::shape::Part;
 
 /// The rows that a `count`, `sum`, `mean`, `var` or `stddev` runs over.
 pub(super) struct Selection {
@@ -24,9 +25,12 @@ pub(super) struct Selection {
     /// Its cells, label by label. An aggregate over whole tables has none.
     pub cells: Vec<CoveredCell>,
     pub span: Span,
+    /// Whether its rows are only those in the support of its argument.
+    pub within_support: bool,
 }
 
 /// The part of a [`Selection`] that lies in one party's rows, or in a single row.
+#[derive(Clone)]
 pub(super) struct SelectedRows {
     pub space: Option<usize>,
     pub argument: Argument,
@@ -41,6 +45,27 @@ pub(super) struct SelectedRows {
     pub spaces: Arc<[usize]>,
 }
 
+impl SelectedRows {
+    /// Takes the cells of an aggregate's operands, of which the last is its `by` if it `has_by`.
+    pub(super) fn of(
+        row: &Part<Vec<Cell>>,
+        has_by: bool,
+        counted: Presence,
+        range: NodeId,
+    ) -> Option<Self> {
+        let by = row.cell.last().filter(|_| has_by);
+        Some(SelectedRows {
+            space: row.rows(),
+            argument: Argument::of(&row.cell[0])?,
+            counted,
+            range,
+            by: by.and_then(Argument::of),
+            labelled: if let Some(Cell::Category(by)) = by { by.present } else { NodeId::ONE },
+            spaces: Arc::clone(&row.spaces),
+        })
+    }
+}
+
 /// What tells one argument from another, however each is written.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) enum Argument {
@@ -49,7 +74,7 @@ pub(super) enum Argument {
 }
 
 impl Argument {
-    pub(super) fn of(cell: &Cell) -> Option<Argument> {
+    fn of(cell: &Cell) -> Option<Argument> {
         match *cell {
             Cell::Secret(secret) => Some(Argument::Number {
                 value: secret.value,
@@ -95,7 +120,7 @@ impl Compiler<'_> {
             {
                 arguments.truncate(1);
             }
-            arguments
+            (arguments, selection.within_support)
         });
         let mut flags = Vec::new();
         for (_, family) in families.into_iter().filter(|(_, family)| family.len() > 1) {

@@ -7,6 +7,7 @@ use super::Compiler;
 use super::aggregate::{Aggregate, Sample, Segment};
 use super::presence::Presence;
 use super::subdivide::{Argument, SelectedRows, Selection};
+use super::withhold::CoveredCell;
 use crate::error::Span;
 use crate::graph::{NodeId, Op};
 
@@ -39,6 +40,28 @@ impl Compiler<'_> {
         is_filtered
     }
 
+    /// Records an aggregate for the rule against subtracting. If it has `supports`, one for each
+    /// segment, a rest must be small neither in all its keys nor in those of the support.
+    pub(super) fn select(
+        &mut self,
+        segments: Vec<SelectedRows>,
+        supports: &[NodeId],
+        cells: Vec<[CoveredCell; 2]>,
+        span: Span,
+    ) {
+        let (whole, supported) = cells.into_iter().map(<(_, _)>::from).unzip();
+        if supports.iter().any(|&support| support != NodeId::ONE) {
+            let mut segments = segments.clone();
+            for (rows, &support) in segments.iter_mut().zip(supports) {
+                rows.counted = rows.counted.map(|id| self.within_range(id, support));
+            }
+            let selection = Selection { segments, cells: supported, span, within_support: true };
+            self.withholding.selections.push(selection);
+        }
+        let selection = Selection { segments, cells: whole, span, within_support: false };
+        self.withholding.selections.push(selection);
+    }
+
     /// A sum or count over a party's rows is also the total of those by key. This records it as
     /// such, for aggregates over them to subdivide.
     pub(super) fn select_by_key(
@@ -61,33 +84,35 @@ impl Compiler<'_> {
             let segments = segments.map(|(segment, &counted)| {
                 self.rows_by_key(total, segment, (counted, has_filter), scale)
             });
-            if let Some(segments) = segments.collect() {
-                self.withholding.selections.push(Selection { segments, cells: Vec::new(), span });
+            if let Some((segments, supports)) = segments.collect::<Option<(_, Vec<_>)>>() {
+                self.select(segments, &supports, Vec::new(), span);
             }
         }
     }
 
-    /// The rows that `sum(total(x, by = key))` runs over, if the party can compute that.
+    /// The rows that `sum(total(x, by = key))` runs over and their support, if the party can
+    /// compute that.
     fn rows_by_key(
         &mut self,
         total: Aggregate,
         segment: &Segment,
         (counted, has_filter): (Presence, bool),
         scale: u32,
-    ) -> Option<SelectedRows> {
+    ) -> Option<(SelectedRows, NodeId)> {
         let party = segment.rows.filter(|&space| self.pairing.repeats_keys(space))?;
         let segment = Segment { weight: self.choose_presence(counted, &[]), ..segment.clone() };
         let (value, present) = self.fold(total, &segment, has_filter, party).ok()?;
         let support = self.support(value).unwrap_or(NodeId::ONE);
         let space = self.pairing.key_space(party);
-        Some(SelectedRows {
+        let rows = SelectedRows {
             space: Some(space),
             argument: Argument::Number { value, scale, present },
-            counted: Presence::of(self.within_range(present, support)),
+            counted: Presence::of(present),
             range: NodeId::ONE,
             by: None,
             labelled: NodeId::ONE,
             spaces: [space].into(),
-        })
+        };
+        Some((rows, support))
     }
 }

@@ -53,33 +53,38 @@ impl Compiler<'_> {
     /// Makes the rows of `sample` a cell that can be withheld, and adds it to the sample's lineage.
     /// A key counts for `unit`. The sample `shares_keys` if it is a concatenation that is paired with
     /// another party, whose one row for a key then stands in each member's segment.
+    ///
+    /// It gives the cell with all its rows, and with those in its support.
     pub(super) fn cover(
         &mut self,
         sample: &mut Sample,
         unit: u64,
         shares_keys: bool,
-    ) -> Checked<CoveredCell> {
+    ) -> Checked<[CoveredCell; 2]> {
         self.spend(sample.segments.len() as u64)?;
-        let (mut weights, mut counts) = (Vec::new(), Vec::new());
-        for &Segment { index, rows, weight, support, .. } in &sample.segments {
-            let weight = self.within_range(weight, support);
-            weights.push((index, weight));
-            counts.push(self.keys_in(rows, weight, unit));
-        }
-        let count = self.graph.add_all(counts);
+        let [whole, supported] = [false, true].map(|within_support| {
+            let (mut weights, mut counts) = (Vec::new(), Vec::new());
+            for &Segment { index, rows, mut weight, support, .. } in &sample.segments {
+                if within_support {
+                    weight = self.within_range(weight, support);
+                }
+                weights.push((index, weight));
+                counts.push(self.keys_in(rows, weight, unit));
+            }
+            (self.graph.add_all(counts), weights)
+        });
         let size = match &sample.segments[..] {
             [first, _, ..] if shares_keys => {
-                let has_row = self.graph.any(weights.iter().map(|&(_, weight)| weight));
+                let has_row = self.graph.any(supported.1.iter().map(|&(_, weight)| weight));
                 self.sum_over(first.rows, has_row)
             }
-            _ => count,
+            _ => supported.0,
         };
         let is_small = self.is_few(size, unit);
-        let is_large = self.graph.not(is_small);
-        let cell = CoveredCell { id: self.lineages.new_cell(), count, weights, is_large };
-        self.withholding.cells.push((cell.id, is_large));
-        sample.lineage = self.lineages.union([sample.lineage, cell.id]);
-        Ok(cell)
+        let (id, is_large) = (self.lineages.new_cell(), self.graph.not(is_small));
+        self.withholding.cells.push((id, is_large));
+        sample.lineage = self.lineages.union([sample.lineage, id]);
+        Ok([whole, supported].map(|(count, weights)| CoveredCell { id, count, weights, is_large }))
     }
 
     /// Notes the covered aggregate at `span` unless one party can compute all of `nodes` alone.
@@ -107,7 +112,12 @@ impl Compiler<'_> {
     /// Decides which cells are shown, and opens what [`Self::reveal_if_shown`] has recorded.
     pub(super) fn withhold(&mut self) -> Checked<()> {
         let mut flags: HashMap<Lineage, NodeId> = self.withholding.cells.iter().copied().collect();
-        flags.extend(self.guard_against_subtraction()?);
+        let mut guarded: HashMap<Lineage, NodeId> = HashMap::new();
+        for (cell, shown) in self.guard_against_subtraction()? {
+            let both = guarded.get(&cell).map(|&earlier| self.graph.multiply(earlier, shown));
+            guarded.insert(cell, both.unwrap_or(shown));
+        }
+        flags.extend(guarded);
 
         for pending in std::mem::take(&mut self.withholding.pending) {
             let PendingOpening { step, node, scale, lineage, origin } = pending;

@@ -89,7 +89,10 @@ fn day(text: &str) -> Option<String> {
     let is_within = |part: &str, most: u8| {
         is_digits(part) && part.len() <= 2 && part.parse().is_ok_and(|n| (1..=most).contains(&n))
     };
-    let is_day = is_digits(year) && is_within(month, 12) && is_within(day, 31);
+    // With an unlikely year, only ISO's own form is a date. Any other is a code.
+    let is_iso = has_shape(text, "0000-00-00");
+    let is_year = is_iso || is_digits(year) && ("1800"..="2200").contains(&year);
+    let is_day = is_year && is_within(month, 12) && is_within(day, 31);
     is_day.then(|| format!("{year}-{month:0>2}-{day:0>2}"))
 }
 

@@ -34,6 +34,17 @@ fn only_aggregates_leave_a_join() {
 }
 
 #[test]
+fn a_where_by_key_is_refused_where_min_count_would_not_see_it() {
+    let visits = "count(m.cost, where = m.kind == 'visit', by = key)";
+    for (expression, wanted) in [
+        ("sum(sum(a.x, where = a.gap > 0, by = key))", "give the `where` to the aggregate around"),
+        (&format!("matmul(transpose({visits}), {visits})"), "use `dot`"),
+    ] {
+        assert_refused(&super::withholding(&job(expression), 2), &[wanted]);
+    }
+}
+
+#[test]
 fn matmul_does_not_cross_a_join() {
     assert_refused(&job("matmul(transpose(a.x), b.y)"), &["across a join", "use `dot`"]);
 }

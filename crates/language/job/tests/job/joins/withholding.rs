@@ -142,3 +142,12 @@ fn a_key_counts_once_in_a_concatenation_that_is_paired_with_another_party() {
     assert_answers(3, &FILES, &[("count(b.y, where = all.x > 0)", "4")]);
     assert_answers(4, &FILES, &[("count(b.y, where = all.x > 0)", "withheld")]);
 }
+
+#[test]
+fn a_rest_of_few_keys_is_small_even_if_none_has_a_row_that_passes() {
+    // Only k7 is left over, and it has no visit.
+    let visits = "sum(m.cost, where = m.kind == 'visit', by = key)";
+    let inner = format!("sum({visits}, where = a.key)");
+    let beside = format!("{inner}\nz = \"sum({visits})\"");
+    assert_answers(2, &FILES, &[(&inner, "8"), (&beside, "withheld")]);
+}
