@@ -62,7 +62,7 @@ impl Compiler<'_> {
         shares_keys: bool,
     ) -> Checked<[CoveredCell; 2]> {
         self.spend(sample.segments.len() as u64)?;
-        let [whole, supported] = [false, true].map(|within_support| {
+        let mut rows = |within_support| {
             let (mut weights, mut counts) = (Vec::new(), Vec::new());
             for &Segment { index, rows, mut weight, support, .. } in &sample.segments {
                 if within_support {
@@ -72,7 +72,10 @@ impl Compiler<'_> {
                 counts.push(self.keys_in(rows, weight, unit));
             }
             (self.graph.add_all(counts), weights)
-        });
+        };
+        let whole = rows(false);
+        let has_support = sample.segments.iter().any(|segment| segment.support != NodeId::ONE);
+        let supported = if has_support { rows(true) } else { whole.clone() };
         let size = match &sample.segments[..] {
             [first, _, ..] if shares_keys => {
                 let has_row = self.graph.any(supported.1.iter().map(|&(_, weight)| weight));
