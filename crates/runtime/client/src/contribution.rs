@@ -38,8 +38,7 @@ impl Contribution {
         }
         let singles = plan.local_singles(party, &table)?;
         let digest = table.digest();
-        let is_joined = plan.join().is_some_and(|join| join.parties().contains(&party));
-        let unplaced = is_joined.then(|| Arc::clone(&table));
+        let unplaced = plan.is_joined(party).then(|| Arc::clone(&table));
         let table = plan.rows_are_public(party).then(|| plan.arrange(party, table)).transpose()?;
         Ok(Contribution { job, party, digest, singles, table, unplaced })
     }

@@ -47,8 +47,7 @@ impl Plan {
     /// time depends only on the numbers of keys and of positions.
     #[doc(hidden)]
     pub fn place(&self, party: usize, arranged: &Table, positions: &[u32]) -> Result<Table, Error> {
-        let is_joined = self.program.pairing.is_joined(self.public_spaces[party]);
-        if !is_joined || positions.len() as u64 != arranged.rows() {
+        if !self.is_joined(party) || positions.len() as u64 != arranged.rows() {
             let cause = "a joined party needs a position for each of its keys, and others none";
             return Err(Error::Schema(cause.into()));
         }

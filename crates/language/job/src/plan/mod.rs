@@ -89,6 +89,12 @@ impl Plan {
         self.program.pairing.join()
     }
 
+    /// Whether a party is one of the join's.
+    #[doc(hidden)]
+    pub fn is_joined(&self, party: usize) -> bool {
+        self.join().is_some_and(|join| join.key_counts(party).is_some())
+    }
+
     /// The joint step.
     #[doc(hidden)]
     pub fn circuit(&self) -> &Arc<Circuit> {

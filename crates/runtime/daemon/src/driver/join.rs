@@ -98,7 +98,7 @@ pub(crate) fn has_lost_positions(session: &Session, name: &str) -> bool {
 /// by others if the daemons' homes were put back to an earlier time while it worked.
 pub(crate) fn check_placement(session: &Session, party: usize, placement: &[u8]) -> Result<()> {
     let name = &session.roster.members[party].name;
-    let is_joined = session.job.plan().join().is_some_and(|join| join.parties().contains(&party));
+    let is_joined = session.job.plan().is_joined(party);
     if is_joined && session.stored().fact(Fact::Placed, name)?.as_deref() != Some(placement) {
         return Err(Error::invalid(
             "the input is not laid out by the positions that the join gave",
