@@ -34,6 +34,7 @@ pub mod circuit;
 mod clear;
 mod compile;
 mod decimal;
+mod distribution;
 mod draft;
 mod error;
 mod file;
@@ -41,6 +42,7 @@ mod finish;
 mod graph;
 mod integers;
 mod join;
+mod layout;
 mod legible;
 mod limits;
 mod pairing;
@@ -54,12 +56,16 @@ pub use compile::Coverage;
 #[doc(hidden)]
 pub use decimal::decimal_text;
 #[doc(hidden)]
+pub use distribution::margin;
+#[doc(hidden)]
 pub use draft::draft;
 pub use error::Error;
 pub use file::{Job, Party};
 #[doc(hidden)]
 pub use integers::Integers;
 pub use join::Join;
+#[doc(hidden)]
+pub use layout::{Entry, Layout};
 #[doc(hidden)]
 pub use legible::{legible, legible_name, legible_quoted};
 #[doc(hidden)]

@@ -10,8 +10,36 @@ pub(crate) enum Shaped<C> {
     /// A regression's coefficients: a column that is `null` as a whole where there is no fit.
     Fit(Column<C>),
     Matrix(Matrix<C>),
-    /// One value for each label of a `by`.
-    Groups(Arc<[String]>, Vec<Shaped<C>>),
+    /// One value for each combination of the labels of a `by`. The last column's change fastest.
+    Groups(Arc<[Axis]>, Vec<Shaped<C>>),
+    /// The named fields of a test or a model. It is `null` or withheld as a whole if they all are.
+    Record(Vec<(String, Shaped<C>)>),
+}
+
+/// One column of a `by`.
+#[derive(Clone, Debug)]
+pub(crate) struct Axis {
+    /// The column as it was written.
+    pub name: String,
+    pub labels: Vec<String>,
+    /// A number that is the same for two columns if they are the same category.
+    pub category: usize,
+}
+
+impl Axis {
+    /// The index of each column's label in the combination at `place`.
+    pub(crate) fn labels_at(axes: &[Axis], mut place: usize) -> Vec<usize> {
+        let mut indices = vec![0; axes.len()];
+        for (index, axis) in indices.iter_mut().zip(axes).rev() {
+            (place, *index) = (place / axis.labels.len(), place % axis.labels.len());
+        }
+        indices
+    }
+
+    /// The place of the combination in which each column has the label with this index.
+    pub(crate) fn place_of(axes: &[Axis], indices: impl IntoIterator<Item = usize>) -> usize {
+        axes.iter().zip(indices).fold(0, |place, (axis, index)| place * axis.labels.len() + index)
+    }
 }
 
 /// A column is a list of parts, end to end.
@@ -73,6 +101,7 @@ impl<C> Shaped<C> {
                 matrix.columns.iter().flatten().for_each(|part| visit(&part.cell, part.rows()))
             }
             Shaped::Groups(_, values) => values.iter().for_each(|value| value.each_cell(visit)),
+            Shaped::Record(fields) => fields.iter().for_each(|(_, value)| value.each_cell(visit)),
         }
     }
 
@@ -96,6 +125,11 @@ impl<C> Shaped<C> {
                 Arc::clone(labels),
                 values.iter().map(|value| value.try_map(map)).collect::<Result<_, E>>()?,
             ),
+            Shaped::Record(fields) => {
+                let field =
+                    |(name, value): &(String, Self)| Ok((name.clone(), value.try_map(map)?));
+                Shaped::Record(fields.iter().map(field).collect::<Result<_, E>>()?)
+            }
         })
     }
 
@@ -105,6 +139,7 @@ impl<C> Shaped<C> {
             Shaped::Column(_) | Shaped::Fit(_) => "a column",
             Shaped::Matrix(_) => "a matrix",
             Shaped::Groups(..) => "a `by` result",
+            Shaped::Record(_) => "the figures of a test or model",
         }
     }
 }

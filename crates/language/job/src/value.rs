@@ -3,7 +3,8 @@
 /// An output, or a part of one. This is the format of results, so it gains no variant.
 ///
 /// A cell that the job's `min_count` withholds is a [`Value::Number`] that holds the word
-/// [`Value::WITHHELD`]. Ask [`Value::is_withheld`] before parsing a number.
+/// [`Value::WITHHELD`], and a date is one that holds its ISO form. Ask [`Value::is_withheld`] and
+/// [`Value::is_date`] before parsing a number.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Value {
     /// A missing cell, a division by zero, or an aggregate of too few rows.
@@ -15,7 +16,8 @@ pub enum Value {
     Column(Vec<Value>),
     /// Rows of numbers.
     Matrix(Vec<Vec<Value>>),
-    /// A value for each label of a `by`.
+    /// A value for each label of a `by`, or for each field of a test or a model. Several `by`
+    /// columns nest, the first outermost.
     Groups(Vec<(String, Value)>),
 }
 
@@ -31,6 +33,12 @@ impl Value {
     /// Whether this is a withheld cell. It does not look inside a column, a matrix or groups.
     pub fn is_withheld(&self) -> bool {
         matches!(self, Value::Number(text) if text == Value::WITHHELD)
+    }
+
+    /// Whether this is a date, such as `2024-06-01`.
+    pub fn is_date(&self) -> bool {
+        let is_iso = |text: &str| matches!(text.as_bytes(), [_, _, _, _, b'-', _, _, b'-', _, _]);
+        matches!(self, Value::Number(text) if is_iso(text))
     }
 }
 

@@ -14,7 +14,7 @@ use crate::decimal::Decimal;
 use crate::error::{Checked, Span};
 use crate::finish::{Step, StepId};
 use crate::graph::NodeId;
-use crate::shape::{Part, Shaped};
+use crate::shape::{Axis, Part, Shaped};
 use crate::syntax::Operator::{self, Divide, Multiply, Subtract};
 
 /// The most decimals that the fraction of a quantile may have.
@@ -85,6 +85,10 @@ impl Compiler<'_> {
             filter.as_ref().map(|argument| argument.span),
             groups.as_ref().map(|argument| argument.span),
         );
+        let by_name = groups
+            .as_ref()
+            .map(|by| self.shown[by.shown.start..by.shown.end].to_owned())
+            .unwrap_or_default();
         let extras = filter.into_iter().chain(groups).map(|argument| argument.value);
         let values = self.groups_as_columns(arguments.into_iter().chain(extras).collect())?;
         let rows = self.rows_of(&values)?;
@@ -148,7 +152,8 @@ impl Compiler<'_> {
             Some(groups_span) => {
                 let (labels, samples) = self.split(aggregate, &sample, &rows, groups_span)?;
                 let members = samples.into_iter().map(|sample| reduce(self, sample));
-                Shaped::Groups(labels.into(), members.collect::<Checked<_>>()?)
+                let axes = [Axis { name: by_name, labels, category: 0 }];
+                Shaped::Groups(axes.into(), members.collect::<Checked<_>>()?)
             }
             None => reduce(self, sample)?,
         };

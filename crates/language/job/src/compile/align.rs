@@ -1,11 +1,8 @@
 //! Lines up values of different shapes, so that an operator sees one cell of each at a time.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use hushmath_table::fold;
-
-use super::category::fold_cost;
 use super::cell::Cell;
 use super::{Compiler, Value};
 use crate::error::{Checked, Fault};
@@ -21,6 +18,7 @@ impl<'job> Compiler<'job> {
         apply: &mut Apply<'_, 'job>,
     ) -> Checked<Value> {
         let any = |test: fn(&Value) -> bool| values.iter().any(test);
+        self.check_no_record(&values)?;
         if any(|value| matches!(value, Shaped::Groups(..))) {
             self.zip_groups(values, apply)
         } else if any(|value| matches!(value, Shaped::Matrix(_))) {
@@ -40,6 +38,7 @@ impl<'job> Compiler<'job> {
 
     /// Pairs up columns and scalars, of which one at least is a column.
     pub(super) fn rows_of(&mut self, values: &[Value]) -> Checked<Column<Vec<Cell>>> {
+        self.check_no_record(values)?;
         let is_misfit = |value: &&Value| matches!(value, Shaped::Matrix(_) | Shaped::Groups(..));
         if let Some(misfit) = values.iter().find(is_misfit) {
             return Err(self.fault(format!("{} does not fit here", misfit.kind()), "give a column"));
@@ -68,6 +67,16 @@ impl<'job> Compiler<'job> {
         }
         self.check_asking_for_key(&rows)?;
         Ok(rows)
+    }
+
+    fn check_no_record(&self, values: &[Value]) -> Checked<()> {
+        if values.iter().any(|value| matches!(value, Shaped::Record(_))) {
+            return Err(self.fault(
+                "nothing can be computed from the figures of a test or model",
+                "make it an output by itself",
+            ));
+        }
+        Ok(())
     }
 
     fn pair_column(&mut self, rows: &mut Column<Vec<Cell>>, column: &[Part<Cell>]) -> Checked<()> {
@@ -138,60 +147,6 @@ impl<'job> Compiler<'job> {
                 Ok(self.blank_if_empty(part))
             })
             .collect()
-    }
-
-    fn zip_groups(
-        &mut self,
-        mut values: Vec<Value>,
-        apply: &mut Apply<'_, 'job>,
-    ) -> Checked<Value> {
-        let labels = self.match_labels(&mut values)?;
-        self.spend((labels.len() * values.len()) as u64)?;
-        let mut groups: Vec<Vec<Value>> = vec![Vec::new(); labels.len()];
-        for value in values {
-            match value {
-                Shaped::Scalar(_) => groups.iter_mut().for_each(|group| group.push(value.clone())),
-                Shaped::Groups(_, members) => {
-                    groups.iter_mut().zip(members).for_each(|(group, member)| group.push(member));
-                }
-                other => {
-                    let cause = format!("a `by` result does not combine with {}", other.kind());
-                    return Err(self
-                        .fault(cause, "aggregate that with the same `by`, or to a single number"));
-                }
-            }
-        }
-        let members =
-            groups.into_iter().map(|group| self.zip(group, apply)).collect::<Checked<_>>()?;
-        Ok(Shaped::Groups(labels, members))
-    }
-
-    /// Turns the `by` results among `values` into columns whose rows match label by label.
-    pub(super) fn groups_as_columns(&mut self, mut values: Vec<Value>) -> Checked<Vec<Value>> {
-        self.match_labels(&mut values)?;
-        Ok(values.into_iter().map(Value::flatten_groups).collect())
-    }
-
-    /// Puts the members of every `by` result in the order of the first one's labels, and gives those.
-    fn match_labels(&mut self, values: &mut [Value]) -> Checked<Arc<[String]>> {
-        let mut results = values.iter_mut().filter_map(|value| match value {
-            Shaped::Groups(labels, members) => Some((&*labels, members)),
-            _ => None,
-        });
-        let Some((labels, _)) = results.next() else { return Ok(Arc::default()) };
-        for (theirs, members) in results.filter(|(theirs, _)| !Arc::ptr_eq(theirs, labels)) {
-            self.spend(labels.iter().chain(theirs.iter()).map(|label| fold_cost(label)).sum())?;
-            let mut named: HashMap<String, Value> =
-                theirs.iter().map(|label| fold(label)).zip(members.drain(..)).collect();
-            members.extend(labels.iter().filter_map(|label| named.remove(&fold(label))));
-            if members.len() != labels.len() || !named.is_empty() {
-                return Err(self.fault(
-                    "these `by` results have different labels",
-                    "group both by the same category",
-                ));
-            }
-        }
-        Ok(Arc::clone(labels))
     }
 
     fn zip_matrices(

@@ -13,6 +13,7 @@ mod coverage;
 mod dataset;
 mod extreme;
 mod functions;
+mod groups;
 mod joined;
 mod lineage;
 mod matrix;
@@ -42,6 +43,7 @@ use crate::file::{Definition, Job};
 use crate::finish::{Finish, StepId};
 use crate::graph::{Bounds, ExceededLimit, Graph, MAX_BITS, Node, NodeId, Source};
 use crate::join::Join;
+use crate::layout::{Entry, Layout};
 use crate::pairing::Pairing;
 use crate::shape::Shaped;
 use crate::syntax::{Expression, ExpressionKind, Operator};
@@ -84,6 +86,7 @@ pub(crate) struct Program {
 pub(crate) struct CompiledOutput {
     pub steps: Shaped<StepId>,
     pub revealed: Revealed,
+    pub layout: Layout,
 }
 
 pub(crate) fn compile(job: &Job) -> Checked<Program> {
@@ -214,7 +217,7 @@ impl<'job> Compiler<'job> {
             .try_for_each(|space| self.keep_in_join(space, "has a value for each key"))?;
         let steps = value.try_map(&mut |cell| self.reveal(cell))?;
         self.within_limits()?;
-        Ok(CompiledOutput { steps, revealed: self.end_definition() })
+        Ok(CompiledOutput { steps, revealed: self.end_definition(), layout: value.layout() })
     }
 
     /// Compiles an expression, and leaves it as the place that errors point at.
@@ -370,6 +373,28 @@ impl<'job> Compiler<'job> {
 
     fn fault(&self, cause: impl Into<String>, remedy: impl Into<String>) -> Fault {
         self.graph.origin.fault(cause, remedy)
+    }
+}
+
+impl Value {
+    fn layout(&self) -> Layout {
+        let mut entry = Entry::Exact;
+        self.each_cell(&mut |cell, _| {
+            entry = entry.max(match cell {
+                Cell::Finished(_) => Entry::Finished,
+                _ => Entry::Exact,
+            });
+        });
+        let mut by = Vec::new();
+        match self {
+            Shaped::Groups(axes, _) => by.extend(axes.iter().map(|axis| axis.name.clone())),
+            Shaped::Record(fields) if matches!(fields[..], [(_, Shaped::Record(_)), ..]) => {
+                entry = Entry::Model;
+            }
+            Shaped::Record(_) => entry = Entry::Record,
+            _ => {}
+        }
+        Layout { by, entry }
     }
 }
 

@@ -8,7 +8,7 @@ use num_traits::Zero;
 use super::real::Real;
 use super::solve::solve;
 use super::{Finish, Step, StepId, WithheldSteps};
-use crate::shape::{Column, Shaped};
+use crate::shape::{Axis, Column, Shaped};
 use crate::syntax::{Comparison, Operator};
 use crate::{Integers, Value};
 
@@ -152,14 +152,29 @@ impl Evaluator<'_> {
                         .collect(),
                 )
             }
-            Shaped::Groups(labels, members) => Value::Groups(
-                labels
-                    .iter()
-                    .cloned()
-                    .zip(members.iter().map(|member| self.shape(member)))
-                    .collect(),
-            ),
+            Shaped::Groups(axes, members) => self.nest(axes, members),
+            Shaped::Record(fields) => {
+                let fields = fields.iter().map(|(name, field)| (name.clone(), self.shape(field)));
+                match fields.collect::<Vec<_>>() {
+                    fields if fields.iter().all(|(_, field)| *field == Value::Null) => Value::Null,
+                    fields if fields.iter().all(|(_, field)| field.is_withheld()) => {
+                        Value::withheld()
+                    }
+                    fields => Value::Groups(fields),
+                }
+            }
         }
+    }
+
+    /// The members of a `by` result, with a level of groups for each column.
+    fn nest(&self, axes: &[Axis], members: &[Shaped<StepId>]) -> Value {
+        let Some((Axis { labels, .. }, inner)) = axes.split_first() else {
+            return self.shape(&members[0]);
+        };
+        let groups = members.chunks(members.len() / labels.len());
+        Value::Groups(
+            labels.iter().cloned().zip(groups.map(|group| self.nest(inner, group))).collect(),
+        )
     }
 
     /// The value of a step that is the same in every row.

@@ -24,7 +24,7 @@ use crate::compile::{Program, compile};
 use crate::error::{Checked, Span};
 use crate::graph::NodeId;
 use crate::shape::Shaped;
-use crate::{Error, Job, Join, Protocol};
+use crate::{Error, Job, Join, Layout, Protocol};
 
 /// How a job is computed. Every member derives the same plan from the job by itself.
 ///
@@ -93,6 +93,13 @@ impl Plan {
     #[doc(hidden)]
     pub fn is_joined(&self, party: usize) -> bool {
         self.join().is_some_and(|join| join.key_counts(party).is_some())
+    }
+
+    /// How each output is arranged, in the order of the job file.
+    #[doc(hidden)]
+    pub fn layouts(&self) -> Vec<Layout> {
+        let layout = |index: usize| self.program.outputs[index].layout.clone();
+        self.file_order().into_iter().map(layout).collect()
     }
 
     /// The joint step.

@@ -136,13 +136,15 @@ impl Expression {
         });
     }
 
-    /// Whether some call in it has a `where` or a `by`. If the job `reserves_key`, one with
-    /// `by = key` does not count.
+    /// Whether some call in it has a `where` or a `by`, or can split rows by its own arguments.
+    /// If the job `reserves_key`, `by = key` does not count.
     pub(crate) fn selects_rows(&self, reserves_key: bool) -> bool {
         let mut found = false;
         self.each_part(&mut |part| {
             if let ExpressionKind::Call(call) = &part.kind {
-                found |= !(call.named.is_empty() || reserves_key && call.by_key().is_some());
+                let by_key = reserves_key && call.by_key().is_some();
+                found |= call.named.len() > usize::from(by_key)
+                    || matches!(call.function.text.as_str(), "chisq" | "lm");
             }
         });
         found
