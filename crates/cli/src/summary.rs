@@ -99,6 +99,10 @@ impl Tally {
                     .collect();
                 format!("; {}", first_few(counts.into_iter(), SHOWN_LABELS))
             }
+            Kind::Number { date: true, .. } => {
+                let (earliest, latest) = (column.shown(self.least), column.shown(self.greatest));
+                format!("; earliest {earliest}, latest {latest}")
+            }
             &Kind::Number { decimals, .. } => {
                 let text = |value| decimal_text(value, decimals);
                 let sum = self.sum.map_or_else(|| "past 38 digits".to_owned(), text);

@@ -60,6 +60,8 @@ pub use distribution::margin;
 #[doc(hidden)]
 pub use draft::draft;
 pub use error::Error;
+#[doc(hidden)]
+pub use file::Group;
 pub use file::{Job, Party};
 #[doc(hidden)]
 pub use integers::Integers;

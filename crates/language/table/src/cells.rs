@@ -7,7 +7,6 @@ use crate::error::{Heading, Message};
 use crate::marks::Marks;
 use crate::number::{MarkHint, Number, ScaleError};
 use crate::row::{BACKSLASH_REMEDY, Cell, CellKind, has_escaped_quote};
-use crate::schema::out_of_range;
 use crate::text::{
     fold, garbled, is_garbled, is_missing_label, is_missing_number, listed, suggestion,
 };
@@ -86,13 +85,16 @@ impl<'a> ColumnReader<'a> {
     pub(crate) fn read(&mut self, cell: &Cell<'_>, line: u64) -> Result<Value, CellError> {
         let value = match self.vocabulary.word(cell) {
             Some(value) => value,
+            None if self.column.kind.is_date() => match cell.text() {
+                text if is_missing_number(&text) => None,
+                text => Some(crate::parse_day(&text).ok_or(CellError::Unrecognised)?),
+            },
             None => match number::parse(cell) {
                 Some((number, hint)) => self.number(number, hint, line)?,
                 None => self.text(&cell.text(), line)?,
             },
         };
-        if cell.is_merged_copy && value.is_some() && matches!(self.column.kind, Kind::Number { .. })
-        {
+        if cell.is_merged_copy && value.is_some() && self.column.kind.is_amount() {
             return Err(CellError::Merged);
         }
         if self.column.admits(value) { Ok(value) } else { Err(CellError::NotAdmitted(value)) }
@@ -121,10 +123,9 @@ impl<'a> ColumnReader<'a> {
                     ),
                 );
             }
-            (
-                CellError::ScaleError(ScaleError::TooLarge),
-                &Kind::Number { min, max, decimals, .. },
-            ) => return out_of_range(&shown, min, max, decimals),
+            (CellError::ScaleError(ScaleError::TooLarge), &Kind::Number { min, max, .. }) => {
+                return self.column.out_of_range(&shown, min, max);
+            }
             (CellError::ScaleError(ScaleError::TooPrecise), &Kind::Number { decimals, .. }) => {
                 let declared = counted(decimals.into(), "decimal");
                 return Message::mismatch(

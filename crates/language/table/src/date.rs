@@ -4,6 +4,21 @@ use std::ops::RangeInclusive;
 
 use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
 
+/// The years that have four digits.
+const YEARS: RangeInclusive<i32> = 1..=9999;
+
+/// Writes a number of days since 1970-01-01 like `2024-01-31`, if it falls in the years 1 to 9999.
+pub fn day_text(days: i128) -> Option<String> {
+    let day = NaiveDate::from_epoch_days(days.try_into().ok()?)?;
+    YEARS.contains(&day.year()).then(|| day.to_string())
+}
+
+/// The days since 1970-01-01 of a date that is written exactly as [`day_text`] writes it.
+pub fn parse_day(text: &str) -> Option<i128> {
+    let days = text.parse::<NaiveDate>().ok()?.to_epoch_days().into();
+    (day_text(days)? == text).then_some(days)
+}
+
 fn spelling(moment: NaiveDateTime) -> String {
     match moment.time().with_nanosecond(0) {
         Some(time) if time != NaiveTime::MIN => format!("{} {time}", moment.date()),

@@ -51,6 +51,8 @@ mod workbook;
 #[doc(hidden)]
 pub use arrangement::Arrangement;
 pub use columns::Columns;
+#[doc(hidden)]
+pub use date::{day_text, parse_day};
 pub use error::{Error, Fault};
 pub use number::DecimalMark;
 pub use schema::{Column, Kind, MAX_CELLS, Schema};

@@ -14,7 +14,7 @@ use crate::number::{self, MarkHint};
 use crate::row::{CellKind, Row};
 use crate::text::{fold, garbled, is_garbled, is_missing};
 use crate::totals::{self, Totals};
-use crate::{Column, DecimalMark, Error, Fault, Kind, Schema, Source, Table, header};
+use crate::{Column, DecimalMark, Error, Fault, Schema, Source, Table, header};
 
 impl Table {
     /// Reads and checks a whole file.
@@ -141,7 +141,7 @@ impl<'a> Reading<'a> {
         for reader in readers {
             let cell = row.cell(reader.heading.index);
             let read = reader.read(&cell, row.line);
-            if matches!(reader.column.kind, Kind::Number { .. }) {
+            if reader.column.kind.is_amount() {
                 // A total is often out of range, but should be reported as a total.
                 totals.value(match read {
                     Ok(value) | Err(CellError::NotAdmitted(value)) => value,

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use hushmath_text::quoted;
 
 use crate::Error;
+use crate::date::day_text;
 use crate::error::Message;
 use crate::number::{MAX_DECIMALS, MAX_DIGITS};
 use crate::text::fold;
@@ -56,7 +57,7 @@ pub struct Column {
 /// What the cells of a column hold.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Kind {
-    /// Exact decimals. Bounds and values are scaled by `10^decimals`.
+    /// Exact decimals, or dates. Bounds and values are scaled by `10^decimals`.
     #[non_exhaustive]
     Number {
         /// The least value allowed, above `-10^36`.
@@ -67,6 +68,8 @@ pub enum Kind {
         decimals: u32,
         /// Whether further digits are rounded, half to even, rather than refused.
         round: bool,
+        /// Whether the cells are dates. Bounds and values are then whole days since 1970-01-01.
+        date: bool,
     },
     /// One of a list of labels. The value is the label's index.
     Category {
@@ -123,7 +126,24 @@ impl Schema {
 impl Kind {
     /// A [`Kind::Number`].
     pub fn number(min: i128, max: i128, decimals: u32, round: bool) -> Self {
-        Kind::Number { min, max, decimals, round }
+        Kind::Number { min, max, decimals, round, date: false }
+    }
+
+    /// A [`Kind::Number`] of dates, whose bounds are days since 1970-01-01.
+    pub fn date(min: i128, max: i128) -> Self {
+        Kind::Number { min, max, decimals: 0, round: false, date: true }
+    }
+
+    /// Whether the cells are dates.
+    pub fn is_date(&self) -> bool {
+        matches!(self, Kind::Number { date: true, .. })
+    }
+
+    /// Whether the cells are numbers that can be added up, and so neither dates nor labels.
+    #[doc(hidden)]
+    #[inline]
+    pub fn is_amount(&self) -> bool {
+        matches!(self, Kind::Number { date: false, .. })
     }
 }
 
@@ -145,7 +165,9 @@ impl Column {
         self.header.as_deref().unwrap_or(&self.name)
     }
 
-    pub(crate) fn labels(&self) -> &[String] {
+    /// Its labels, of which a column of numbers has none.
+    #[doc(hidden)]
+    pub fn labels(&self) -> &[String] {
         match &self.kind {
             Kind::Category { labels } => labels,
             Kind::Number { .. } => &[],
@@ -168,8 +190,8 @@ impl Column {
                 "the value is missing",
                 "fill it in, or declare the column `optional = true`",
             ),
-            (Some(value), &Kind::Number { min, max, decimals, .. }) => {
-                out_of_range(&self.shown(value), min, max, decimals)
+            (Some(value), &Kind::Number { min, max, .. }) => {
+                self.out_of_range(&self.shown(value), min, max)
             }
             (Some(value), Kind::Category { .. }) => {
                 format!("{value} is the index of no label").into()
@@ -177,23 +199,25 @@ impl Column {
         }
     }
 
-    /// Writes a scaled number or a label's index as a file would have it.
-    pub(crate) fn shown(&self, value: i128) -> String {
+    pub(crate) fn out_of_range(&self, shown: &str, min: i128, max: i128) -> Message {
+        Message::past_limit(
+            format!("{shown} is out of range:"),
+            format!("allows {} to {}", self.shown(min), self.shown(max)),
+            "correct the value, or widen `min` and `max`",
+        )
+    }
+
+    /// Writes a scaled number, a day or a label's index as a file would have it.
+    #[doc(hidden)]
+    pub fn shown(&self, value: i128) -> String {
         match &self.kind {
+            Kind::Number { date: true, .. } => day_text(value).unwrap_or_else(|| value.to_string()),
             Kind::Number { decimals, .. } => decimal(value, *decimals),
             Kind::Category { labels } => {
                 labels.get(value as usize).cloned().unwrap_or_else(|| value.to_string())
             }
         }
     }
-}
-
-pub(crate) fn out_of_range(shown: &str, min: i128, max: i128, decimals: u32) -> Message {
-    Message::past_limit(
-        format!("{shown} is out of range:"),
-        format!("allows {} to {}", decimal(min, decimals), decimal(max, decimals)),
-        "correct the value, or widen `min` and `max`",
-    )
 }
 
 /// Writes `scaled / 10^decimals` without trailing zeros.

@@ -1,4 +1,4 @@
-//! Reads `party.column` and `all.column`.
+//! Reads `party.column`, `group.column` and `all.column`.
 
 use std::collections::BTreeSet;
 
@@ -16,11 +16,14 @@ use crate::syntax::{Identifier, KEY};
 impl Compiler<'_> {
     pub(super) fn column(&mut self, party: &Identifier, column: &Identifier) -> Checked<Value> {
         let job = self.job;
-        let candidates = match job.party(&party.text) {
-            Some(index) => index..index + 1,
-            None if party.text == "all" => 0..job.parties.len(),
-            None => {
-                let names = job.parties.iter().map(|party| party.name()).chain(["all"]);
+        let candidates = match (job.party(&party.text), job.group(&party.text)) {
+            (Some(index), _) => index..index + 1,
+            (_, Some(group)) => group.members(),
+            _ if party.text == "all" => 0..job.parties.len(),
+            _ => {
+                let groups = job.groups().iter().map(|group| group.name());
+                let names =
+                    groups.chain(job.parties.iter().map(|party| party.name())).chain(["all"]);
                 let cause = format!("there is no party `{}`", shorten(&party.text));
                 return Err(party.span.fault(cause, suggest(&party.text, names)));
             }

@@ -5,7 +5,7 @@
 use hushmath_table::{Column, Kind, Schema};
 use sha2::{Digest, Sha256};
 
-use super::{Definition, Job};
+use super::{Definition, Group, Job, Party};
 use crate::decimal::decimal_text;
 
 pub(super) fn write(job: &Job, min_count: u64) -> String {
@@ -25,20 +25,25 @@ pub(super) fn write(job: &Job, min_count: u64) -> String {
     lines.extend((min_count > 1).then(|| format!("min_count = {min_count}")));
     lines.extend(job.proxies.map(|(count, _)| format!("options.proxies = {count}")));
     lines.extend(job.threshold.map(|(count, _)| format!("options.threshold = {count}")));
-    for party in &job.parties {
-        let (name, schema) = (&party.name, &party.schema);
-        lines.push(format!("parties.{name}.min_rows = {}", schema.min_rows));
-        lines.push(format!("parties.{name}.max_rows = {}", schema.max_rows));
+    for (party, group) in sections(job) {
+        let section = match group {
+            Some(group) => {
+                let members = job.parties[group.members()].iter().map(|member| member.name.clone());
+                let members: Vec<_> = members.collect();
+                lines.push(format!("groups.{}.members = {}", group.name(), list(&members)));
+                format!("groups.{}", group.name())
+            }
+            None => format!("parties.{}", party.name),
+        };
+        let schema = &party.schema;
+        lines.push(format!("{section}.min_rows = {}", schema.min_rows));
+        lines.push(format!("{section}.max_rows = {}", schema.max_rows));
         let has_fewer_keys = party.most_keys() < schema.max_rows;
+        lines.extend(has_fewer_keys.then(|| format!("{section}.max_keys = {}", schema.max_keys)));
         lines.extend(
-            has_fewer_keys.then(|| format!("parties.{name}.max_keys = {}", schema.max_keys)),
+            party.dataset().map(|dataset| format!("{section}.dataset = {}", toml_string(dataset))),
         );
-        lines.extend(
-            party
-                .dataset()
-                .map(|dataset| format!("parties.{name}.dataset = {}", toml_string(dataset))),
-        );
-        lines.extend(declarations(schema).iter().map(|line| format!("parties.{name}.{line}")));
+        lines.extend(declarations(schema).iter().map(|line| format!("{section}.{line}")));
     }
     let line = |section: &str, definition: &Definition| {
         format!("{section}.{} = {}", key(&definition.name), toml_string(&definition.canonical))
@@ -52,7 +57,7 @@ pub(super) fn write(job: &Job, min_count: u64) -> String {
 pub(super) fn fingerprint(job: &Job) -> [u8; 32] {
     let mut hasher = Sha256::new_with_prefix("hushmath job fingerprint 1\n");
     hasher.update(job.canonical());
-    for party in &job.parties {
+    for (party, _) in sections(job) {
         for column in &party.schema.columns {
             let (name, header) =
                 (key(&column.name), column.header.as_ref().unwrap_or(&column.name));
@@ -75,6 +80,14 @@ pub(super) fn fingerprint(job: &Job) -> [u8; 32] {
     hasher.finalize().into()
 }
 
+/// Each party that is declared by itself, and each group with its first member.
+fn sections(job: &Job) -> impl Iterator<Item = (&Party, Option<&Group>)> {
+    job.parties.iter().enumerate().filter_map(|(index, party)| match job.group_of(index) {
+        Some(group) if group.members().start != index => None,
+        group => Some((party, group)),
+    })
+}
+
 pub(super) fn declarations(schema: &Schema) -> Vec<String> {
     let columns = schema
         .columns
@@ -91,8 +104,11 @@ pub(super) fn declarations(schema: &Schema) -> Vec<String> {
 pub(crate) fn declaration(column: &Column) -> String {
     let mut fields = match &column.kind {
         Kind::Category { labels } => vec![format!("values = {}", list(labels))],
-        &Kind::Number { min, max, decimals, round, .. } => {
-            let bound = |scaled: i128| decimal_text(scaled, decimals);
+        &Kind::Number { min, max, decimals, round, date, .. } => {
+            let bound = |value: i128| match date {
+                true => column.shown(value),
+                false => decimal_text(value, decimals),
+            };
             let mut fields = vec![format!("min = {}", bound(min)), format!("max = {}", bound(max))];
             fields.extend((decimals > 0).then(|| format!("decimals = {decimals}")));
             fields.extend(round.then(|| "round = true".to_owned()));

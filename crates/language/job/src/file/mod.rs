@@ -1,11 +1,13 @@
 //! A parsed job file.
 
 pub(crate) mod canonical;
+mod column;
 mod fields;
 mod party;
 pub(crate) mod read;
+mod roster;
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 use std::sync::Arc;
 
 use hushmath_table::Schema;
@@ -41,6 +43,8 @@ pub struct Job {
     min_count: Option<u64>,
     stated_min_count: Option<(u64, Span)>,
     pub(crate) parties: Vec<Party>,
+    /// These are in the order of their members.
+    groups: Vec<Group>,
     pub(crate) lets: Vec<Definition>,
     pub(crate) outputs: Vec<Definition>,
     proxies: Option<(u64, Span)>,
@@ -55,12 +59,20 @@ enum Align {
 }
 
 /// An organisation that brings data.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Party {
     name: String,
     dataset: Option<(String, Span)>,
-    pub(crate) schema: Schema,
+    /// The members of a group share this.
+    pub(crate) schema: Arc<Schema>,
     pub(crate) span: Span,
+}
+
+/// Parties that one `[groups.NAME]` section declares alike.
+#[derive(Debug)]
+pub struct Group {
+    name: String,
+    members: Range<usize>,
 }
 
 /// A line under `[let]` or `[outputs]`.
@@ -149,6 +161,24 @@ impl Job {
     /// The index of the party with this name.
     pub fn party(&self, name: &str) -> Option<usize> {
         self.parties.iter().position(|party| party.name == name)
+    }
+
+    /// The groups, in the order of their members.
+    #[doc(hidden)]
+    pub fn groups(&self) -> &[Group] {
+        &self.groups
+    }
+
+    /// The group with this name.
+    pub(crate) fn group(&self, name: &str) -> Option<&Group> {
+        self.groups.iter().find(|group| group.name == name)
+    }
+
+    /// The group that declares the party with this index, if one does.
+    #[doc(hidden)]
+    pub fn group_of(&self, party: usize) -> Option<&Group> {
+        let index = self.groups.partition_point(|group| group.members.end <= party);
+        self.groups.get(index).filter(|group| group.members.contains(&party))
     }
 
     /// Who learns the outputs, in alphabetical order.
@@ -287,6 +317,18 @@ impl Party {
 
     pub(crate) fn dataset_span(&self) -> Option<Span> {
         self.dataset.as_ref().map(|(_, span)| *span)
+    }
+}
+
+impl Group {
+    /// Its name in expressions.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The indices of its members among the job's parties. There is at least one.
+    pub fn members(&self) -> Range<usize> {
+        self.members.clone()
     }
 }
 

@@ -8,7 +8,8 @@ use hushmath_text::toml_file::{Document, Field};
 use unicode_normalization::UnicodeNormalization;
 
 use super::fields::{FieldExt, SectionExt};
-use super::{Align, Definition, Job, MAX_MIN_COUNT, MKBFV_PROXIES, Party, party, reserves_key};
+use super::roster::Roster;
+use super::{Align, Definition, Group, Job, MAX_MIN_COUNT, MKBFV_PROXIES, Party, reserves_key};
 use crate::Protocol;
 use crate::error::{Checked, SourceFile, Span, shorten};
 use crate::limits::{MAX_MEMBER_NAME_BYTES, MAX_PARTIES, MAX_PROXIES};
@@ -27,6 +28,7 @@ pub(super) fn read(text: &Arc<SourceFile>, default_min_count: u64) -> Checked<Jo
         "exact_keys",
         "min_count",
         "parties",
+        "groups",
         "let",
         "outputs",
         "options",
@@ -37,8 +39,11 @@ pub(super) fn read(text: &Arc<SourceFile>, default_min_count: u64) -> Checked<Jo
     let protocol = top.require("protocol", r#"protocol = "prefhe""#)?;
     let protocol = Protocol::named(protocol.text()?)
         .map_err(|(cause, remedy)| protocol.span().fault(cause, remedy))?;
-    let parties = parties(top.require("parties", "[parties.acme]")?)?;
-    let names: BTreeSet<&str> = parties.iter().map(Party::name).collect();
+    let exact_keys = top.flag("exact_keys")?;
+    let is_join = top.get("align").is_some_and(|field| matches!(field.text(), Ok("join")));
+    let Roster { parties, groups, .. } = Roster::read(&top, exact_keys || !is_join)?;
+    let names: BTreeSet<&str> =
+        parties.iter().map(Party::name).chain(groups.iter().map(Group::name)).collect();
     let lets = top.get("let").map_or(Ok(Vec::new()), |field| definitions(field, text, &names))?;
     let declared = top.require("outputs", r#"[outputs], and under it: total = "sum(all.x)""#)?;
     let outputs = definitions(declared, text, &names)?;
@@ -61,19 +66,18 @@ pub(super) fn read(text: &Arc<SourceFile>, default_min_count: u64) -> Checked<Jo
         .map(|field| field.whole(1, MAX_MIN_COUNT).map(|count| (count, field.key_span())))
         .transpose()?;
     let align = top.get("align").map(|field| alignment(field, &parties)).transpose()?;
-    let exact_keys = top.flag("exact_keys")?;
-    let selects_rows = matches!(align, Some((Align::Join, _)))
+    let selects_rows = is_join
         || lets
             .iter()
             .chain(&outputs)
             .any(|line| line.expression.selects_rows(reserves_key(&lets)));
     let min_count = stated_min_count.map_or(default_min_count, |(count, _)| count);
-    let mut job = Job {
+    Ok(Job {
         text: Arc::clone(text),
         name: name.text()?.to_owned(),
         description: top.get("description").map_or(Ok(None), description)?,
         protocol,
-        receivers: receivers(listed)?,
+        receivers: receivers(listed, &groups)?,
         receivers_span: listed.span(),
         align,
         exact_keys: top.get("exact_keys").map(|field| (exact_keys, field.key_span())),
@@ -82,12 +86,10 @@ pub(super) fn read(text: &Arc<SourceFile>, default_min_count: u64) -> Checked<Jo
         threshold: option("threshold", proxies.map_or(MKBFV_PROXIES, |(count, _)| count))?,
         proxies,
         parties,
+        groups,
         lets,
         outputs,
-    };
-    let exact_keys = job.exact_keys();
-    job.parties.iter_mut().for_each(|party| party.schema.exact_keys = exact_keys);
-    Ok(job)
+    })
 }
 
 /// Reads the description with single plain spaces and composed accents, since editors and mail
@@ -98,26 +100,17 @@ fn description(field: Field<'_>) -> Checked<Option<String>> {
     Ok((!lines.is_empty()).then(|| lines.join("\n").nfc().collect()))
 }
 
-fn parties(field: Field<'_>) -> Checked<Vec<Party>> {
-    let entries = field.entries()?;
-    if let Some(extra) = entries.get(MAX_PARTIES) {
-        return Err(extra
-            .key_span()
-            .fault("the job passes the limit of 1,000 parties", "split the job"));
-    }
-    if entries.is_empty() {
-        return Err(field
-            .key_span()
-            .fault("the job has no party", "add one, as in: [parties.acme]"));
-    }
-    entries.into_iter().map(party::read).collect()
-}
-
-fn receivers(field: Field<'_>) -> Checked<Vec<String>> {
+fn receivers(field: Field<'_>, groups: &[Group]) -> Checked<Vec<String>> {
     let mut names = BTreeSet::new();
     for item in field.non_empty_items()? {
         let (name, span) = (item.text()?, item.span());
         check_member_name(name, span)?;
+        if groups.iter().any(|group| group.name == name) {
+            return Err(span.fault(
+                format!("`{name}` is a group, which cannot be a receiver"),
+                "list each of its members that is to learn the outputs, or rename the group",
+            ));
+        }
         if !names.insert(name.to_owned()) {
             return Err(span.fault(format!("`{name}` is listed twice"), "list each receiver once"));
         }

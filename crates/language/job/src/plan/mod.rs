@@ -121,7 +121,7 @@ impl Plan {
 
     /// What a party's file must hold: its declarations, and any row count that a matrix demands.
     pub fn schema(&self, party: usize) -> Schema {
-        let mut schema = self.job.parties[party].schema.clone();
+        let mut schema = Schema::clone(&self.job.parties[party].schema);
         if self.program.pairing.is_file(party) {
             (schema.min_rows, schema.max_rows) =
                 self.program.pairing.row_count(party).clone().into_inner();

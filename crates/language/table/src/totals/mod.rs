@@ -55,8 +55,8 @@ pub(crate) struct Totals {
 impl Totals {
     pub(crate) fn new(columns: &[Column], layout: &Layout) -> Self {
         let scale = |column: &Column| match column.kind {
-            Kind::Number { decimals, round, .. } => Some(Scale { decimals, round }),
-            Kind::Category { .. } => None,
+            Kind::Number { decimals, round, date: false, .. } => Some(Scale { decimals, round }),
+            _ => None,
         };
         let scales: Vec<_> = columns.iter().filter_map(scale).collect();
         let sums = vec![Sum::default(); scales.len()];
