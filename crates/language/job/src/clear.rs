@@ -10,7 +10,7 @@ use num_integer::Integer;
 use num_traits::ToPrimitive;
 
 use crate::Integers;
-use crate::circuit::{Backend, Block, Circuit, Ranking, Test};
+use crate::circuit::{Backend, Block, Circuit, LocalFunction, Ranking, Test};
 use crate::graph::{Node, NodeId, Op, Source};
 use crate::pairing::Pairing;
 
@@ -195,6 +195,11 @@ impl<E: From<hushmath_table::Error>> Backend for ClearBackend<'_, E> {
 
     fn ranked(&mut self, rankings: &[Ranking<'_, Integers>]) -> Result<Vec<Integers>, E> {
         Ok(rankings.iter().map(|ranking| Integers::repeat(&ranked(ranking), 1)).collect())
+    }
+
+    fn local(&mut self, function: &LocalFunction, operands: &[&Integers]) -> Result<Integers, E> {
+        let row = |row| operands.iter().filter_map(|column| column.get(row)).collect::<Vec<_>>();
+        Ok((0..operands[0].len()).map(|index| function.apply(&row(index))).collect())
     }
 }
 

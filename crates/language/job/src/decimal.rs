@@ -4,13 +4,14 @@ use std::fmt;
 
 use num_bigint::BigInt;
 use num_integer::Integer;
+use num_rational::BigRational;
 use num_traits::{Signed, Zero};
 
 /// No number has more decimals than this, nor a literal more digits.
 pub(crate) const MAX_DIGITS: u32 = 1200;
 
 /// The number `digits / 10^scale`, with no trailing zero after the point.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Decimal {
     pub digits: BigInt,
     pub scale: u32,
@@ -86,6 +87,11 @@ pub(crate) fn with_point(digits: &BigInt, scale: usize) -> String {
         text.insert(0, '-');
     }
     text
+}
+
+/// `10^exponent`, for an exponent of either sign.
+pub(crate) fn ten_to(exponent: i32) -> BigRational {
+    BigRational::from(BigInt::from(10)).pow(exponent)
 }
 
 pub(crate) fn power_of_ten(exponent: u32) -> BigInt {

@@ -39,6 +39,7 @@ mod draft;
 mod error;
 mod file;
 mod finish;
+mod formula;
 mod graph;
 mod integers;
 mod join;

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashMap};
+use std::sync::Arc;
 
 use num_bigint::BigInt;
 use num_traits::{One, Zero};
@@ -198,6 +199,11 @@ impl<'a> Lowering<'a> {
                 }
                 self.gate(Gate::Ranked { parts, position: wires[0], scale: ranking.scale })
             }
+            (Op::Local(function, _), None) => {
+                let rows = wires.iter().find_map(|&wire| self.circuit.wires[wire].shape.rows);
+                let wires = wires.iter().map(|&wire| self.spread(wire, rows)).collect();
+                self.gate(Gate::Local(Arc::clone(function), wires))
+            }
             // The graph folds constants into the nodes that use them, so this is a leaf.
             (_, party) => {
                 let rows = node.rows.map(|space| {
@@ -253,11 +259,16 @@ impl<'a> Lowering<'a> {
 
     fn binary(&mut self, gate: fn(usize, usize) -> Gate, a: usize, b: usize) -> usize {
         let rows = self.circuit.wires[a].shape.rows.or(self.circuit.wires[b].shape.rows);
-        let [a, b] = [a, b].map(|wire| match (self.circuit.wires[wire].shape.rows, rows) {
+        let [a, b] = [a, b].map(|wire| self.spread(wire, rows));
+        self.gate(gate(a, b))
+    }
+
+    /// A wire that has a value for each of `rows`, if there are any.
+    fn spread(&mut self, wire: usize, rows: Option<usize>) -> usize {
+        match (self.circuit.wires[wire].shape.rows, rows) {
             (None, Some(party)) => self.gate(Gate::Spread(wire, party)),
             _ => wire,
-        });
-        self.gate(gate(a, b))
+        }
     }
 
     fn gate(&mut self, gate: Gate) -> usize {

@@ -11,6 +11,7 @@ mod schedule;
 mod walk;
 
 use std::ops::{Range, RangeInclusive};
+use std::sync::Arc;
 
 use num_bigint::BigInt;
 
@@ -20,6 +21,7 @@ pub(crate) use self::pack::packs;
 pub use self::rank::{ByProducts, Candidates, KeptRows, Ranking, SEARCHES, descend, searches_of};
 pub use self::schedule::Order;
 pub use self::walk::{Backend, Block};
+pub use crate::formula::LocalFunction;
 use crate::graph::NodeId;
 pub use crate::graph::{RankScale, Test};
 
@@ -111,6 +113,8 @@ pub(crate) enum Gate {
         position: usize,
         scale: RankScale,
     },
+    /// A function of wires that have one shape. Only circuits for the clear have it.
+    Local(Arc<LocalFunction>, Vec<usize>),
 }
 
 impl Circuit {
@@ -172,6 +176,7 @@ impl Gate {
     pub(crate) fn operands(&self) -> impl DoubleEndedIterator<Item = usize> {
         let (first, second, parts) = match self {
             Gate::Input(_) => (None, None, &[][..]),
+            Gate::Local(_, wires) => (None, None, std::slice::from_ref(wires)),
             Gate::Add(a, b) | Gate::Multiply(a, b) => (Some(a), Some(b), &[][..]),
             Gate::Scale(a, _)
             | Gate::Shift(a, _)

@@ -8,7 +8,7 @@ use num_bigint::BigInt;
 use super::extreme::{greater, greatest};
 use super::rank::{ByProducts, KeptRows, Ranking, descend};
 use super::schedule::{Action, Order, schedule};
-use super::{Circuit, Gate, Test};
+use super::{Circuit, Gate, LocalFunction, Test};
 
 /// Consecutive rows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,6 +74,11 @@ pub trait Backend: Sized {
         rankings: &[Ranking<'_, Self::Value>],
     ) -> Result<Vec<Self::Value>, Self::Error> {
         descend(self, rankings, &mut ByProducts::new(rankings))
+    }
+    /// A function of values that have one shape. Only the back end for the clear is asked, since a
+    /// joint step takes the result as a party's input.
+    fn local(&mut self, _: &LocalFunction, _: &[&Self::Value]) -> Result<Self::Value, Self::Error> {
+        unreachable!("a joint step has no local function")
     }
 }
 
@@ -168,6 +173,10 @@ impl<B: Backend> Walker<'_, B> {
                 Vec::new()
             }
             Gate::Ranked { .. } => self.rankings(wires)?,
+            Gate::Local(function, operands) => {
+                let operands: Vec<_> = operands.iter().map(|wire| &values[wire]).collect();
+                vec![backend.local(function, &operands)?]
+            }
         };
         self.values.extend(wires.iter().copied().zip(results));
         Ok(())

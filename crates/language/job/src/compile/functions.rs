@@ -7,7 +7,7 @@ use super::cell::Cell;
 use super::{Compiler, Value};
 use crate::decimal::power_of_ten;
 use crate::error::{Checked, Span, shorten, suggest};
-use crate::finish::Step;
+use crate::finish::{Step, StepId};
 use crate::shape::{Matrix, Part, Shaped};
 use crate::syntax::{Call, Expression};
 
@@ -17,7 +17,9 @@ enum Function {
     /// An aggregate whose last argument is its fraction.
     Quantile,
     Abs,
-    Sqrt,
+    /// A function of one number that the receiver finishes, by this step.
+    Finished(fn(StepId) -> Step),
+    Round,
     If,
     Present,
     Coalesce,
@@ -52,7 +54,10 @@ const FUNCTIONS: &[(&str, Function, usize, usize, &str)] = &[
         "linreg(y, x1, x2), up to the limit of 64 predictors",
     ),
     ("abs", Function::Abs, 1, 1, "abs(x)"),
-    ("sqrt", Function::Sqrt, 1, 1, "sqrt(x)"),
+    ("sqrt", Function::Finished(Step::Root), 1, 1, "sqrt(x)"),
+    ("log", Function::Finished(Step::Log), 1, 1, "log(x), or log(x) / log(10) for base 10"),
+    ("exp", Function::Finished(Step::Exp), 1, 1, "exp(x)"),
+    ("round", Function::Round, 1, 2, "round(x, 2), with the decimals to keep"),
     ("if", Function::If, 3, 3, "if(condition, then, otherwise)"),
     ("present", Function::Present, 1, 1, "present(x)"),
     ("coalesce", Function::Coalesce, 2, usize::MAX, "coalesce(x, y), with two or more"),
@@ -73,6 +78,7 @@ const SYNONYMS: &[(&str, &str)] = &[
     ("covariance", "cov"),
     ("correlation", "corr"),
     ("total", "sum"),
+    ("ln", "log"),
     ("len", "count"),
     ("ifnull", "coalesce"),
     ("fillna", "coalesce"),
@@ -98,6 +104,9 @@ const QUANTILES: &[(&str, &str)] = &[
 impl Compiler<'_> {
     pub(super) fn call(&mut self, call: &Call, whole: &Expression) -> Checked<Value> {
         let function = resolve(call, whole.span)?;
+        if matches!(function, Function::Round) {
+            return self.round(call, whole.span);
+        }
         let by_key = call.by_key().is_some() && self.job.reserves_key();
         if by_key {
             let aggregate =
@@ -127,7 +136,7 @@ impl Compiler<'_> {
         self.note_repeated_keys(arguments.iter().zip(shown).chain(extras));
 
         // These finish in the clear as a whole if any argument does.
-        let mut clear = matches!(function, Function::Sqrt);
+        let mut clear = matches!(function, Function::Finished(_));
         if matches!(function, Function::Matmul | Function::Poly | Function::Coalesce) {
             arguments.iter().for_each(|value| {
                 value.each_cell(&mut |cell, _| clear |= matches!(cell, Cell::Finished(_)))
@@ -143,10 +152,11 @@ impl Compiler<'_> {
             Function::If => self.zip(arguments, &mut |compiler, cells| {
                 compiler.choose(&cells[0], &cells[1], &cells[2])
             }),
-            Function::Sqrt => self.zip(arguments, &mut |compiler, cells| {
+            Function::Finished(step) => self.zip(arguments, &mut |compiler, cells| {
                 let operand = compiler.reveal(&cells[0])?;
-                compiler.step(Step::Root(operand)).map(Cell::Finished)
+                compiler.step(step(operand)).map(Cell::Finished)
             }),
+            Function::Round => unreachable!("`round` compiles its own arguments"),
             Function::Present => self.present(arguments),
             Function::Coalesce => self.coalesce(arguments),
             Function::Concat => self.concat(arguments),

@@ -22,6 +22,7 @@ mod presence;
 mod quantile;
 mod rest;
 mod reveal;
+mod round;
 mod subdivide;
 mod support;
 mod withhold;

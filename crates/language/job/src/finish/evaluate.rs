@@ -9,7 +9,7 @@ use super::real::Real;
 use super::solve::solve;
 use super::{Finish, Step, StepId, WithheldSteps};
 use crate::shape::{Axis, Column, Shaped};
-use crate::syntax::{Comparison, Operator};
+use crate::syntax::Operator;
 use crate::{Integers, Value};
 
 /// Computes the outputs. `opened` has the values of each opening, and `row_counts` the rows of each
@@ -42,6 +42,7 @@ pub(crate) fn evaluate(
     let mut varying = Vec::new();
     for (index, entry) in finish.steps.iter().enumerate() {
         match entry.rows {
+            _ if evaluator.withheld.contains(StepId(index)) => {}
             Some(party) => varying.push((index, row_counts[party])),
             None => evaluator.values[index] = evaluator.run(index, &entry.step, 0),
         }
@@ -85,12 +86,13 @@ impl Evaluator<'_> {
             {
                 Real::from(*operator == Operator::Or)
             }
-            Step::Binary(operator, a, b) => {
-                self.binary(*operator, get(a)?, get(b)?)?.trimmed(self.precision)
-            }
-            Step::Power(base, exponent) => get(base)?.power(*exponent, self.precision),
+            Step::Binary(operator, a, b) => get(a)?.binary(*operator, get(b)?, self.precision)?,
+            Step::Power(base, exponent) => get(base)?.power(*exponent, self.precision)?,
             Step::Absolute(operand) => get(operand)?.absolute(),
             Step::Root(operand) => get(operand)?.root(self.precision)?,
+            Step::Log(operand) => get(operand)?.log(self.precision)?,
+            Step::Exp(operand) => get(operand)?.exp(self.precision)?,
+            Step::Round(operand, decimals) => get(operand)?.round(*decimals, self.precision),
             Step::Select(condition, then, otherwise) => {
                 get(if holds(condition)? { then } else { otherwise })?.clone()
             }
@@ -105,25 +107,6 @@ impl Evaluator<'_> {
                 Real::from(true)
             }
             Step::Unknown(solution, index) => self.solutions.get(&solution.0)?[*index].clone(),
-        })
-    }
-
-    fn binary(&self, operator: Operator, a: &Real, b: &Real) -> Option<Real> {
-        let difference = || a.add(&b.negate(), self.precision);
-        Some(match operator {
-            Operator::Add => a.add(b, self.precision),
-            Operator::Subtract => difference(),
-            Operator::Multiply | Operator::And => a.multiply(b),
-            Operator::Divide => a.divide(b)?,
-            Operator::Or => Real::from(a.sign().is_ne() || b.sign().is_ne()),
-            Operator::Compare(comparison) => Real::from(match comparison {
-                Comparison::Less => difference().sign().is_lt(),
-                Comparison::AtMost => difference().sign().is_le(),
-                Comparison::Greater => difference().sign().is_gt(),
-                Comparison::AtLeast => difference().sign().is_ge(),
-                Comparison::Equal => difference().sign().is_eq(),
-                Comparison::Unequal => difference().sign().is_ne(),
-            }),
         })
     }
 

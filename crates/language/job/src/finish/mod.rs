@@ -2,6 +2,7 @@
 
 mod evaluate;
 mod real;
+pub(crate) mod series;
 mod solve;
 
 use std::collections::HashMap;
@@ -9,6 +10,7 @@ use std::collections::HashMap;
 use num_traits::Signed;
 
 pub(crate) use self::evaluate::evaluate;
+pub(crate) use self::real::Real;
 use crate::decimal::Decimal;
 use crate::error::Span;
 use crate::graph::{Node, NodeId};
@@ -16,9 +18,11 @@ use crate::syntax::Operator;
 
 /// The most bits that a fraction's numerator and denominator may have together.
 pub(crate) const MAX_FINISH_BITS: u64 = 1 << 16;
+/// The bits that a logarithm or an exponential counts for at least.
+const INEXACT_BITS: u64 = 256;
 
 /// The index of a step. A step's operands all have lower ids.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct StepId(usize);
 
 /// One operation of the receiver. It gives `null` if an operand is `null`, except that `and`, `or`
@@ -40,6 +44,11 @@ pub(crate) enum Step {
     Power(StepId, u32),
     Absolute(StepId),
     Root(StepId),
+    /// The natural logarithm.
+    Log(StepId),
+    Exp(StepId),
+    /// The operand to this many decimals, half to even. Fewer than none gives tens or hundreds.
+    Round(StepId, i32),
     Select(StepId, StepId, StepId),
     /// 1 if the operand is not `null`, and else 0.
     Present(StepId),
@@ -153,6 +162,10 @@ impl Finish {
             Step::Power(_, exponent) => widths.sum::<u64>() * u64::from(*exponent),
             Step::Binary(Operator::Compare(_) | Operator::And | Operator::Or, ..)
             | Step::Present(_) => 1,
+            Step::Log(_) | Step::Exp(_) => widths.sum::<u64>().max(INEXACT_BITS),
+            Step::Round(_, decimals) => {
+                widths.sum::<u64>() + 2 * decimal_bits(decimals.unsigned_abs())
+            }
             Step::Binary(..) => widths.sum::<u64>() + 1,
             Step::Solve { size, .. } => 2 * *size as u64 * (widths.max().unwrap_or(0) + 6),
             _ => widths.max().unwrap_or(0),
@@ -179,6 +192,10 @@ impl Finish {
         (StepId(self.steps.len() - 1), bits)
     }
 
+    pub(crate) fn get(&self, step: StepId) -> &Step {
+        &self.steps[step.0].step
+    }
+
     pub(crate) fn is_condition(&self, step: StepId) -> bool {
         self.steps[step.0].is_condition
     }
@@ -199,12 +216,15 @@ fn decimal_bits(scale: u32) -> u64 {
 }
 
 impl Step {
-    fn operands(&self) -> Vec<StepId> {
+    pub(crate) fn operands(&self) -> Vec<StepId> {
         match *self {
             Step::Constant(_) | Step::Opened { .. } => Vec::new(),
             Step::Power(a, _)
             | Step::Absolute(a)
             | Step::Root(a)
+            | Step::Log(a)
+            | Step::Exp(a)
+            | Step::Round(a, _)
             | Step::Unknown(a, _)
             | Step::Present(a) => vec![a],
             Step::OnlyIf { value: a, present: b } | Step::Binary(_, a, b) => vec![a, b],

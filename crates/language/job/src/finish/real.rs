@@ -1,21 +1,29 @@
-//! The numbers that a receiver computes with: fractions, and their square roots.
+//! The numbers that a receiver computes with: fractions, their square roots, and rounded numbers.
 
 use std::cmp::Ordering;
 
 use num_bigint::BigInt;
+use num_integer::Integer;
 use num_rational::BigRational;
-use num_traits::{One, Signed, Zero};
+use num_traits::{One, Signed, ToPrimitive, Zero};
 
-use crate::decimal::{Decimal, power_of_ten, with_point};
+use super::series::{self, magnitude};
+use crate::decimal::{Decimal, power_of_ten, ten_to, with_point};
+use crate::syntax::Operator;
 
 const SIGNIFICANT_DIGITS: i64 = 17;
+/// A rounded number lies between 2 to this power and its inverse.
+const MAX_MAGNITUDE: i64 = 1 << 16;
+/// A rounded number above 2 to this power may have no known decimals, so `round` leaves it alone.
+const MAX_ROUNDED_MAGNITUDE: i64 = 512;
 
 /// The number `factor * sqrt(radicand)`.
 ///
 /// Products and quotients of such numbers stay exact, so that a correlation of 1 prints as `1`.
-/// A sum of unlike roots, or a root of a root, is rounded to the `precision` in bits that is given.
+/// A sum of unlike roots, a root of a root, a logarithm or an exponential is rounded to the
+/// `precision` in bits that is given.
 #[derive(Clone, Debug)]
-pub(super) struct Real {
+pub(crate) struct Real {
     factor: BigRational,
     /// This is 1, or else not a perfect square.
     radicand: BigInt,
@@ -35,7 +43,7 @@ impl From<bool> for Real {
 }
 
 impl Real {
-    pub(super) fn scaled(digits: BigInt, scale: u32) -> Self {
+    pub(crate) fn scaled(digits: BigInt, scale: u32) -> Self {
         Real::from(if scale == 0 {
             digits.into()
         } else {
@@ -43,23 +51,38 @@ impl Real {
         })
     }
 
-    pub(super) fn as_fraction(&self) -> Option<&BigRational> {
+    /// A rounded number with this value, if that is finite.
+    pub(crate) fn approximately(value: f64) -> Option<Real> {
+        BigRational::from_float(value).map(Real::inexact)
+    }
+
+    /// The nearest float, give or take its last bit. Past their range it is infinite or zero.
+    pub(crate) fn to_f64(&self) -> f64 {
+        self.rounded(128).to_f64().unwrap_or(f64::NAN)
+    }
+
+    /// About log2 of the number's size.
+    pub(crate) fn magnitude(&self) -> i64 {
+        magnitude(&self.factor) + self.radicand.bits() as i64 / 2
+    }
+
+    pub(crate) fn as_fraction(&self) -> Option<&BigRational> {
         (self.exact && self.radicand.is_one()).then_some(&self.factor)
     }
 
-    pub(super) fn sign(&self) -> Ordering {
+    pub(crate) fn sign(&self) -> Ordering {
         self.factor.numer().cmp(&BigInt::ZERO)
     }
 
-    pub(super) fn negate(&self) -> Real {
+    pub(crate) fn negate(&self) -> Real {
         Real { factor: -&self.factor, ..self.clone() }
     }
 
-    pub(super) fn absolute(&self) -> Real {
+    pub(crate) fn absolute(&self) -> Real {
         Real { factor: self.factor.abs(), ..self.clone() }
     }
 
-    pub(super) fn add(&self, other: &Real, precision: u64) -> Real {
+    pub(crate) fn add(&self, other: &Real, precision: u64) -> Real {
         if self.factor.is_zero() || other.factor.is_zero() {
             return if self.factor.is_zero() { other.clone() } else { self.clone() };
         }
@@ -81,10 +104,10 @@ impl Real {
         let sum = &a + b;
         // What is left when all but the last guard bits cancel is only rounding.
         let cancelled = magnitude(&sum) < magnitude(&a) - precision as i64 + 64;
-        Real::new(if cancelled { BigRational::zero() } else { sum }, BigInt::one(), false)
+        Real::inexact(if cancelled { BigRational::zero() } else { sum })
     }
 
-    pub(super) fn multiply(&self, other: &Real) -> Real {
+    pub(crate) fn multiply(&self, other: &Real) -> Real {
         Real::new(
             &self.factor * &other.factor,
             &self.radicand * &other.radicand,
@@ -92,28 +115,97 @@ impl Real {
         )
     }
 
-    pub(super) fn divide(&self, other: &Real) -> Option<Real> {
+    pub(crate) fn divide(&self, other: &Real) -> Option<Real> {
         let inverse =
             (!other.factor.is_zero()).then(|| (&other.factor * &other.radicand).recip())?;
         Some(self.multiply(&Real { factor: inverse, ..other.clone() }))
     }
 
-    pub(super) fn power(&self, exponent: u32, precision: u64) -> Real {
+    /// The result of an operator of the language, or `None` for `null`.
+    pub(crate) fn binary(&self, operator: Operator, other: &Real, precision: u64) -> Option<Real> {
+        let difference = || self.add(&other.negate(), precision);
+        let result = match operator {
+            Operator::Add => self.add(other, precision),
+            Operator::Subtract => difference(),
+            Operator::Multiply | Operator::And => self.multiply(other),
+            Operator::Divide => self.divide(other)?,
+            Operator::Or => Real::from(self.sign().is_ne() || other.sign().is_ne()),
+            Operator::Compare(comparison) => Real::from(comparison.holds(difference().sign())),
+        };
+        result.trimmed(precision)
+    }
+
+    pub(crate) fn power(&self, exponent: u32, precision: u64) -> Option<Real> {
         if !self.exact && exponent > 1 {
-            let half = self.power(exponent / 2, precision);
-            let rest = self.power(exponent % 2, precision);
+            let half = self.power(exponent / 2, precision)?;
+            let rest = self.power(exponent % 2, precision)?;
             return half.multiply(&half).multiply(&rest).trimmed(precision);
         }
         let factor = num_traits::Pow::pow(&self.factor, exponent) * self.radicand.pow(exponent / 2);
-        Real::new(factor, self.radicand.pow(exponent % 2), self.exact || exponent == 0)
+        Some(Real::new(factor, self.radicand.pow(exponent % 2), self.exact || exponent == 0))
     }
 
     /// Drops the digits of a rounded number that mean nothing, which every product would double.
-    pub(super) fn trimmed(self, precision: u64) -> Real {
-        if self.exact { self } else { Real::new(self.rounded(precision), BigInt::one(), false) }
+    /// Past [`MAX_MAGNITUDE`] it overflows to `None`, or underflows to zero.
+    fn trimmed(self, precision: u64) -> Option<Real> {
+        match self.magnitude() {
+            _ if self.exact => Some(self),
+            large if large > MAX_MAGNITUDE => None,
+            small if small < -MAX_MAGNITUDE => Some(Real::from(false)),
+            _ => Some(Real::inexact(self.rounded(precision))),
+        }
     }
 
-    pub(super) fn root(&self, precision: u64) -> Option<Real> {
+    /// The natural logarithm, if the number is positive.
+    pub(crate) fn log(&self, precision: u64) -> Option<Real> {
+        if self.sign().is_le() {
+            return None;
+        }
+        // A rounded number can be 1 in all but its guard bits.
+        if self.add(&Real::from(true).negate(), precision).sign().is_eq() {
+            return Some(Real::from(false));
+        }
+        Some(Real::inexact(match self.radicand.is_one() {
+            true => series::log(&self.factor, precision),
+            false => series::log(&self.square(), precision) / BigInt::from(2),
+        }))
+    }
+
+    /// `e` to this power. It overflows and underflows like [`Real::trimmed`].
+    pub(crate) fn exp(&self, precision: u64) -> Option<Real> {
+        match self.sign() {
+            Ordering::Equal => Some(Real::from(true)),
+            sign if self.magnitude() > i64::from(MAX_MAGNITUDE.ilog2()) + 1 => {
+                sign.is_lt().then(|| Real::from(false))
+            }
+            _ => Real::inexact(series::exp(&self.rounded(precision), precision)).trimmed(precision),
+        }
+    }
+
+    /// The nearest number with so many decimals, half to even.
+    pub(crate) fn round(&self, decimals: i32, precision: u64) -> Real {
+        if !self.exact && self.magnitude() > MAX_ROUNDED_MAGNITUDE {
+            return self.clone();
+        }
+        Real::from(BigRational::from(self.units(decimals, precision)) / ten_to(decimals))
+    }
+
+    /// The number times `10^decimals`, to the nearest whole number, half to even. A rounded number
+    /// is a tie if it is one in all but its guard bits, as `exp(log(2.5))` is.
+    pub(crate) fn units(&self, decimals: i32, precision: u64) -> BigInt {
+        let nearest = self.digits(decimals.into());
+        // A tie has been rounded away from zero, and an exact root is never one.
+        let is_tie_with = |neighbour: i32| {
+            let half = BigRational::new(&nearest * 2 + neighbour, 2.into()) / ten_to(decimals);
+            (!self.exact || self.radicand.is_one())
+                && self.absolute().add(&Real::from(-half), precision).sign().is_eq()
+        };
+        let step = [-1, 1].into_iter().find(|&step| nearest.is_odd() && is_tie_with(step));
+        let even = &nearest + step.unwrap_or(0);
+        if self.factor.is_negative() { -even } else { even }
+    }
+
+    pub(crate) fn root(&self, precision: u64) -> Option<Real> {
         if self.factor.is_negative() {
             return None;
         }
@@ -123,7 +215,7 @@ impl Real {
     }
 
     /// Every digit of a decimal that ends, and 17 significant digits of any other number.
-    pub(super) fn text(&self) -> String {
+    pub(crate) fn text(&self) -> String {
         if let Some(decimal) = self
             .as_fraction()
             .and_then(|exact| Decimal::from_fraction(exact.numer(), exact.denom()))
@@ -131,8 +223,7 @@ impl Real {
             return decimal.to_string();
         }
         // log10(2) is just above 0.3, so this starts near the leading digit's place.
-        let size = magnitude(&self.factor) + self.radicand.bits() as i64 / 2;
-        let mut leading = size * 30103 / 100000;
+        let mut leading = self.magnitude() * 30103 / 100000;
         let digits = loop {
             let digits = self.digits(SIGNIFICANT_DIGITS - 1 - leading);
             match (digits.to_string().len() as i64).cmp(&SIGNIFICANT_DIGITS) {
@@ -166,6 +257,14 @@ impl Real {
         }
     }
 
+    fn inexact(value: BigRational) -> Real {
+        Real::new(value, BigInt::one(), false)
+    }
+
+    fn square(&self) -> BigRational {
+        &self.factor * &self.factor * &self.radicand
+    }
+
     /// The magnitude times `10^shift`, to the nearest whole number.
     fn digits(&self, shift: i64) -> BigInt {
         let (mut numerator, mut denominator) =
@@ -180,13 +279,8 @@ impl Real {
         let shift = (precision as i64 - magnitude(&self.factor)).max(0) as u64;
         let root = (&self.radicand << (2 * precision)).sqrt();
         let scaled = ((self.factor.numer() * root) << shift) / (self.factor.denom() << precision);
-        BigRational::new(scaled, BigInt::one() << shift)
+        series::times_power_of_two(scaled, -(shift as i64))
     }
-}
-
-/// About log2 of the fraction's size.
-fn magnitude(fraction: &BigRational) -> i64 {
-    fraction.numer().bits() as i64 - fraction.denom().bits() as i64
 }
 
 fn exact_root(square: &BigInt) -> Option<BigInt> {

@@ -79,6 +79,10 @@ impl Graph {
                 ),
                 Op::Test(Test::Negative, operand) => self.less(of(operand), NodeId::ZERO),
                 Op::Test(Test::Zero, operand) => self.equal(of(operand), NodeId::ZERO),
+                Op::Local(function, operands) => {
+                    let bounds = self.bounds(id).clone();
+                    self.local(function, operands.into_iter().map(of).collect(), bounds)
+                }
                 Op::Source(_, Source::Ones) => NodeId::ONE,
                 _ => NodeId::ZERO,
             };
@@ -109,6 +113,10 @@ impl Graph {
                 }
                 Op::Test(Test::Negative, id) => of(id).map(|value| value.is_negative().into()),
                 Op::Test(Test::Zero, id) => of(id).map(|value| value.is_zero().into()),
+                Op::Local(function, operands) => {
+                    let values = operands.iter().map(|id| of(id).cloned());
+                    values.collect::<Option<Vec<_>>>().map(|values| function.apply(&values))
+                }
                 _ if node.rows != Some(space) => None,
                 Op::Source(_, Source::Key) => Some(has_key.into()),
                 _ => (!has_key).then_some(BigInt::ZERO),

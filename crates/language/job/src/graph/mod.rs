@@ -9,10 +9,12 @@ mod algebra;
 mod bounds;
 mod cases;
 mod keys;
+mod local;
 mod ranking;
 mod reduce;
 
 use std::collections::HashMap;
+use std::sync::Arc;
 
 use num_bigint::BigInt;
 
@@ -22,6 +24,7 @@ pub(crate) use self::keys::Fold;
 pub use self::ranking::RankScale;
 pub(crate) use self::ranking::{RankedPart, Ranking, WeightedRows};
 use crate::error::Span;
+use crate::formula::LocalFunction;
 use crate::pairing::Pairing;
 
 /// The most bits that any intermediate value may have.
@@ -62,6 +65,8 @@ pub(crate) enum Op {
     /// For each key of a party, what a node over the rows of its file comes to in that key's rows.
     /// If `min_count` is to see a `where` in it, the last node is 1 in the rows that pass.
     PerKey(Fold, NodeId, Option<NodeId>),
+    /// A function of nodes that one party computes, and that the joint step could not.
+    Local(Arc<LocalFunction>, Vec<NodeId>),
 }
 
 /// A question about a value, answered with 1 or 0.
@@ -161,6 +166,7 @@ impl Op {
             Op::Product(factors) => factors.iter().map(|&(id, _)| id).collect(),
             Op::Test(_, id) | Op::Sum(id) | Op::Max(id, _) | Op::PerKey(_, id, _) => vec![*id],
             Op::Ranked(ranking) => ranking.operands(),
+            Op::Local(_, operands) => operands.clone(),
         }
     }
 
@@ -181,6 +187,9 @@ impl Op {
             Op::PerKey(fold, id, _) => Op::PerKey(*fold, new(id), None),
             Op::Max(id, floor) => Op::Max(new(id), floor.clone()),
             Op::Ranked(ranking) => Op::Ranked(Box::new(ranking.renumbered(new))),
+            Op::Local(function, operands) => {
+                Op::Local(Arc::clone(function), operands.iter().map(new).collect())
+            }
         }
     }
 }

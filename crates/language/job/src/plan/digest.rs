@@ -47,6 +47,7 @@ impl Plan {
                 Op::Sum(_) => write!(text, "sum"),
                 Op::Max(_, floor) => write!(text, "max {floor:x}"),
                 Op::Ranked(ranking) => describe_ranking(ranking.parts.len(), ranking.scale, text),
+                Op::Local(function, _) => write!(text, "{function}"),
             }?;
             node.op
                 .operands()
@@ -80,6 +81,7 @@ pub(super) fn describe_circuit(circuit: &Circuit, text: &mut impl Write) -> io::
             Gate::Sum(a) => write!(text, "sum {a}"),
             Gate::Test(test, a, bits) => write!(text, "{} {a} {bits}", test_name(*test)),
             Gate::Max(a, floor, bits) => write!(text, "max {a} {floor:x} {bits}"),
+            Gate::Local(function, wires) => write!(text, "{function} {wires:?}"),
             Gate::Keep(a) => write!(text, "keep {a}"),
             gate @ Gate::Ranked { parts, scale, .. } => {
                 describe_ranking(parts.len(), *scale, text)?;

@@ -112,7 +112,7 @@ impl Plan {
             Op::Constant(_) | Op::Linear(..) => {}
             &Op::Source(space, source) => trace.row = self.source_trace(space, source, node),
             Op::PerKey(..) => {}
-            Op::Test(..) => trace.row.has_condition = node.rows.is_some(),
+            Op::Test(..) | Op::Local(..) => trace.row.has_condition = node.rows.is_some(),
             Op::Product(factors) => trace.row = self.product_trace(factors, traces),
             Op::Ranked(_) => {
                 trace.exposures.extend(trace.row.exposure());

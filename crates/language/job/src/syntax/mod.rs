@@ -2,6 +2,7 @@
 
 mod tokens;
 
+use std::cmp::Ordering;
 use std::collections::{BTreeSet, HashSet};
 
 use self::tokens::{Kind, Token};
@@ -60,7 +61,7 @@ pub(crate) struct Identifier {
     pub span: Span,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Operator {
     Or,
     And,
@@ -71,7 +72,7 @@ pub(crate) enum Operator {
     Divide,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Comparison {
     Less,
     AtMost,
@@ -107,6 +108,20 @@ pub(crate) fn parse(
         previous = token.text;
     }
     Ok(Parsed { expression, canonical, shown })
+}
+
+impl Comparison {
+    /// Whether it holds of two numbers that are in this `order`.
+    pub(crate) fn holds(self, order: Ordering) -> bool {
+        match self {
+            Comparison::Less => order.is_lt(),
+            Comparison::AtMost => order.is_le(),
+            Comparison::Greater => order.is_gt(),
+            Comparison::AtLeast => order.is_ge(),
+            Comparison::Equal => order.is_eq(),
+            Comparison::Unequal => order.is_ne(),
+        }
+    }
 }
 
 impl Call {
