@@ -1,21 +1,19 @@
-//! Aggregates, with `where` and `by`. All but the extremes and quantiles are built from sums.
+//! Aggregates: the rows that they count, with `where` and `by`, and the cells that these make.
 
-use std::collections::HashMap;
+use std::sync::Arc;
 
-use hushmath_table::fold;
-
-use super::category::{Labels, fold_cost};
-use super::cell::{Cell, Secret};
+use super::by::Factor;
+use super::cell::{Category, Cell, Secret};
+use super::date::DayRange;
 use super::lineage::Lineage;
 use super::presence::Presence;
 use super::subdivide::SelectedRows;
+use super::withhold::Cover;
 use super::{Compiler, Value};
-use crate::decimal::Decimal;
 use crate::error::{Checked, Span};
-use crate::finish::{Step, StepId};
 use crate::graph::NodeId;
-use crate::shape::{Axis, Part, Shaped};
-use crate::syntax::Operator::{self, Divide, Multiply, Subtract};
+use crate::shape::{Part, Shaped};
+use crate::syntax::KEY;
 
 /// The most decimals that the fraction of a quantile may have.
 pub(super) const QUANTILE_DECIMALS: u32 = 9;
@@ -37,10 +35,15 @@ pub(super) enum Aggregate {
     ArgMax,
     /// The quantile at this many billionths.
     Quantile(u32),
+    TTest,
+    /// A count of the rows by two columns, and its test.
+    ChiSquare,
+    Model,
 }
 
-/// An aggregate's `where` or `by`.
-pub(super) struct NamedArgument {
+/// An argument of an aggregate, its `where`, or one column of its `by`.
+#[derive(Clone)]
+pub(super) struct Written {
     pub value: Value,
     pub span: Span,
     /// Its place in the text that is shown for its definition.
@@ -48,6 +51,7 @@ pub(super) struct NamedArgument {
 }
 
 /// The rows that an aggregate runs over.
+#[derive(Clone)]
 pub(super) struct Sample {
     pub segments: Vec<Segment>,
     /// The decimals of each argument.
@@ -75,22 +79,18 @@ impl Compiler<'_> {
     pub(super) fn aggregate(
         &mut self,
         aggregate: Aggregate,
-        arguments: Vec<Value>,
-        filter: Option<NamedArgument>,
-        groups: Option<NamedArgument>,
+        arguments: Vec<Written>,
+        filter: Option<Written>,
+        by: Vec<Written>,
         shown: Span,
     ) -> Checked<Value> {
         let (span, arity) = (self.graph.origin, arguments.len());
-        let (filter_span, groups_span) = (
-            filter.as_ref().map(|argument| argument.span),
-            groups.as_ref().map(|argument| argument.span),
-        );
-        let by_name = groups
-            .as_ref()
-            .map(|by| self.shown[by.shown.start..by.shown.end].to_owned())
-            .unwrap_or_default();
-        let extras = filter.into_iter().chain(groups).map(|argument| argument.value);
-        let values = self.groups_as_columns(arguments.into_iter().chain(extras).collect())?;
+        let filter_span = filter.as_ref().map(|argument| argument.span);
+        let first_by = arity + usize::from(filter.is_some());
+        let operands = arguments.into_iter().chain(filter).chain(by);
+        let (values, places): (_, Vec<_>) =
+            operands.map(|operand| (operand.value, (operand.span, operand.shown))).unzip();
+        let values = self.groups_as_columns(values)?;
         let rows = self.rows_of(&values)?;
 
         if aggregate.counts_every_row() {
@@ -98,77 +98,128 @@ impl Compiler<'_> {
                 .try_for_each(|row| self.keep_in_join(row.rows(), "gives the number of a row"))?;
         }
         let (mut sample, counted) = self.filtered_sample(aggregate, &rows, arity, filter_span)?;
-        sample.lineage = self.lineages.union(counted.iter().map(|counted| counted.lineage));
+        let by = (first_by..places.len()).map(|index| self.by_column(&rows, index, places[index]));
+        let by = by.collect::<Checked<Vec<_>>>()?;
+        let by_of = |part: usize| by.iter().map(move |factor| factor.parts[part].0);
+        let labels = (0..rows.len()).flat_map(by_of).map(|category| category.lineage);
+        sample.lineage =
+            self.lineages.union(counted.iter().map(|counted| counted.lineage).chain(labels));
+        let predictors = match aggregate {
+            Aggregate::Model => self.predictors(&rows, &places[..arity])?,
+            _ => Vec::new(),
+        };
+        let factors: Vec<&Factor> =
+            by.iter().chain(predictors.iter().filter_map(|term| term.factor.as_ref())).collect();
+
         let withholds = self.job.min_count() > 1;
         let is_filtered = withholds && self.note_support(aggregate, &mut sample, &counted);
-        let selects = filter_span.or(groups_span).is_some() || is_filtered;
+        let selects = filter_span.is_some() || !factors.is_empty() || is_filtered;
         let is_covered = withholds && (selects || self.crosses_join(&rows));
         let supports: Vec<NodeId> = sample.segments.iter().map(|segment| segment.support).collect();
-        if withholds && groups_span.is_none() {
+        if withholds && by.is_empty() {
             self.select_by_key(aggregate, &sample, &counted, filter_span.is_some(), span);
         }
         let (mut ranges, mut all_counted) = (Vec::new(), Vec::new());
         for ((segment, &counted), row) in sample.segments.iter_mut().zip(&counted).zip(&rows) {
             // A row has no effect if its `by` is missing, or if it adds zero to a sum whose rows
             // are not counted.
-            let by = match row.cell.last() {
-                Some(&Cell::Category(by)) if groups_span.is_some() => Some(by),
-                _ => None,
-            };
-            let mut factors = Vec::from_iter(by.map(|by| by.present));
-            let conditions = [&factors[..], &[counted.exact]].concat();
+            let mut needed: Vec<NodeId> = by_of(segment.index).map(|by| by.present).collect();
+            let conditions = [&needed[..], &[counted.exact]].concat();
             let range = self.range_factor(row, &conditions);
             ranges.push(range);
             all_counted.push([conditions, vec![range]].concat());
             if matches!(aggregate, Aggregate::Sum | Aggregate::Dot) && !is_covered {
-                factors.extend(&segment.values);
+                needed.extend(&segment.values);
             }
-            segment.weight = self.choose_presence(counted, &factors);
+            segment.weight = self.choose_presence(counted, &needed);
             if range != NodeId::ONE {
-                factors.push(segment.weight);
-                let range = self.range_factor(row, &factors);
+                needed.push(segment.weight);
+                let range = self.range_factor(row, &needed);
                 segment.weight = self.graph.multiply(segment.weight, range);
             }
             let mut uncovered = aggregate.factors(&segment.values);
             if !is_covered {
-                uncovered.extend(by.map(|by| by.code).into_iter().chain([segment.weight]));
+                let codes = factors.iter().map(|factor| factor.parts[segment.index].0.code);
+                uncovered.extend(codes.chain([segment.weight]));
             }
             self.opening.uncovered.push(uncovered);
         }
 
         self.note_coverage(&rows, &all_counted, shown);
 
-        let unit = self.unit(rows.iter().map(Part::rows));
-        let shares_keys = rows.iter().all(|row| self.is_joined(row))
-            && rows.iter().any(|row| row.range != row.spaces);
-        let (mut cells, mut nodes) = (Vec::new(), nodes_of(&rows));
-        let mut reduce = |compiler: &mut Self, mut sample: Sample| {
-            if is_covered {
-                cells.push(compiler.cover(&mut sample, unit, shares_keys)?);
-            }
-            compiler.reduce(aggregate, &sample)
+        let mut cover = self.new_cover(&rows, is_covered);
+        let (axes, samples) = match by.is_empty() {
+            true => (Arc::default(), vec![sample]),
+            false => self.split(aggregate, &sample, &factors)?,
         };
-        let value = match groups_span {
-            Some(groups_span) => {
-                let (labels, samples) = self.split(aggregate, &sample, &rows, groups_span)?;
-                let members = samples.into_iter().map(|sample| reduce(self, sample));
-                let axes = [Axis { name: by_name, labels, category: 0 }];
-                Shaped::Groups(axes.into(), members.collect::<Checked<_>>()?)
+        let mut value = match aggregate {
+            Aggregate::TTest => self.t_test(&axes, samples, &mut cover)?,
+            Aggregate::ChiSquare => self.chi_square(&axes, samples, &mut cover)?,
+            Aggregate::Model => self.model(&samples[0], &predictors, &mut cover)?,
+            _ => {
+                let mut members = self.reduce_each(aggregate, samples, &mut cover)?;
+                if by.is_empty() {
+                    members.remove(0)
+                } else {
+                    Shaped::Groups(Arc::clone(&axes), members)
+                }
             }
-            None => reduce(self, sample)?,
         };
+        if let Some(range) = aggregate.date_range(&rows) {
+            value = value.try_map(&mut |days| self.dated(days, range))?;
+        }
         if is_covered {
-            nodes.extend(cells.iter().flatten().map(|cell| cell.count));
-            self.note_if_joint(nodes, span);
+            let labels = (0..rows.len()).flat_map(by_of).map(Cell::Category);
+            let cells = rows.iter().flat_map(|row| &row.cell).cloned().chain(labels);
+            let counts = cover.cells.iter().flatten().map(|cell| cell.count);
+            self.note_if_joint(cells.flat_map(nodes_of).chain(counts).collect(), span);
         }
         if withholds && aggregate.can_be_subtracted() {
-            let parts = rows.iter().zip(counted).zip(ranges);
-            let segments = parts.filter_map(|((row, counted), range)| {
-                SelectedRows::of(row, groups_span.is_some(), counted, range)
+            let segments = rows.iter().enumerate().filter_map(|(part, row)| {
+                SelectedRows::of(row, by_of(part).collect(), counted[part], ranges[part])
             });
-            self.select(segments.collect(), &supports, cells, span);
+            self.select(segments.collect(), &supports, (axes, cover.cells), span);
         }
         Ok(value)
+    }
+
+    /// The operand with this index as a column of the `by`.
+    fn by_column(
+        &mut self,
+        rows: &[Part<Vec<Cell>>],
+        index: usize,
+        (span, shown): (Span, Span),
+    ) -> Checked<Factor> {
+        // `party.key` is 1 in every row, so whoever groups by it means `by = key`.
+        let names_key =
+            self.written(shown).rsplit('.').next().is_some_and(|name| name.trim() == KEY);
+        let category = |row: &Part<Vec<Cell>>| {
+            let cell = &row.cell[index];
+            let is_key = names_key && cell.number().is_some_and(|key| key.value == NodeId::ONE);
+            self.as_category(cell).filter(|_| !is_key).ok_or_else(|| {
+                let x = self.quote(shown);
+                let remedy = match cell {
+                    Cell::Date(_) => format!("take `year({x})` or `month({x})`"),
+                    _ => "declare the column with `values = [...]`, or write `cut(x, [40, 65])`, `x > 0` or `by = key`".to_owned(),
+                };
+                span.fault("groups need a category or a condition", remedy)
+            })
+        };
+        let categories = rows.iter().map(category).collect::<Checked<_>>()?;
+        self.factor(categories, shown)
+    }
+
+    fn reduce_each(
+        &mut self,
+        aggregate: Aggregate,
+        samples: Vec<Sample>,
+        cover: &mut Cover,
+    ) -> Checked<Vec<Value>> {
+        let reduce = |mut sample| {
+            self.cover(&mut sample, cover)?;
+            self.reduce(aggregate, &sample)
+        };
+        samples.into_iter().map(reduce).collect()
     }
 
     /// Like [`Self::sample`], but gives only those rows that also pass the `where` at `filter`.
@@ -180,7 +231,7 @@ impl Compiler<'_> {
         filter: Option<Span>,
     ) -> Checked<(Sample, Vec<Presence>)> {
         let span = self.graph.origin;
-        let (sample, mut counted) = self.sample(rows, arity, aggregate == Aggregate::Count)?;
+        let (sample, mut counted) = self.sample(aggregate, rows, arity)?;
         if let Some(filter) = filter {
             for (counted, row) in counted.iter_mut().zip(rows) {
                 self.graph.origin = filter;
@@ -197,17 +248,19 @@ impl Compiler<'_> {
     /// all arguments are present.
     fn sample(
         &mut self,
+        aggregate: Aggregate,
         rows: &[Part<Vec<Cell>>],
         arity: usize,
-        only_counted: bool,
     ) -> Checked<(Sample, Vec<Presence>)> {
-        let number = |cell: &Cell| match cell {
-            Cell::Category(category) if only_counted => {
-                Ok(Secret { value: NodeId::ONE, scale: 0, present: Presence::of(category.present) })
+        let number = |(index, cell): (usize, &Cell)| match cell {
+            Cell::Category(category) if aggregate.takes_category(index) => {
+                Ok(Secret { value: NodeId::ONE, scale: 0, present: category.presence() })
             }
+            Cell::Date(date) if aggregate.takes_dates() => Ok(date.days),
             _ => self.secret(cell),
         };
-        let secrets = rows.iter().map(|row| row.cell[..arity].iter().map(number).collect());
+        let secrets =
+            rows.iter().map(|row| row.cell[..arity].iter().enumerate().map(number).collect());
         let secrets: Vec<Vec<Secret>> = secrets.collect::<Checked<_>>()?;
         let scales: Vec<u32> = (0..arity)
             .map(|index| secrets.iter().map(|row| row[index].scale).max().unwrap_or(0))
@@ -228,216 +281,53 @@ impl Compiler<'_> {
         }
         Ok((Sample { segments, scales, lineage: Lineage::NONE }, complete))
     }
-
-    /// Splits a sample into one for each label of a `by`. The labels are those that any party
-    /// declares, in the order of their first mention.
-    fn split(
-        &mut self,
-        aggregate: Aggregate,
-        sample: &Sample,
-        rows: &[Part<Vec<Cell>>],
-        span: Span,
-    ) -> Checked<(Vec<String>, Vec<Sample>)> {
-        let mut places: HashMap<String, usize> = HashMap::new();
-        let (mut labels, mut members): (Vec<String>, Vec<Vec<Segment>>) = Default::default();
-        for (index, row) in rows.iter().enumerate() {
-            let Some(&Cell::Category(category)) = row.cell.last() else {
-                return Err(span.fault(
-                    "`by` needs a category",
-                    "name a column that is declared with `values = [...]`, or write `by = key`",
-                ));
-            };
-            for (code, label) in self.labels(category).iter().enumerate() {
-                let place = *places.entry(fold(label)).or_insert_with(|| {
-                    labels.push(label.clone());
-                    members.push(Vec::new());
-                    labels.len() - 1
-                });
-                let chosen = self.has_code(category, code);
-                let present = match category.labels {
-                    Labels::Declared { .. } => category.present,
-                    Labels::Merged(_) => NodeId::ONE,
-                };
-                let weight =
-                    self.graph.multiply_all([sample.segments[index].weight, chosen, present]);
-                self.spend(sample.scales.len() as u64 + fold_cost(label))?;
-                if aggregate.counts_every_row() {
-                    self.skip_to(&mut members[place], sample, index)?;
-                }
-                members[place].push(Segment { weight, ..sample.segments[index].clone() });
-            }
-        }
-        let member =
-            |segments| Sample { segments, scales: sample.scales.clone(), lineage: sample.lineage };
-        Ok((labels, members.into_iter().map(member).collect()))
-    }
-
-    /// Adds, with weight zero, the segments before `index` that lack this label, since `argmin` and
-    /// `argmax` count their rows too.
-    fn skip_to(
-        &mut self,
-        segments: &mut Vec<Segment>,
-        sample: &Sample,
-        index: usize,
-    ) -> Checked<()> {
-        let skipped = &sample.segments[segments.len()..index];
-        segments.extend(
-            skipped.iter().map(|segment| Segment { weight: NodeId::ZERO, ..segment.clone() }),
-        );
-        self.spend(skipped.len() as u64)
-    }
-
-    fn reduce(&mut self, aggregate: Aggregate, sample: &Sample) -> Checked<Value> {
-        let step = match aggregate {
-            Aggregate::Count => return self.secret_moment(sample, &[]),
-            Aggregate::Sum => return self.secret_moment(sample, &[0]),
-            Aggregate::Dot => return self.secret_moment(sample, &[0, 1]),
-            Aggregate::Min | Aggregate::Max | Aggregate::ArgMin | Aggregate::ArgMax => {
-                let extreme = self.extreme(aggregate, sample);
-                return Ok(sample.result(extreme));
-            }
-            Aggregate::Quantile(billionths) => {
-                self.opening.has_quantile = true;
-                let p = Decimal::new(billionths.into(), QUANTILE_DECIMALS);
-                return self.quantile(sample, &p).map(|quantile| sample.result(quantile));
-            }
-            Aggregate::Regression => return self.regression(sample),
-            Aggregate::Mean => {
-                let (sum, count) = (self.moment(sample, &[0])?, self.moment(sample, &[])?);
-                self.clear_step(Divide, sum, count)?
-            }
-            Aggregate::Variance => self.covariance(sample, 0, 0)?,
-            Aggregate::Covariance => self.covariance(sample, 0, 1)?,
-            Aggregate::Deviation => {
-                let variance = self.covariance(sample, 0, 0)?;
-                self.step(Step::Root(variance))?
-            }
-            Aggregate::Correlation => {
-                let (xx, yy, xy) = (
-                    self.scatter(sample, 0, 0)?,
-                    self.scatter(sample, 1, 1)?,
-                    self.scatter(sample, 0, 1)?,
-                );
-                let product = self.clear_step(Multiply, xx, yy)?;
-                let root = self.step(Step::Root(product))?;
-                self.clear_step(Divide, xy, root)?
-            }
-        };
-        Ok(Shaped::Scalar(Cell::Finished(step)))
-    }
-
-    /// The sample covariance. It divides by n(n - 1), which is zero for fewer than two rows, and so
-    /// gives `null`.
-    fn covariance(&mut self, sample: &Sample, x: usize, y: usize) -> Checked<StepId> {
-        let (scatter, count, one) = (
-            self.scatter(sample, x, y)?,
-            self.moment(sample, &[])?,
-            self.reveal_node(NodeId::ONE, 0, Lineage::NONE)?,
-        );
-        let fewer = self.clear_step(Subtract, count, one)?;
-        let pairs = self.clear_step(Multiply, count, fewer)?;
-        self.clear_step(Divide, scatter, pairs)
-    }
-
-    /// Computes n Σxy - Σx Σy from the arguments with these indices.
-    fn scatter(&mut self, sample: &Sample, x: usize, y: usize) -> Checked<StepId> {
-        let [count, xy, x, y] =
-            [&[][..], &[x, y], &[x], &[y]].map(|factors| self.moment(sample, factors));
-        let (left, right) =
-            (self.clear_step(Multiply, count?, xy?)?, self.clear_step(Multiply, x?, y?)?);
-        self.clear_step(Subtract, left, right)
-    }
-
-    /// Least squares by the normal equations, whose unknowns are the intercept and a coefficient
-    /// for each predictor.
-    fn regression(&mut self, sample: &Sample) -> Checked<Value> {
-        let size = sample.scales.len();
-        let mut equations = Vec::new();
-        for row in 0..size {
-            // Argument 0 is y, which goes last; its place among the unknowns is the intercept's.
-            for column in (0..size).map(|column| (column > 0).then_some(column)).chain([Some(0)]) {
-                let factors: Vec<usize> =
-                    (row > 0).then_some(row).into_iter().chain(column).collect();
-                equations.push(self.moment(sample, &factors)?);
-            }
-        }
-        let solution = self.step(Step::Solve { size, equations })?;
-        self.spend((size as u64).pow(3))?;
-        let coefficient =
-            |index| Ok(Part::single(Cell::Finished(self.step(Step::Unknown(solution, index))?)));
-        (0..size).map(coefficient).collect::<Checked<_>>().map(Shaped::Fit)
-    }
-
-    fn clear_step(&mut self, operator: Operator, a: StepId, b: StepId) -> Checked<StepId> {
-        self.step(Step::Binary(operator, a, b))
-    }
-
-    /// Reveals a [`Self::total`] to the receiver.
-    fn moment(&mut self, sample: &Sample, factors: &[usize]) -> Checked<StepId> {
-        let Secret { value, scale, .. } = self.total(sample, factors)?;
-        self.reveal_node(value, scale, sample.lineage)
-    }
-
-    fn secret_moment(&mut self, sample: &Sample, factors: &[usize]) -> Checked<Value> {
-        Ok(Shaped::Scalar(Cell::Secret(self.total(sample, factors)?)))
-    }
-
-    /// The sum, over the rows that count, of the product of some arguments.
-    pub(super) fn total(&mut self, sample: &Sample, factors: &[usize]) -> Checked<Secret> {
-        self.spend(sample.segments.len() as u64)?;
-        let scale =
-            self.check_scale(factors.iter().map(|&factor| u64::from(sample.scales[factor])).sum())?;
-        let mut sums = Vec::new();
-        for segment in &sample.segments {
-            let term = self.graph.multiply_all(
-                factors.iter().map(|&factor| segment.values[factor]).chain([segment.weight]),
-            );
-            sums.push(self.sum_over(segment.rows, term));
-        }
-        let present = Presence::ALWAYS.with(sample.lineage);
-        Ok(Secret { value: self.graph.add_all(sums), scale, present })
-    }
-
-    /// The sum of `term` over the rows of a space, or over a single row.
-    pub(super) fn sum_over(&mut self, space: Option<usize>, mut term: NodeId) -> NodeId {
-        let Some(space) = space else { return term };
-        if self.pairing.is_joined(space) {
-            term = self.graph.without_needless_presence(term);
-        }
-        self.graph.sum(term, space)
-    }
 }
 
-/// Every node in the cells of some rows.
-fn nodes_of(rows: &[Part<Vec<Cell>>]) -> Vec<NodeId> {
-    let nodes = |cell: &Cell| match cell {
-        Cell::Secret(secret) => [secret.value, secret.present.exact],
-        Cell::Category(category) => [category.code, category.present],
-        Cell::Label(_) | Cell::Finished(_) => [NodeId::ZERO; 2],
-    };
-    rows.iter().flat_map(|row| &row.cell).flat_map(nodes).collect()
-}
-
-impl Sample {
-    /// A secret that was computed from these rows, as a value with their lineage.
-    fn result(&self, secret: Secret) -> Value {
-        let present = secret.present.with(self.lineage);
-        Shaped::Scalar(Cell::Secret(Secret { present, ..secret }))
+/// The nodes of a cell's value and of its presence.
+fn nodes_of(cell: Cell) -> [NodeId; 2] {
+    match (cell.number(), cell) {
+        (Some(secret), _) => [secret.value, secret.present.exact],
+        (_, Cell::Category(Category { code, present, .. })) => [code, present],
+        _ => [NodeId::ZERO; 2],
     }
 }
 
 impl Aggregate {
+    /// Whether the argument with this index may be a category.
+    fn takes_category(self, index: usize) -> bool {
+        matches!(
+            (self, index),
+            (Aggregate::Count | Aggregate::ChiSquare, _) | (Aggregate::Model, 1..)
+        )
+    }
+
+    fn takes_dates(self) -> bool {
+        self.picks_a_value()
+            || self.counts_every_row()
+            || matches!(self, Aggregate::Count | Aggregate::ChiSquare)
+    }
+
+    /// Whether its result lies among the values of its argument.
+    fn picks_a_value(self) -> bool {
+        matches!(self, Aggregate::Min | Aggregate::Max | Aggregate::Quantile(_))
+    }
+
+    /// The range of its result over these rows, if that is a date.
+    pub(super) fn date_range(self, rows: &[Part<Vec<Cell>>]) -> Option<DayRange> {
+        DayRange::of(rows.iter().map(|row| &row.cell[0])).filter(|_| self.picks_a_value())
+    }
+
     /// Whether two such aggregates over the same argument can show the rows that only one has.
     pub(super) fn can_be_subtracted(self) -> bool {
-        use Aggregate::{Count, Deviation, Mean, Sum, Variance};
-        matches!(self, Count | Sum | Mean | Variance | Deviation)
+        use Aggregate::{Count, Deviation, Mean, Sum, TTest, Variance};
+        matches!(self, Count | Sum | Mean | Variance | Deviation | TTest)
     }
 
     /// The factors of the highest product that it takes of these arguments.
     pub(super) fn factors(self, arguments: &[NodeId]) -> Vec<NodeId> {
         match self {
-            Aggregate::Count => Vec::new(),
-            Aggregate::Variance | Aggregate::Deviation => arguments.repeat(2),
+            Aggregate::Count | Aggregate::ChiSquare => Vec::new(),
+            Aggregate::Variance | Aggregate::Deviation | Aggregate::TTest => arguments.repeat(2),
             _ => arguments.to_vec(),
         }
     }
@@ -450,7 +340,7 @@ impl Aggregate {
     pub(super) fn revealed_sums(self) -> Option<&'static str> {
         match self {
             Aggregate::Mean => Some("the sum and the count"),
-            Aggregate::Variance | Aggregate::Deviation => {
+            Aggregate::Variance | Aggregate::Deviation | Aggregate::TTest => {
                 Some("the count, the sum and the sum of squares")
             }
             Aggregate::Covariance => Some("the count, both sums and the sum of products"),
@@ -460,6 +350,10 @@ impl Aggregate {
             Aggregate::Regression => {
                 Some("the count, every sum, and the sums of products with each predictor")
             }
+            Aggregate::ChiSquare => Some("the count of each pair of labels"),
+            Aggregate::Model => Some(
+                "the count, every sum, and the sums of squares and products of the outcome and the terms",
+            ),
             _ => None,
         }
     }

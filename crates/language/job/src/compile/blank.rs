@@ -6,6 +6,7 @@
 
 use super::Compiler;
 use super::cell::{Cell, Secret};
+use super::date::Date;
 use super::presence::Presence;
 use crate::error::Checked;
 use crate::graph::NodeId;
@@ -36,7 +37,9 @@ impl Compiler<'_> {
 
     /// Blanks a total that stands for every row of a party, if that party has none.
     pub(super) fn blank_if_empty(&mut self, mut part: Part<Cell>) -> Part<Cell> {
-        if let (Some(party), Cell::Secret(secret)) = (part.rows(), &mut part.cell) {
+        if let (Some(party), Cell::Secret(secret) | Cell::Date(Date { days: secret, .. })) =
+            (part.rows(), &mut part.cell)
+        {
             let is_total = |id: NodeId| {
                 self.graph.node(id).rows.is_none() && self.graph.as_constant(id).is_none()
             };

@@ -2,7 +2,7 @@
 //!
 //! A party with several rows a key computes them in its local step, and pairs only through them.
 
-use super::aggregate::{Aggregate, NamedArgument, Segment};
+use super::aggregate::{Aggregate, Segment, Written};
 use super::cell::{Cell, Secret};
 use super::presence::Presence;
 use super::{Compiler, Value};
@@ -19,7 +19,7 @@ impl Compiler<'_> {
         &mut self,
         aggregate: Aggregate,
         argument: Value,
-        filter: Option<NamedArgument>,
+        filter: Option<Written>,
     ) -> Checked<Value> {
         let filter_span = filter.as_ref().map(|filter| filter.span);
         let values: Vec<Value> = [argument].into_iter().chain(filter.map(|f| f.value)).collect();
@@ -34,8 +34,11 @@ impl Compiler<'_> {
             let scale = if aggregate == Aggregate::Count { 0 } else { sample.scales[0] };
             let present = Presence::of(present).with(counted.lineage);
             let key_space = self.pairing.key_space(self.pairing.party_of(space));
-            let part = Part::over(key_space, Cell::Secret(Secret { value, scale, present }));
-            parts.push(self.blank_if_empty(part));
+            let mut cell = Cell::Secret(Secret { value, scale, present });
+            if let Some(range) = aggregate.date_range(std::slice::from_ref(row)) {
+                cell = self.dated(&cell, range)?;
+            }
+            parts.push(self.blank_if_empty(Part::over(key_space, cell)));
         }
         Ok(Shaped::Column(parts))
     }
@@ -106,7 +109,7 @@ impl Compiler<'_> {
                     "`where = max({text} == '{label}', by = key)`, with an output for each label"
                 )
             }
-            _ if self.check_condition(cell).is_ok() => {
+            _ if matches!(cell, Cell::Date(_)) || self.check_condition(cell).is_ok() => {
                 format!("`max({text}, by = key)`, and pair that")
             }
             _ => format!("`sum({text}, by = key)`, and pair that"),

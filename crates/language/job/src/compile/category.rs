@@ -1,16 +1,18 @@
 //! Categories and their labels.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
 
 use hushmath_table::{Kind, fold};
 
 use super::cell::{Category, Cell, Secret};
+use super::cut::Intervals;
 use super::presence::Presence;
 use super::{Compiler, Operand};
 use crate::error::{Checked, shorten, suggest};
 use crate::graph::{Bounds, NodeId};
-use crate::shape::{Column, Shaped};
+use crate::shape::{Column, Part, Shaped};
 use crate::syntax::Comparison;
 
 /// Where the labels of a category are.
@@ -20,28 +22,77 @@ pub(super) enum Labels {
         party: usize,
         column: usize,
     },
-    /// They are those of the compiler's [`Merged`] category with this index.
-    Merged(usize),
+    /// They are those of the [`Derived`] category with this index.
+    Derived(usize),
 }
 
-/// A category that `coalesce` has made of others.
-#[derive(PartialEq)]
-pub(super) struct Merged {
-    pub labels: Vec<String>,
+/// A category that an expression has made.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct Derived {
+    pub labels: Rc<[String]>,
     /// For each label, a node that is 1 in the rows that have it. All are 0 in a missing cell.
-    pub indicators: Vec<NodeId>,
+    /// There are none if a party computes the code directly, as it would read a declared one.
+    pub indicators: Option<Vec<NodeId>>,
+    pub intervals: Option<Intervals>,
+}
+
+/// Every [`Derived`] category of a job. Equal ones have one index.
+#[derive(Default)]
+pub(super) struct DerivedCategories {
+    list: Vec<Rc<Derived>>,
+    indices: HashMap<Rc<Derived>, usize>,
+}
+
+impl DerivedCategories {
+    pub(super) fn insert(&mut self, derived: Derived) -> Labels {
+        Labels::Derived(*self.indices.entry(Rc::new(derived)).or_insert_with_key(|derived| {
+            self.list.push(Rc::clone(derived));
+            self.list.len() - 1
+        }))
+    }
+
+    pub(super) fn get(&self, labels: Labels) -> Option<&Derived> {
+        match labels {
+            Labels::Declared { .. } => None,
+            Labels::Derived(index) => Some(&self.list[index]),
+        }
+    }
 }
 
 impl<'job> Compiler<'job> {
-    pub(super) fn merged_category(&mut self, merged: Merged, present: NodeId) -> Category {
-        let codes = merged.indicators.iter().zip(0..);
+    /// The category with these labels, each of which is in the rows where its indicator is 1.
+    pub(super) fn category_of(
+        &mut self,
+        labels: Rc<[String]>,
+        indicators: Vec<NodeId>,
+        intervals: Option<Intervals>,
+        present: Presence,
+    ) -> Category {
+        let codes = indicators.iter().zip(0..);
         let codes: Vec<NodeId> = codes.map(|(&id, code)| self.graph.scale(id, code)).collect();
-        self.graph.spend(self.merged.len() as u64);
-        let index = self.merged.iter().position(|known| *known == merged).unwrap_or_else(|| {
-            self.merged.push(merged);
-            self.merged.len() - 1
-        });
-        Category { code: self.graph.add_all(codes), present, labels: Labels::Merged(index) }
+        let labels =
+            self.derived.insert(Derived { labels, indicators: Some(indicators), intervals });
+        Category {
+            code: self.graph.add_all(codes),
+            present: present.exact,
+            labels,
+            lineage: present.lineage,
+        }
+    }
+
+    /// A category as it is, or a condition as one with the labels `false` and `true`.
+    pub(super) fn as_category(&mut self, cell: &Cell) -> Option<Category> {
+        let condition = match *cell {
+            Cell::Category(category) => return Some(category),
+            Cell::Secret(secret) if self.check_condition(cell).is_ok() => secret,
+            _ => return None,
+        };
+        let present = self.choose_presence(condition.present, &[]);
+        let values = [self.graph.not(condition.value), condition.value];
+        let indicators = values.map(|value| self.graph.multiply(value, present)).into();
+        let labels = ["false", "true"].map(String::from).into();
+        let present = Presence::of(present).with(condition.present.lineage);
+        Some(self.category_of(labels, indicators, None, present))
     }
 
     pub(super) fn compare_category(
@@ -51,7 +102,7 @@ impl<'job> Compiler<'job> {
         other: &Cell,
     ) -> Checked<Cell> {
         let (same, present) = match other {
-            Cell::Label(label) => (self.has_label(category, label)?, category.present),
+            Cell::Label(label) => (self.has_label(category, label)?, category.presence()),
             Cell::Category(other) => {
                 let (mut matches, theirs) = (Vec::new(), self.codes(*other)?);
                 for (label, ours) in self.codes(category)? {
@@ -61,7 +112,7 @@ impl<'job> Compiler<'job> {
                 }
                 let same = self.graph.add_all(matches);
                 let same = self.graph.narrow(same, &Bounds::new(0, 1));
-                (same, self.graph.multiply(category.present, other.present))
+                (same, self.all_present(&[category.presence(), other.presence()]))
             }
             _ => {
                 return Err(self.fault(
@@ -71,7 +122,7 @@ impl<'job> Compiler<'job> {
             }
         };
         let value = if test == Comparison::Equal { same } else { self.graph.not(same) };
-        Ok(Cell::Secret(Secret { value, scale: 0, present: Presence::of(present) }))
+        Ok(Cell::Secret(Secret { value, scale: 0, present }))
     }
 
     fn has_label(&mut self, category: Category, label: &str) -> Checked<NodeId> {
@@ -88,16 +139,25 @@ impl<'job> Compiler<'job> {
     }
 
     pub(super) fn has_code(&mut self, category: Category, code: usize) -> NodeId {
-        if let Labels::Merged(index) = category.labels {
-            return self.merged[index].indicators[code];
+        if let Some(indicators) = self.indicators(category) {
+            return indicators[code];
         }
         let code = self.graph.constant(code);
         self.graph.equal(category.code, code)
     }
 
+    /// The factor that [`Self::has_code`] needs in order to be 0 in a missing cell.
+    pub(super) fn missing_factor(&self, category: Category) -> NodeId {
+        if self.indicators(category).is_some() { NodeId::ONE } else { category.present }
+    }
+
+    fn indicators(&self, category: Category) -> Option<&[NodeId]> {
+        self.derived.get(category.labels)?.indicators.as_deref()
+    }
+
     pub(super) fn labels(&self, category: Category) -> Cow<'job, [String]> {
         match category.labels {
-            Labels::Merged(index) => self.merged[index].labels.clone().into(),
+            Labels::Derived(index) => self.derived.list[index].labels.to_vec().into(),
             Labels::Declared { party, column } => {
                 match &self.job.parties[party].schema.columns[column].kind {
                     Kind::Category { labels } => labels.into(),
@@ -133,13 +193,18 @@ impl<'job> Compiler<'job> {
         Ok(())
     }
 
-    /// Refuses a column that has labels from some parties and numbers from others.
+    /// Refuses a column whose parts are not all labels, all dates or all numbers.
     pub(super) fn check_uniform(&self, column: &Column<Cell>) -> Checked<()> {
-        let categories =
-            column.iter().filter(|part| matches!(part.cell, Cell::Category(_))).count();
-        if categories != 0 && categories != column.len() {
+        let kind = |part: &Part<Cell>| match part.cell {
+            Cell::Category(_) => "labels",
+            Cell::Date(_) => "dates",
+            _ => "numbers",
+        };
+        let kinds: Vec<&str> =
+            column.iter().map(kind).collect::<BTreeSet<_>>().into_iter().collect();
+        if kinds.len() > 1 {
             return Err(self.fault(
-                "this mixes labels and numbers in one column",
+                format!("this mixes {} in one column", kinds.join(" and ")),
                 "declare it alike for every party",
             ));
         }

@@ -5,6 +5,8 @@ use std::rc::Rc;
 use num_traits::{Signed, ToPrimitive};
 
 use super::category::Labels;
+use super::date::Date;
+use super::lineage::Lineage;
 use super::presence::Presence;
 use super::{Compiler, Value};
 use crate::decimal::{Decimal, power_of_ten};
@@ -20,6 +22,7 @@ pub(super) enum Cell {
     /// A number that the parties or the joint step compute. Constants are of this kind too.
     Secret(Secret),
     Category(Category),
+    Date(Date),
     /// A label in quotes, with which a category is compared.
     Label(Rc<str>),
     /// A number that the receiver computes in the clear.
@@ -41,11 +44,34 @@ pub(super) struct Category {
     pub code: NodeId,
     pub present: NodeId,
     pub labels: Labels,
+    pub lineage: Lineage,
+}
+
+impl Category {
+    pub(super) fn presence(self) -> Presence {
+        Presence::of(self.present).with(self.lineage)
+    }
 }
 
 impl Cell {
     pub(super) fn whole(value: NodeId) -> Cell {
         Cell::Secret(Secret { value, scale: 0, present: Presence::ALWAYS })
+    }
+
+    /// The number in a secret cell, which for a date counts days.
+    pub(super) fn number(&self) -> Option<Secret> {
+        match *self {
+            Cell::Secret(secret) | Cell::Date(Date { days: secret, .. }) => Some(secret),
+            _ => None,
+        }
+    }
+
+    /// The rows that have a value, unless the cell is a label or finished.
+    pub(super) fn presence(&self) -> Option<Presence> {
+        match self {
+            Cell::Category(category) => Some(category.presence()),
+            _ => self.number().map(|secret| secret.present),
+        }
     }
 }
 
@@ -68,6 +94,7 @@ impl Compiler<'_> {
             self.check_condition(b)?;
         }
         match (operator, a, b) {
+            (_, Cell::Date(_), _) | (_, _, Cell::Date(_)) => self.date_binary(operator, a, b),
             (
                 Operator::Compare(test @ (Comparison::Equal | Comparison::Unequal)),
                 Cell::Category(category),
@@ -92,7 +119,12 @@ impl Compiler<'_> {
         }
     }
 
-    fn secret_binary(&mut self, operator: Operator, a: Secret, b: Secret) -> Checked<Secret> {
+    pub(super) fn secret_binary(
+        &mut self,
+        operator: Operator,
+        a: Secret,
+        b: Secret,
+    ) -> Checked<Secret> {
         if matches!(operator, Operator::And | Operator::Or) {
             return Ok(self.and_or(operator, a, b));
         }
@@ -202,6 +234,10 @@ impl Compiler<'_> {
         otherwise: &Cell,
     ) -> Checked<Cell> {
         self.check_condition(condition)?;
+        if let Some((range, days)) = self.as_days([then, otherwise])? {
+            let chosen = self.choose(condition, &days[0], &days[1])?;
+            return self.dated(&chosen, range);
+        }
         let cells = [condition, then, otherwise];
         if cells.iter().any(|cell| matches!(cell, Cell::Finished(_))) {
             let [condition, then, otherwise] = cells.map(|cell| self.clear_operand(cell, false));
@@ -240,6 +276,10 @@ impl Compiler<'_> {
             Cell::Category(_) => Err(self.fault(
                 "a category is not a number",
                 "compare it with a label, as in party.team == 'sales', or group with `by =`",
+            )),
+            Cell::Date(_) => Err(self.fault(
+                "a date is not a number",
+                "subtract another to get days, as in `d - date('2024-01-01')`, or group with `year(d)` or `month(d)`",
             )),
             Cell::Label(_) => {
                 Err(self

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use hushmath_table::fold;
 
-use super::category::{Merged, fold_cost};
+use super::category::fold_cost;
 use super::cell::{Category, Cell, Secret};
 use super::presence::Presence;
 use super::{Compiler, Value};
@@ -25,10 +25,12 @@ impl Compiler<'_> {
     }
 
     fn is_present(&mut self, cell: &Cell) -> Checked<Cell> {
-        let present = match cell {
-            Cell::Finished(step) => return self.step(Step::Present(*step)).map(Cell::Finished),
-            Cell::Category(category) => Presence::of(category.present),
-            _ => self.secret(cell)?.present,
+        let present = match (cell, cell.presence()) {
+            (Cell::Finished(step), _) => {
+                return self.step(Step::Present(*step)).map(Cell::Finished);
+            }
+            (_, Some(present)) => present,
+            (_, None) => self.secret(cell)?.present,
         };
         let value = self.choose_presence(present, &[]);
         Ok(Cell::Secret(Secret {
@@ -39,6 +41,10 @@ impl Compiler<'_> {
     }
 
     fn first_present(&mut self, cells: &[Cell]) -> Checked<Cell> {
+        if let Some((range, days)) = self.as_days(cells)? {
+            let first = self.first_present(&days)?;
+            return self.dated(&first, range);
+        }
         if cells.iter().any(|cell| matches!(cell, Cell::Category(_))) {
             return self.first_label(cells).map(Cell::Category);
         }
@@ -98,7 +104,8 @@ impl Compiler<'_> {
             self.graph.narrow(sum, &Bounds::new(0, 1))
         };
         let indicators = cases.into_iter().map(one_of).collect();
-        let present = self.graph.not(all_missing);
-        Ok(self.merged_category(Merged { labels, indicators }, present))
+        let lineages = cells.iter().filter_map(Cell::presence).map(|present| present.lineage);
+        let present = Presence::of(self.graph.not(all_missing)).with(self.lineages.union(lineages));
+        Ok(self.category_of(labels.into(), indicators, None, present))
     }
 }

@@ -6,6 +6,8 @@ use hushmath_table::{Column, Kind};
 
 use super::category::Labels;
 use super::cell::{Category, Cell, Secret};
+use super::date::{Date, DayRange};
+use super::lineage::Lineage;
 use super::presence::Presence;
 use super::{Compiler, Value};
 use crate::error::{Checked, shorten, suggest};
@@ -78,6 +80,10 @@ impl Compiler<'_> {
         let bounds = column_bounds(column, self.pairing.is_joined(party));
         let value = self.graph.source(party, Source::Column(index), bounds);
         match column.kind {
+            Kind::Number { min: first, max: last, date: true, .. } => {
+                let days = Secret { value, scale: 0, present: Presence::of(present) };
+                Cell::Date(Date { days, range: DayRange { first, last } })
+            }
             Kind::Number { decimals, .. } => {
                 Cell::Secret(Secret { value, scale: decimals, present: Presence::of(present) })
             }
@@ -85,6 +91,7 @@ impl Compiler<'_> {
                 code: value,
                 present,
                 labels: Labels::Declared { party, column: index },
+                lineage: Lineage::NONE,
             }),
         }
     }

@@ -40,7 +40,7 @@ impl Compiler<'_> {
             parts.map(|(part, weight)| self.keys_in_words(part, weight)).collect();
         phrases.retain(|phrase| seen.insert(phrase.clone()));
         if !phrases.is_empty() {
-            let aggregate = self.shown[shown.start..shown.end].to_owned();
+            let aggregate = self.written(shown).to_owned();
             self.coverage
                 .insert(Arc::new(Coverage { aggregate, rows: phrases.join(", and then ") }));
         }

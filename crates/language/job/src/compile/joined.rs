@@ -54,12 +54,8 @@ impl Compiler<'_> {
     pub(super) fn note_asking_for_key(&mut self, value: &mut Value) {
         let Shaped::Column(column) = value else { return };
         let mut is_key = |part: &Part<Cell>| {
-            let present = match &part.cell {
-                Cell::Secret(secret) => secret.present.exact,
-                Cell::Category(category) => category.present,
-                Cell::Label(_) | Cell::Finished(_) => return false,
-            };
-            self.is_joined(part) && present == self.graph.any_has_key(&part.range)
+            let Some(present) = part.cell.presence() else { return false };
+            self.is_joined(part) && present.exact == self.graph.any_has_key(&part.range)
         };
         if column.len() > 1 && column.iter().all(&mut is_key) {
             column.iter_mut().for_each(|part| part.asks_for_key = true);

@@ -4,33 +4,40 @@
 mod aggregate;
 mod align;
 mod blank;
+mod by;
 mod by_key;
 mod category;
 mod cell;
 mod coalesce;
 mod column;
 mod coverage;
+mod cut;
 mod dataset;
+mod date;
 mod extreme;
 mod functions;
 mod groups;
+mod inference;
 mod joined;
 mod lineage;
 mod matrix;
+mod moments;
 mod order;
 mod presence;
 mod quantile;
 mod rest;
 mod reveal;
 mod round;
+mod signatures;
 mod subdivide;
 mod support;
+mod unknown;
 mod withhold;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-use self::category::Merged;
+use self::category::{DerivedCategories, Labels};
 use self::cell::Cell;
 pub use self::coverage::Coverage;
 use self::lineage::Lineages;
@@ -164,8 +171,9 @@ struct Compiler<'a> {
     /// What each earlier definition revealed.
     opened: Vec<OpenedNodes>,
     concatenations: BTreeMap<String, Vec<usize>>,
-    /// The categories that `coalesce` has made.
-    merged: Vec<Merged>,
+    derived: DerivedCategories,
+    /// A number for each category that stands in a `by`, by its labels in each part.
+    by_categories: HashMap<Vec<Labels>, usize>,
     /// For each space that repeats keys, an operand of the current operation that runs over it,
     /// and its place in `shown`.
     repeated_keys: HashMap<usize, (Cell, Span)>,
@@ -189,7 +197,8 @@ impl<'job> Compiler<'job> {
             opening: OpenedNodes::default(),
             opened: Vec::new(),
             concatenations: BTreeMap::new(),
-            merged: Vec::new(),
+            derived: DerivedCategories::default(),
+            by_categories: HashMap::new(),
             repeated_keys: HashMap::new(),
         }
     }
@@ -216,7 +225,10 @@ impl<'job> Compiler<'job> {
         spaces
             .into_iter()
             .try_for_each(|space| self.keep_in_join(space, "has a value for each key"))?;
-        let steps = value.try_map(&mut |cell| self.reveal(cell))?;
+        let steps = value.try_map(&mut |cell| match cell {
+            Cell::Date(date) => self.reveal_date(*date),
+            _ => self.reveal(cell),
+        })?;
         self.within_limits()?;
         Ok(CompiledOutput { steps, revealed: self.end_definition(), layout: value.layout() })
     }
@@ -252,6 +264,12 @@ impl<'job> Compiler<'job> {
             }
             ExpressionKind::Chain(first, rest) => self.chain(first, rest)?,
             ExpressionKind::Call(call) => self.call(call, expression)?,
+            ExpressionKind::List(_) => {
+                return Err(self.fault(
+                    "a list stands only in `by = [g, h]` and in `cut(x, [40, 65])`",
+                    "group with round brackets, and build a column with `concat`",
+                ));
+            }
         };
         self.graph.origin = expression.span;
         self.spend_on(&value)?;
@@ -367,9 +385,14 @@ impl<'job> Compiler<'job> {
         })
     }
 
+    /// The text at `shown`.
+    fn written(&self, shown: Span) -> &'job str {
+        &self.shown[shown.start..shown.end]
+    }
+
     /// The text at `shown`, short enough for a message.
     fn quote(&self, shown: Span) -> String {
-        shorten(&self.shown[shown.start..shown.end])
+        shorten(self.written(shown))
     }
 
     fn fault(&self, cause: impl Into<String>, remedy: impl Into<String>) -> Fault {
@@ -383,6 +406,7 @@ impl Value {
         self.each_cell(&mut |cell, _| {
             entry = entry.max(match cell {
                 Cell::Finished(_) => Entry::Finished,
+                Cell::Date(_) => Entry::Date,
                 _ => Entry::Exact,
             });
         });

@@ -135,7 +135,7 @@ impl Compiler<'_> {
 
     /// Notes that the receiver learns something of the expression at `shown`.
     pub(super) fn note(&mut self, before: &str, shown: Span, after: &str) {
-        let expression = &self.shown[shown.start..shown.end];
+        let expression = self.written(shown);
         self.operands.insert(format!("{before} `{expression}`{after}").into());
     }
 

@@ -1,7 +1,7 @@
 //! Withholds a further cell where subtracting the shown ones from a total would leave a small group.
 //!
-//! An *inner* aggregate subdivides an *outer* one over the same argument if it adds a `by`, or
-//! conditions to its `where`, or both. In a join, a party's column brings the condition that the
+//! An *inner* aggregate subdivides an *outer* one over the same argument if it adds `by` columns,
+//! finer intervals to one, or conditions to its `where`. In a join, a party's column brings the condition that the
 //! party has the key. If the rows of an outer cell that lie in no shown inner cell
 //! number from 1 to `min_count` - 1, the smallest shown inner cell there is withheld too. "Shown"
 //! means here that a cell has enough rows, so the order of the aggregates has no effect.
@@ -11,18 +11,19 @@ use std::sync::Arc;
 
 use super::Compiler;
 use super::category::Labels;
-use super::cell::Cell;
+use super::cell::{Category, Cell, Secret};
 use super::lineage::Lineage;
 use super::presence::Presence;
 use super::withhold::CoveredCell;
 use crate::error::{Checked, Span};
 use crate::graph::{Bounds, NodeId, Op};
-use crate::shape::Part;
+use crate::shape::{Axis, Part};
 
-/// The rows that a `count`, `sum`, `mean`, `var` or `stddev` runs over.
+/// The rows that a `count`, `sum`, `mean`, `var`, `stddev` or `ttest` runs over.
 pub(super) struct Selection {
     pub segments: Vec<SelectedRows>,
-    /// Its cells, label by label. An aggregate over whole tables has none.
+    pub axes: Arc<[Axis]>,
+    /// Its cells, in the order of those axes. An aggregate over whole tables has none.
     pub cells: Vec<CoveredCell>,
     pub span: Span,
     /// Whether its rows are only those in the support of its argument.
@@ -38,29 +39,25 @@ pub(super) struct SelectedRows {
     pub counted: Presence,
     /// The factor that keeps those to the keys that it ranges over, in a join.
     pub range: NodeId,
-    pub by: Option<Argument>,
-    /// The rows in which the `by` is present.
-    pub labelled: NodeId,
+    pub by: Vec<Category>,
     /// The spaces that it is computed from.
     pub spaces: Arc<[usize]>,
 }
 
 impl SelectedRows {
-    /// Takes the cells of an aggregate's operands, of which the last is its `by` if it `has_by`.
+    /// Takes the cells of an aggregate's operands, of which the first is its argument.
     pub(super) fn of(
         row: &Part<Vec<Cell>>,
-        has_by: bool,
+        by: Vec<Category>,
         counted: Presence,
         range: NodeId,
     ) -> Option<Self> {
-        let by = row.cell.last().filter(|_| has_by);
         Some(SelectedRows {
             space: row.rows(),
             argument: Argument::of(&row.cell[0])?,
             counted,
             range,
-            by: by.and_then(Argument::of),
-            labelled: if let Some(Cell::Category(by)) = by { by.present } else { NodeId::ONE },
+            by,
             spaces: Arc::clone(&row.spaces),
         })
     }
@@ -75,15 +72,16 @@ pub(super) enum Argument {
 
 impl Argument {
     fn of(cell: &Cell) -> Option<Argument> {
-        match *cell {
-            Cell::Secret(secret) => Some(Argument::Number {
-                value: secret.value,
-                scale: secret.scale,
-                present: secret.present.exact,
-            }),
+        match cell {
             Cell::Category(category) => Some(Argument::Category(category.labels)),
-            Cell::Label(_) | Cell::Finished(_) => None,
+            _ => cell.number().map(Argument::from),
         }
+    }
+}
+
+impl From<Secret> for Argument {
+    fn from(Secret { value, scale, present }: Secret) -> Self {
+        Argument::Number { value, scale, present: present.exact }
     }
 }
 
@@ -95,7 +93,8 @@ struct Division {
     /// The spaces of a join whose parties all have the key of each row that counts.
     keyed: Vec<Vec<usize>>,
     ranges: Vec<NodeId>,
-    by: Option<Vec<Argument>>,
+    /// The category of each `by` column in each segment.
+    by: Vec<Vec<Labels>>,
 }
 
 /// The aggregates over one argument that divide its rows alike, and so have the same cells.
@@ -135,11 +134,12 @@ impl Compiler<'_> {
                 self.graph.origin = first.span;
                 let mut outers = Vec::new();
                 for outer in classes.iter().filter(|&outer| !std::ptr::eq(outer, inner)) {
-                    if self.subdivides(&inner.division, &outer.division)? {
-                        outers.push(outer);
+                    if self.has_fewer_rows(&inner.division, &outer.division)? {
+                        let cells = self.inner_cells(inner, outer)?;
+                        outers.extend(cells.map(|cells| (outer.selections[0], cells)));
                     }
                 }
-                let shown = self.shown_within(first, &outers)?;
+                let shown = self.shown_within(first, outers)?;
                 for selection in covered {
                     let cells = selection.cells.iter().map(|cell| cell.id);
                     flags.extend(cells.zip(shown.iter().copied()));
@@ -155,16 +155,21 @@ impl Compiler<'_> {
             conditions: segments.clone().map(|rows| self.conditions(rows)).collect(),
             keyed: segments.clone().map(|rows| self.keyed(rows)).collect(),
             ranges: segments.clone().map(|rows| rows.range).collect(),
-            by: segments.map(|rows| rows.by).collect(),
+            by: (0..selection.axes.len())
+                .map(|column| segments.clone().map(|rows| rows.by[column].labels).collect())
+                .collect(),
         }
     }
 
     fn conditions(&mut self, rows: &SelectedRows) -> BTreeSet<NodeId> {
-        &self.factors(rows.counted.exact) | &self.factors(rows.labelled)
+        let roots = rows.by.iter().map(|by| by.present).chain([rows.counted.exact]);
+        roots.flat_map(|root| self.factors(root)).collect()
     }
 
     fn keyed(&mut self, rows: &SelectedRows) -> Vec<usize> {
-        let conditions = [rows.counted.exact, rows.labelled, rows.range];
+        let labelled = rows.by.iter().map(|by| by.present);
+        let conditions: Vec<_> =
+            [rows.counted.exact].into_iter().chain(labelled).chain([rows.range]).collect();
         let is_needed = |&space: &usize| {
             self.pairing.is_joined(space)
                 && conditions.iter().any(|&id| self.graph.is_zero_if(id, space, false))
@@ -195,8 +200,8 @@ impl Compiler<'_> {
         factors
     }
 
-    /// Whether each cell of `inner` lies within a cell of `outer`.
-    fn subdivides(&mut self, inner: &Division, outer: &Division) -> Checked<bool> {
+    /// Whether `outer` counts every row that `inner` does.
+    fn has_fewer_rows(&mut self, inner: &Division, outer: &Division) -> Checked<bool> {
         // An outer aggregate with one segment holds all those of a concatenation that it pairs with.
         if ![1, inner.conditions.len()].contains(&outer.conditions.len()) {
             return Ok(false);
@@ -210,48 +215,95 @@ impl Compiler<'_> {
                     || outer.difference(inner).all(|&id| self.follows_from_keys(id, keyed))
             });
         self.spend(work)?;
-        let has_same_labels = |outer: &Vec<Argument>| {
-            inner
-                .by
-                .as_ref()
-                .is_some_and(|by| by.iter().zip(outer.iter().cycle()).all(|(a, b)| a == b))
-        };
-        Ok(is_within && outer.by.as_ref().is_none_or(has_same_labels))
+        Ok(is_within)
     }
 
-    /// For each of an aggregate's cells, a node that is 1 if it is shown beside these outer ones.
-    fn shown_within(&mut self, inner: &Selection, outers: &[&Class]) -> Checked<Vec<NodeId>> {
+    /// The places of the inner cells that lie in each outer cell, if the labels of the inner cells
+    /// decide that.
+    fn inner_cells(&mut self, inner: &Class, outer: &Class) -> Checked<Option<Vec<Vec<usize>>>> {
+        let (inner_axes, outer_axes) = (&inner.selections[0].axes, &outer.selections[0].axes);
+        let mut columns = Vec::new();
+        for theirs in &outer.division.by {
+            let ours = inner.division.by.iter().zip(inner_axes.iter());
+            self.spend(
+                ours.clone().map(|(ours, axis)| (ours.len() + axis.labels.len()) as u64).sum(),
+            )?;
+            let found = ours.enumerate().find_map(|(column, (ours, axis))| {
+                Some((column, self.outer_labels(ours, theirs, axis)?))
+            });
+            let Some(found) = found else { return Ok(None) };
+            columns.push(found);
+        }
+        let count = |axes: &[Axis]| axes.iter().map(|axis| axis.labels.len()).product::<usize>();
+        self.spend((count(inner_axes) + count(outer_axes)) as u64)?;
+        let mut cells = vec![Vec::new(); count(outer_axes)];
+        for place in 0..count(inner_axes) {
+            let labels = Axis::labels_at(inner_axes, place);
+            let labels = columns.iter().map(|(column, outer)| outer[labels[*column]]);
+            cells[Axis::place_of(outer_axes, labels)].push(place);
+        }
+        Ok(Some(cells))
+    }
+
+    /// For each label of the `by` column `inner`, the label that its rows have in `outer`. That
+    /// follows if they are the same category, or if `inner` cuts the same values more finely.
+    fn outer_labels(&self, inner: &[Labels], outer: &[Labels], axis: &Axis) -> Option<Vec<usize>> {
+        let mut pairs = inner.iter().zip(outer.iter().cycle());
+        if pairs.clone().all(|(inner, outer)| inner == outer) {
+            return Some((0..axis.labels.len()).collect());
+        }
+        let intervals = |labels: &Labels| self.derived.get(*labels)?.intervals.as_ref();
+        let (fine, coarse) = (intervals(inner.first()?)?, intervals(outer.first()?)?);
+        let is_alike = pairs.all(|(inner, outer)| {
+            intervals(inner).zip(intervals(outer)).is_some_and(|(inner, outer)| {
+                inner.of == outer.of && inner.breaks == fine.breaks && outer.breaks == coarse.breaks
+            })
+        });
+        fine.within(coarse).filter(|labels| is_alike && labels.len() == axis.labels.len())
+    }
+
+    /// For each of an aggregate's cells, a node that is 1 if it is shown beside some outer
+    /// aggregates. Each comes with the places of the inner cells that lie in each of its own.
+    fn shown_within(
+        &mut self,
+        inner: &Selection,
+        outers: Vec<(&Selection, Vec<Vec<usize>>)>,
+    ) -> Checked<Vec<NodeId>> {
         let cells = &inner.cells[..];
         let mut factors: Vec<Vec<NodeId>> = cells.iter().map(|cell| vec![cell.is_large]).collect();
-        if !outers.is_empty() {
-            let shown_rows = |cell: &CoveredCell| self.graph.multiply(cell.count, cell.is_large);
-            let shown_rows: Vec<NodeId> = cells.iter().map(shown_rows).collect();
-            // These are 1 where an outer aggregate with no `by` leaves no small rest.
-            let mut safe_totals = Vec::new();
-            for outer in outers {
-                if !self.rows_subtract(outer.selections[0], inner) {
-                    let safe = self.safe_by_keys(outer.selections[0], inner)?;
-                    match outer.division.by {
-                        None => safe_totals.extend(safe),
-                        Some(_) => {
-                            factors.iter_mut().zip(safe).for_each(|(all, safe)| all.push(safe))
-                        }
+        let shown_rows = |cell: &CoveredCell| self.graph.multiply(cell.count, cell.is_large);
+        let shown_rows: Vec<NodeId> =
+            cells.iter().filter(|_| !outers.is_empty()).map(shown_rows).collect();
+        // Sets of inner cells, each with a node that is 1 if they leave no small rest of an outer cell.
+        let mut safe_sets = Vec::new();
+        for (outer, sets) in outers {
+            let counts =
+                self.rows_subtract(outer, inner).then(|| self.counts(outer)).transpose()?;
+            for (cell, places) in sets.into_iter().enumerate() {
+                let alone = places.first().filter(|_| places.len() == 1 && !outer.axes.is_empty());
+                let safe = match (&counts, alone) {
+                    (None, _) => self.safe_by_keys(outer, cell, inner, &places)?,
+                    (Some(counts), Some(&place)) => {
+                        self.leaves_no_small_rest(counts[cell], shown_rows[place])
                     }
-                    continue;
-                }
-                let counts = self.counts(outer.selections[0])?;
-                if outer.division.by.is_none() {
-                    let shown = self.graph.add_all(shown_rows.iter().copied());
-                    safe_totals.push(self.leaves_no_small_rest(counts[0], shown));
-                    continue;
-                }
-                for ((factors, count), &shown) in factors.iter_mut().zip(counts).zip(&shown_rows) {
-                    factors.push(self.leaves_no_small_rest(count, shown));
+                    (Some(counts), None) => {
+                        let shown =
+                            self.graph.add_all(places.iter().map(|&place| shown_rows[place]));
+                        self.leaves_no_small_rest(counts[cell], shown)
+                    }
+                };
+                match alone {
+                    Some(&place) => factors[place].push(safe),
+                    None => safe_sets.push((places, safe)),
                 }
             }
-            let is_safe = self.graph.multiply_all(safe_totals);
-            let spared = self.spare_all_but_smallest(cells, &shown_rows, is_safe);
-            factors.iter_mut().zip(spared).for_each(|(factors, spared)| factors.push(spared));
+        }
+        for (places, safe) in grouped(safe_sets, |(places, _)| places.clone()) {
+            let is_safe = self.graph.multiply_all(safe.into_iter().map(|(_, safe)| safe));
+            let set: Vec<_> =
+                places.iter().map(|&place| (&cells[place], shown_rows[place])).collect();
+            let spared = self.spare_all_but_smallest(&set, is_safe);
+            places.into_iter().zip(spared).for_each(|(place, spared)| factors[place].push(spared));
         }
         let shown = factors.into_iter().map(|factors| self.graph.multiply_all(factors)).collect();
         self.within_limits()?;
@@ -266,20 +318,25 @@ impl Compiler<'_> {
             && segments.all(|(outer, inner)| [NodeId::ONE, inner.range].contains(&outer.range))
     }
 
-    /// For each cell of `outer`, a node that is 1 if `inner` leaves no small rest of it.
-    fn safe_by_keys(&mut self, outer: &Selection, inner: &Selection) -> Checked<Vec<NodeId>> {
-        self.spend((outer.segments.len() * inner.cells.len()) as u64)?;
-        if outer.segments.iter().all(|rows| rows.by.is_none()) {
-            let weights: Vec<_> = outer.segments.iter().map(|rows| self.weight_of(rows)).collect();
-            let places: Vec<usize> = (0..inner.cells.len()).collect();
-            return Ok(vec![self.leaves_no_few_keys(outer, &weights, inner, &places)]);
+    /// A node that is 1 if the inner cells at `places` leave no small rest of one cell of `outer`.
+    fn safe_by_keys(
+        &mut self,
+        outer: &Selection,
+        cell: usize,
+        inner: &Selection,
+        places: &[usize],
+    ) -> Checked<NodeId> {
+        self.spend((outer.segments.len() * places.len().max(1)) as u64)?;
+        let mut weights = vec![NodeId::ZERO; outer.segments.len()];
+        if outer.axes.is_empty() {
+            weights = outer.segments.iter().map(|rows| self.weight_of(rows)).collect();
+        } else {
+            outer.cells[cell]
+                .weights
+                .iter()
+                .for_each(|&(segment, weight)| weights[segment] = weight);
         }
-        let safe = |(place, cell): (usize, &CoveredCell)| {
-            let mut weights = vec![NodeId::ZERO; outer.segments.len()];
-            cell.weights.iter().for_each(|&(segment, weight)| weights[segment] = weight);
-            self.leaves_no_few_keys(outer, &weights, inner, &[place])
-        };
-        Ok(outer.cells.iter().enumerate().map(safe).collect())
+        Ok(self.leaves_no_few_keys(outer, &weights, inner, places))
     }
 
     /// The node that is 1 in the rows that an aggregate with no `by` counts.
@@ -313,22 +370,21 @@ impl Compiler<'_> {
     }
 
     /// For each cell, a node that is 0 if it is the first of the smallest shown cells and `is_safe`
-    /// is 0. `shown_rows` has the count of each shown cell, and zero for the others.
+    /// is 0. Each comes with its count if it is shown, and else with zero.
     fn spare_all_but_smallest(
         &mut self,
-        cells: &[CoveredCell],
-        shown_rows: &[NodeId],
+        cells: &[(&CoveredCell, NodeId)],
         is_safe: NodeId,
     ) -> Vec<NodeId> {
-        if cells.len() == 1 || is_safe == NodeId::ONE {
+        if cells.len() <= 1 || is_safe == NodeId::ONE {
             return vec![is_safe; cells.len()];
         }
         // Cells rank by their counts and then by their places, and those that are not shown rank
         // last. So no two ranks are equal.
-        let most = shown_rows.iter().map(|&rows| &self.graph.bounds(rows).most).max();
+        let most = cells.iter().map(|&(_, rows)| &self.graph.bounds(rows).most).max();
         let last = most.cloned().unwrap_or_default() + 1u8;
         let mut ranks = Vec::new();
-        for (place, (cell, &rows)) in cells.iter().zip(shown_rows).enumerate() {
+        for (place, &(cell, rows)) in cells.iter().enumerate() {
             let is_small = self.graph.not(cell.is_large);
             let penalty = self.graph.scale(is_small, last.clone());
             let size = self.graph.add(rows, penalty);

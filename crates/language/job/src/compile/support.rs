@@ -3,6 +3,8 @@
 //!
 //! The *support* of a value by key is the keys that have a row which passes its `where`.
 
+use std::sync::Arc;
+
 use super::Compiler;
 use super::aggregate::{Aggregate, Sample, Segment};
 use super::presence::Presence;
@@ -10,6 +12,7 @@ use super::subdivide::{Argument, SelectedRows, Selection};
 use super::withhold::CoveredCell;
 use crate::error::Span;
 use crate::graph::{NodeId, Op};
+use crate::shape::Axis;
 
 impl Compiler<'_> {
     /// The support of a node, if it is a value by key that has a `where`.
@@ -46,7 +49,7 @@ impl Compiler<'_> {
         &mut self,
         segments: Vec<SelectedRows>,
         supports: &[NodeId],
-        cells: Vec<[CoveredCell; 2]>,
+        (axes, cells): (Arc<[Axis]>, Vec<[CoveredCell; 2]>),
         span: Span,
     ) {
         let (whole, supported) = cells.into_iter().map(<(_, _)>::from).unzip();
@@ -55,10 +58,16 @@ impl Compiler<'_> {
             for (rows, &support) in segments.iter_mut().zip(supports) {
                 rows.counted = rows.counted.map(|id| self.within_range(id, support));
             }
-            let selection = Selection { segments, cells: supported, span, within_support: true };
+            let selection = Selection {
+                segments,
+                axes: Arc::clone(&axes),
+                cells: supported,
+                span,
+                within_support: true,
+            };
             self.withholding.selections.push(selection);
         }
-        let selection = Selection { segments, cells: whole, span, within_support: false };
+        let selection = Selection { segments, axes, cells: whole, span, within_support: false };
         self.withholding.selections.push(selection);
     }
 
@@ -85,7 +94,7 @@ impl Compiler<'_> {
                 self.rows_by_key(total, segment, (counted, has_filter), scale)
             });
             if let Some((segments, supports)) = segments.collect::<Option<(_, Vec<_>)>>() {
-                self.select(segments, &supports, Vec::new(), span);
+                self.select(segments, &supports, Default::default(), span);
             }
         }
     }
@@ -109,8 +118,7 @@ impl Compiler<'_> {
             argument: Argument::Number { value, scale, present },
             counted: Presence::of(present),
             range: NodeId::ONE,
-            by: None,
-            labelled: NodeId::ONE,
+            by: Vec::new(),
             spaces: [space].into(),
         };
         Some((rows, support))

@@ -14,6 +14,7 @@ use super::subdivide::Selection;
 use crate::error::{Checked, Span};
 use crate::finish::{Shown, StepId};
 use crate::graph::{NodeId, Owner};
+use crate::shape::Part;
 
 /// What the compiler has recorded for [`Compiler::withhold`].
 #[derive(Default)]
@@ -40,6 +41,19 @@ pub(super) struct CoveredCell {
     pub is_large: NodeId,
 }
 
+/// The cells of one aggregate, as [`Compiler::cover`] adds them.
+pub(super) struct Cover {
+    /// Whether `min_count` covers the aggregate. If not, it gets no cells.
+    is_covered: bool,
+    /// What a key counts for.
+    unit: u64,
+    /// Whether it is over a concatenation that is paired with another party, whose one row for a
+    /// key then stands in each member's segment.
+    shares_keys: bool,
+    /// Each cell with all its rows, and with those in its support.
+    pub cells: Vec<[CoveredCell; 2]>,
+}
+
 /// A secret that the receiver is given unless it is withheld.
 struct PendingOpening {
     step: StepId,
@@ -50,17 +64,20 @@ struct PendingOpening {
 }
 
 impl Compiler<'_> {
+    pub(super) fn new_cover<C>(&self, rows: &[Part<C>], is_covered: bool) -> Cover {
+        let shares_keys = rows.iter().all(|row| self.is_joined(row))
+            && rows.iter().any(|row| row.range != row.spaces);
+        Cover {
+            is_covered,
+            unit: self.unit(rows.iter().map(Part::rows)),
+            shares_keys,
+            cells: Vec::new(),
+        }
+    }
+
     /// Makes the rows of `sample` a cell that can be withheld, and adds it to the sample's lineage.
-    /// A key counts for `unit`. The sample `shares_keys` if it is a concatenation that is paired with
-    /// another party, whose one row for a key then stands in each member's segment.
-    ///
-    /// It gives the cell with all its rows, and with those in its support.
-    pub(super) fn cover(
-        &mut self,
-        sample: &mut Sample,
-        unit: u64,
-        shares_keys: bool,
-    ) -> Checked<[CoveredCell; 2]> {
+    pub(super) fn cover(&mut self, sample: &mut Sample, cover: &mut Cover) -> Checked<()> {
+        let Cover { is_covered: true, unit, shares_keys, .. } = *cover else { return Ok(()) };
         self.spend(sample.segments.len() as u64)?;
         let mut rows = |within_support| {
             let (mut weights, mut counts) = (Vec::new(), Vec::new());
@@ -87,7 +104,9 @@ impl Compiler<'_> {
         let (id, is_large) = (self.lineages.new_cell(), self.graph.not(is_small));
         self.withholding.cells.push((id, is_large));
         sample.lineage = self.lineages.union([sample.lineage, id]);
-        Ok([whole, supported].map(|(count, weights)| CoveredCell { id, count, weights, is_large }))
+        let cell = |(count, weights)| CoveredCell { id, count, weights, is_large };
+        cover.cells.push([whole, supported].map(cell));
+        Ok(())
     }
 
     /// Notes the covered aggregate at `span` unless one party can compute all of `nodes` alone.

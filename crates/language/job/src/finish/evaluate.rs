@@ -3,7 +3,8 @@
 use std::cmp::Ordering;
 use std::collections::HashMap;
 
-use num_traits::Zero;
+use hushmath_table::day_text;
+use num_traits::{ToPrimitive, Zero};
 
 use super::real::Real;
 use super::solve::solve;
@@ -23,6 +24,7 @@ pub(crate) fn evaluate(
 ) -> Vec<Value> {
     let widest = finish.steps.iter().map(|entry| entry.bits).max().unwrap_or(0);
     let mut evaluator = Evaluator {
+        finish,
         opened,
         row_counts,
         withheld: finish.withheld(|flag| opened[flag].get(0).is_none_or(|flag| flag.is_zero())),
@@ -51,7 +53,7 @@ pub(crate) fn evaluate(
         for &(index, _) in varying.iter().filter(|&&(_, rows)| row < rows) {
             evaluator.values[index] = evaluator.run(index, &finish.steps[index].step, row as usize);
             if let Some(column) = evaluator.columns.get_mut(&index) {
-                column.push(shown(&evaluator.values[index]));
+                column.push(shown(finish, StepId(index), &evaluator.values));
             }
         }
     }
@@ -59,13 +61,15 @@ pub(crate) fn evaluate(
 }
 
 struct Evaluator<'a> {
+    finish: &'a Finish,
     opened: &'a [&'a Integers],
     row_counts: &'a [u64],
     withheld: WithheldSteps,
     precision: u64,
     /// The value of each step in the current row, or `None` for `null`.
     values: Vec<Option<Real>>,
-    solutions: HashMap<usize, Vec<Real>>,
+    /// What each step with several results has given.
+    solutions: HashMap<usize, Vec<Option<Real>>>,
     /// Every row of the steps that vary and are outputs.
     columns: HashMap<usize, Vec<Value>>,
 }
@@ -103,10 +107,23 @@ impl Evaluator<'_> {
                     .chunks(size + 1)
                     .map(|row| row.iter().map(|entry| get(entry)?.as_fraction()).collect());
                 let solution = solve(&rows.collect::<Option<Vec<_>>>()?)?;
-                self.solutions.insert(index, solution.into_iter().map(Real::from).collect());
+                self.solutions.insert(
+                    index,
+                    (0..*size).map(|unknown| Some(solution.get(unknown, 0).into())).collect(),
+                );
                 Real::from(true)
             }
-            Step::Unknown(solution, index) => self.solutions.get(&solution.0)?[*index].clone(),
+            Step::Statistic(statistic, sums) => {
+                let sums = sums.iter().map(|sum| get(sum)?.as_fraction());
+                let figures =
+                    statistic.figures(&sums.collect::<Option<Vec<_>>>()?, self.precision)?;
+                self.solutions.insert(index, figures);
+                Real::from(true)
+            }
+            Step::Unknown(step, index) | Step::Figure(step, index) => {
+                self.solutions.get(&step.0)?.get(*index)?.clone()?
+            }
+            Step::Date(days) => get(days)?.clone(),
         })
     }
 
@@ -162,7 +179,11 @@ impl Evaluator<'_> {
 
     /// The value of a step that is the same in every row.
     fn single(&self, step: StepId) -> Value {
-        if self.withheld.contains(step) { Value::withheld() } else { shown(&self.values[step.0]) }
+        if self.withheld.contains(step) {
+            Value::withheld()
+        } else {
+            shown(self.finish, step, &self.values)
+        }
     }
 
     fn column(&self, column: &Column<StepId>) -> Vec<Value> {
@@ -178,6 +199,10 @@ impl Evaluator<'_> {
     }
 }
 
-fn shown(value: &Option<Real>) -> Value {
-    value.as_ref().map_or(Value::Null, |real| Value::Number(real.text()))
+fn shown(finish: &Finish, step: StepId, values: &[Option<Real>]) -> Value {
+    let text = values[step.0].as_ref().and_then(|real| match finish.get(step) {
+        Step::Date(_) => day_text(real.as_fraction()?.floor().to_integer().to_i128()?),
+        _ => Some(real.text()),
+    });
+    text.map_or(Value::Null, Value::Number)
 }

@@ -4,6 +4,7 @@ mod evaluate;
 mod real;
 pub(crate) mod series;
 mod solve;
+mod statistics;
 
 use std::collections::HashMap;
 
@@ -11,6 +12,7 @@ use num_traits::Signed;
 
 pub(crate) use self::evaluate::evaluate;
 pub(crate) use self::real::Real;
+pub(crate) use self::statistics::Statistic;
 use crate::decimal::Decimal;
 use crate::error::Span;
 use crate::graph::{Node, NodeId};
@@ -61,6 +63,12 @@ pub(crate) enum Step {
     },
     /// The unknown with this index, in the solution of a `Solve` step.
     Unknown(StepId, usize),
+    /// A test or a model, from its sums.
+    Statistic(Statistic, Vec<StepId>),
+    /// The figure with this index, among those of a `Statistic` step. Nothing is computed from it.
+    Figure(StepId, usize),
+    /// A number of days since 1970-01-01, which prints as the day that it falls in.
+    Date(StepId),
 }
 
 /// Whether the receiver is given a step's value, or a zero in its place.
@@ -168,6 +176,10 @@ impl Finish {
             }
             Step::Binary(..) => widths.sum::<u64>() + 1,
             Step::Solve { size, .. } => 2 * *size as u64 * (widths.max().unwrap_or(0) + 6),
+            Step::Statistic(statistic, sums) => {
+                statistic.bits(sums.len(), widths.max().unwrap_or(0))
+            }
+            Step::Figure(..) => 0,
             _ => widths.max().unwrap_or(0),
         };
         let is_condition = match &step {
@@ -226,12 +238,14 @@ impl Step {
             | Step::Exp(a)
             | Step::Round(a, _)
             | Step::Unknown(a, _)
+            | Step::Figure(a, _)
+            | Step::Date(a)
             | Step::Present(a) => vec![a],
             Step::OnlyIf { value: a, present: b } | Step::Binary(_, a, b) => vec![a, b],
             Step::Select(a, b, c) => vec![a, b, c],
-            Step::Solve { equations: ref steps, .. } | Step::FirstPresent(ref steps) => {
-                steps.clone()
-            }
+            Step::Solve { equations: ref steps, .. }
+            | Step::FirstPresent(ref steps)
+            | Step::Statistic(_, ref steps) => steps.clone(),
         }
     }
 }

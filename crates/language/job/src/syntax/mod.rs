@@ -46,6 +46,8 @@ pub(crate) enum ExpressionKind {
     /// tree.
     Chain(Box<Expression>, Vec<(Operator, Expression)>),
     Call(Box<Call>),
+    /// Expressions in square brackets: the columns of a `by`, or the breaks of a `cut`.
+    List(Vec<Expression>),
 }
 
 #[derive(Debug)]
@@ -103,7 +105,8 @@ pub(crate) fn parse(
     let mut canonical = String::new();
     let mut previous = "(";
     for token in &tokens[..tokens.len() - 1] {
-        let glued = matches!(previous, "(" | ".") || matches!(token.text, "." | "," | ")" | "(");
+        let glued = matches!(previous, "(" | "[" | ".")
+            || matches!(token.text, "." | "," | ")" | "]" | "(");
         canonical.extend([if glued { "" } else { " " }, token.text]);
         previous = token.text;
     }
@@ -133,6 +136,14 @@ impl Call {
 }
 
 impl Expression {
+    /// The items of a list. Anything else is a list of itself.
+    pub(crate) fn items(&self) -> &[Expression] {
+        match &self.kind {
+            ExpressionKind::List(items) => items,
+            _ => std::slice::from_ref(self),
+        }
+    }
+
     /// Calls `visit` on every use of a `[let]` name. If the job `reserves_key`, `by = key` is none.
     pub(crate) fn each_name<'a>(
         &'a self,
@@ -181,6 +192,7 @@ impl Expression {
                 first.each_part(visit);
                 rest.iter().for_each(|(_, operand)| operand.each_part(visit));
             }
+            ExpressionKind::List(items) => items.iter().for_each(|item| item.each_part(visit)),
             ExpressionKind::Call(call) => {
                 let named = call.named.iter().map(|(_, argument)| argument);
                 call.arguments.iter().chain(named).for_each(|argument| argument.each_part(visit));
@@ -268,7 +280,7 @@ impl<'a> Parser<'a> {
 
     fn operand(&mut self) -> Checked<Expression> {
         let token = self.peek();
-        let starts_value = matches!(token.text, "(" | "-" | "+")
+        let starts_value = matches!(token.text, "(" | "[" | "-" | "+")
             || !matches!(token.kind, Kind::Symbol | Kind::End) && operator(token.text).is_none();
         if !starts_value {
             return Err(self.unexpected("a value"));
@@ -277,9 +289,10 @@ impl<'a> Parser<'a> {
         let kind = match (token.kind, token.text) {
             (_, "(") => {
                 let inner = self.nested(0)?;
-                self.close("`)`")?;
+                self.close(")", "`)`")?;
                 inner.kind
             }
+            (_, "[") => ExpressionKind::List(self.list()?),
             (_, "+") => self.nested(MINUS_PRECEDENCE)?.kind,
             (_, "-") => ExpressionKind::Negate(Box::new(self.nested(MINUS_PRECEDENCE)?)),
             (_, "not") => ExpressionKind::Not(Box::new(self.nested(NOT_PRECEDENCE)?)),
@@ -312,15 +325,25 @@ impl<'a> Parser<'a> {
                 call.arguments.push(self.nested(0)?);
             }
             if !self.eat(",") {
-                self.close("`,` or `)`")?;
+                self.close(")", "`,` or `)`")?;
                 break;
             }
         }
         Ok(call)
     }
 
-    fn close(&mut self, wanted: &str) -> Checked<()> {
-        if self.eat(")") { Ok(()) } else { Err(self.unexpected(wanted)) }
+    /// The rest of a list, which has at least one item.
+    fn list(&mut self) -> Checked<Vec<Expression>> {
+        let mut items = vec![self.nested(0)?];
+        while self.eat(",") && self.peek().text != "]" {
+            items.push(self.nested(0)?);
+        }
+        self.close("]", "`,` or `]`")?;
+        Ok(items)
+    }
+
+    fn close(&mut self, bracket: &str, wanted: &str) -> Checked<()> {
+        if self.eat(bracket) { Ok(()) } else { Err(self.unexpected(wanted)) }
     }
 
     fn unexpected(&self, wanted: &str) -> Fault {

@@ -26,7 +26,7 @@ pub(super) struct Token<'a> {
 }
 
 const SYMBOLS: &[&str] =
-    &["<=", ">=", "==", "!=", "<", ">", "=", "+", "-", "*", "/", "^", "(", ")", ",", "."];
+    &["<=", ">=", "==", "!=", "<", ">", "=", "+", "-", "*", "/", "^", "(", ")", "[", "]", ",", "."];
 
 /// Returns the tokens of `text`, and the expression on one line for display. `written` is the TOML
 /// string as it stands in the file at `span`. The line is made from the tokens, since escapes can
@@ -117,7 +117,6 @@ fn unexpected_character(character: char, span: Span) -> crate::error::Fault {
         '&' => "write `and`",
         '|' => "write `or`",
         '!' => "write `not`, or `!=` to compare",
-        '[' | ']' => "group with round brackets, and build a column with `concat`",
         _ => "the operators are + - * / ^ < <= > >= == != and or not",
     };
     span.fault(format!("`{character}` has no meaning in an expression"), remedy)

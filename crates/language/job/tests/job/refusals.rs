@@ -150,7 +150,7 @@ fn faults_of_type_and_shape() {
         «max(a.x, b.x) | `max` cannot take 2 arguments | if(x > y, x, y)
         abs(a.x, «by = a.team) | takes no named argument | only aggregates
         sum(a.x, by = a.team, «by = a.team) | `by` is given twice | give it once
-        sum(a.x, by = «a.x) | `by` needs a category | `values = [...]`
+        sum(a.x, by = «a.x) | groups need a category | `values = [...]`
         sum(a.x, where = «a.x) | needs a condition | `x > 0`
         «sum(a.team) | a category is not a number | compare it with a label
         «'eng' + 1 | a label is not a number | compare it with a category
