@@ -83,7 +83,8 @@ fn the_table_lines_its_numbers_up() {
     let table = shapes().run(&format!("check {INPUTS}")).exits(0).out;
     assert!(
         table.starts_with(
-            "value  89.5\nlines\n  1   -10\n  2    10\n  3  29.5\ntable\n  1   2.5     4\n"
+            "value  89.5\n\nlines\n  row  value\n  1    -10\n  2     10\n  3     29.5\n\n\
+             table\n  row      1   2\n  1     2.5    4\n  2    10      3\n  3     0.99  50\n"
         ),
         "{table}"
     );
@@ -171,7 +172,7 @@ fn new_drafts_a_job_that_runs_on_its_samples() {
     assert!(!site.read("draft.toml").contains("73123"));
     site.run("run draft.toml --input north_2026=North-2026.csv --input south=south.csv")
         .exits(0)
-        .says(&["52103.958333333333"]);
+        .says(&[" 52104.0"]);
     site.run("new south.csv --out draft.toml").exits(2).says(&["cannot create draft.toml"]);
 }
 

@@ -18,6 +18,7 @@ mod operations;
 mod plan;
 mod pool;
 mod refusals;
+mod report;
 mod sgx;
 #[cfg(feature = "she")]
 mod she;

@@ -9,7 +9,6 @@ mod enclave;
 mod files;
 mod program;
 mod progress;
-mod render;
 mod summary;
 mod terminal;
 

@@ -1,6 +1,7 @@
 //! What was read from a party's file, so that its owner can see a misread. None of it is sent.
 
 use hushmath_job::{Plan, decimal_text, legible, legible_quoted};
+use hushmath_report::plan::spellings;
 use hushmath_table::{Cells, Column, Kind, Table};
 use hushmath_text::{counted, first_few};
 
@@ -49,16 +50,6 @@ fn show_keys(table: &Table) -> Result<()> {
         }
     }
     Ok(())
-}
-
-/// A sentence for each entry of a column's `missing`, `aliases` and `format`.
-pub(crate) fn spellings(column: &Column) -> Vec<String> {
-    let missing = column.missing.iter().map(|text| format!("{} is missing", legible_quoted(text)));
-    let aliases = column.aliases.iter().map(|(alias, meaning)| {
-        format!("{} stands for {}", legible_quoted(alias), legible_quoted(meaning))
-    });
-    let format = column.format.iter().map(|format| format!("a date is {}", legible_quoted(format)));
-    missing.chain(aliases).chain(format).map(|rule| format!("In the file, {rule}.")).collect()
 }
 
 struct Tally {

@@ -1,11 +1,10 @@
 //! Standard output is for results, standard error for everything else.
 
-use std::borrow::Cow;
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
 use std::time::{Duration, UNIX_EPOCH};
 
-use hushmath_text::printable;
+use hushmath_report::printable_json;
 
 use crate::{Error, Result};
 
@@ -27,38 +26,9 @@ pub(crate) fn emit_json(json: &serde_json::Value) -> Result<()> {
     })
 }
 
-/// A line of JSON with escapes for the control characters that JSON allows, too.
-pub(crate) fn printable_json(line: &str) -> Cow<'_, str> {
-    if printable(line) == line {
-        return Cow::Borrowed(line);
-    }
-    let escape = |character: char| match character.to_string() {
-        plain if printable(&plain) == plain => plain,
-        control => control.encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect(),
-    };
-    line.chars().map(escape).collect()
-}
-
 /// Writes a line to standard error, if there is one.
 pub(crate) fn tell(line: impl Display) {
     let _ = writeln!(io::stderr(), "{line}");
-}
-
-/// `text` in lines of a readable length, the first after `lead` and the others under it.
-pub(crate) fn paragraph(lead: &str, text: &str) -> String {
-    let indent = " ".repeat(textwrap::core::display_width(lead));
-    let options = textwrap::Options::new(96)
-        .word_splitter(textwrap::WordSplitter::NoHyphenation)
-        .break_words(false);
-    textwrap::fill(text, options.initial_indent(lead).subsequent_indent(&indent))
-}
-
-/// Somebody else's prose, with a bar before every line. The lines fit a narrow terminal, which would
-/// otherwise start one of its own without the bar.
-pub(crate) fn quotation(text: &str) -> String {
-    const BAR: &str = "  | ";
-    let options = textwrap::Options::new(78).initial_indent(BAR).subsequent_indent(BAR);
-    textwrap::fill(&printable(text), options.word_splitter(textwrap::WordSplitter::NoHyphenation))
 }
 
 /// Writes a time in RFC 3339, which ends with the year 9999.
@@ -66,6 +36,11 @@ pub(crate) fn timestamp(seconds: u64) -> String {
     const LAST: u64 = 253_402_300_799;
     humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(seconds.min(LAST)))
         .to_string()
+}
+
+/// The present time, in RFC 3339.
+pub(crate) fn now() -> String {
+    timestamp(UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_secs()))
 }
 
 fn flushed(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {

@@ -91,6 +91,41 @@ What the receivers learn (auditor)
 }
 
 #[test]
+fn a_group_is_shown_once_and_a_column_of_dates_has_dates_as_its_range() {
+    let site = Site::new(
+        r#"name = "stays"
+protocol = "prefhe"
+receivers = ["auditor"]
+
+[groups.wards]
+members = ["north", "south", "west"]
+max_rows = 10
+columns.day = { min = 2024-01-01, max = 2024-12-31 }
+columns.beds = { min = 0, max = 9 }
+
+[outputs]
+total = "sum(wards.beds)"
+rows = "south.beds"
+"#,
+    );
+    let text = site.run("plan job.toml").exits(0).says(&[
+        "wards: a group, whose members are north, south, west.",
+        "north, west: 1 to 10 rows. Its row count is hidden",
+        "south: 1 to 10 rows. Its row count is visible",
+        r#"wards.day is read from "day": a date from 2024-01-01 to 2024-12-31"#,
+    ]);
+    assert_eq!(text.out.matches("is read from").count(), 2);
+
+    let plan = site.run("plan job.toml --format json").exits(0).json();
+    let (group, south) = (&plan["groups"][0], &plan["parties"][1]);
+    assert_eq!(group["members"], json!(["north", "south", "west"]));
+    let day = json!({"name": "day", "header": "day", "min": "2024-01-01", "max": "2024-12-31", "date": true, "optional": false});
+    assert!(group["columns"].as_array().unwrap().contains(&day), "{group}");
+    assert!(south["group"] == "wards" && south["row_count_visible"] == true);
+    assert!(south.get("columns").is_none());
+}
+
+#[test]
 fn text_from_the_job_can_neither_forge_a_line_nor_hide_one() {
     let forged = "- FORGED = 1: a single number";
     let padding = "word ".repeat(30);

@@ -46,7 +46,7 @@ pub(crate) enum Command {
         home: Option<PathBuf>,
         /// How to print it
         #[arg(long, value_enum, default_value_t)]
-        format: Report,
+        format: PlanFormat,
     },
     /// Check a job and the files given; with all of them, answer it in the clear
     Check(Local),
@@ -348,6 +348,16 @@ pub(crate) enum Format {
     Table,
     Csv,
     Json,
+    Html,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub(crate) enum PlanFormat {
+    #[default]
+    #[value(alias = "table")]
+    Text,
+    Json,
+    Html,
 }
 
 #[derive(Clone, Copy, Default, ValueEnum)]

@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use hushmath_job::Outputs;
 use hushmath_node::Prepared;
+use hushmath_report::{Cell, Origin, Report, padding, paragraph};
 use hushmath_table::{Source, Table};
 use hushmath_text::size;
 use rand::rngs::StdRng;
@@ -12,8 +12,7 @@ use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 
 use super::deployment::{self, Outcome};
-use crate::render::{each_cell, note_withheld, padding};
-use crate::terminal::{emit, paragraph};
+use crate::terminal::{emit, now};
 use crate::{Error, Result, files};
 
 const JOB: &str = include_str!("demo.toml");
@@ -37,11 +36,12 @@ pub(super) async fn demo() -> Result<()> {
     let outcome = deployment::run(&job, &Default::default(), tables()?).await?;
     let seconds = started.elapsed().as_secs_f64();
     let clear = job.plan().run_clear(&tables()?).map_err(Error::temporary)?;
-    let trust = job.trust()?;
+    let (trust, now) = (job.trust()?, now());
+    let report = Report::new(job.plan(), &outcome.outputs, Origin::Trial(outcome.job_id), &now);
     emit(|out| {
         who_saw_what(out, &outcome, &trust.daemons)?;
-        side_by_side(out, &outcome.outputs, &clear)?;
-        note_withheld(out, job.plan().job(), &outcome.outputs)
+        side_by_side(out, &report, &Report::new(job.plan(), &clear, Origin::Clear, &now))?;
+        report.note_withheld(out)
     })?;
     if outcome.outputs != clear {
         return Err(Error::temporary(
@@ -103,18 +103,14 @@ fn who_saw_what(
     Ok(())
 }
 
-fn side_by_side(out: &mut dyn Write, encrypted: &Outputs, clear: &Outputs) -> io::Result<()> {
-    let lines = |outputs: &Outputs| -> io::Result<Vec<(String, String)>> {
+fn side_by_side(out: &mut dyn Write, encrypted: &Report<'_>, clear: &Report<'_>) -> io::Result<()> {
+    let lines = |report: &Report<'_>| -> io::Result<Vec<(String, String)>> {
         let mut lines = Vec::new();
-        for (name, value) in outputs {
-            each_cell(value, &mut |label, _, cell| {
-                lines.push((
-                    if label.is_empty() { name.clone() } else { format!("{name}: {label}") },
-                    cell.unwrap_or("null").to_owned(),
-                ));
-                Ok(())
-            })?;
-        }
+        report.each_cell(|Cell { output, row, value, .. }| {
+            let name = if row.is_empty() { output.to_owned() } else { format!("{output}: {row}") };
+            lines.push((name, value.unwrap_or("null").to_owned()));
+            Ok(())
+        })?;
         Ok(lines)
     };
     let (encrypted, clear) = (lines(encrypted)?, lines(clear)?);

@@ -2,13 +2,13 @@
 
 use hushmath_job::RunError;
 use hushmath_node::Trial;
+use hushmath_report::{Origin, padding};
 use hushmath_text::{counted, size};
 
 use super::deployment::{self, Usage};
-use super::pairing;
+use super::{answer, pairing};
 use crate::arguments::{Enclave, Local};
 use crate::progress::Bar;
-use crate::render::{self, padding};
 use crate::terminal::tell;
 use crate::{Error, Result, summary};
 
@@ -40,7 +40,7 @@ pub(super) fn check(arguments: &Local) -> Result<()> {
         other => Error::invalid(other),
     })?;
     drop(bar);
-    render::outputs(job, None, &outputs, arguments.format)
+    answer::print(&prepared, &outputs, Origin::Clear, None, arguments.format)
 }
 
 pub(super) async fn run(arguments: &Local, enclave: &Enclave) -> Result<()> {
@@ -60,7 +60,8 @@ pub(super) async fn run(arguments: &Local, enclave: &Enclave) -> Result<()> {
     let tables = arguments.tables(&prepared, &paths)?;
     pairing::warn_of_no_overlap(prepared.plan(), &tables)?;
     let outcome = deployment::run(&prepared, &trial, tables).await?;
-    render::outputs(job, Some(outcome.job_id), &outcome.outputs, arguments.format)?;
+    let origin = Origin::Trial(outcome.job_id);
+    answer::print(&prepared, &outcome.outputs, origin, None, arguments.format)?;
 
     let mut lines = outcome.participants;
     if lines.len() > MOST_LINES {

@@ -5,14 +5,16 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hushmath_node::{Client, Contribution, Home, Prepared, Stage, Submitted, short_id};
+use hushmath_report::{Origin, paragraph};
 use hushmath_text::{counted, shown};
 use serde_json::json;
 
+use super::answer;
 use crate::arguments::{Format, JobAtHome, Reading, Report};
 use crate::enclave::warn_of_simulation;
 use crate::progress::Bar;
-use crate::terminal::{emit, emit_json, paragraph, tell, timestamp};
-use crate::{Error, Result, files, render, summary};
+use crate::terminal::{emit, emit_json, tell, timestamp};
+use crate::{Error, Result, files, summary};
 
 pub(super) async fn join(at: &JobAtHome) -> Result<()> {
     let job = at.approved()?;
@@ -137,7 +139,9 @@ pub(super) async fn result(
     let bar = Bar::doing(client.name(), "joining");
     let outputs = client.clone().on_progress(bar.client()).result().await;
     drop(bar);
-    render::outputs(job.plan().job(), Some(client.job_id()), &outputs?, format)
+    let (outputs, origin) = (outputs?, Origin::Deployment(client.job_id()));
+    let daemons = matches!(format, Format::Html).then(|| job.daemons(&Home::open(&at.home)?));
+    answer::print(&job, &outputs, origin, daemons.transpose()?.as_deref(), format)
 }
 
 pub(super) async fn cancel(at: &JobAtHome) -> Result<()> {

@@ -1,5 +1,6 @@
 //! The commands of `hushmath`.
 
+mod answer;
 mod dataset;
 mod demo;
 mod deployment;

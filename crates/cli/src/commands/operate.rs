@@ -3,10 +3,11 @@
 use std::path::Path;
 
 use hushmath_node::{ErrorKind, HeldKey, Home, Verdict};
+use hushmath_report::paragraph;
 use hushmath_text::{counted, shown};
 
 use crate::arguments::{Key, OpenJobs};
-use crate::terminal::{emit, paragraph, tell};
+use crate::terminal::{emit, tell};
 use crate::{Error, Result};
 
 pub(super) fn key(command: Key) -> Result<()> {

@@ -1,11 +1,12 @@
 //! How the parties' files pair up, for the commands that have several at hand. None of it is sent.
 
 use hushmath_job::Plan;
+use hushmath_report::paragraph;
 use hushmath_table::Table;
 use hushmath_text::counted;
 
 use crate::progress::Bar;
-use crate::terminal::{paragraph, tell};
+use crate::terminal::tell;
 use crate::{Error, Result};
 
 const SHOWN_KEYS: usize = 5;

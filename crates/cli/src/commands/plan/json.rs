@@ -1,33 +1,38 @@
 //! A plan as JSON.
 
-use hushmath_job::{Coverage, Disclosure, Let, decimal_text};
+use std::ops::Range;
+
+use hushmath_job::{Coverage, Disclosure, Let, Plan};
 use hushmath_node::{Member, Prepared};
+use hushmath_report::plan::{Warning, align, bounds, header, names, warnings, wording};
 use hushmath_table::{Column, Kind};
 use serde_json::{Map, Value, json};
 
-use super::warnings::{Warning, warnings, wording};
-use super::{align, alternatives, estimate, header, is_joined, name, names};
+use super::{alternatives, estimate};
 
 pub(super) fn report(prepared: &Prepared, daemons: Option<&[Member]>) -> Value {
     let (plan, job, trust, cost) =
         (prepared.plan(), prepared.plan().job(), prepared.trust().ok(), prepared.cost().ok());
     let party = |party: usize| {
-        let (schema, is_joined) = (plan.schema(party), is_joined(plan, party));
-        let (is_keyed, counts_keys) = (!schema.key.is_empty(), plan.counts_keys(party));
-        json!({
-            "name": name(plan, party),
-            "min_rows": schema.min_rows,
-            "max_rows": schema.max_rows,
-            "key": schema.key,
-            "max_keys": is_keyed.then(|| job.parties()[party].most_keys()),
-            "rows_per_key": is_keyed.then_some(schema.rows_per_key),
-            "dataset": job.parties()[party].dataset(),
-            "columns": schema.columns.iter().map(column).collect::<Vec<_>>(),
-            "row_count_visible": plan.rows_are_public(party) && !is_joined && !counts_keys,
-            "key_count_visible": counts_keys && !is_joined,
-            "upload_bytes": cost.as_ref().map(|cost| cost.upload_bytes[party]),
-        })
+        let (is_joined, counts_keys) = (plan.is_joined(party), plan.counts_keys(party));
+        let declared = match job.group_of(party) {
+            Some(group) => merged(json!({"group": group.name()}), rows(plan, party..party + 1)),
+            None => declaration(plan, party..party + 1),
+        };
+        let mut entry = merged(json!({"name": job.parties()[party].name()}), declared);
+        entry["row_count_visible"] =
+            (plan.rows_are_public(party) && !is_joined && !counts_keys).into();
+        entry["key_count_visible"] = (counts_keys && !is_joined).into();
+        entry["upload_bytes"] = cost.as_ref().map(|cost| cost.upload_bytes[party]).into();
+        entry
     };
+    let groups = job.groups().iter().map(|group| {
+        let members = names(plan, &group.members().collect::<Vec<_>>());
+        merged(
+            json!({"name": group.name(), "members": members}),
+            declaration(plan, group.members()),
+        )
+    });
     let (outputs, expected) = (plan.disclosures(), prepared.estimate().ok());
     json!({
         "fingerprint": hex::encode(job.fingerprint()),
@@ -37,6 +42,7 @@ pub(super) fn report(prepared: &Prepared, daemons: Option<&[Member]>) -> Value {
             "protocol": job.protocol().name(),
             "plan_digest": hex::encode(plan.digest()),
         },
+        "groups": groups.collect::<Vec<_>>(),
         "parties": (0..job.parties().len()).map(party).collect::<Vec<_>>(),
         "receivers": job.receivers(),
         "align": align(job),
@@ -68,14 +74,48 @@ pub(super) fn report(prepared: &Prepared, daemons: Option<&[Member]>) -> Value {
     })
 }
 
+/// What the job declares for a party, or for the members of a group.
+fn declaration(plan: &Plan, members: Range<usize>) -> Value {
+    let (schema, first) = (plan.schema(members.start), &plan.job().parties()[members.start]);
+    let is_keyed = !schema.key.is_empty();
+    let rest = json!({
+        "key": schema.key,
+        "max_keys": is_keyed.then(|| first.most_keys()),
+        "rows_per_key": is_keyed.then_some(schema.rows_per_key),
+        "dataset": first.dataset(),
+        "columns": schema.columns.iter().map(column).collect::<Vec<_>>(),
+    });
+    merged(rows(plan, members), rest)
+}
+
+/// The fewest and the most rows that any of these parties may bring. A matrix can narrow them for one.
+fn rows(plan: &Plan, parties: Range<usize>) -> Value {
+    let schemas = parties.map(|party| plan.schema(party));
+    let (least, most) = schemas.fold((u64::MAX, 0), |(least, most), schema| {
+        (least.min(schema.min_rows), most.max(schema.max_rows))
+    });
+    json!({"min_rows": least, "max_rows": most})
+}
+
+/// The fields of one object, and then those of another.
+fn merged(mut first: Value, second: Value) -> Value {
+    if let (Value::Object(first), Value::Object(second)) = (&mut first, second) {
+        first.extend(second);
+    }
+    first
+}
+
 /// Bounds are strings, since they can have more digits than most readers of JSON keep.
 fn column(column: &Column) -> Value {
     let mut entry = json!({"name": column.name, "header": header(column)});
+    if let Some([min, max]) = bounds(column) {
+        entry["min"] = min.into();
+        entry["max"] = max.into();
+    }
     match &column.kind {
         Kind::Category { labels } => entry["values"] = json!(labels),
-        &Kind::Number { min, max, decimals, round, .. } => {
-            entry["min"] = decimal_text(min, decimals).into();
-            entry["max"] = decimal_text(max, decimals).into();
+        Kind::Number { date: true, .. } => entry["date"] = true.into(),
+        &Kind::Number { decimals, round, .. } => {
             entry["decimals"] = decimals.into();
             entry["round"] = round.into();
         }

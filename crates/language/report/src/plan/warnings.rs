@@ -5,20 +5,22 @@ use std::collections::BTreeMap;
 use hushmath_job::{Disclosure, Exposure, Job, legible_name};
 
 /// Something that a data owner should know before approving the job.
-pub(super) struct Warning {
+pub struct Warning {
     /// The names of the outputs that it is about, unless it is about the whole job.
     pub outputs: Option<String>,
+    /// What to mind.
     pub text: &'static str,
 }
 
 /// An [`Exposure`] in words.
-pub(super) struct Wording {
+pub struct Wording {
     /// Its name in JSON.
     pub key: &'static str,
     text: &'static str,
 }
 
-pub(super) fn warnings(job: &Job, outputs: &[Disclosure]) -> Vec<Warning> {
+/// The warnings about the outputs, and then those about the whole job.
+pub fn warnings(job: &Job, outputs: &[Disclosure]) -> Vec<Warning> {
     let mut exposed: BTreeMap<Exposure, Vec<_>> = BTreeMap::new();
     for output in outputs {
         for &exposure in &output.exposures {
@@ -47,7 +49,8 @@ pub(super) fn warnings(job: &Job, outputs: &[Disclosure]) -> Vec<Warning> {
         .collect()
 }
 
-pub(super) fn wording(exposure: Exposure) -> Wording {
+/// How a plan puts an exposure.
+pub fn wording(exposure: Exposure) -> Wording {
     let (key, text) = match exposure {
         Exposure::EveryRow => (
             "every_row",

@@ -1,0 +1,28 @@
+//! Prints a job's result.
+
+use hushmath_job::Outputs;
+use hushmath_node::{Member, Prepared};
+use hushmath_report::{Origin, Report};
+
+use super::plan::privacy;
+use crate::Result;
+use crate::arguments::Format;
+use crate::terminal::{emit, now};
+
+/// Only the page names the `daemons`.
+pub(super) fn print(
+    prepared: &Prepared,
+    outputs: &Outputs,
+    origin: Origin,
+    daemons: Option<&[Member]>,
+    format: Format,
+) -> Result<()> {
+    let now = now();
+    let report = Report::new(prepared.plan(), outputs, origin, &now);
+    emit(|out| match format {
+        Format::Table => report.write_table(out),
+        Format::Csv => report.write_csv(out),
+        Format::Json => report.write_json(out),
+        Format::Html => report.write_page(out, &privacy(prepared, daemons)),
+    })
+}

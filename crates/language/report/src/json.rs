@@ -1,0 +1,74 @@
+//! A result as JSON. It is written without a library, since numbers keep all their digits and a
+//! column can be long.
+
+use std::borrow::Cow;
+use std::io::{self, Write};
+
+use hushmath_job::Value;
+use hushmath_text::printable;
+
+use crate::report::Report;
+
+impl Report<'_> {
+    /// Writes the job's name and id, and the outputs with all their digits.
+    pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
+        let job = self.plan.job();
+        let about = serde_json::json!({
+            "name": job.name(), "id": self.origin.id(), "protocol": job.protocol().name(), "finished_at": self.finished_at,
+        });
+        write!(out, "{{\n  \"job\": {about},\n  \"outputs\": {{")?;
+        for (index, (name, value, _)) in self.outputs().enumerate() {
+            write!(out, "{}\n    {}: ", if index == 0 { "" } else { "," }, json_text(name))?;
+            json_value(out, value)?;
+        }
+        writeln!(out, "\n  }}\n}}")
+    }
+}
+
+/// A line of JSON with escapes for the control characters that JSON allows, too.
+pub fn printable_json(line: &str) -> Cow<'_, str> {
+    if printable(line) == line {
+        return Cow::Borrowed(line);
+    }
+    let escape = |character: char| match character.to_string() {
+        plain if printable(&plain) == plain => plain,
+        control => control.encode_utf16().map(|unit| format!("\\u{unit:04x}")).collect(),
+    };
+    line.chars().map(escape).collect()
+}
+
+fn json_value(out: &mut dyn Write, value: &Value) -> io::Result<()> {
+    match value {
+        Value::Null => write!(out, "null"),
+        Value::Number(text) if value.is_withheld() || value.is_date() => {
+            write!(out, "{}", json_text(text))
+        }
+        Value::Number(text) => write!(out, "{text}"),
+        Value::Column(cells) => json_list(out, ['[', ']'], cells, json_value),
+        Value::Matrix(rows) => json_list(out, ['[', ']'], rows, |out, cells| {
+            json_list(out, ['[', ']'], cells, json_value)
+        }),
+        Value::Groups(groups) => json_list(out, ['{', '}'], groups, |out, (label, member)| {
+            write!(out, "{}: ", json_text(label))?;
+            json_value(out, member)
+        }),
+    }
+}
+
+fn json_list<T>(
+    out: &mut dyn Write,
+    [open, close]: [char; 2],
+    items: &[T],
+    write: impl Fn(&mut dyn Write, &T) -> io::Result<()>,
+) -> io::Result<()> {
+    write!(out, "{open}")?;
+    for (index, item) in items.iter().enumerate() {
+        write!(out, "{}", if index == 0 { "" } else { ", " })?;
+        write(out, item)?;
+    }
+    write!(out, "{close}")
+}
+
+fn json_text(text: &str) -> String {
+    printable_json(&serde_json::Value::from(text).to_string()).into_owned()
+}
