@@ -199,8 +199,9 @@ impl Compiler<'_> {
             self.as_category(cell).filter(|_| !is_key).ok_or_else(|| {
                 let x = self.quote(shown);
                 let remedy = match cell {
+                    _ if is_key => "write `by = key` for a row for each key".to_owned(),
                     Cell::Date(_) => format!("take `year({x})` or `month({x})`"),
-                    _ => "declare the column with `values = [...]`, or write `cut(x, [40, 65])`, `x > 0` or `by = key`".to_owned(),
+                    _ => "declare the column with `values = [...]`, or write `cut(x, [40, 65])` or `x > 0`".to_owned(),
                 };
                 span.fault("groups need a category or a condition", remedy)
             })

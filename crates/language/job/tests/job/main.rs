@@ -17,6 +17,7 @@ mod limits;
 mod logic;
 mod mutation;
 mod refusals;
+mod study;
 mod withholding;
 
 use hushmath_job::{Error, Job, Outputs, Plan, Value};

@@ -151,3 +151,10 @@ fn a_rest_of_few_keys_is_small_even_if_none_has_a_row_that_passes() {
     let beside = format!("{inner}\nz = \"sum({visits})\"");
     assert_answers(2, &FILES, &[(&inner, "8"), (&beside, "withheld")]);
 }
+
+#[test]
+fn a_where_by_key_is_covered_without_a_join_or_a_stated_count() {
+    let output = "sum(sum(m.cost, by = key, where = m.cost > 40))";
+    let text = super::without_join(&job(output)).replace("min_count = 1", "");
+    assert_eq!(answer(&text, &FILES), "withheld");
+}
