@@ -24,6 +24,13 @@ fn check_shows_what_it_read_beside_the_answer() {
 }
 
 #[test]
+fn check_shows_the_first_and_the_last_day() {
+    let site = Site::new(&with_depot_column("{ min = 2024-01-01, max = 2024-12-31 }"));
+    site.write("depot.csv", "units,kind\n4,01/02/2024\n3,31/01/2024\n50,3 Mar 2024\n");
+    site.run(&format!("check {INPUTS}")).exits(0).says(&["earliest 2024-01-31, latest 2024-03-03"]);
+}
+
+#[test]
 fn submit_shows_what_it_read_on_standard_error() {
     let ran = Site::serving(JOB).submit("depot").exits(0);
     assert_eq!(ran.says(&["least 3, greatest 50, sum 57"]).out, "");

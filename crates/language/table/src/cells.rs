@@ -2,6 +2,7 @@
 
 use hushmath_text::{Setting, counted, quoted};
 
+use crate::day::{self, DayReader};
 use crate::document::View;
 use crate::error::{Heading, Message};
 use crate::marks::Marks;
@@ -35,6 +36,8 @@ pub(crate) struct ColumnReader<'a> {
     /// The first currency that a cell had, and that cell's line.
     currency: Option<(String, u64)>,
     vocabulary: Vocabulary,
+    /// This is there if the column holds dates.
+    pub(crate) days: Option<DayReader>,
 }
 
 /// Why a cell cannot be read. It holds no message, since only the first few errors are ever shown.
@@ -68,6 +71,7 @@ impl<'a> ColumnReader<'a> {
             ambiguous_marks,
             currency: None,
             vocabulary,
+            days: DayReader::of(column),
         })
     }
 
@@ -85,10 +89,7 @@ impl<'a> ColumnReader<'a> {
     pub(crate) fn read(&mut self, cell: &Cell<'_>, line: u64) -> Result<Value, CellError> {
         let value = match self.vocabulary.word(cell) {
             Some(value) => value,
-            None if self.column.kind.is_date() => match cell.text() {
-                text if is_missing_number(&text) => None,
-                text => Some(crate::parse_day(&text).ok_or(CellError::Unrecognised)?),
-            },
+            None if self.days.is_some() => self.day(cell)?,
             None => match number::parse(cell) {
                 Some((number, hint)) => self.number(number, hint, line)?,
                 None => self.text(&cell.text(), line)?,
@@ -161,7 +162,10 @@ impl<'a> ColumnReader<'a> {
                 "{shown} is merged with the cell above, and could count once or for each row; \
                  unmerge the cells, and give each row its own number"
             ),
-            (CellError::Unrecognised, _) => return self.not_a_number(&text, cell.kind),
+            (CellError::Unrecognised, _) => match &self.days {
+                Some(days) => return days.explain(cell),
+                None => return self.not_a_number(&text, cell.kind),
+            },
         };
         Message::Plain(plain)
     }
@@ -178,6 +182,20 @@ impl<'a> ColumnReader<'a> {
                 number.scaled(decimals, round).map(Some).map_err(CellError::ScaleError)
             }
             (None, Kind::Category { .. }) => Err(CellError::Unrecognised),
+        }
+    }
+
+    /// Reads a cell of a column of dates that is no declared spelling.
+    fn day(&mut self, cell: &Cell<'_>) -> Result<Value, CellError> {
+        let text = cell.text();
+        let declared = || self.vocabulary.number(&number::parse(cell)?.0);
+        if let Some(value) = self.vocabulary.has_numbers().then(declared).flatten() {
+            return Ok(value);
+        }
+        match self.days.as_mut().and_then(|days| days.read(cell, &text)) {
+            Some(day) => Ok(self.vocabulary.day(day)),
+            None if is_missing_number(&text) => Ok(None),
+            None => Err(CellError::Unrecognised),
         }
     }
 
@@ -213,6 +231,8 @@ impl<'a> ColumnReader<'a> {
         if matches!(kind, CellKind::Date { .. }) {
             format!("{cause}; the cell is a date or a time, so format it as a number if it is one")
                 .into()
+        } else if day::plain(text).is_some() {
+            Message::mismatch(cause, "a column of dates has bounds like `min = 2024-01-01`")
         } else if number::parse_flag(text).is_some() {
             Message::mismatch(cause, "yes and no need a column with `min = 0` and `max = 1`")
         } else if text.ends_with('%') {

@@ -24,6 +24,7 @@ mod builder;
 mod cells;
 mod columns;
 mod date;
+mod day;
 mod delimited;
 mod document;
 mod error;

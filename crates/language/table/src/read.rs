@@ -40,17 +40,21 @@ pub(crate) fn read_columns<'a>(
     let reading = Reading { schema, layout, headings, key_headings, is_transcoded };
 
     let choice = document.source.decimal_mark.map_or(MarkChoice::Pending, MarkChoice::Given);
-    let first = reading.pass(document, &vec![choice; columns])?;
+    let first = reading.pass(document, &vec![choice; columns], &vec![None; columns])?;
+    let settled = |reader: &ColumnReader<'_>| reader.days.as_ref()?.settled_format();
+    let formats: Vec<_> = first.readers.iter().map(settled).collect();
     let marks = reading.infer_mark(document, &first)?;
     let was_right = |(ambiguous, mark): (Marks, &Option<DecimalMark>)| {
         ambiguous.is_empty() || mark.is_some() && ambiguous.only() == *mark
     };
-    if first.ambiguous_marks().zip(&marks).all(was_right) {
+    if first.ambiguous_marks().zip(&marks).all(was_right) && formats.iter().all(Option::is_none) {
         return Ok(first);
     }
     drop(first);
-    let choices: Vec<_> = marks.into_iter().map(MarkChoice::Inferred).collect();
-    reading.pass(document, &choices)
+    let settle =
+        |mark| if choice == MarkChoice::Pending { MarkChoice::Inferred(mark) } else { choice };
+    let choices: Vec<_> = marks.into_iter().map(settle).collect();
+    reading.pass(document, &choices, &formats)
 }
 
 struct Reading<'a> {
@@ -85,7 +89,13 @@ impl Pass<'_> {
 }
 
 impl<'a> Reading<'a> {
-    fn pass(&self, document: &mut Document<'_>, choices: &[MarkChoice]) -> Result<Pass<'a>, Error> {
+    /// `formats` has, for each column, the format of dates that an earlier pass settled.
+    fn pass(
+        &self,
+        document: &mut Document<'_>,
+        choices: &[MarkChoice],
+        formats: &[Option<&str>],
+    ) -> Result<Pass<'a>, Error> {
         let reader = |((column, heading), &choice)| ColumnReader::new(column, heading, choice);
         let mut pass = Pass {
             builder: Builder::new(
@@ -101,6 +111,11 @@ impl<'a> Reading<'a> {
             last_line: 0,
             totals: Vec::new(),
         };
+        for (reader, format) in pass.readers.iter_mut().zip(formats) {
+            if let (Some(days), Some(format)) = (&mut reader.days, format) {
+                days.assume(format);
+            }
+        }
         let mut totals = Totals::new(&self.schema.columns, self.layout);
         let scanned = self.layout.scan(document, self.expectations(), |record| {
             match record {

@@ -5,6 +5,7 @@ use std::hash::Hash;
 
 use hushmath_text::quoted;
 
+use crate::day::{self, DayReader};
 use crate::number::{self, MarkHint, Number, SortKey};
 use crate::row::{Cell, CellKind};
 use crate::text::fold;
@@ -27,29 +28,39 @@ impl Column {
 
 #[derive(Default)]
 pub(crate) struct Vocabulary {
+    /// The `format` of labels that are dates.
     format: Option<String>,
     folded: HashMap<String, Value>,
     /// The matches by [`loose`] text and by numeric value. An entry is `None` if spellings of two
     /// different values collide in it.
     loose: HashMap<String, Option<Value>>,
     numbers: foldhash::HashMap<SortKey, Option<Value>>,
+    /// In a column of dates, the days that stand for something else, such as 9999-12-31.
+    days: foldhash::HashMap<i128, Value>,
     cache: foldhash::HashMap<Vec<u8>, Value>,
 }
 
 impl Vocabulary {
     /// Fails, with the cause and a remedy, if the declarations contradict each other.
     pub(crate) fn new(column: &Column) -> Result<Self, String> {
-        let mut vocabulary = Self { format: column.format.clone(), ..Self::default() };
+        let days = DayReader::of(column);
+        let format = column.format.clone().filter(|_| days.is_none());
+        let mut vocabulary = Self { format, ..Self::default() };
         for (label, index) in column.labels().iter().zip(0..) {
             vocabulary.insert(label, Some(index));
         }
-        if let Some(format) = &column.format
+        if days.is_some() && !column.format.as_deref().is_none_or(day::is_format) {
+            return Err("`format` does not describe a date; \
+                        give one with day, month and year, like \"%d/%m/%Y\""
+                .into());
+        }
+        if let Some(format) = &vocabulary.format
             && (column.labels().is_empty()
                 || !column.labels().iter().all(|label| date::round_trips(label, format)))
         {
             return Err(
                 "`format` does not fit the column; give a format with day, month and year, \
-                        like \"%d/%m/%Y\", and `values` that are dates like \"2024-01-31\""
+                        like \"%d/%m/%Y\", and `min` and `max`, or `values`, that are dates"
                     .into(),
             );
         }
@@ -57,6 +68,7 @@ impl Vocabulary {
         for (alias, meaning) in &column.aliases {
             let value = match column.kind {
                 Kind::Category { .. } => vocabulary.folded.get(&fold(meaning)).copied().flatten(),
+                Kind::Number { date: true, .. } => date::parse_day(meaning),
                 Kind::Number { decimals, .. } => {
                     declared_number(meaning).and_then(|number| number.scaled(decimals, false).ok())
                 }
@@ -72,7 +84,9 @@ impl Vocabulary {
             declared.push((alias, value));
         }
         for (text, value) in declared {
-            if vocabulary.insert(text, value).is_some_and(|other| other != value) {
+            let day = days.as_ref().and_then(|days| days.parse(text));
+            let of_day = day.and_then(|day| vocabulary.days.insert(day, value));
+            if vocabulary.insert(text, value).or(of_day).is_some_and(|other| other != value) {
                 return Err(format!(
                     "{} has two meanings; list it once among `values`, `aliases` and `missing`",
                     quoted(text)
@@ -111,6 +125,11 @@ impl Vocabulary {
     #[inline]
     pub(crate) fn number(&self, number: &Number) -> Option<Value> {
         if self.has_numbers() { *self.numbers.get(&number.exact_sort_key()?)? } else { None }
+    }
+
+    /// What a day stands for, which is itself unless it is declared in any spelling.
+    pub(crate) fn day(&self, day: i128) -> Value {
+        self.days.get(&day).copied().unwrap_or(Some(day))
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use hushmath_table::{Column, Content, Kind, SurveyColumn, fold};
+use hushmath_table::{Column, Content, Kind, SurveyColumn, day_text, fold, parse_day};
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
@@ -10,6 +10,9 @@ use crate::decimal::power_of_ten;
 use crate::file::MAX_BOUND_DIGITS;
 
 const LONGEST_IDENTIFIER: usize = 60;
+
+/// A drafted range of dates starts and ends at a multiple of this many years.
+const YEARS_STEP: u32 = 5;
 
 #[derive(Default)]
 pub(super) struct Columns {
@@ -27,6 +30,8 @@ struct Shared {
 #[derive(Clone)]
 enum Observed {
     Numbers(Extent),
+    /// The years of the earliest and of the latest date.
+    Dates(u32, u32),
     /// Each label's first spelling, by its folded form.
     Labels(BTreeMap<String, String>),
 }
@@ -80,6 +85,7 @@ impl Columns {
         let Shared { optional, seen, .. } = &self.shared[name];
         let kind = match seen {
             Observed::Numbers(extent) => extent.rounded_outward(),
+            &Observed::Dates(first, last) => years_rounded_outward(first, last),
             Observed::Labels(labels) => {
                 Kind::Category { labels: labels.values().cloned().collect() }
             }
@@ -112,6 +118,9 @@ impl Observed {
             Content::Numbers { .. } | Content::Identifiers => {
                 return Err("it tells rows apart, as a name or a number does".into());
             }
+            &Content::Dates { earliest, latest, .. } => {
+                Observed::Dates(year(earliest), year(latest))
+            }
             Content::Booleans => Observed::Numbers(flag),
             Content::Labels(labels) => {
                 Observed::Labels(labels.iter().map(|label| (fold(label), label.clone())).collect())
@@ -130,6 +139,9 @@ impl Observed {
                     truths: a.truths || b.truths,
                 };
                 (!both.truths || both.is_flag()).then_some(Observed::Numbers(both))
+            }
+            (&Observed::Dates(a, b), &Observed::Dates(c, d)) => {
+                Some(Observed::Dates(a.min(c), b.max(d)))
             }
             (Observed::Labels(a), Observed::Labels(b)) => {
                 Some(Observed::Labels(b.clone().into_iter().chain(a.clone()).collect()))
@@ -155,6 +167,21 @@ impl Extent {
         let round = self.round || decimals < self.decimals;
         Kind::number(if self.negative { -max } else { 0 }, max, decimals, round)
     }
+}
+
+/// The year of a day since 1970-01-01.
+pub(super) fn year(day: i128) -> u32 {
+    day_text(day).and_then(|text| text[..4].parse().ok()).unwrap_or_default()
+}
+
+/// A declaration with one to five whole years to spare at each end.
+fn years_rounded_outward(first: u32, last: u32) -> Kind {
+    let first = first.saturating_sub(1) / YEARS_STEP * YEARS_STEP;
+    let last = (last + 2).next_multiple_of(YEARS_STEP) - 1;
+    let day = |year: u32, rest: &str| {
+        parse_day(&format!("{:04}-{rest}", year.clamp(1, 9999))).unwrap_or_default()
+    };
+    Kind::date(day(first, "01-01"), day(last, "12-31"))
 }
 
 /// The least power of ten, from 10 up, that is at least twice `value`.

@@ -1,12 +1,10 @@
-//! Finds the key that samples share, and drafts the join on it.
+//! Finds the key that samples share.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
-use hushmath_table::{Content, Kind, Survey, SurveyColumn, SurveyKeys};
+use hushmath_table::{Content, Survey, SurveyColumn, SurveyKeys};
 
-use super::columns::{Columns, identifier};
-use super::{ColumnName, EXAMPLE_LABELS, EXAMPLE_MEANS};
-use crate::file::canonical::key;
+use super::columns::identifier;
 
 /// Amounts that are all different within two samples seldom agree this often between them.
 const TELLING_PERCENT: usize = 25;
@@ -16,7 +14,7 @@ const KEY_WORDS: [&str; 5] = ["id", "key", "no", "nr", "number"];
 
 /// The column that two or more samples can be joined on.
 pub(super) struct SharedKey<'a> {
-    /// The samples that have it, in the order of the parties.
+    /// The samples that have it.
     holders: Vec<Holder<'a>>,
 }
 
@@ -45,9 +43,10 @@ impl<'a> SharedKey<'a> {
         }
         candidates.retain(|candidate| candidate.holders.len() > 1 && candidate.is_key(samples));
         // Of equals, the first column wins.
-        candidates.into_iter().rev().max_by_key(|candidate| {
+        let best = candidates.into_iter().rev().max_by_key(|candidate| {
             (candidate.overlaps(), candidate.holders.len(), candidate.is_named_as_key())
-        })
+        });
+        best.map(|best| best.with_synonyms(samples))
     }
 
     /// The party's column for the key, if it has one, with the counts of its keys.
@@ -56,48 +55,25 @@ impl<'a> SharedKey<'a> {
         Some((holder.column, holder.keys))
     }
 
-    /// Example outputs over the keys that the first two of its parties share. `names` has each
-    /// party's names for its columns.
-    pub(super) fn example_outputs(
-        &self,
-        parties: &[String],
-        names: &[Vec<ColumnName>],
-        columns: &Columns,
-    ) -> Vec<String> {
-        let (first, second) = (&self.holders[0], &self.holders[1]);
-        let name_of = |holder: &Holder<'_>| &parties[holder.party];
-        let count =
-            format!("count({}.key, where = present({}.key))", name_of(first), name_of(second));
-        let mut lines = vec![format!("shared_keys = \"{count}\"")];
-        let mut averaged = HashSet::new();
-        for (ours, theirs) in [(first, second), (second, first)] {
-            let (party, other) = (name_of(ours), name_of(theirs));
-            let declared = |holder: &Holder<'_>| {
-                let names = names[holder.party].iter().flatten();
-                names.map(|name| columns.declared(name))
-            };
-            let category = declared(theirs).find(|column| {
-                matches!(&column.kind, Kind::Category { labels } if labels.len() <= EXAMPLE_LABELS)
-            });
-            let selection = match category.filter(|_| theirs.keys.most_rows == 1) {
-                Some(category) => format!("by = {other}.{}", category.name),
-                None => format!("where = present({other}.key)"),
-            };
-            let numbers =
-                declared(ours).filter(|column| matches!(column.kind, Kind::Number { .. }));
-            for column in numbers.take(EXAMPLE_MEANS) {
-                let x = &column.name;
-                let value = match ours.keys.most_rows {
-                    1 => format!("{party}.{x}"),
-                    _ => format!("sum({party}.{x}, by = key)"),
-                };
-                if averaged.insert(x.clone()) {
-                    let name = key(&format!("shared_{x}_mean"));
-                    lines.push(format!("{name} = \"mean({value}, {selection})\""));
-                }
-            }
-        }
-        lines
+    /// Adds the other samples that have many of the same texts under another header.
+    fn with_synonyms(mut self, samples: &'a [(String, Survey)]) -> Self {
+        let is_text = |column: &SurveyColumn| {
+            matches!(column.content, Content::Identifiers | Content::Labels(_) | Content::Other(_))
+        };
+        let synonym = |party: usize| {
+            let columns = &samples[party].1.columns;
+            let mut texts = columns.iter().filter(|column| is_text(column) && columns.len() > 1);
+            texts.find_map(|column| {
+                let keys = column.keys.as_ref()?;
+                let overlaps =
+                    |holder: &Holder<'_>| holder.keys.percent_shared(keys) >= TELLING_PERCENT;
+                self.holders.iter().any(overlaps).then_some(Holder { party, column, keys })
+            })
+        };
+        let others = (0..samples.len()).filter(|&party| self.of(party).is_none());
+        let found: Vec<_> = others.filter_map(synonym).collect();
+        self.holders.extend(found);
+        self
     }
 
     fn is_key(&self, samples: &[(String, Survey)]) -> bool {

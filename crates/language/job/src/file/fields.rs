@@ -18,7 +18,7 @@ pub(super) trait FieldExt: Sized {
     fn key_span(self) -> Span;
     fn number(self) -> Checked<Decimal>;
     fn whole(self, least: u64, most: u64) -> Checked<u64>;
-    /// What a cell of an input file may hold, which needs no quotes if it is a number.
+    /// What a cell of an input file may hold, which needs no quotes if it is a number or a date.
     fn text_or_number(self) -> Checked<String>;
     fn non_empty_items(self) -> Checked<Vec<Self>>;
 }
@@ -63,7 +63,8 @@ impl FieldExt for Field<'_> {
 
     fn text_or_number(self) -> Checked<String> {
         let number = || self.number().ok().map(|number| number.to_string());
-        let text = self.text().ok().map(str::to_owned).or_else(number);
+        let date = || self.value().as_datetime().map(ToString::to_string);
+        let text = self.text().ok().map(str::to_owned).or_else(number).or_else(date);
         text.ok_or_else(|| mistyped(self.span(), self.key, "text in quotes, or a number"))
     }
 

@@ -1,6 +1,6 @@
 //! Job files drafted from samples.
 
-use hushmath_job::Error;
+use hushmath_job::{Error, Job};
 use hushmath_table::{Source, survey};
 use hushmath_text::printable;
 
@@ -26,6 +26,9 @@ fn try_draft(samples: &[(&str, &str)]) -> Result<String, Error> {
 /// Checks that the draft accepts its own samples and has these lines.
 fn check(samples: &[(&str, &str)], lines: &[&str]) -> String {
     let text = try_draft(samples).unwrap_or_else(|error| panic!("{error}"));
+    let job = Job::parse("job.toml", &text).unwrap();
+    let mut samples = samples.to_vec();
+    samples.sort_by_key(|(party, _)| job.party(party));
     let files: Vec<&str> = samples.iter().map(|&(_, file)| file).collect();
     assert!(!run(&text, &files).is_empty());
     assert!(text.lines().all(|line| printable(line) == line), "{text:?}");
@@ -84,6 +87,55 @@ fn samples_that_share_a_key_are_joined() {
     let outputs = run(&text, &[&clinic, &claims, GLOBEX]);
     let joined = outputs.iter().filter(|(name, _)| name.starts_with("shared_"));
     assert_eq!(joined.map(|(_, value)| show(value)).collect::<Vec<_>>(), ["10", "30.5", "1", "10"]);
+}
+
+#[test]
+fn dates_get_whole_years_to_spare_and_the_format_that_the_sample_settles() {
+    let file = "in,out,born,seen\n\
+        2021-03-17,31/01/2025,01/02/1980,1/2/24\n2023-08-09,,03/04/1990,1/2/24\n";
+    let text = check(
+        &[("a", file)],
+        &[
+            "columns.in = { min = 2020-01-01, max = 2024-12-31 }",
+            r#"columns.out = { min = 2020-01-01, max = 2029-12-31, optional = true, format = "%d/%m/%Y" }"#,
+            r#"# Left out "born": its dates could have the day or the month first"#,
+            r#"# Left out "seen": its dates have years of two digits"#,
+            r#"years_in = "count(all.in, by = year(all.in))""#,
+        ],
+    );
+    assert!(!text.contains("mean("), "{text}");
+    let widest = "columns.x = { min = 0001-01-01, max = 9999-12-31 }";
+    check(&[("a", "x,y\n0001-01-01,1\n9999-12-31,1\n")], &[widest]);
+}
+
+#[test]
+fn samples_with_the_same_columns_make_a_group() {
+    let (iso, british) = ("x,day\n1,2024-01-31\n", "Day,X\n31/01/2024,700\n");
+    let text = check(
+        &[("a", iso), ("group", GLOBEX), ("b", british)],
+        &["[groups.group_2]", r#"members = ["a", "b"]"#, "columns.x = { min = 0, max = 10000 }"],
+    );
+    assert!(text.contains(r#"format = "%d/%m/%Y""#) && text.contains("[parties.group]"));
+    let american = "x,day\n1,1/31/2024\n";
+    assert!(!check(&[("a", american), ("b", british)], &["[groups.group]"]).contains("format"));
+}
+
+#[test]
+fn a_group_is_joined_with_whoever_has_its_keys_under_any_header() {
+    let ward = |first: u32| {
+        sample("patient,age,ward", first..first + 20, |n| format!("P{n},40,w{}x", n % 2))
+    };
+    let claims = sample("member,cost", 20..60, |n| format!("P{},5", n / 2));
+    let (north, south) = (ward(0), ward(20));
+    let lines = [
+        r#"key = ["member"]"#,
+        r#"shared_keys = "count(group.key, where = present(insurer.key))""#,
+        r#"shared_cost_mean = "mean(sum(insurer.cost, by = key), by = group.ward)""#,
+    ];
+    check(&[("insurer", &claims), ("north", &north), ("south", &south)], &lines);
+    check(&[("north", &north), ("south", &south), ("one", &claims), ("two", &claims)], &["align"]);
+    let visits = sample("patient,fee", 20..60, |n| format!("P{},5", n / 2));
+    check(&[("one", &visits), ("two", &visits), ("north", &north)], &["shared_fee_mean"]);
 }
 
 #[test]
@@ -159,7 +211,7 @@ fn what_cannot_be_drafted_is_refused_with_a_remedy() {
         (&[("a b", GLOBEX)], "`a b` cannot be a member's name; use up to 64"),
         (
             &[("a", "name\nKim\nLee\n")],
-            "the sample of `a` has no column of numbers or repeated labels",
+            "the sample of `a` has no column of numbers, dates or repeated labels",
         ),
     ];
     for (samples, expected) in cases {

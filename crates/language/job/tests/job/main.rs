@@ -6,9 +6,11 @@
 mod answers;
 mod circuits;
 mod datasets;
+mod date_columns;
 mod disclosure;
 mod draft;
 mod exposure;
+mod groups;
 mod identity;
 mod joins;
 mod joint;

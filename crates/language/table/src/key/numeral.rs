@@ -91,25 +91,30 @@ impl Numeral {
 
     /// Whether it is like `1.23457e+11`. One such key can be exact, but a column of them is rounded.
     pub(super) fn is_shortened(&self, spelling: &str) -> bool {
-        let significant = self.digits.trim_end_matches('0').len() as i32;
-        (3..self.whole_digits).contains(&significant)
-            && (spelling.contains("E+") || spelling.contains("e+"))
-            && (self.digits.len() as i32) < self.whole_digits
+        self.significant_digits() > 2 && self.is_padded(spelling)
     }
 
     /// Whether the program that wrote `spelling` is likely to have dropped its last digits.
     pub(super) fn looks_rounded(&self, spelling: &str, is_number_cell: bool) -> bool {
-        let significant = self.digits.trim_end_matches('0').len() as i32;
+        let significant = self.significant_digits();
         if self.whole_digits > FLOAT_DIGITS && significant > 0 {
             return self.has_exponent || is_number_cell && significant <= FLOAT_DIGITS;
         }
         // R writes `1.2e+07` only where that is exact and shorter, and Java's `1.2E7` is exact too.
         // A fixed precision gives itself away by a form that saves no room, like `1.23457e+06`.
-        let is_padded = significant > 0 && (self.digits.len() as i32) < self.whole_digits;
-        let saves_no_room = significant > 2 && spelling.len() as i32 > self.whole_digits;
-        is_padded
-            && (spelling.contains("E+") && self.whole_digits >= SHORTENED_DIGITS
-                || (spelling.contains("E+") || spelling.contains("e+")) && saves_no_room)
+        let saves_no_room = spelling.len() as i32 > self.whole_digits;
+        let is_from_sheet = spelling.contains("E+") && self.whole_digits >= SHORTENED_DIGITS;
+        is_from_sheet && self.is_padded(spelling) || saves_no_room && self.is_shortened(spelling)
+    }
+
+    /// Whether a signed exponent in `spelling` supplies digits that were not written.
+    fn is_padded(&self, spelling: &str) -> bool {
+        (1..self.whole_digits).contains(&(self.digits.len() as i32))
+            && (spelling.contains("E+") || spelling.contains("e+"))
+    }
+
+    fn significant_digits(&self) -> i32 {
+        self.digits.trim_end_matches('0').len() as i32
     }
 }
 

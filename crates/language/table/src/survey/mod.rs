@@ -1,5 +1,6 @@
 //! Describes a file for which there is no schema yet, so that one can be drafted.
 
+mod dates;
 mod guess;
 mod keys;
 mod stats;
@@ -63,6 +64,15 @@ pub enum Content {
         decimals: u32,
         /// Whether some have more decimals than that limit, and need rounding.
         round: bool,
+    },
+    /// Dates, as days since 1970-01-01.
+    Dates {
+        /// The earliest of them.
+        earliest: i128,
+        /// The latest of them.
+        latest: i128,
+        /// The column's `format`, if some have the year last and the month as a number.
+        format: Option<&'static str>,
     },
     /// `true` and `false`, which a column from 0 to 1 reads.
     Booleans,

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use hushmath_text::quoted;
 
+use super::dates::Dates;
 use super::{Content, SurveyKeys};
 use crate::DecimalMark::{self, Comma, Point};
 use crate::document::View;
@@ -35,7 +36,10 @@ pub(super) struct ColumnStats {
     /// The first ambiguous number and the first text, each with its line, ready for a message.
     first_ambiguous: Option<String>,
     first_text: Option<String>,
-    has_dates: bool,
+    dates: Dates,
+    /// Whether a cell is neither a date nor missing, after which no more dates are looked for.
+    is_not_dates: bool,
+    has_date_cells: bool,
     has_errors: bool,
     /// Each label's first spelling by its folded form, until there are too many labels.
     labels: BTreeMap<String, String>,
@@ -55,7 +59,7 @@ impl ColumnStats {
             return;
         }
         self.present += 1;
-        self.has_dates |= matches!(cell.kind, CellKind::Date { .. });
+        self.has_date_cells |= matches!(cell.kind, CellKind::Date { .. });
         self.has_errors |= cell.kind == CellKind::Unusable;
         let example = || format!("{} in row {line}", quoted(text));
         if is_garbled(text) {
@@ -88,6 +92,8 @@ impl ColumnStats {
             None if is_missing_number(text) => self.nones += 1,
             None => drop(self.first_text.get_or_insert_with(example)),
         }
+        self.is_not_dates = self.is_not_dates
+            || !is_missing_number(text) && (self.numbers > 0 || !self.dates.add(cell, text));
         self.add_label(text);
     }
 
@@ -104,7 +110,7 @@ impl ColumnStats {
     }
 
     pub(super) fn has_missing(&self, rows: u64) -> bool {
-        self.present < rows || self.nones > 0 && self.first_text.is_none()
+        self.present < rows || self.nones > 0 && (self.first_text.is_none() || !self.is_not_dates)
     }
 
     pub(super) fn presumes_point(&self, view: &View) -> bool {
@@ -129,7 +135,8 @@ impl ColumnStats {
         match (self.extents[usize::from(mark == Some(Comma))], &self.first_text) {
             _ if self.present == self.nones => other("it has no values"),
             _ if self.has_errors => other("it has cells with errors, or with no exact value"),
-            _ if self.has_dates => other("it holds dates"),
+            _ if !self.is_not_dates => self.dates.content(),
+            _ if self.has_date_cells => other("it holds dates or times, but not dates alone"),
             _ if self.booleans + self.nones == self.present => Content::Booleans,
             (Some(extent), None) => self.numbers(extent, mark).unwrap_or_else(Content::Other),
             (_, Some(text)) if self.numbers > self.present / 2 => {

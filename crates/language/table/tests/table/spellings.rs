@@ -1,24 +1,8 @@
 //! The ways in which programs write missing cells, flags, labels, floats and money.
 
-use hushmath_table::{Column, Content, DecimalMark, Kind, Source, survey};
+use hushmath_table::{Content, DecimalMark, Kind, survey};
 
 use crate::support::*;
-
-/// A file with these cells under `x`, beside another column.
-fn cells(texts: &[&str]) -> Source {
-    let rows: String = texts.iter().map(|text| format!("r,\"{text}\"\n")).collect();
-    file(format!("n,x\n{rows}")).keep_totals()
-}
-
-#[track_caller]
-fn read_cells(texts: &[&str], column: &Column) -> Vec<Option<i128>> {
-    read(&cells(texts), &schema([column.clone()])).remove(0)
-}
-
-#[track_caller]
-fn assert_cell_refused(texts: &[&str], column: &Column, cause: &str) {
-    assert_refused(&cells(texts), &schema([column.clone()]), &[cause]);
-}
 
 #[test]
 fn marks_for_missing_numbers() {

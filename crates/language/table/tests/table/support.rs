@@ -82,6 +82,22 @@ pub(crate) fn assert_says(error: &Error, parts: &[&str]) {
     }
 }
 
+/// A file with these cells under `x`, beside another column.
+pub(crate) fn cells(texts: &[&str]) -> Source {
+    let rows: String = texts.iter().map(|text| format!("r,\"{text}\"\n")).collect();
+    file(format!("n,x\n{rows}")).keep_totals()
+}
+
+#[track_caller]
+pub(crate) fn read_cells(texts: &[&str], column: &Column) -> Vec<Option<i128>> {
+    read(&cells(texts), &schema([column.clone()])).remove(0)
+}
+
+#[track_caller]
+pub(crate) fn assert_cell_refused(texts: &[&str], column: &Column, cause: &str) {
+    assert_refused(&cells(texts), &schema([column.clone()]), &[cause]);
+}
+
 /// The XML of a sheet's rows, from lines of cells between bars. A cell is a number, `@` and a
 /// date's serial number, `#` and an error, `=` and a formula with any result after `→`, a truth value, or else text, which
 /// a leading `'` forces.

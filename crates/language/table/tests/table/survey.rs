@@ -90,7 +90,9 @@ fn other_columns_come_with_a_reason() {
         (file("x,y\n1,1\nabout 2,1\n3,1\n"), "\"about 2\" in row 3"),
         (file("x\n1e40\n"), "36 digits"),
         (file("x,X\n1,2\n"), "same header"),
-        (sheet("x\n@45322"), "dates"),
+        (sheet("x\n@45322\n7"), "not dates alone"),
+        (file("x,y\n01/02/2024,1\n"), "day or the month first"),
+        (file("x,y\n31/01/24,1\n"), "years of two digits"),
     ] {
         let content = content(&source);
         assert!(
