@@ -126,6 +126,10 @@ impl<E: From<hushmath_table::Error>> Backend for ClearBackend<'_, E> {
         if let Some(value) = tables.singles.get(&id) {
             return Ok(Integers::repeat(value, 1));
         }
+        // Only a local function has a constant as an operand.
+        if let Op::Constant(value) = &node.op {
+            return Ok(Integers::repeat(value, 1));
+        }
         if let (Some(&column), Some(space)) = (tables.columns.get(&id), node.rows) {
             return Ok(self.values(space, column, start)?.into());
         }

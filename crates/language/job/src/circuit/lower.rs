@@ -204,7 +204,7 @@ impl<'a> Lowering<'a> {
                 let wires = wires.iter().map(|&wire| self.spread(wire, rows)).collect();
                 self.gate(Gate::Local(Arc::clone(function), wires))
             }
-            // The graph folds constants into the nodes that use them, so this is a leaf.
+            // This is a leaf. The graph folds constants into all nodes but local functions.
             (_, party) => {
                 let rows = node.rows.map(|space| {
                     match (self.leaves, self.pairing.representative(space)) {

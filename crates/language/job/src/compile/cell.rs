@@ -291,7 +291,7 @@ impl Compiler<'_> {
     pub(super) fn secret_after_clear(&self) -> Fault {
         self.fault(
             "a secret step cannot follow `/`, `sqrt`, `mean` or another value that the receiver finishes in the clear",
-            "divide last, as in `sum(x) / 2`, or multiply out, as in `x * count(y) - sum(y)`",
+            "divide last, as in `sum(x) / 2`, multiply out, as in `x * count(y) - sum(y)`, or round a formula in one party's own columns, as in `round(a.x / a.y, 6)`",
         )
     }
 

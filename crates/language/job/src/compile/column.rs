@@ -79,6 +79,7 @@ impl Compiler<'_> {
         };
         let bounds = column_bounds(column, self.pairing.is_joined(party));
         let value = self.graph.source(party, Source::Column(index), bounds);
+        self.graph.note_zero_unless(value, present, declared_bounds(column));
         match column.kind {
             Kind::Number { min: first, max: last, date: true, .. } => {
                 let days = Secret { value, scale: 0, present: Presence::of(present) };
@@ -109,9 +110,13 @@ impl Compiler<'_> {
 
 /// The bounds of a column's values, which include zero if a cell may be missing.
 pub(super) fn column_bounds(column: &Column, is_joined: bool) -> Bounds {
-    let bounds = match &column.kind {
+    let bounds = declared_bounds(column);
+    if column.optional || is_joined { bounds.union(&Bounds::new(0, 0)) } else { bounds }
+}
+
+fn declared_bounds(column: &Column) -> Bounds {
+    match &column.kind {
         Kind::Number { min, max, .. } => Bounds::new(*min, *max),
         Kind::Category { labels } => Bounds::new(0, labels.len() - 1),
-    };
-    if column.optional || is_joined { bounds.union(&Bounds::new(0, 0)) } else { bounds }
+    }
 }

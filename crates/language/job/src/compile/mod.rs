@@ -15,9 +15,11 @@ mod cut;
 mod dataset;
 mod date;
 mod extreme;
+mod formula;
 mod functions;
 mod groups;
 mod inference;
+mod held;
 mod joined;
 mod lineage;
 mod matrix;
@@ -40,6 +42,7 @@ use std::sync::Arc;
 use self::category::{DerivedCategories, Labels};
 use self::cell::Cell;
 pub use self::coverage::Coverage;
+use self::held::Holding;
 use self::lineage::Lineages;
 use self::presence::NullLogic;
 pub(crate) use self::reveal::OpenedNodes;
@@ -159,6 +162,9 @@ struct Compiler<'a> {
     logic: NullLogic,
     lineages: Lineages,
     withholding: Withholding,
+    holding: Holding,
+    /// For each `[let]`, whether it serves only in the arguments of `round`.
+    only_rounded: Vec<bool>,
     lets: Vec<Option<(Value, Revealed)>>,
     /// The text of the definition being compiled.
     shown: &'a str,
@@ -190,6 +196,8 @@ impl<'job> Compiler<'job> {
             logic,
             lineages: Lineages::default(),
             withholding: Withholding::default(),
+            holding: Holding::default(),
+            only_rounded: order::only_rounded(job),
             lets: vec![None; job.lets.len()],
             shown: "",
             operands: BTreeSet::new(),
@@ -212,7 +220,9 @@ impl<'job> Compiler<'job> {
     fn define(&mut self, index: usize) -> Checked<()> {
         let definition = &self.job.lets[index];
         self.shown = &definition.shown;
+        self.holding.is_on = self.only_rounded[index];
         let value = self.evaluate(&definition.expression)?;
+        self.holding.is_on = false;
         self.lets[index] = Some((value, self.end_definition()));
         Ok(())
     }

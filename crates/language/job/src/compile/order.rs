@@ -1,5 +1,7 @@
 //! The order in which `[let]` definitions are compiled.
 
+use std::collections::BTreeSet;
+
 use crate::error::{Checked, Span, shorten, suggest};
 use crate::file::Job;
 use crate::syntax::{Expression, KEY};
@@ -20,6 +22,37 @@ pub(super) fn lets(job: &Job) -> Checked<(Vec<usize>, Vec<usize>)> {
     }
     (0..job.lets.len()).try_for_each(|index| visit(job, index, &uses, &mut states, &mut unused))?;
     Ok((used, unused))
+}
+
+/// For each definition, whether it is used, but only within the arguments of `round`. An output
+/// decides that for all that it needs, whatever the definitions that no output needs do with them.
+pub(super) fn only_rounded(job: &Job) -> Vec<bool> {
+    let mut is_rounded = vec![None; job.lets.len()];
+    let uses = |expression: &Expression| {
+        let mut uses = Vec::new();
+        expression.each_name(job.reserves_key(), &mut |name, span, is_rounded| {
+            uses.extend(find(job, name, span).ok().map(|index| (index, is_rounded)));
+        });
+        uses
+    };
+    let of_lets: Vec<_> = job.lets.iter().map(|definition| uses(&definition.expression)).collect();
+    let mut unnamed: BTreeSet<usize> = (0..job.lets.len()).collect();
+    for (index, _) in of_lets.iter().flatten() {
+        unnamed.remove(index);
+    }
+    let of_outputs = job.outputs.iter().flat_map(|output| uses(&output.expression)).collect();
+    for roots in [of_outputs, unnamed.into_iter().map(|index| (index, false)).collect()] {
+        // A plain use comes before any rounded one.
+        let mut queue: BTreeSet<(bool, usize)> =
+            Vec::into_iter(roots).map(|(index, rounded)| (rounded, index)).collect();
+        while let Some((rounded, index)) = queue.pop_first() {
+            if is_rounded[index].is_none() {
+                is_rounded[index] = Some(rounded);
+                queue.extend(of_lets[index].iter().map(|&(next, inner)| (rounded || inner, next)));
+            }
+        }
+    }
+    is_rounded.into_iter().map(|rounded| rounded == Some(true)).collect()
 }
 
 /// The index of the definition of `name`.
@@ -59,7 +92,7 @@ enum State {
 
 fn used_by(job: &Job, expression: &Expression) -> Checked<Vec<(usize, Span)>> {
     let mut names = Vec::new();
-    expression.each_name(job.reserves_key(), &mut |name, span| names.push((name, span)));
+    expression.each_name(job.reserves_key(), &mut |name, span, _| names.push((name, span)));
     names.into_iter().map(|(name, span)| Ok((find(job, name, span)?, span))).collect()
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::cell::{Cell, Secret};
 use super::coverage::Coverage;
+use super::held::Read;
 use super::lineage::Lineage;
 use super::{Compiler, Operand, Value};
 use crate::decimal::Decimal;
@@ -41,6 +42,8 @@ pub(crate) struct OpenedNodes {
     pub has_quantile: bool,
     /// The definitions that it uses, by their place in `Program::opened`.
     pub through: Vec<usize>,
+    /// Those that it uses only in what a party rounds, so that it hands over nothing that they do.
+    pub through_round: Vec<usize>,
 }
 
 impl Compiler<'_> {
@@ -50,7 +53,12 @@ impl Compiler<'_> {
             let ids = [secret.value, secret.present.exact, secret.present.strict];
             let varies = ids.iter().any(|&id| self.graph.node(id).rows.is_some());
             if self.as_constant(cell).is_none() && (varies || !totals_allowed) {
-                return Err(self.secret_after_clear());
+                if !self.holding.is_on {
+                    return Err(self.secret_after_clear());
+                }
+                let step = self.reveal(cell)?;
+                self.holding.bar(step, self.graph.origin);
+                return Ok(step);
             }
         }
         self.reveal(cell)
@@ -78,13 +86,22 @@ impl Compiler<'_> {
         scale: u32,
         lineage: Lineage,
     ) -> Checked<StepId> {
-        self.keep_in_join(self.graph.node(id).rows, "hands the receiver a value for each key")?;
+        let read = Read { node: id, scale, lineage };
+        if self.holding.is_on && (lineage != Lineage::NONE || self.graph.as_constant(id).is_none()) {
+            return self.hold(read);
+        }
+        self.keep_value_in_join(id)?;
         if lineage != Lineage::NONE {
-            return self.reveal_if_shown(id, scale, lineage);
+            return self.reveal_if_shown(read);
         }
         self.opening.nodes.push(id);
         let step = self.read(id, scale);
         self.step(step)
+    }
+
+    /// Refuses to hand the receiver a node that varies over the positions of a join.
+    pub(super) fn keep_value_in_join(&self, id: NodeId) -> Checked<()> {
+        self.keep_in_join(self.graph.node(id).rows, "hands the receiver a value for each key")
     }
 
     /// The step that reads a node, which is opened unless it is a constant.

@@ -33,8 +33,11 @@ impl Compiler<'_> {
         let mut is_filtered = false;
         for (segment, counted) in sample.segments.iter_mut().zip(counted) {
             let mut supports = Vec::new();
-            for root in aggregate.factors(&segment.values).into_iter().chain([counted.exact]) {
+            let mut roots = [aggregate.factors(&segment.values), vec![counted.exact]].concat();
+            roots.reverse();
+            while let Some(root) = roots.pop() {
                 let factors = self.factors(root);
+                roots.extend(factors.iter().flat_map(|&id| self.graph.formula_factors(id)));
                 supports.extend(factors.into_iter().filter_map(|id| self.support(id)));
             }
             is_filtered |= !supports.is_empty();

@@ -9,6 +9,7 @@ use std::collections::HashMap;
 
 use super::Compiler;
 use super::aggregate::{Sample, Segment};
+use super::held::Read;
 use super::lineage::Lineage;
 use super::subdivide::Selection;
 use crate::error::{Checked, Span};
@@ -57,9 +58,7 @@ pub(super) struct Cover {
 /// A secret that the receiver is given unless it is withheld.
 struct PendingOpening {
     step: StepId,
-    node: NodeId,
-    scale: u32,
-    lineage: Lineage,
+    read: Read,
     origin: Span,
 }
 
@@ -117,18 +116,19 @@ impl Compiler<'_> {
         }
     }
 
-    /// The step that will read `node`, unless a cell of `lineage` is withheld.
-    pub(super) fn reveal_if_shown(
-        &mut self,
-        node: NodeId,
-        scale: u32,
-        lineage: Lineage,
-    ) -> Checked<StepId> {
-        self.opening.nodes.push(node);
-        let (step, origin) = (self.finish.reserve(self.graph.node(node), scale), self.graph.origin);
-        self.withholding.pending.push(PendingOpening { step, node, scale, lineage, origin });
+    /// The step that will read a secret, unless a cell of its lineage is withheld.
+    pub(super) fn reveal_if_shown(&mut self, read: Read) -> Checked<StepId> {
+        let step = self.finish.reserve(self.graph.node(read.node), read.scale);
+        self.holding.note_opened(step, read);
+        self.open_if_shown(step, read);
         self.spend(4)?;
         Ok(step)
+    }
+
+    /// The same, for a step that is reserved already.
+    pub(super) fn open_if_shown(&mut self, step: StepId, read: Read) {
+        self.opening.nodes.push(read.node);
+        self.withholding.pending.push(PendingOpening { step, read, origin: self.graph.origin });
     }
 
     /// Decides which cells are shown, and opens what [`Self::reveal_if_shown`] has recorded.
@@ -142,7 +142,7 @@ impl Compiler<'_> {
         flags.extend(guarded);
 
         for pending in std::mem::take(&mut self.withholding.pending) {
-            let PendingOpening { step, node, scale, lineage, origin } = pending;
+            let PendingOpening { step, read: Read { node, scale, lineage }, origin } = pending;
             self.graph.origin = origin;
             if !flags.contains_key(&lineage) {
                 let cells = self.cells_of(lineage)?;

@@ -51,6 +51,11 @@ impl Real {
         })
     }
 
+    /// The number `units / 10^decimals`.
+    pub(crate) fn from_units(units: BigInt, decimals: i32) -> Self {
+        Real::from(ten_to(-decimals) * units)
+    }
+
     /// A rounded number with this value, if that is finite.
     pub(crate) fn approximately(value: f64) -> Option<Real> {
         BigRational::from_float(value).map(Real::inexact)
@@ -187,7 +192,7 @@ impl Real {
         if !self.exact && self.magnitude() > MAX_ROUNDED_MAGNITUDE {
             return self.clone();
         }
-        Real::from(BigRational::from(self.units(decimals, precision)) / ten_to(decimals))
+        Real::from_units(self.units(decimals, precision), decimals)
     }
 
     /// The number times `10^decimals`, to the nearest whole number, half to even. A rounded number

@@ -1,11 +1,13 @@
 //! Nodes that only a party can compute. They enter the joint step as that party's inputs.
 
+use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use num_bigint::BigInt;
+use num_traits::{One, Signed, Zero};
 
 use super::{Bounds, Graph, NodeId, Op, Owner};
-use crate::formula::LocalFunction;
+use crate::formula::{LocalFunction, OperandRange};
 
 impl Graph {
     /// How many of the ascending `breaks` are at most `id`. A party finds that by a binary search,
@@ -40,4 +42,97 @@ impl Graph {
             None => self.intern(Op::Local(function, operands), bounds),
         }
     }
+
+    /// Records that `id` is within `bounds` where `present` is 1, and is zero elsewhere.
+    pub(crate) fn note_zero_unless(&mut self, id: NodeId, present: NodeId, bounds: Bounds) {
+        if present != NodeId::ONE {
+            self.where_present.insert(id, (present, bounds));
+        }
+    }
+
+    /// What `root` can be in the rows where `present` is 1. Its bounds say less, since they allow
+    /// for the zeros that stand for missing cells.
+    pub(crate) fn range_where(&mut self, root: NodeId, present: NodeId) -> OperandRange {
+        let flags = self.flags_of(present);
+        let mut found: HashMap<NodeId, (Bounds, BigInt)> = HashMap::new();
+        for id in self.row_wise_behind(root, |_| false) {
+            let (bounds, gap) = self.range_of(id, &flags, &found);
+            // The bounds are empty only if no row has all the flags.
+            let bounds = Some(bounds.intersection(self.bounds(id)))
+                .filter(|bounds| bounds.least <= bounds.most)
+                .unwrap_or_else(|| self.bounds(id).clone());
+            let gap = gap.max(gap_of(&bounds));
+            found.insert(id, (bounds, gap));
+        }
+        let (Bounds { least, most }, gap) = self.known_range(root, &found);
+        OperandRange { least, most, gap }
+    }
+
+    /// The bounds of a node where all `flags` are 1, and its least magnitude there other than zero.
+    fn range_of(
+        &self,
+        id: NodeId,
+        flags: &BTreeSet<NodeId>,
+        found: &HashMap<NodeId, (Bounds, BigInt)>,
+    ) -> (Bounds, BigInt) {
+        match (&self.node(id).op, self.where_present.get(&id)) {
+            _ if flags.contains(&id) => (Bounds::new(1, 1), BigInt::one()),
+            (_, Some((present, bounds))) => {
+                let is_present = self.flags_of(*present).is_subset(flags);
+                (if is_present { bounds } else { self.bounds(id) }.clone(), gap_of(bounds))
+            }
+            (Op::Linear(constant, terms), _) => {
+                let (mut sum, mut gap) = (Bounds::exactly(constant.clone()), BigInt::one());
+                for (term, factor) in terms {
+                    let (bounds, its_gap) = self.known_range(*term, found);
+                    sum.add_multiple(&bounds, factor);
+                    if terms.len() == 1 && constant.is_zero() {
+                        gap = its_gap * factor.abs();
+                    }
+                }
+                (sum, gap)
+            }
+            (Op::Product(factors), _) => {
+                let (mut product, mut gap) = (Bounds::new(1, 1), BigInt::one());
+                for &(factor, exponent) in factors {
+                    let (bounds, its_gap) = self.known_range(factor, found);
+                    product = product.times(&bounds.power(exponent));
+                    gap *= its_gap.pow(exponent);
+                }
+                (product, gap)
+            }
+            _ => self.known_range(id, found),
+        }
+    }
+
+    fn known_range(
+        &self,
+        id: NodeId,
+        found: &HashMap<NodeId, (Bounds, BigInt)>,
+    ) -> (Bounds, BigInt) {
+        let bounds = self.bounds(id);
+        found.get(&id).cloned().unwrap_or_else(|| (bounds.clone(), gap_of(bounds)))
+    }
+
+    /// Conditions that all hold exactly where one party's `condition` does.
+    fn flags_of(&self, condition: NodeId) -> BTreeSet<NodeId> {
+        let is_flag = |&(id, _): &(NodeId, u32)| self.bounds(id).within(0, 1);
+        match &self.node(condition).op {
+            Op::Product(factors) if factors.iter().all(is_flag) => {
+                factors.iter().map(|&(id, _)| id).collect()
+            }
+            _ => BTreeSet::from([condition]),
+        }
+    }
+
+    /// The operands of a rounded formula that make it zero or missing by being zero.
+    pub(crate) fn formula_factors(&self, id: NodeId) -> Vec<NodeId> {
+        let Op::Local(function, operands) = &self.node(id).op else { return Vec::new() };
+        function.factors().into_iter().map(|index| operands[index]).collect()
+    }
+}
+
+/// The least magnitude other than zero that the bounds allow.
+fn gap_of(bounds: &Bounds) -> BigInt {
+    BigInt::one().max(bounds.least.clone()).max(-&bounds.most)
 }

@@ -132,6 +132,8 @@ pub(crate) struct Graph {
     spaces: Vec<Space>,
     /// What [`Graph::at_empty_position`] has found so far.
     at_empty_positions: HashMap<NodeId, NodeId>,
+    /// For a node that is zero where it is missing, its presence and its bounds elsewhere.
+    where_present: HashMap<NodeId, (NodeId, Bounds)>,
     spent: u64,
     pub exceeded: Option<ExceededLimit>,
     /// The expression being compiled.
@@ -210,6 +212,7 @@ impl Graph {
             known: HashMap::new(),
             spaces: (0..pairing.spaces()).map(space).collect(),
             at_empty_positions: HashMap::new(),
+            where_present: HashMap::new(),
             spent: 0,
             exceeded: None,
             origin: Span::default(),

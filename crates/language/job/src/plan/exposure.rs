@@ -86,7 +86,8 @@ impl Plan {
                 self.job.min_count() == 1 && products.iter().any(|row| row.crosses_join());
             uncovered.extend(crosses_join.then_some(Exposure::SmallGroups));
             uncovered.extend(opened.has_quantile.then_some(Exposure::Extreme));
-            uncovered.extend(opened.through.iter().flat_map(|&earlier| &all_uncovered[earlier]));
+            let used = opened.through.iter().chain(&opened.through_round);
+            uncovered.extend(used.flat_map(|&earlier| &all_uncovered[earlier]));
             let has_quantile = uncovered.contains(&Exposure::Extreme);
             if (self.job.min_count() > 1 || has_quantile)
                 && exposures.remove(&Exposure::SmallGroups)
@@ -112,7 +113,14 @@ impl Plan {
             Op::Constant(_) | Op::Linear(..) => {}
             &Op::Source(space, source) => trace.row = self.source_trace(space, source, node),
             Op::PerKey(..) => {}
-            Op::Test(..) | Op::Local(..) => trace.row.has_condition = node.rows.is_some(),
+            Op::Test(..) => trace.row.has_condition = node.rows.is_some(),
+            Op::Local(..) if node.rows.is_none() => {}
+            // Rounding is a staircase of comparisons, and `1 / x` or `exp(x)` can be steeper than
+            // any power.
+            Op::Local(function, _) => {
+                trace.row.has_condition |= function.is_condition() || node.bounds.has_at_most(3);
+                trace.row.degree = u32::MAX;
+            }
             Op::Product(factors) => trace.row = self.product_trace(factors, traces),
             Op::Ranked(_) => {
                 trace.exposures.extend(trace.row.exposure());

@@ -144,19 +144,25 @@ impl Expression {
         }
     }
 
-    /// Calls `visit` on every use of a `[let]` name. If the job `reserves_key`, `by = key` is none.
+    /// Calls `visit` on every use of a `[let]` name, and says whether that is within what a `round`
+    /// rounds. If the job `reserves_key`, `by = key` is none.
     pub(crate) fn each_name<'a>(
         &'a self,
         reserves_key: bool,
-        visit: &mut impl FnMut(&'a str, Span),
+        visit: &mut impl FnMut(&'a str, Span, bool),
     ) {
-        let mut keys = HashSet::new();
+        // Parts come in the order of the text, so the end of the rounded text is all that counts.
+        let (mut keys, mut rounded_until) = (HashSet::new(), 0);
         self.each_part(&mut |part| match &part.kind {
+            ExpressionKind::Call(call) if call.function.text == "round" => {
+                let end = call.arguments.first().map_or(0, |argument| argument.shown.end);
+                rounded_until = rounded_until.max(end);
+            }
             ExpressionKind::Call(call) if reserves_key => {
                 keys.extend(call.by_key().map(std::ptr::from_ref));
             }
             ExpressionKind::Name(name) if !keys.contains(&std::ptr::from_ref(part)) => {
-                visit(name, part.span);
+                visit(name, part.span, part.shown.start < rounded_until);
             }
             _ => {}
         });

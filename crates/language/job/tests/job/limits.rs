@@ -104,6 +104,7 @@ fn nesting_of_each_kind_ends_at_200() {
         ("sum(a.x * 0, where = ", ")"),
         ("0 or 1 and 1 == 0 + 1 * abs(", ")"),
         ("1 + sqrt(", ")"),
+        ("round(a.x / 3 + ", ", 1)"),
         ("coalesce(a.gap, ", ")"),
     ] {
         let nested = |depth| job(&format!("{}1{}", before.repeat(depth), after.repeat(depth)));

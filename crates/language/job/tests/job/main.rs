@@ -20,6 +20,7 @@ mod logic;
 mod mutation;
 mod refusals;
 mod study;
+mod rounding;
 mod withholding;
 
 use hushmath_job::{Error, Job, Outputs, Plan, Value};

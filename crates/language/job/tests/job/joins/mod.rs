@@ -4,6 +4,7 @@
 mod answers;
 mod plans;
 mod refusals;
+mod rounding;
 mod withholding;
 
 use std::sync::Arc;
