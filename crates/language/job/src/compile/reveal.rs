@@ -87,7 +87,8 @@ impl Compiler<'_> {
         lineage: Lineage,
     ) -> Checked<StepId> {
         let read = Read { node: id, scale, lineage };
-        if self.holding.is_on && (lineage != Lineage::NONE || self.graph.as_constant(id).is_none()) {
+        if self.holding.is_on && (lineage != Lineage::NONE || self.graph.as_constant(id).is_none())
+        {
             return self.hold(read);
         }
         self.keep_value_in_join(id)?;

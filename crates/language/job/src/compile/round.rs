@@ -96,7 +96,8 @@ impl Compiler<'_> {
     fn check_rows_for_receiver(&self, steps: &[StepId], are_secret: bool) -> Checked<()> {
         let reads = steps.iter().filter_map(|&step| self.read_by(step));
         let spaces: Vec<usize> = reads.filter_map(|read| self.graph.node(read.node).rows).collect();
-        let mut parties = spaces.iter().map(|&space| &self.job.parties[self.pairing.party_of(space)]);
+        let mut parties =
+            spaces.iter().map(|&space| &self.job.parties[self.pairing.party_of(space)]);
         if let Some(party) = parties.find(|party| party.dataset().is_some()) {
             return Err(self.fault(
                 format!(

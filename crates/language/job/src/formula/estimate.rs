@@ -158,7 +158,9 @@ impl Estimate {
     fn multiply(self, other: Estimate) -> Decided<Estimate> {
         let exact = || match (self, other) {
             (Fraction(0, _), _) | (_, Fraction(0, _)) => Some(false.into()),
-            (Fraction(a, b), Fraction(c, d)) => Some(Fraction(a.checked_mul(c)?, b.checked_mul(d)?)),
+            (Fraction(a, b), Fraction(c, d)) => {
+                Some(Fraction(a.checked_mul(c)?, b.checked_mul(d)?))
+            }
             _ => None,
         };
         exact().map(Ok).unwrap_or_else(|| {

@@ -185,7 +185,8 @@ impl Interval {
         if magnitude(&least).max(magnitude(&most)) > MAX_MAGNITUDE {
             return Err(Unbounded::TooLarge);
         }
-        let denominator = denominator.filter(|known| known.largest().bits() <= MAX_MAGNITUDE as u64);
+        let denominator =
+            denominator.filter(|known| known.largest().bits() <= MAX_MAGNITUDE as u64);
         let step = denominator.as_ref().map(|known| BigRational::from(known.largest()).recip());
         let gap = gap.max(least.clone()).max(-&most).max(step.unwrap_or_default());
         Ok(Interval {

@@ -85,7 +85,8 @@ fn interval(
 }
 
 fn domain(term: &Term, intervals: &[Interval], of: &[Domain]) -> Domain {
-    let only = |flag: Option<usize>| Domain { flags: flag.into_iter().collect(), is_complete: true };
+    let only =
+        |flag: Option<usize>| Domain { flags: flag.into_iter().collect(), is_complete: true };
     let (domain, can_fail) = match *term {
         Term::Constant(_) | Term::Present(_) => (only(None), false),
         Term::Operand { present, .. } => (only(present), false),

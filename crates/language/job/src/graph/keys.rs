@@ -185,7 +185,7 @@ impl Graph {
 
     /// `root` and the nodes over the same rows that it is computed from, operands first. Those
     /// that are `known` are left out, with all that only they need.
-    pub(super) fn row_wise_behind(&mut self, root: NodeId, known: impl Fn(NodeId) -> bool) -> Vec<NodeId> {
+    fn row_wise_behind(&mut self, root: NodeId, known: impl Fn(NodeId) -> bool) -> Vec<NodeId> {
         let (mut found, mut stack) = (BTreeSet::new(), vec![root]);
         while let Some(id) = stack.pop().filter(|_| self.spend(1)) {
             let node = self.node(id);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use num_bigint::BigInt;
 use num_traits::{One, Signed, Zero};
 
-use super::{Bounds, Graph, NodeId, Op, Owner};
+use super::{Bounds, Graph, NODE_COST, NodeId, Op, Owner};
 use crate::formula::{LocalFunction, OperandRange};
 
 impl Graph {
@@ -55,7 +55,7 @@ impl Graph {
     pub(crate) fn range_where(&mut self, root: NodeId, present: NodeId) -> OperandRange {
         let flags = self.flags_of(present);
         let mut found: HashMap<NodeId, (Bounds, BigInt)> = HashMap::new();
-        for id in self.row_wise_behind(root, |_| false) {
+        for id in self.arithmetic_behind(root) {
             let (bounds, gap) = self.range_of(id, &flags, &found);
             // The bounds are empty only if no row has all the flags.
             let bounds = Some(bounds.intersection(self.bounds(id)))
@@ -66,6 +66,18 @@ impl Graph {
         }
         let (Bounds { least, most }, gap) = self.known_range(root, &found);
         OperandRange { least, most, gap }
+    }
+
+    /// `root`, and what it is added up and multiplied from, operands first.
+    fn arithmetic_behind(&mut self, root: NodeId) -> BTreeSet<NodeId> {
+        let (mut found, mut stack) = (BTreeSet::new(), vec![root]);
+        while let Some(id) = stack.pop().filter(|_| self.spend(NODE_COST)) {
+            let op = &self.node(id).op;
+            if found.insert(id) && matches!(op, Op::Linear(..) | Op::Product(_)) {
+                stack.extend(op.operands());
+            }
+        }
+        found
     }
 
     /// The bounds of a node where all `flags` are 1, and its least magnitude there other than zero.

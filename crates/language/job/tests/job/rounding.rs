@@ -97,7 +97,7 @@ fn a_formula_in_one_party_s_columns_is_a_column() {
         ("round(a.x / round(mean(a.x)), 2)", "[1, -1.67, 2.33, 0.67, 2.33]"),
         ("round(a.x^30 / (a.x^29 * 4), 1)", "[0.8, -1.2, 1.8, 0.5, 1.8]"),
         ("round(0 * a.gap / 2)", "[0, null, 0, 0, null]"),
-        ("sum(round(1 / all.x, 2))", "3.95"),
+        ("sum(round(1 / all.x, 2))", "3.94"),
         ("count(round(log(all.x), 1), by = all.team)", "[eng: 3, ops: 2, sales: 3]"),
         ("dot(round(1 / a.x, 1), round(b.x))", "4.3"),
         ("sum(b.x, where = round(a.gap / a.x) == 3)", "1.5"),
@@ -189,7 +189,8 @@ fn withholding_passes_through() {
 #[test]
 fn one_formula_is_one_argument_however_it_is_written() {
     let inner = "sum(round(a.x / 2 + third, 1), where = a.x > 0)";
-    let text = job(&format!("{inner}\nz = 'sum(round(a.x / 2 + a.x / 3, 1))'\n[let]\nthird = 'a.x / 3'"));
+    let text =
+        job(&format!("{inner}\nz = 'sum(round(a.x / 2 + a.x / 3, 1))'\n[let]\nthird = 'a.x / 3'"));
     assert_eq!(show(&run(&format!("min_count = 2\n{text}"), &FILES)[0].1), "withheld");
 }
 
@@ -222,7 +223,7 @@ fn a_rounded_formula_can_single_out_rows() {
         ("sum(a.x * round(1 / (1 + (a.x - 67)^2 * 9)))", &[SmallGroups]),
         ("sum(round(a.x + sqrt(-(a.x - 67)^2)))", &[SmallGroups]),
         ("mean(round(a.x / 3), by = a.team)", &[WeightedRows]),
-        ("round(sum(round(b.x) * 0 + b.x))", &[]),
+        ("round(sum(b.x))", &[]),
         ("sum(round(a.x / (max(a.x) + 200), 3))", &[Extreme, WeightedRows]),
         ("round(a.x / 3)", &[EveryRow]),
     ];

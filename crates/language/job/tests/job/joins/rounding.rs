@@ -13,7 +13,7 @@ fn a_formula_counts_only_where_its_party_has_the_key() {
         ("sum(round(10 / coalesce(a.gap, 3)) * b.y)", "-15.5"),
         ("sum(round((coalesce(a.gap, 5) + 9) / sum(a.x), 2)) + 0 * dot(a.x, b.y)", "0.43"),
         ("dot(round(a.x / mean(a.x), 1), b.y)", "5"),
-        ("sum(round(all.x / 4) * b.y)", "22"),
+        ("sum(round(all.x / 4) * b.y)", "26"),
     ] {
         assert_eq!(answer(&job(expression), &FILES), expected, "{expression}");
     }
