@@ -19,8 +19,8 @@ mod limits;
 mod logic;
 mod mutation;
 mod refusals;
-mod study;
 mod rounding;
+mod study;
 mod withholding;
 
 use hushmath_job::{Error, Job, Outputs, Plan, Value};
