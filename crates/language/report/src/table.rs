@@ -137,7 +137,7 @@ impl<'a> Table<'a> {
 
     /// A label for each of the table's label headers. A model without a fit has an empty term.
     pub(crate) fn labels<'r>(&self, row: &'r Row<'_>) -> impl Iterator<Item = &'r str> {
-        row.labels().chain(once("")).take(self.label_headers.len())
+        row.labels().chain(std::iter::repeat("")).take(self.label_headers.len())
     }
 
     pub(crate) fn cell<'r>(&self, row: &Row<'r>, column: usize) -> &'r Value {

@@ -39,6 +39,11 @@ impl Axis {
         (high - low).is_normal().then_some(Axis { low, high, ticks })
     }
 
+    /// Whether the text at its two ends would collide on the narrowest chart.
+    pub(super) fn has_long_ends(&self) -> bool {
+        self.ticks[0].1.len() + self.ticks[self.ticks.len() - 1].1.len() > 10
+    }
+
     /// Where a value lies.
     pub(super) fn at(&self, value: f64) -> String {
         self.length(value - self.low)
@@ -63,7 +68,7 @@ impl Axis {
     }
 
     /// A line at zero, down to `bottom`.
-    pub(super) fn zero(&self, bottom: &str) -> Markup {
+    pub(super) fn zero(&self, bottom: u32) -> Markup {
         html! { line.zero x1=(self.at(0.0)) x2=(self.at(0.0)) y1="0" y2=(bottom) {} }
     }
 }
@@ -74,7 +79,7 @@ pub(super) fn extent(values: impl Iterator<Item = f64>) -> Option<(f64, f64)> {
 }
 
 fn tick_text(tick: f64) -> String {
-    match tick == 0.0 || (1e-4..1e7).contains(&tick.abs()) {
+    match tick == 0.0 || (1e-4..1e6).contains(&tick.abs()) {
         true => tick.to_string(),
         false => format!("{tick:e}"),
     }

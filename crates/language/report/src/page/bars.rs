@@ -28,7 +28,7 @@ impl<'a> Bars<'a> {
     }
 
     pub(super) fn header(&self) -> Markup {
-        html! { svg role="img" aria-label="Chart of the values" height="20" { (self.axis.ticks(1)) } }
+        html! { svg.wide[self.axis.has_long_ends()] role="img" aria-label="Chart of the values" height="20" { (self.axis.ticks(1)) } }
     }
 
     /// A bar from zero, or a dot for a date. A cell without a value has a broken line over the whole axis.
@@ -40,7 +40,7 @@ impl<'a> Bars<'a> {
                     (Some(day), Entry::Date) => circle cx=(axis.at(day)) cy="9" r="4.5" {},
                     (Some(value), _) => {
                         rect.negative[value < 0.0] x=(axis.at(value.min(0.0))) width=(axis.length(value.abs())) y="2" height="14" rx="2" {}
-                        (axis.zero("18"))
+                        (axis.zero(18))
                     },
                     (None, _) => line.gap x1="0" x2="100%" y1="9" y2="9" {},
                 }

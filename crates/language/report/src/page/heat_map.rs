@@ -38,11 +38,11 @@ pub(super) fn chart(table: &Table<'_>) -> Option<Markup> {
     let (left, top) = (room(&down), room(&across));
     let step = ((ROOM - left) / across.len()).clamp(13, 60);
     let (width, height) = (left + step * across.len(), top + ROW_HEIGHT * down.len());
-    let caption = format!("{} down, {last} across", outer.join(" / "));
+    let caption = format!("Overview: {} in rows, {last} in columns", outer.join(" / "));
     Some(html! {
         figure.map {
-            figcaption { (caption) }
-            div.scroll tabindex="0" role="region" aria-label=(caption) {
+            figcaption { (printable(&caption)) }
+            div.scroll tabindex="0" role="group" aria-label="Overview" {
                 svg role="img" aria-label="Heat map of the values in the table below" width=(width) height=(height) viewBox={ "0 0 " (width) " " (height) } {
                     @for (column, label) in across.iter().enumerate() {
                         text transform={ "translate(" (left + step * column + step / 2 + 3) " " (top - 6) ") rotate(-90)" } { (label) }
@@ -65,7 +65,7 @@ pub(super) fn chart(table: &Table<'_>) -> Option<Markup> {
     })
 }
 
-/// The darker a square, the further its value is from zero.
+/// The stronger a square's colour, the further its value is from zero.
 struct Shades {
     least: f64,
     greatest: f64,

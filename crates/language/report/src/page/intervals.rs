@@ -1,7 +1,5 @@
 //! The chart of estimates with their 95% intervals: a model's coefficients, or a test's difference.
 
-use std::collections::HashMap;
-
 use hushmath_job::margin;
 use hushmath_text::printable;
 use maud::{Markup, html};
@@ -16,20 +14,13 @@ struct Interval {
     high: f64,
 }
 
-/// Draws the first `most` rows, if the table has estimates. They are its first column.
-pub(super) fn chart(table: &Table<'_>, most: usize) -> Option<Markup> {
+/// Gives `None` unless the table has estimates, which are then its first column. Terms have
+/// different units, so each row has an axis of its own.
+pub(super) fn chart(table: &Table<'_>) -> Option<Markup> {
     let Columns::Named(fields) = &table.columns else { return None };
-    let rows: Vec<_> = table.rows().take(most).map(|row| (interval(table, &row), row)).collect();
-    // Terms have different units, so each has its own axis. That is the same in every group.
-    let mut ends: HashMap<_, Vec<f64>> = HashMap::new();
-    for (interval, row) in &rows {
-        if let Some(Interval { low, high, .. }) = *interval {
-            ends.entry(&row.own_label).or_default().extend([low, high]);
-        }
-    }
-    let axis = |(term, ends): (_, Vec<f64>)| Some((term, Axis::with_zero(ends.into_iter())?));
-    let axes: HashMap<_, Axis> = ends.into_iter().filter_map(axis).collect();
-    (!axes.is_empty()).then(|| html! {
+    let drawn = |row: &Row<'_>| draw(&interval(table, row)?, &table.figure(row, 0));
+    let rows: Vec<_> = table.rows().map(|row| (drawn(&row), row)).collect();
+    rows.iter().any(|(drawn, _)| drawn.is_some()).then(|| html! {
         figure.intervals {
             figcaption {
                 @if table.kind == Kind::Terms {
@@ -38,15 +29,15 @@ pub(super) fn chart(table: &Table<'_>, most: usize) -> Option<Markup> {
                     "The " (fields[0]) " with its 95% interval"
                 }
             }
-            @for (interval, row) in &rows {
+            @for (drawn, row) in &rows {
                 div {
                     span.term {
                         @for label in row.labels() { bdi { (printable(label)) } }
                         @if table.label_headers.is_empty() { (fields[0]) }
                     }
-                    @match (interval, axes.get(&row.own_label)) {
-                        (Some(interval), Some(axis)) => (draw(interval, axis, &table.figure(row, 0))),
-                        _ => span.absent {
+                    @match drawn {
+                        Some(drawn) => (drawn),
+                        None => span.absent {
                             @if table.figure(row, 0) == Figure::Withheld { "withheld" } @else { "no interval" }
                         },
                     }
@@ -67,15 +58,16 @@ fn interval(table: &Table<'_>, row: &Row<'_>) -> Option<Interval> {
     Some(Interval { low: estimate - margin, estimate, high: estimate + margin })
 }
 
-fn draw(&Interval { low, estimate, high }: &Interval, axis: &Axis, shown: &Figure<'_>) -> Markup {
+fn draw(&Interval { low, estimate, high }: &Interval, shown: &Figure<'_>) -> Option<Markup> {
+    let axis = Axis::with_zero([low, high].into_iter())?;
     let range = format!("{} to {}", rounded(low), rounded(high));
-    html! {
+    Some(html! {
         svg role="img" aria-label={ (shown.text()) ", from " (range) } height="42" {
             (axis.ticks(22))
-            (axis.zero("22"))
+            (axis.zero(22))
             line.interval x1=(axis.at(low)) x2=(axis.at(high)) y1="11" y2="11" {}
             circle cx=(axis.at(estimate)) cy="11" r="4.5" {}
         }
         span.range { (range) }
-    }
+    })
 }

@@ -28,7 +28,8 @@ pub(super) fn results(report: &Report<'_>) -> Markup {
                     Block::Tables(name, tables) => {
                         h3 { (printable(name)) }
                         p.expression { code { (expressions.next().unwrap_or_default()) } }
-                        @for table in &tables { (with_charts(name, table)) }
+                        @for table in &tables { (boxed(name, table)) }
+                        @for chart in tables.iter().filter_map(intervals::chart) { (chart) }
                     },
                 }
             }
@@ -54,7 +55,7 @@ fn single_figures<'a>(
 ) -> Markup {
     let tails = Tails::of(singles.iter().map(|(_, figure)| figure.clone()));
     html! {
-        div.scroll {
+        div.scroll tabindex="0" role="group" aria-label="Single figures" {
             table.singles {
                 thead.unseen { tr { th scope="col" { "output" } th scope="col" { "value" } } }
                 tbody {
@@ -70,7 +71,8 @@ fn single_figures<'a>(
     }
 }
 
-fn with_charts(name: &str, table: &Table<'_>) -> Markup {
+/// A table in a box that scrolls, after its overview if it has one.
+fn boxed(name: &str, table: &Table<'_>) -> Markup {
     let (height, width) = (table.rows().count(), table.width());
     if height == 0 || width == 0 {
         return html! { p.note { "No rows." } };
@@ -79,7 +81,7 @@ fn with_charts(name: &str, table: &Table<'_>) -> Markup {
     let rows = height.min(MOST_CELLS / columns);
     html! {
         @if height > LONG && let Some(map) = heat_map::chart(table) { (map) }
-        div.scroll.long[rows > LONG] tabindex="0" role="region" aria-label=(printable(name)) {
+        div.scroll.long[rows > LONG] tabindex="0" role="group" aria-label=(printable(name)) {
             (figures(table, rows, columns))
         }
         @if (rows, columns) != (height, width) {
@@ -89,7 +91,6 @@ fn with_charts(name: &str, table: &Table<'_>) -> Markup {
                 " are shown. CSV and JSON have them all."
             }
         }
-        @if let Some(chart) = intervals::chart(table, rows) { (chart) }
     }
 }
 
@@ -100,7 +101,7 @@ fn figures(table: &Table<'_>, rows: usize, columns: usize) -> Markup {
     let tails: Vec<Tails> = (0..columns).map(tails).collect();
     let bars = Bars::new(table);
     html! {
-        table.charted[bars.is_some()] {
+        table.charted[bars.is_some()].record[table.label_headers.is_empty()] {
             thead {
                 tr {
                     @for header in &table.label_headers { th.label scope="col" { (printable(header)) } }
