@@ -45,3 +45,8 @@ fn auction() {
 fn vote() {
     run_example("vote");
 }
+
+#[test]
+fn heart_study() {
+    run_example("heart-study");
+}

@@ -86,6 +86,30 @@ fn check_counts_the_keys_of_a_join_and_warns_if_none_is_shared() {
 }
 
 #[test]
+fn members_of_a_group_need_share_keys_only_with_the_party_that_they_are_joined_with() {
+    let check = |members: &[&str], output: &str| {
+        let site = Site::new(&format!(
+            "name = 'j'\nprotocol = 'prefhe'\nreceivers = ['hub']\nalign = 'join'\n\
+             groups.g = {{ members = {members:?}, max_rows = 9, key = ['id'] }}\n\
+             parties.hub = {{ max_rows = 9, key = ['id'] }}\noutputs.y = '{output}'\n"
+        ));
+        site.write("hub.csv", "id\nka\nkc\nkd\nke\n");
+        let mut command = "check job.toml --input hub=hub.csv".to_owned();
+        for member in members {
+            site.write(&format!("{member}.csv"), format!("id\nk{member}\n"));
+            command += &format!(" --input {member}={member}.csv");
+        }
+        let said = site.run(&command).exits(0).err;
+        let warnings = said.lines().filter_map(|line| line.strip_prefix("Warning: "));
+        warnings.filter_map(|line| line.split('.').next()).collect::<Vec<_>>().join("; ")
+    };
+    let across = "dot(g.key, hub.key)";
+    assert_eq!(check(&["a", "b", "c"], across), "`b` and `hub` share no key");
+    assert_eq!(check(&["a", "b", "c", "d", "e"], across), "`b` shares no key with another party");
+    assert_eq!(check(&["a", "c"], "dot(a.key, c.key)"), "`a` and `c` share no key");
+}
+
+#[test]
 fn encoding_and_keep_totals_are_for_one_party_or_all() {
     let site = Site::new(&with_depot_column("{ values = ['é', 'Total'] }"));
     site.write("depot.csv", b"units,kind\n4,\xe9\n3,\xe9\n7,Total\n");

@@ -1,4 +1,4 @@
-//! The README and the deployment page, typed in as they stand.
+//! The README, the tutorial and the deployment page, typed in as they stand.
 
 use std::net::TcpListener;
 
@@ -6,6 +6,7 @@ use crate::harness::{Site, entries};
 
 const README: &str = include_str!("../../README.md");
 const DEPLOYMENT: &str = include_str!("../../docs/deployment.md");
+const TUTORIAL: &str = include_str!("../../docs/tutorial.md");
 const TWO_BANKS: &str = "## Two banks";
 const EXAMPLE: &str = "examples/clinic-and-insurer";
 
@@ -47,6 +48,33 @@ fn the_readme_runs() {
         lines.map(|line| line.replace("cargo run --release --", "hushmath")).collect();
     assert!(lines.len() > 2 && lines.iter().all(|line| line.starts_with("hushmath ")));
     lines.iter().for_each(|line| drop(site.shell(line).exits(0)));
+}
+
+#[test]
+fn the_tutorial_leads_from_tables_to_a_report() {
+    let site = site_with_tables("", "examples/heart-study");
+    let type_in = |part: &str| {
+        for line in blocks(part, "sh").flat_map(str::lines) {
+            site.shell(line).exits(0);
+        }
+        for shown in blocks(part, "console") {
+            let (command, excerpt) = shown.strip_prefix("$ ").unwrap().split_once('\n').unwrap();
+            let ran = site.shell(command).exits(0);
+            let printed = ran.out + &ran.err;
+            for passage in excerpt.split("...\n") {
+                assert!(printed.contains(passage), "{passage} is not in {printed}");
+            }
+        }
+    };
+    let (drafting, rest) = TUTORIAL.split_once("## Edit").unwrap();
+    type_in(drafting);
+    assert!(site.read("study.toml").contains(r#"members = ["north", "south", "west"]"#));
+
+    let job = blocks(rest, "toml").next().unwrap();
+    assert!(include_str!("../../examples/heart-study/job.toml").ends_with(job));
+    site.write("study.toml", job);
+    type_in(rest);
+    assert!(site.read("report.html").contains("What care costs by ward and age"));
 }
 
 #[test]

@@ -40,19 +40,28 @@ pub(super) fn warn_of_no_overlap(plan: &Plan, tables: &[Table]) -> Result<()> {
 }
 
 fn report_overlap(plan: &Plan, tables: &[Option<&Table>], tells_counts: bool) -> Result<()> {
+    let job = plan.job();
+    let section = |party: usize| job.group_of(party).map_or(party, |group| group.members().start);
     for class in plan.pairings() {
-        let file = |&party: &usize| Some((plan.job().parties()[party].name(), tables[party]?));
-        let files: Vec<File<'_>> = class.iter().filter_map(file).collect();
-        for (index, &ours) in files.iter().enumerate() {
+        // The members of a group need share no key, unless they are joined only with each other.
+        let is_one_group = class.iter().all(|&party| section(party) == section(class[0]));
+        let side = |party: usize| if is_one_group { party } else { section(party) };
+        let file =
+            |&party: &usize| Some((side(party), (job.parties()[party].name(), tables[party]?)));
+        let files: Vec<(usize, File<'_>)> = class.iter().filter_map(file).collect();
+        for (index, &(our_side, ours)) in files.iter().enumerate() {
+            let is_partner = |(side, _): &&(usize, File<'_>)| *side != our_side;
             if files.len() > MOST_LISTED_PARTIES {
-                let others = files.iter().filter(|other| other.0 != ours.0);
-                let mut counts = others.map(|&theirs| shared_keys(ours, theirs));
-                if counts.find(|count| !matches!(count, Ok(0))).transpose()?.is_none() {
+                let partners = files.iter().filter(is_partner);
+                let mut counts = partners.map(|&(_, theirs)| shared_keys(ours, theirs)).peekable();
+                if counts.peek().is_some()
+                    && counts.find(|count| !matches!(count, Ok(0))).transpose()?.is_none()
+                {
                     warn(&format!("`{}` shares no key with another party", ours.0));
                 }
                 continue;
             }
-            for &theirs in &files[index + 1..] {
+            for &(_, theirs) in files[index + 1..].iter().filter(is_partner) {
                 match shared_keys(ours, theirs)? {
                     0 => {
                         warn(&format!("`{}` and `{}` share no key", ours.0, theirs.0));

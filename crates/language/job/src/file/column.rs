@@ -102,7 +102,10 @@ fn number(section: &Section<'_>) -> Checked<Kind> {
 
 /// Whether a bound is meant as a date, though it may be in quotes or have a time.
 fn is_date(bound: Field<'_>) -> bool {
-    matches!(bound.value(), DeValue::Datetime(_)) || bound.text().ok().and_then(parse_day).is_some()
+    let has_three_parts = |text: &str| {
+        ['-', '/', '.'].into_iter().any(|separator| text.split(separator).count() == 3)
+    };
+    matches!(bound.value(), DeValue::Datetime(_)) || bound.text().is_ok_and(has_three_parts)
 }
 
 fn dates(section: &Section<'_>) -> Checked<Kind> {

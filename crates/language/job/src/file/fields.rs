@@ -78,6 +78,11 @@ impl From<Mistake> for Fault {
     fn from(mistake: Mistake) -> Self {
         let span = Span::from(mistake.range);
         match mistake.kind {
+            MistakeKind::Syntax { message, remedy: None }
+                if message.starts_with("invalid date") =>
+            {
+                span.fault(shorten(&message), "write a day of the calendar like 2024-01-31")
+            }
             MistakeKind::Syntax { message, remedy } => span.fault(
                 shorten(&message),
                 remedy.unwrap_or(

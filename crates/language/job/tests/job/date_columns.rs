@@ -41,6 +41,8 @@ fn bounds_are_two_plain_dates() {
         ("min = 2024-01-01, max = 2025", "`max` is not a date, though the other bound is"),
         ("min = 0, max = 2024-01-01", "`min` is not a date, though"),
         ("min = '2024-01-01', max = '2024-12-31'", "`min` is in quotes"),
+        ("min = '01/01/2024', max = '31/12/2024'", "without them, like 2024-01-31"),
+        ("min = 2024-1-1, max = 2024-12-31", "a day of the calendar like 2024-01-31"),
         ("min = 2024-01-01T00:00:00Z, max = 2024-12-31", "`min` has a time of day"),
         ("min = 09:00:00, max = 17:00:00", "`min` has a time of day"),
         ("min = 0000-01-01, max = 2024-12-31", "years 1 to 9999"),
