@@ -14,11 +14,13 @@ mod term;
 #[cfg(test)]
 mod tests;
 
+use std::cell::Cell;
 use std::fmt;
 use std::sync::Arc;
 
 use num_bigint::BigInt;
 
+use self::estimate::Undecided;
 pub(crate) use self::interval::Unbounded;
 pub(crate) use self::range::{Analysis, OperandRange};
 pub(crate) use self::term::{Formula, Term, Unary};
@@ -51,15 +53,37 @@ impl LocalFunction {
     }
 
     pub(crate) fn apply(&self, operands: &[BigInt]) -> BigInt {
-        match &self.0 {
+        // No computation uses up 2^64 units.
+        self.apply_within(operands, &Cell::new(u64::MAX)).unwrap_or_default()
+    }
+
+    /// The result, unless it takes more work than the `allowance` has left.
+    pub(crate) fn apply_within(
+        &self,
+        operands: &[BigInt],
+        allowance: &Cell<u64>,
+    ) -> Option<BigInt> {
+        let slowly =
+            |formula, decimals| precise::units(formula, operands, decimals, allowance).ok();
+        Some(match &self.0 {
             Kind::Bucket(breaks) => breaks.partition_point(|next| *next <= operands[0]).into(),
-            Kind::Rounded(formula, decimals) => estimate::units(formula, operands, *decimals)
-                .map(|units| units.map(BigInt::from))
-                .unwrap_or_else(|_| precise::units(formula, operands, *decimals))
-                .unwrap_or_default(),
-            Kind::IsPresent(formula) => estimate::is_present(formula, operands)
-                .unwrap_or_else(|_| precise::units(formula, operands, 0).is_some())
-                .into(),
+            Kind::Rounded(formula, decimals) => match estimate::units(formula, operands, *decimals)
+            {
+                Ok(units) => units.unwrap_or_default().into(),
+                Err(Undecided) => slowly(formula, *decimals)?.unwrap_or_default(),
+            },
+            Kind::IsPresent(formula) => match estimate::is_present(formula, operands) {
+                Ok(is_present) => is_present.into(),
+                Err(Undecided) => slowly(formula, 0)?.is_some().into(),
+            },
+        })
+    }
+
+    /// How many terms it goes through for a row.
+    pub(crate) fn terms(&self) -> usize {
+        match &self.0 {
+            Kind::Bucket(_) => 1,
+            Kind::Rounded(formula, _) | Kind::IsPresent(formula) => formula.terms.len(),
         }
     }
 

@@ -12,6 +12,10 @@ use crate::syntax::{Comparison, Operator};
 /// The operands are three numbers, and a flag that says whether the last is present.
 const FLAG: usize = 3;
 
+fn slowly(formula: &Formula, row: &[BigInt], decimals: i32) -> Option<BigInt> {
+    precise::units(formula, row, decimals, &u64::MAX.into()).unwrap()
+}
+
 fn random_range(random: &mut StdRng) -> [i64; 2] {
     let size = *[3, 20, 1000, 1 << 50].choose(random).unwrap();
     let least = *[-size, 0, 1, size / 2].choose(random).unwrap();
@@ -69,7 +73,7 @@ fn the_fast_way_agrees_with_the_slow_one_and_both_keep_to_the_analysis() {
             let mut row = ranges.map(|range| random_value(random, range)).to_vec();
             row.push(random.random_bool(0.8).into());
             let case = format!("{formula} of {row:?} to {decimals} decimals");
-            let slow = precise::units(&formula, &row, decimals);
+            let slow = slowly(&formula, &row, decimals);
             match estimate::units(&formula, &row, decimals) {
                 Ok(fast) => {
                     assert_eq!(fast.map(BigInt::from), slow, "{case}");
@@ -106,7 +110,7 @@ fn the_fast_way_declines_what_a_float_would_round_wrongly() {
         for (digits, expected) in [(digits, below), (digits + 2, below + 1)] {
             let row = [digits.into()];
             assert!(estimate::units(&of(unary), &row, 0).is_err());
-            assert_eq!(precise::units(&of(unary), &row, 0), Some(expected.into()));
+            assert_eq!(slowly(&of(unary), &row, 0), Some(expected.into()));
         }
     }
 }

@@ -5,6 +5,7 @@
 //! [`Op::PerKey`]. A position is *empty* if no party has a key there.
 
 use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
 
 use num_bigint::BigInt;
 use num_traits::{Signed, Zero};
@@ -115,7 +116,9 @@ impl Graph {
                 Op::Test(Test::Zero, id) => of(id).map(|value| value.is_zero().into()),
                 Op::Local(function, operands) => {
                     let values = operands.iter().map(|id| of(id).cloned());
-                    values.collect::<Option<Vec<_>>>().map(|values| function.apply(&values))
+                    let (function, values) =
+                        (Arc::clone(function), values.collect::<Option<Vec<_>>>());
+                    values.and_then(|values| self.apply(&function, &values))
                 }
                 _ if node.rows != Some(space) => None,
                 Op::Source(_, Source::Key) => Some(has_key.into()),

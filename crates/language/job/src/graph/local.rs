@@ -1,12 +1,13 @@
 //! Nodes that only a party can compute. They enter the joint step as that party's inputs.
 
+use std::cell::Cell;
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use num_bigint::BigInt;
 use num_traits::{One, Signed, Zero};
 
-use super::{Bounds, Graph, NODE_COST, NodeId, Op, Owner};
+use super::{BUDGET, Bounds, Graph, NODE_COST, NodeId, Op, Owner};
 use crate::formula::{LocalFunction, OperandRange};
 
 impl Graph {
@@ -38,9 +39,22 @@ impl Graph {
     ) -> NodeId {
         let constants = operands.iter().map(|&id| self.as_constant(id).cloned());
         match constants.collect::<Option<Vec<_>>>() {
-            Some(constants) => self.constant(function.apply(&constants)),
+            Some(constants) => {
+                let value = self.apply(&function, &constants);
+                self.constant(value.unwrap_or_default())
+            }
             None => self.intern(Op::Local(function, operands), bounds),
         }
+    }
+
+    /// The `function` of some known `values`, unless that uses up the budget.
+    pub(super) fn apply(&mut self, function: &LocalFunction, values: &[BigInt]) -> Option<BigInt> {
+        let left = BUDGET.saturating_sub(self.spent);
+        let allowance = Cell::new(left);
+        let result = function.apply_within(values, &allowance);
+        let work = if result.is_some() { left - allowance.get() } else { left };
+        self.spend(work + function.terms() as u64);
+        result
     }
 
     /// Records that `id` is within `bounds` where `present` is 1, and is zero elsewhere.

@@ -269,6 +269,12 @@ fn refusals_say_what_to_write() {
 }
 
 #[test]
+fn the_planner_pays_for_the_constants_that_it_rounds() {
+    let terms: Vec<String> = (2..400).map(|x| format!("round(log({x} + 1e-1100), 1100)")).collect();
+    assert!(refusal(&job(&terms.join(" + "))).contains("limit of about half a million operations"));
+}
+
+#[test]
 fn a_dataset_has_no_step_that_could_round() {
     let stored = |expression| {
         let text = job(expression).replace("prefhe", "she");
