@@ -39,11 +39,6 @@ impl Axis {
         (high - low).is_normal().then_some(Axis { low, high, ticks })
     }
 
-    /// Whether the text at its two ends would collide on the narrowest chart.
-    pub(super) fn has_long_ends(&self) -> bool {
-        self.ticks[0].1.len() + self.ticks[self.ticks.len() - 1].1.len() > 10
-    }
-
     /// Where a value lies.
     pub(super) fn at(&self, value: f64) -> String {
         self.length(value - self.low)
@@ -62,7 +57,7 @@ impl Axis {
                 @let x = self.at(*value);
                 @let anchor = if index == 0 { "start" } else if index == last { "end" } else { "middle" };
                 line.rule x1=(x) x2=(x) y1=(top) y2=(top + 4) {}
-                text.inner[anchor == "middle"] x=(x) y=(top + 16) text-anchor=(anchor) { (text) }
+                text x=(x) y=(top + 16) text-anchor=(anchor) { (text) }
             }
         }
     }

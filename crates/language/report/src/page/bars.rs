@@ -28,7 +28,7 @@ impl<'a> Bars<'a> {
     }
 
     pub(super) fn header(&self) -> Markup {
-        html! { svg.wide[self.axis.has_long_ends()] role="img" aria-label="Chart of the values" height="20" { (self.axis.ticks(1)) } }
+        html! { svg role="img" aria-label="Chart of the values" height="20" { (self.axis.ticks(1)) } }
     }
 
     /// A bar from zero, or a dot for a date. A cell without a value has a broken line over the whole axis.
