@@ -7,6 +7,7 @@ from pathlib import Path
 
 from compare import chart, operations, report
 from compare.failure import Failure
+from compare.grouped import grouped_mean
 from compare.paths import ROOT
 from compare.programs import Programs
 from compare.scaling import scaling
@@ -59,7 +60,8 @@ def main() -> None:
 
     programs = Programs(options.hushmath, options.rust)
     selection = Selection(options.only or pattern(""))
-    for rows in (operations.ntt, operations.bfv, operations.paillier, inner_product, scaling):
+    whole_jobs = (inner_product, grouped_mean, scaling)
+    for rows in (operations.ntt, operations.bfv, operations.paillier, *whole_jobs):
         rows(programs, selection)
     if not selection.rows:
         raise Failure("no row that can run here matches the filter")

@@ -207,7 +207,7 @@ impl<E: From<hushmath_table::Error>> Backend for ClearBackend<'_, E> {
     }
 }
 
-fn ranked(Ranking { blocks, position, scale }: &Ranking<'_, Integers>) -> BigInt {
+pub(crate) fn ranked(Ranking { blocks, position, scale }: &Ranking<'_, Integers>) -> BigInt {
     let mut rows = Integers::default();
     blocks.iter().for_each(|block| rows.append(block.digits[0]));
     rows.sort_descending();

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use num_bigint::BigInt;
 use num_integer::Integer;
-use num_traits::{Signed, ToPrimitive, Zero};
+use num_traits::{One, Signed, ToPrimitive, Zero};
 
 use crate::graph::Test;
 
@@ -85,6 +85,14 @@ impl Integers {
         }
     }
 
+    /// The integer at `index`, if it fits 128 bits.
+    pub(crate) fn small(&self, index: usize) -> Option<i128> {
+        match &self.0 {
+            Small(values) => values.get(index).copied(),
+            Big(values) => values.get(index)?.to_i128(),
+        }
+    }
+
     /// The integers, if they all fit 128 bits.
     pub(crate) fn to_small(&self) -> Option<Vec<i128>> {
         match &self.0 {
@@ -122,6 +130,15 @@ impl Integers {
         })
     }
 
+    /// The integers with these indices.
+    pub(crate) fn at(&self, indices: &[usize]) -> Self {
+        count_work(indices.len());
+        Integers(match &self.0 {
+            Small(values) => Small(indices.iter().map(|&index| values[index]).collect()),
+            Big(values) => Big(indices.iter().map(|&index| values[index].clone()).collect()),
+        })
+    }
+
     pub(crate) fn without_zeros(&self) -> Self {
         Integers(match &self.0 {
             Small(values) => Small(values.iter().copied().filter(|&value| value != 0).collect()),
@@ -140,6 +157,22 @@ impl Integers {
         self.combine(other, i128::overflowing_add, |a, b| a + b)
     }
 
+    /// Adds `other` to the integers with these indices, which are distinct.
+    pub(crate) fn add_at(&mut self, indices: &[usize], other: &Integers) {
+        fn put<T>(values: &mut [T], indices: &[usize], new: Vec<T>) {
+            indices.iter().zip(new).for_each(|(&index, value)| values[index] = value);
+        }
+        let sums = self.at(indices).add(other);
+        match (&mut self.0, sums) {
+            (Small(values), Integers(Small(sums))) => put(values, indices, sums),
+            (Big(values), sums) => put(values, indices, sums.big().into_owned()),
+            (Small(_), _) => {
+                self.0 = Big(self.big().into_owned());
+                self.add_at(indices, other);
+            }
+        }
+    }
+
     pub(crate) fn multiply(&self, other: &Integers) -> Self {
         let small = |a: i128, b: i128| match (i64::try_from(a), i64::try_from(b)) {
             (Ok(a), Ok(b)) => (i128::from(a) * i128::from(b), false),
@@ -148,7 +181,21 @@ impl Integers {
         self.combine(other, small, |a, b| a * b)
     }
 
+    pub(crate) fn scale(self, factor: &BigInt) -> Self {
+        if factor.is_one() { self } else { self.multiply(&Integers::repeat(factor, self.len())) }
+    }
+
+    /// Raises each integer to a power, which is at least 1.
+    pub(crate) fn power(self, exponent: u32) -> Self {
+        match exponent {
+            0 | 1 => self,
+            _ if exponent.is_multiple_of(2) => self.multiply(&self).power(exponent / 2),
+            _ => self.multiply(&self.clone().power(exponent - 1)),
+        }
+    }
+
     pub(crate) fn sum(&self) -> BigInt {
+        count_work(self.len());
         let small = match &self.0 {
             Small(values) => values.iter().try_fold(0i128, |sum, &value| sum.checked_add(value)),
             Big(_) => None,
@@ -165,6 +212,7 @@ impl Integers {
                 })
                 .collect()
         }
+        count_work(self.len());
         match &self.0 {
             Small(values) => answers(values, test).into(),
             Big(values) => answers(values, test).into(),
@@ -177,6 +225,7 @@ impl Integers {
         small: impl Fn(i128, i128) -> (i128, bool),
         big: fn(&BigInt, &BigInt) -> BigInt,
     ) -> Self {
+        count_work(self.len());
         if let (Small(ours), Small(theirs)) = (&self.0, &other.0) {
             let mut overflowed = false;
             let note = |(value, overflow)| {
@@ -198,4 +247,15 @@ impl Integers {
             Big(values) => Cow::Borrowed(values),
         }
     }
+}
+
+#[cfg(test)]
+thread_local! {
+    /// How many integers this thread has computed on. Tests measure work by it, and not by time.
+    pub(crate) static WORK: std::cell::Cell<usize> = const { std::cell::Cell::new(0) };
+}
+
+fn count_work(_integers: usize) {
+    #[cfg(test)]
+    WORK.set(WORK.get() + _integers);
 }

@@ -68,7 +68,8 @@ impl ProtocolInstance for Joined {
         let others = self.daemons().len() as u64 - 1;
         let each = others * 2 * POINT_BYTES + (others - 1) * CIPHERTEXT_BYTES;
         cost.daemon_bytes = cost.daemon_bytes.saturating_add(self.positions() as u64 * each);
-        cost.round_trips += 2 * others + (2 * others - 1) * self.join.parties().len() as u64;
+        // The tokens go round once. For each party it opens the job, and sends a list there and back.
+        cost.round_trips += others + (3 * others - 1) * self.join.parties().len() as u64;
         cost
     }
 

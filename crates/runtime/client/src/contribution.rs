@@ -44,11 +44,9 @@ impl Contribution {
     }
 
     /// Lays a joined party's rows out at the positions of their keys.
-    pub(crate) fn placed_at(mut self, positions: &[u32]) -> Result<Self> {
-        if let (Some(_), Some(arranged)) = (self.unplaced.take(), &self.table) {
-            self.table = Some(Arc::new(self.job.plan().place(self.party, arranged, positions)?));
-        }
-        Ok(self)
+    pub(crate) fn placed_at(self, positions: &[u32]) -> Result<Self> {
+        let placed = self.table.map(|table| self.job.plan().place(self.party, &table, positions));
+        Ok(Contribution { table: placed.transpose()?.map(Arc::new), unplaced: None, ..self })
     }
 }
 

@@ -145,9 +145,7 @@ impl<'a> Lowering<'a> {
             (Leaves::Narrow, _, Op::Linear(_, terms)) if terms.len() == 1 => None,
             (Leaves::Local | Leaves::Narrow, Owner::Party(party), _)
             | (_, Owner::Party(party), Op::PerKey(..)) => Some(party),
-            (Leaves::Sources(known), Owner::Party(party), _) if known.contains_key(&id) => {
-                Some(party)
-            }
+            (Leaves::Sources(known), ..) if known.contains_key(&id) => Some(0),
             (_, _, &Op::Source(space, _)) => Some(self.pairing.party_of(space)),
             _ => None,
         }

@@ -12,7 +12,7 @@ use super::Plan;
 use super::gather::behind;
 use super::run::{CLEAR_BLOCK_ROWS, local_inputs};
 use crate::clear::Tables;
-use crate::graph::NodeId;
+use crate::graph::{Node, NodeId};
 
 /// A single value is carried in cells of this many bits.
 const LIMB_BITS: u64 = 120;
@@ -90,24 +90,27 @@ impl Plan {
         Ok(tables)
     }
 
-    /// The tables from which the whole job computes `roots` in the clear.
+    /// The tables from which the whole job computes `roots` in the clear, and the reductions behind
+    /// those roots.
     pub(super) fn all_tables<'a>(
         &self,
         files: &'a [Table],
         roots: &[NodeId],
     ) -> Result<Tables<'a>, Error> {
         let (nodes, pairing) = (&self.program.nodes, &self.program.pairing);
+        let mut tables = Tables::new(pairing);
+        files.iter().enumerate().for_each(|(party, file)| tables.set_file(party, file));
+        self.reduce(self.reductions_of_files(roots), &mut tables)?;
         let mut read: HashMap<usize, Vec<NodeId>> = HashMap::new();
-        for id in behind(nodes, roots, |node| !node.is_read()) {
+        let is_needed = |id, node: &Node| !node.is_read() && !tables.singles.contains_key(&id);
+        for id in behind(nodes, roots, is_needed) {
             let node = &nodes[id.index()];
             if let Some(space) = node.rows.filter(|_| node.is_read()) {
                 read.entry(space).or_default().push(id);
             }
         }
         let mut positions = self.positions_in_the_clear(files)?;
-        let mut tables = Tables::new(pairing);
         for (party, file) in files.iter().enumerate() {
-            tables.set_file(party, file);
             let space = pairing.key_space(party);
             if !pairing.is_file(space) {
                 let columns = read.remove(&space).unwrap_or_default();
@@ -119,13 +122,14 @@ impl Plan {
                 tables.set_made(space, table, &columns);
             }
         }
+        self.reduce_all(roots, &mut tables)?;
         Ok(tables)
     }
 
     fn layout(&self, party: usize) -> Layout {
         let nodes = &self.program.nodes;
         let (_, roots) = local_inputs(&self.circuit, party, true);
-        let found = behind(nodes, &roots, |node| node.rows.is_some() && !node.is_read());
+        let found = behind(nodes, &roots, |_, node| node.rows.is_some() && !node.is_read());
         let (mut columns, singles): (Vec<_>, _) =
             found.into_iter().partition(|id| nodes[id.index()].rows.is_some());
         columns.retain(|id| nodes[id.index()].is_read());

@@ -18,7 +18,8 @@ use crate::graph::{Fold, Node, NodeId, Op, Source};
 const MAX_PASSES: usize = 16;
 
 impl Plan {
-    /// The tables from which a party computes `roots`, each with its own rows in their own order.
+    /// The tables from which a party computes `roots`, each with its own rows in their own order,
+    /// and the reductions behind those roots.
     pub(super) fn own_tables<'a>(
         &self,
         party: usize,
@@ -28,25 +29,32 @@ impl Plan {
         let (nodes, pairing) = (&self.program.nodes, &self.program.pairing);
         let (mut tables, space) = (Tables::new(pairing), pairing.key_space(party));
         tables.set_file(party, file);
-        if space == party {
-            return Ok(tables);
+        if space != party {
+            tables.row_counts[space] = file.key_count();
+            self.reduce(self.reductions_of_files(roots), &mut tables)?;
+            let folds = passes(nodes, roots, |id| tables.singles.contains_key(&id));
+            for pass in 1..=folds.iter().map(|&(_, pass)| pass).max().unwrap_or(0) {
+                let due = folds.iter().filter(|&&(_, theirs)| theirs <= pass);
+                let due: Vec<NodeId> = due.map(|&(id, _)| id).collect();
+                let table = self.gather(&tables, party, &due, &[])?;
+                tables.set_made(space, table, &due);
+            }
         }
-        tables.row_counts[space] = file.key_count();
-        let folds = passes(nodes, roots);
-        for pass in 1..=folds.iter().map(|&(_, pass)| pass).max().unwrap_or(0) {
-            let due = folds.iter().filter(|&&(_, theirs)| theirs <= pass);
-            let due: Vec<NodeId> = due.map(|&(id, _)| id).collect();
-            let table = self.gather(&tables, party, &due, &[])?;
-            tables.set_made(space, table, &due);
-        }
+        self.reduce_all(roots, &mut tables)?;
         Ok(tables)
     }
 
     /// Refuses values by key that would take too many passes, or too large a table.
     pub(super) fn check_values_by_key(&self) -> Checked<()> {
         let (nodes, pairing) = (&self.program.nodes, &self.program.pairing);
-        let mut cells = vec![0; pairing.spaces()];
-        for (id, pass) in passes(nodes, &self.roots()) {
+        if (0..self.job.parties.len()).all(|party| !pairing.repeats_keys(party)) {
+            return Ok(());
+        }
+        let (mut cells, roots) = (vec![0; pairing.spaces()], self.roots());
+        let reduced: BTreeSet<_> =
+            self.reductions_of_files(&roots).into_values().flatten().collect();
+        let stored = behind(nodes, &roots, |id, _| !reduced.contains(&id));
+        for (id, pass) in passes(nodes, &roots, |_| false) {
             let Node { rows: Some(space), origin, .. } = nodes[id.index()] else { continue };
             if pass > MAX_PASSES {
                 let cause = format!(
@@ -54,10 +62,12 @@ impl Plan {
                 );
                 return Err(origin.fault(cause, "split the job"));
             }
-            cells[space] += self.job.parties[pairing.party_of(space)].most_keys();
+            if stored.contains(&id) {
+                cells[space] += self.job.parties[pairing.party_of(space)].most_keys();
+            }
             if cells[space] > MAX_CELLS {
                 return Err(origin.fault(
-                    "here a party's values by key, with one for each group that `min_count` covers, pass the limit of 100 million cells",
+                    "here a party's values by key pass the limit of 100 million cells",
                     "lower `max_keys`, use fewer labels, or split the job",
                 ));
             }
@@ -143,10 +153,7 @@ impl<K: Iterator<Item = Result<(Vec<u8>, u64), Error>>> Gatherer<K> {
     fn take(&mut self, block: &[Vec<i128>], rows: u64) -> Result<(), Error> {
         for row in 0..rows as usize {
             if self.rows_left == 0 {
-                let Some((_, rows)) = self.keys.next().transpose()? else {
-                    return Err(Error::Schema("the table was read without its key".into()));
-                };
-                self.rows_left = rows;
+                self.rows_left = rows_of_next(&mut self.keys)?;
                 self.row.clone_from(&self.start);
             }
             for (&(index, fold), column) in self.folds.iter().zip(block) {
@@ -165,6 +172,14 @@ impl<K: Iterator<Item = Result<(Vec<u8>, u64), Error>>> Gatherer<K> {
     }
 }
 
+/// How many rows the next of a table's keys has.
+pub(super) fn rows_of_next(
+    keys: &mut impl Iterator<Item = Result<(Vec<u8>, u64), Error>>,
+) -> Result<u64, Error> {
+    let next = keys.next().transpose()?.map(|(_, rows)| rows);
+    next.ok_or_else(|| Error::Schema("the table was read without its key".into()))
+}
+
 fn out_of_range() -> Error {
     Error::Schema("the table has values outside the ranges that the job declares".into())
 }
@@ -173,24 +188,30 @@ fn out_of_range() -> Error {
 pub(super) fn behind(
     nodes: &[Node],
     roots: &[NodeId],
-    descends: fn(&Node) -> bool,
+    descends: impl Fn(NodeId, &Node) -> bool,
 ) -> BTreeSet<NodeId> {
     let (mut found, mut stack) = (BTreeSet::new(), roots.to_vec());
     while let Some(id) = stack.pop() {
         let node = &nodes[id.index()];
-        if found.insert(id) && descends(node) {
+        if found.insert(id) && descends(id, node) {
             stack.extend(node.op.operands());
         }
     }
     found
 }
 
-/// Each value by key behind `roots`, with the pass that can compute it, counted from 1.
-fn passes(nodes: &[Node], roots: &[NodeId]) -> Vec<(NodeId, usize)> {
+/// Each value by key behind `roots`, with the pass that can compute it, counted from 1. Those
+/// that only `known` nodes need are left out.
+fn passes(
+    nodes: &[Node],
+    roots: &[NodeId],
+    known: impl Fn(NodeId) -> bool,
+) -> Vec<(NodeId, usize)> {
     let (mut passes, mut folds) = (HashMap::new(), Vec::new());
-    for id in behind(nodes, roots, |_| true) {
+    for id in behind(nodes, roots, |id, _| !known(id)) {
         let op = &nodes[id.index()].op;
-        let before: usize = op.operands().iter().map(|id| passes[id]).max().unwrap_or(0);
+        let operands = if known(id) { Vec::new() } else { op.operands() };
+        let before: usize = operands.iter().map(|id| passes[id]).max().unwrap_or(0);
         let is_fold = matches!(op, Op::PerKey(..));
         passes.insert(id, before + usize::from(is_fold));
         folds.extend(is_fold.then_some((id, before + 1)));

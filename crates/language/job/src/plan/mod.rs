@@ -2,6 +2,7 @@
 
 mod arrange;
 mod capacity;
+mod cells;
 mod detour;
 mod digest;
 mod disclosure;

@@ -78,7 +78,7 @@ impl Home {
             && self.clock.now() < ended.expires_at.saturating_add(MAX_GRACE_SECONDS)
         {
             let mut outcome = Ok(());
-            for holder in members.iter().filter(|member| holds_keys(member, true)) {
+            for holder in members.iter().filter(|member| holds_keys(member, || true)) {
                 let peer = own.dial(holder, &Traffic::default())?;
                 let call = tokio::time::timeout(CLOSE_TIMEOUT, close_at(&peer, holder.role, id));
                 let silent = |_| Err(Error::temporary(format!("{} does not answer", holder.name)));
@@ -98,8 +98,8 @@ impl Home {
     fn has_key_holder(&self, definition: &Definition) -> Result<bool> {
         let members = roster::members(definition)?;
         let server = members.iter().find(|member| member.role == Role::Server).cloned();
-        let has_holder = |has_join| members.iter().any(|member| holds_keys(member, has_join));
-        Ok(self.among(server.as_slice()).is_some() && has_holder(has_join(definition)))
+        let is_holder = |member: &Member| holds_keys(member, || has_join(definition));
+        Ok(self.among(server.as_slice()).is_some() && members.iter().any(is_holder))
     }
 }
 
@@ -123,8 +123,8 @@ pub(super) fn has_join(definition: &Definition) -> bool {
 }
 
 /// A proxy holds keys only as a helper of a join.
-fn holds_keys(member: &Member, has_join: bool) -> bool {
-    matches!(member.role, Role::Dealer | Role::Enclave) || has_join && member.role == Role::Proxy
+fn holds_keys(member: &Member, has_join: impl Fn() -> bool) -> bool {
+    matches!(member.role, Role::Dealer | Role::Enclave) || member.role == Role::Proxy && has_join()
 }
 
 /// The id that the facts of [`PENDING_CLOSE`] are kept under.
