@@ -40,10 +40,8 @@ pub(crate) fn with_common_work(
     let calls = CALLS + participants * CALLS_PER_PARTICIPANT;
     let process = Resources::new(calls, PROCESS_BYTES);
 
-    let mut local_values = vec![0; plan.job().parties().len()];
-    plan.circuit().inputs().iter().for_each(|input| local_values[input.party] += input.shape.lanes);
-    let parties = local_values.into_iter().enumerate();
-    let parties = parties.map(|(index, values)| party(index) + local_work(plan, index, values));
+    let parties = 0..plan.job().parties().len();
+    let parties = parties.map(|index| party(index) + local_work(plan, index));
 
     let rows = plan.most_rows();
     let outputs = plan.circuit().values().iter().map(|output| output.shape);
@@ -55,9 +53,9 @@ pub(crate) fn with_common_work(
     )
 }
 
-/// Reading a party's file, and computing this many `values` from each row.
-fn local_work(plan: &Plan, party: usize, values: usize) -> Resources {
-    let schema = plan.schema(party);
+/// Reading a party's file, and computing its values from each row.
+fn local_work(plan: &Plan, party: usize) -> Resources {
+    let (schema, values) = (plan.schema(party), plan.values_per_row(party));
     let rows = schema.max_rows as f64;
     let row = READ_ROW + schema.columns.len() as f64 * READ_CELL + values as f64 * LOCAL_VALUE;
     if schema.key.is_empty() {

@@ -85,10 +85,11 @@ impl Detour {
             // Outputs that share an input come together, so that it need not be held for long.
             part.sort_by_key(|&index| rarest_inputs[roots[index].index()]);
             let packed = packs(nodes, pairing, &roots, &part, |_| bound.rows());
-            let apart = part.iter().map(|&index| vec![index]).collect();
-            let cheaper =
-                [apart, packed].into_iter().min_by_key(|packs| lowered(packs).finish().cost());
-            chosen.extend(cheaper.unwrap_or_default());
+            let apart: Vec<_> = part.iter().map(|&index| vec![index]).collect();
+            // Each output costs at least 1, so many of them need not be lowered apart to know.
+            let cost = lowered(&packed).finish().cost();
+            let is_cheaper = cost < part.len() || cost < lowered(&apart).finish().cost();
+            chosen.extend(if is_cheaper { packed } else { apart });
         }
         let mut lowering = lowered(&chosen);
         plan.program.guards.iter().for_each(|&guard| lowering.guard(guard));
@@ -103,6 +104,11 @@ impl Detour {
     /// value for each row, or their sum.
     pub fn rows_behind(&self, input: usize) -> Option<usize> {
         self.cut[input].rows
+    }
+
+    /// Whether the front computes over any party's rows. If not, it is the same under every bound.
+    pub fn takes_rows(&self) -> bool {
+        self.cut.iter().any(|value| value.rows.is_some())
     }
 
     /// The bits of the widest value that the back tests or gives out, with the room that a test

@@ -76,7 +76,7 @@ impl Detour {
 
     /// The front that goes with tables within `bound`.
     pub(super) fn front(&self, bound: RowBound) -> &Sizing {
-        if bound == RowBound::LONG {
+        if bound == RowBound::LONG || !self.circuits.takes_rows() {
             return &self.long;
         }
         self.fronts[bound.index()].get_or_init(|| {

@@ -22,7 +22,7 @@ use self::total::{State, Total};
 use self::tree::Tree;
 use super::Plan;
 use super::gather::{behind, rows_of_next};
-use super::run::CLEAR_BLOCK_ROWS;
+use super::run::{CLEAR_BLOCK_ROWS, local_inputs};
 use crate::Integers;
 use crate::circuit::{KeptRows, Ranking};
 use crate::clear::{Tables, ranked};
@@ -53,6 +53,25 @@ struct Entry {
 }
 
 impl Plan {
+    /// About how many values a party's local step computes for each row. The cells of a `by` that
+    /// it sums up by itself count as one.
+    #[doc(hidden)]
+    pub fn values_per_row(&self, party: usize) -> usize {
+        let nodes = &self.program.nodes;
+        let [(_, singles), (_, columns)] =
+            [false, true].map(|by_row| local_inputs(&self.circuit, party, by_row));
+        let (mut expander, mut tree) = (Expander::new(nodes), Tree::default());
+        for id in behind(nodes, &singles, |_, node| node.rows.is_none()) {
+            for (operand, _) in self.parts(&nodes[id.index()].op, |_| false) {
+                for term in expander.terms(operand).iter() {
+                    let path = term.selectors.iter();
+                    tree.insert(path.map(|selector| (selector.code.index(), selector.value)), ());
+                }
+            }
+        }
+        columns.len() + tree.most_steps()
+    }
+
     /// The reductions behind `roots` that need nothing but parties' files as they were read. Those
     /// include the counts of keys, which so need no table with a row for each key.
     pub(super) fn reductions_of_files(&self, roots: &[NodeId]) -> Stages {
@@ -95,7 +114,7 @@ impl Plan {
         let (mut parts, mut singles) = (Vec::new(), BTreeSet::new());
         for id in stage {
             let op = &nodes[id.index()].op;
-            for (operand, state) in self.parts(op, tables) {
+            for (operand, state) in self.parts(op, |id| tables.columns.contains_key(&id)) {
                 let terms = expander.terms(operand);
                 let factors = terms.iter().flat_map(|term| &term.factors).map(|&(id, _)| id);
                 singles.extend(factors.filter(|id| nodes[id.index()].rows.is_none()));
@@ -134,12 +153,13 @@ impl Plan {
         Ok(stage.iter().map(value).collect())
     }
 
-    /// Each node whose rows a reduction takes, and what it keeps of them.
-    fn parts(&self, reduction: &Op, tables: &Tables<'_>) -> Vec<(NodeId, State)> {
+    /// Each node whose rows a reduction takes, and what it keeps of them. A value by key that
+    /// `is_stored` is read from its table.
+    fn parts(&self, reduction: &Op, is_stored: impl Fn(NodeId) -> bool) -> Vec<(NodeId, State)> {
         match reduction {
             &Op::Sum(id) => vec![match self.program.nodes[id.index()].op {
                 Op::Test(Test::Negative, operand) => (operand, State::Negatives(BigInt::ZERO)),
-                Op::PerKey(Fold::Max, operand, _) if !tables.columns.contains_key(&id) => {
+                Op::PerKey(Fold::Max, operand, _) if !is_stored(id) => {
                     (operand, State::MaxByKey(Default::default()))
                 }
                 _ => (id, State::Sum(BigInt::ZERO)),

@@ -119,19 +119,25 @@ impl<'a> Expander<'a> {
     fn whole(&mut self, id: NodeId, exponent: u32) -> Term {
         let mut term = Term::of(&BigInt::one());
         match self.selector(id) {
-            Some(selector) => term.selectors.push(selector),
+            Some((selector, value)) => {
+                term.selectors.push(selector);
+                term.coefficient = BigInt::from(value).pow(exponent);
+            }
             None => term.factors.push((id, exponent)),
         }
         term
     }
 
-    /// The rows in which a node is 1, if it is 0 in all others.
-    fn selector(&mut self, id: NodeId) -> Option<Selector> {
+    /// The rows in which a node is not zero, and its value there, if that is always 1 or always -1.
+    fn selector(&mut self, id: NodeId) -> Option<(Selector, i8)> {
         let nodes = self.nodes;
         let node = &nodes[id.index()];
-        if node.rows.is_none() || !node.bounds.within(0, 1) {
-            return None;
-        }
+        let sign = match &node.bounds {
+            _ if node.rows.is_none() => return None,
+            bounds if bounds.within(0, 1) => 1,
+            bounds if bounds.within(-1, 0) => -1,
+            _ => return None,
+        };
         // The graph writes a test for zero among up to three values as `1 - gap^2`.
         let gap = match &node.op {
             &Op::Test(Test::Zero, gap) => Some(gap),
@@ -144,10 +150,13 @@ impl<'a> Expander<'a> {
             },
             _ => None,
         };
-        let (code, value) = self.solve(gap.unwrap_or(id), gap.is_none().into())?;
+        let (code, value) = match gap {
+            Some(gap) if sign == 1 => self.solve(gap, 0)?,
+            _ => self.solve(id, sign)?,
+        };
         let first_operand = |id: &NodeId| nodes[id.index()].op.operands().first().copied();
         let source = std::iter::successors(Some(code), first_operand).take(MOST_LEVELS).last()?;
-        Some(Selector { source, code, value })
+        Some((Selector { source, code, value }, sign))
     }
 
     /// A code, and the value that it has exactly where `id` has `value`. Nodes that differ by a

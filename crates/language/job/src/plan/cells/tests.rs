@@ -101,7 +101,11 @@ fn check_against_walk(plan: &Plan, mut tables: Tables<'_>, output: &str) {
 }
 
 /// Outputs whose work must not grow with rows times cells.
-const GROUPED: [&str; 17] = [
+const GROUPED: [&str; 21] = [
+    "mean(a.x, by = [a.g, a.f0, a.three, a.gap > 400])",
+    "mean(a.x, by = [a.g, cut(a.gap, [100, 300, 500, 700])])",
+    "ttest(a.x, by = a.f0, where = a.g != 'l1')",
+    "chisq(a.g, a.three)",
     "mean(all.x, by = all.g)",
     "var(a.gap, by = a.h, where = a.x > 0 or a.small == 3)",
     "cov(a.x, a.gap, by = a.g)",
@@ -133,6 +137,9 @@ fn one_pass_gives_what_a_walk_of_the_circuit_gives() {
         "sum(a.wide^2 == a.x) + sum(2 * a.x + a.small == 4) + sum(2 * a.x + a.small == 9)",
         "median(concat(a.x, 3, sum(a.small)))",
         "median(if(a.f0 == 'l1', a.x, 20))",
+        "lm(a.x, a.gap, a.g)",
+        "sum((a.f0 == 'l0') * (a.x < 0) * a.x) + sum(((a.x < 0) - 1)^3 * a.gap * ((a.gap < 9) - 1))",
+        "mean(a.x, by = [a.f0 == 'l1', a.three == 'l1', a.f1 != 'l1'])",
         "argmax(c.x, by = c.three)",
         "max(sum(c.x, by = key, where = c.x > max(count(c.gap, by = key))))",
         "sum(max(c.gap, by = key)) + count(c.key)",
@@ -178,4 +185,62 @@ fn a_row_costs_no_more_among_many_cells_than_among_few() {
         let [few, many] = [5, 50].map(|labels| work_of_rows(output, labels));
         assert!(few > 0 && 2 * many < 3 * few, "{output}: {few} against {many}");
     }
+}
+
+#[test]
+fn each_further_column_of_two_labels_doubles_the_cells_and_adds_one_step_to_a_row() {
+    for column in ["a.f#", "a.f# == 'l1'", "a.x == #"] {
+        let [one, three, all] = [1, 3, FLAGS].map(|columns| {
+            let by = (0..columns).map(|flag| column.replace('#', &flag.to_string()));
+            work_of_rows(&format!("mean(a.gap, by = [{}])", Vec::from_iter(by).join(", ")), 2)
+        });
+        assert!(all - three <= 2 * (three - one), "{column}: {one}, {three} and {all}");
+    }
+}
+
+#[test]
+fn the_estimate_counts_the_cells_of_a_by_once() {
+    let values = |output, labels| plan(output, labels).values_per_row(0);
+    let grouped = "var(a.x, by = a.g)";
+    assert_eq!(values(grouped, 5), values(grouped, 50));
+    assert!(values("mean(a.x, by = a.g)", 50) < values(grouped, 50));
+    assert!(values("sum(a.x * b.x, by = a.g)", 50) >= 50);
+}
+
+#[test]
+fn two_thousand_cells_of_ten_parties_are_within_the_budget_beside_their_total() {
+    let labels = |count: usize| Vec::from_iter((0..count).map(label));
+    for by in ["all.k", "[all.g, all.h]"] {
+        let text = format!(
+            "name = 't'\nprotocol = 'prefhe'\nreceivers = ['r']\n\
+             outputs.total = 'mean(all.x)'\n\
+             outputs.means = 'mean(all.x, by = {by})'\n\
+             outputs.variances = 'var(all.x, by = {by})'\n\
+             [groups.sites]\nmembers = {:?}\nmax_rows = 100000\n\
+             columns.x = {{ min = 0, max = 1000, decimals = 2, optional = true }}\n\
+             columns.k.values = {:?}\ncolumns.g.values = {:?}\ncolumns.h.values = {:?}\n",
+            labels(10),
+            labels(2000),
+            labels(40),
+            labels(50),
+        );
+        let plan = Plan::new(Job::parse("job.toml", &text).unwrap()).unwrap();
+        assert!(plan.values_per_row(0) < 20, "{by}");
+    }
+}
+
+#[test]
+fn counting_keys_by_cell_needs_no_value_for_each_key_and_cell() {
+    let job = |output: &str| {
+        let text = format!(
+            "name = 't'\nprotocol = 'prefhe'\nreceivers = ['r']\noutputs.y = '{output}'\n\
+             [parties.a]\nkey = ['id']\nmax_rows = 30000000\nrows_per_key = 2\n\
+             columns.x = {{ min = 0, max = 9 }}\ncolumns.g.values = ['a', 'b', 'c', 'd', 'e']\n"
+        );
+        Plan::new(Job::parse("job.toml", &text).unwrap())
+    };
+    assert!(job("mean(a.x, by = a.g)").is_ok());
+    let stored = (1..=4).map(|power| format!("max(sum(a.x^{power}, by = key))"));
+    let refusal = job(&Vec::from_iter(stored).join(" + ")).err().unwrap().to_string();
+    assert!(refusal.contains("values by key pass the limit of 100 million"), "{refusal}");
 }

@@ -39,6 +39,17 @@ impl<T> Tree<T> {
         self.0[branch].entries.push(entry);
     }
 
+    /// The most entries and columns that one row can meet.
+    pub(super) fn most_steps(&self) -> usize {
+        // A branch comes after the one that leads to it.
+        let mut steps = vec![0; self.0.len()];
+        for (index, Branch { entries, next }) in self.0.iter().enumerate().rev() {
+            let further = next.values().filter_map(|by| by.values().map(|&to| 1 + steps[to]).max());
+            steps[index] = entries.len() + further.sum::<usize>();
+        }
+        steps[0]
+    }
+
     /// Gives `visit` each entry that has rows in `block`, and those rows in ascending order.
     pub(super) fn visit(&self, block: &[Integers], mut visit: impl FnMut(&T, &[usize])) {
         let all = Vec::from_iter(0..block[0].len());
