@@ -137,9 +137,16 @@ impl Compiler<'_> {
                 let range = self.range_factor(row, &needed);
                 segment.weight = self.graph.multiply(segment.weight, range);
             }
+            let codes = factors.iter().map(|factor| factor.parts[segment.index].0.code);
             let mut uncovered = aggregate.factors(&segment.values);
-            if !is_covered {
-                let codes = factors.iter().map(|factor| factor.parts[segment.index].0.code);
+            if is_covered && !predictors.is_empty() {
+                let is_number =
+                    |index: &usize| *index == 0 || predictors[index - 1].factor.is_none();
+                uncovered =
+                    (0..arity).filter(is_number).map(|index| segment.values[index]).collect();
+            }
+            // A model covers each of its groups, but not the rows that two of them share.
+            if !is_covered || factors.len() > by.len() + 1 {
                 uncovered.extend(codes.chain([segment.weight]));
             }
             self.opening.uncovered.push(uncovered);

@@ -51,7 +51,8 @@ impl Compiler<'_> {
     ) -> Checked<(Arc<[Axis]>, Vec<Sample>)> {
         let axes: Arc<[Axis]> = factors.iter().map(|factor| factor.axis.clone()).collect();
         let cells = axes.iter().map(|axis| axis.labels.len() as u64).fold(1, u64::saturating_mul);
-        self.spend(cells.saturating_mul(8))?;
+        // The labels of one column were paid for when they were gathered.
+        self.spend(if axes.len() > 1 { cells.saturating_mul(8) } else { 0 })?;
         let mut members: Vec<Vec<Segment>> = vec![Vec::new(); cells as usize];
         for (index, segment) in sample.segments.iter().enumerate() {
             let parts: Vec<_> = factors.iter().map(|factor| &factor.parts[index]).collect();

@@ -50,7 +50,7 @@ impl Compiler<'_> {
         let remedy = match aggregate {
             Some(Sum | Count | Min | Max) => return Ok(()),
             Some(Mean) => format!(
-                "a mean is finished in the clear, so divide last, as in `sum(sum({x}, by = key)) / sum(count({x}, by = key))`, or multiply out, as in `sum({x}, by = key) > 10 * count({x}, by = key)`"
+                "a mean is finished in the clear, so round it, as in `round(sum({x}, by = key) / count({x}, by = key), 2)`, or multiply out, as in `sum({x}, by = key) > 10 * count({x}, by = key)`"
             ),
             Some(Dot) => "write it as `sum(x * y, by = key)`".to_owned(),
             _ => format!(

@@ -202,7 +202,7 @@ impl Compiler<'_> {
             }
             _ => Err(span.fault(
                 "an exponent must be a constant whole number, 0 or more",
-                "write a negative power as `1 / x^2`, and a root as `sqrt(x)`",
+                "write a negative power as `1 / x^2`, a root as `sqrt(x)`, and any other as `exp(y * log(x))`",
             )),
         }
     }
@@ -273,9 +273,12 @@ impl Compiler<'_> {
         match cell {
             Cell::Secret(secret) => Ok(*secret),
             Cell::Finished(_) => Err(self.secret_after_clear()),
-            Cell::Category(_) => Err(self.fault(
+            Cell::Category(category) => Err(self.fault(
                 "a category is not a number",
-                "compare it with a label, as in party.team == 'sales', or group with `by =`",
+                match self.derived.get(category.labels).is_some_and(|made| made.intervals.is_some()) {
+                    true => "`cut`, `year` and `month` give labels, for `by =` and `==`; compare or subtract the values themselves, as in `d >= date('2024-01-01')`",
+                    false => "compare it with a label, as in party.team == 'sales', or group with `by =`",
+                },
             )),
             Cell::Date(_) => Err(self.fault(
                 "a date is not a number",
@@ -283,7 +286,7 @@ impl Compiler<'_> {
             )),
             Cell::Label(_) => {
                 Err(self
-                    .fault("a label is not a number", "compare it with a category, using == or !="))
+                    .fault("a label is not a number", "compare it with a category, using == or !=; to make groups, write `by = condition` or `by = cut(x, [40, 65])`"))
             }
         }
     }

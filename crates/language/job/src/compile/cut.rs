@@ -46,6 +46,7 @@ impl Intervals {
 
 impl Compiler<'_> {
     /// Compiles `cut(value, list)`.
+    #[inline(never)]
     pub(super) fn cut(&mut self, value: Value, list: &Expression) -> Checked<Value> {
         let (span, mut has_dates) = (self.graph.origin, false);
         value.each_cell(&mut |cell, _| has_dates |= matches!(cell, Cell::Date(_)));

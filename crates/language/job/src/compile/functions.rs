@@ -8,11 +8,13 @@ use super::signatures::{Function, resolve};
 use super::unknown::PERCENTILE;
 use super::{Compiler, Value};
 use crate::decimal::power_of_ten;
-use crate::error::Checked;
+use crate::error::{Checked, Span};
 use crate::shape::{Matrix, Part, Shaped};
 use crate::syntax::{Call, Expression};
 
 impl Compiler<'_> {
+    /// Calls nest deeply, so what this one calls is not inlined, which keeps its stack frame small.
+    #[inline(never)]
     pub(super) fn call(&mut self, call: &Call, whole: &Expression) -> Checked<Value> {
         match resolve(call, whole.span)? {
             Function::Round => self.round(call, whole.span),
@@ -23,11 +25,15 @@ impl Compiler<'_> {
             }
             Function::Aggregate(aggregate) => self.call_aggregate(Some(aggregate), call, whole),
             Function::Quantile => self.call_aggregate(None, call, whole),
-            function => self.call_plain(function, call, whole),
+            function => {
+                let operands = self.evaluate_all(&call.arguments)?;
+                self.apply(function, operands, whole)
+            }
         }
     }
 
     /// Compiles a call of `aggregate`, or else of `quantile`, whose fraction decides which it is.
+    #[inline(never)]
     fn call_aggregate(
         &mut self,
         aggregate: Option<Aggregate>,
@@ -78,17 +84,18 @@ impl Compiler<'_> {
         Ok(operands)
     }
 
-    /// Compiles a call of a function that takes its arguments as they are, and no named one.
-    fn call_plain(
+    /// Applies a function that takes its arguments as they are, and no named one.
+    #[inline(never)]
+    fn apply(
         &mut self,
         function: Function,
-        call: &Call,
+        operands: Vec<Written>,
         whole: &Expression,
     ) -> Checked<Value> {
-        let operands = self.evaluate_all(&call.arguments)?;
         self.graph.origin = whole.span;
         self.note_repeated_keys(operands.iter().map(|operand| (&operand.value, operand.shown)));
-        let mut arguments: Vec<Value> = operands.into_iter().map(|operand| operand.value).collect();
+        let (mut arguments, shown): (Vec<Value>, Vec<Span>) =
+            operands.into_iter().map(|operand| (operand.value, operand.shown)).unzip();
 
         // These finish in the clear as a whole if any argument does.
         let mut clear = matches!(function, Function::Finished(_));
@@ -97,8 +104,8 @@ impl Compiler<'_> {
                 value.each_cell(&mut |cell, _| clear |= matches!(cell, Cell::Finished(_)))
             });
         }
-        for (value, argument) in arguments.iter().zip(&call.arguments).filter(|_| clear) {
-            self.note_revealed(value, argument.shown);
+        for (value, shown) in arguments.iter().zip(shown).filter(|_| clear) {
+            self.note_revealed(value, shown);
         }
         match function {
             Function::Abs => {

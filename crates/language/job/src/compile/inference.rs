@@ -18,8 +18,10 @@ const INTERCEPT: &str = "intercept";
 /// An argument of `lm` after the first.
 pub(super) struct Predictor {
     name: String,
-    /// Its labels, if it is a category.
+    /// The groups that it splits the rows into, if it is a category or a condition.
     pub factor: Option<Factor>,
+    /// Whether it is a category. A condition is one term, like any number.
+    has_labels: bool,
 }
 
 /// One column of a model's design.
@@ -113,12 +115,14 @@ impl Compiler<'_> {
         let (mut predictors, mut terms) = (Vec::new(), 0);
         for (index, &(span, shown)) in places.iter().enumerate().skip(1) {
             let name = self.written(shown).to_owned();
-            let categories = rows.iter().map(|row| match row.cell[index] {
-                Cell::Category(category) => Some(category),
-                _ => None,
-            });
-            let categories: Option<Vec<_>> = categories.collect();
-            let factor = categories.map(|categories| self.factor(categories, shown)).transpose()?;
+            let cells = rows.iter().map(|row| &row.cell[index]);
+            let has_labels = cells.clone().all(|cell| matches!(cell, Cell::Category(_)));
+            let is_condition = cells.clone().all(|cell| self.check_condition(cell).is_ok())
+                && !cells.clone().all(|cell| self.as_constant(cell).is_some());
+            let categories = cells.filter(|_| has_labels || is_condition);
+            let categories: Vec<_> = categories.filter_map(|cell| self.as_category(cell)).collect();
+            let factor =
+                (!categories.is_empty()).then(|| self.factor(categories, shown)).transpose()?;
             terms += factor.as_ref().map_or(1, |factor| factor.axis.labels.len() - 1);
             if terms > MAX_TERMS {
                 return Err(span.fault(
@@ -132,12 +136,13 @@ impl Compiler<'_> {
                     "rename this definition",
                 ));
             }
-            predictors.push(Predictor { name, factor });
+            predictors.push(Predictor { name, factor, has_labels });
         }
         Ok(predictors)
     }
 
-    /// Compiles a linear model. It is withheld if a label of a category has too few of its rows.
+    /// Compiles a linear model. It is withheld if a label of a category, or either side of a
+    /// condition, has too few of its rows.
     pub(super) fn model(
         &mut self,
         sample: &Sample,
@@ -146,11 +151,13 @@ impl Compiler<'_> {
     ) -> Checked<Value> {
         let mut cells = vec![sample.clone()];
         let mut terms = Vec::new();
-        for (Predictor { name, factor }, argument) in predictors.iter().zip(1..) {
-            match factor {
+        for (Predictor { name, factor, has_labels }, argument) in predictors.iter().zip(1..) {
+            if let Some(factor) = factor {
+                cells.extend(self.split(Aggregate::Model, sample, &[factor])?.1);
+            }
+            match factor.as_ref().filter(|_| *has_labels) {
                 Some(factor) => {
-                    cells.extend(self.split(Aggregate::Model, sample, &[factor])?.1);
-                    terms.extend(self.indicator_terms(factor, argument).into_iter().skip(1));
+                    terms.extend(self.indicator_terms(factor, argument).into_iter().skip(1))
                 }
                 None => terms.push(Term::of(sample, argument, name)),
             }

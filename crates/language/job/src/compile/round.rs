@@ -18,6 +18,7 @@ use crate::shape::Shaped;
 use crate::syntax::{Call, Expression};
 
 impl Compiler<'_> {
+    #[inline(never)]
     pub(super) fn round(&mut self, call: &Call, span: Span) -> Checked<Value> {
         let decimals = call.arguments.get(1).map_or(Ok(0), |decimals| self.decimals(decimals))?;
         let (earlier_notes, earlier_uses) = (take(&mut self.operands), self.opening.through.len());

@@ -22,6 +22,31 @@ impl Compiler<'_> {
         Some(self.graph.has_row_by_key(filter, self.pairing.party_of(node.rows?)))
     }
 
+    /// The one column that a rounded formula is a function of, as `x` is for `log(x + 1)`.
+    fn sole_operand(&self, id: NodeId) -> Option<NodeId> {
+        let Op::Local(function, operands) = &self.graph.node(id).op else { return None };
+        let values = function.values().into_iter().map(|(index, _)| operands[index]);
+        let mut columns: Vec<NodeId> =
+            values.filter(|&id| self.graph.node(id).rows.is_some()).collect();
+        columns.dedup();
+        let (&[column], false) = (&columns[..], function.is_condition()) else { return None };
+        self.sole_term(column)
+    }
+
+    /// The one node that `id` is made of, apart from constants and from flags that it is multiplied by.
+    fn sole_term(&self, mut id: NodeId) -> Option<NodeId> {
+        loop {
+            let op = &self.graph.node(id).op;
+            let mut parts = op.operands();
+            match op {
+                Op::Linear(..) => {}
+                Op::Product(_) => parts.retain(|&part| !self.graph.bounds(part).within(0, 1)),
+                _ => return Some(id),
+            }
+            [id] = parts.try_into().ok()?;
+        }
+    }
+
     /// Sets the support of each segment. Returns whether the arguments, or the rows that are
     /// `counted`, have a value by key with a `where` as a factor.
     pub(super) fn note_support(
@@ -38,6 +63,7 @@ impl Compiler<'_> {
             while let Some(root) = roots.pop() {
                 let factors = self.factors(root);
                 roots.extend(factors.iter().flat_map(|&id| self.graph.formula_factors(id)));
+                roots.extend(factors.iter().filter_map(|&id| self.sole_operand(id)));
                 supports.extend(factors.into_iter().filter_map(|id| self.support(id)));
             }
             is_filtered |= !supports.is_empty();

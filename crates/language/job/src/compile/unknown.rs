@@ -43,6 +43,10 @@ const REWRITES: &[(&str, &str)] = &[
     ("range", "write it as max(x) - min(x)"),
     ("sem", "write it as stddev(x) / sqrt(count(x))"),
     ("geomean", "write it as exp(mean(round(log(x), 6)))"),
+    (
+        "floor",
+        "for whole units use `round(x)`, which goes to the nearest; for bands use `cut(x, [40, 65])`, which needs no floor",
+    ),
     ("log10", "write it as log(x) / log(10)"),
     ("log2", "write it as log(x) / log(2)"),
     ("table", "count the rows by several columns, as in count(g, by = [g, h])"),

@@ -24,6 +24,7 @@ use self::estimate::Undecided;
 pub(crate) use self::interval::Unbounded;
 pub(crate) use self::range::{Analysis, OperandRange};
 pub(crate) use self::term::{Formula, Term, Unary};
+use crate::syntax::Operator;
 
 /// A function from integers to an integer, which a party applies row by row in its local step.
 #[derive(Debug, PartialEq, Eq, Hash)]
@@ -90,6 +91,33 @@ impl LocalFunction {
     /// Whether it sorts rows into cases, as a comparison does, rather than giving each a number.
     pub(crate) fn is_condition(&self) -> bool {
         !matches!(self.0, Kind::Rounded(..))
+    }
+
+    /// The index of each operand that a formula reads as a number, and that of the operand which
+    /// says where it is present.
+    pub(crate) fn values(&self) -> Vec<(usize, Option<usize>)> {
+        let (Kind::Rounded(formula, _) | Kind::IsPresent(formula)) = &self.0 else {
+            return vec![(0, None)];
+        };
+        let read = |term: &Term| match *term {
+            Term::Operand { index, present, .. } => Some((index, present)),
+            _ => None,
+        };
+        formula.terms.iter().filter_map(read).collect()
+    }
+
+    /// Whether it can give a number for a row in which an operand is missing.
+    pub(crate) fn asks_if_present(&self) -> bool {
+        let asks = |term: &Term| {
+            matches!(
+                term,
+                Term::Present(_)
+                    | Term::FirstPresent(_)
+                    | Term::Select(..)
+                    | Term::Binary(Operator::And | Operator::Or, ..)
+            )
+        };
+        matches!(&self.0, Kind::Rounded(formula, _) if formula.terms.iter().any(asks))
     }
 
     /// The indices of operands whose being zero makes a rounded formula zero or missing.

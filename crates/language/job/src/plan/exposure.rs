@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use hushmath_table::Kind;
 
 use super::Plan;
+use crate::formula::LocalFunction;
 use crate::graph::{Node, NodeId, Op, Source};
 
 /// A way in which what the receivers are given can expose single rows.
@@ -117,7 +118,10 @@ impl Plan {
             Op::Local(..) if node.rows.is_none() => {}
             // Rounding is a staircase of comparisons, and `1 / x` or `exp(x)` can be steeper than
             // any power.
-            Op::Local(function, _) => {
+            Op::Local(function, operands) => {
+                if !function.asks_if_present() {
+                    trace.row = self.values_trace(function, operands, traces);
+                }
                 trace.row.has_condition |= function.is_condition() || node.bounds.has_at_most(3);
                 trace.row.degree = u32::MAX;
             }
@@ -145,6 +149,26 @@ impl Plan {
             trace.row.joined = Some((space, space));
         }
         trace
+    }
+
+    /// The trace of a function's operands, without the flags that only say where each is present.
+    /// Those leave rows out of an aggregate, as they do for any other operator.
+    fn values_trace(
+        &self,
+        function: &LocalFunction,
+        operands: &[NodeId],
+        traces: &[Trace],
+    ) -> RowTrace {
+        let factors = |index: usize| match &self.program.nodes[operands[index].index()].op {
+            Op::Product(factors) => factors.clone(),
+            _ => vec![(operands[index], 1)],
+        };
+        let trace = |(value, present): (usize, Option<usize>)| {
+            let (mut value, flags) = (factors(value), present.map(factors).unwrap_or_default());
+            value.retain(|factor| !flags.contains(factor));
+            self.product_trace(&value, traces)
+        };
+        function.values().into_iter().map(trace).fold(RowTrace::default(), RowTrace::with)
     }
 
     fn product_trace(&self, factors: &[(NodeId, u32)], traces: &[Trace]) -> RowTrace {

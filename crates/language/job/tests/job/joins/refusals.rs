@@ -80,7 +80,7 @@ fn several_rows_a_key_do_not_pair_and_the_refusal_shows_the_rewrite() {
 #[test]
 fn by_key_takes_four_aggregates_of_one_party_s_rows() {
     for (expression, wanted) in [
-        ("mean(m.cost, by = key)", "sum(sum(m.cost, by = key)) / sum(count(m.cost, by = key))"),
+        ("mean(m.cost, by = key)", "round(sum(m.cost, by = key) / count(m.cost, by = key), 2)"),
         ("median(m.cost, by = key)", "only `sum`, `count`, `min` and `max`"),
         ("quantile(m.cost, 0.5, by = key)", "only `sum`, `count`, `min` and `max`"),
         ("sum(sum(a.x * b.y, by = key))", "needs the rows of one party"),

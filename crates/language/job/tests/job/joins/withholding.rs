@@ -158,3 +158,14 @@ fn a_where_by_key_is_covered_without_a_join_or_a_stated_count() {
     let text = super::without_join(&job(output)).replace("min_count = 1", "");
     assert_eq!(answer(&text, &FILES), "withheld");
 }
+
+#[test]
+fn a_formula_in_a_value_by_key_counts_the_keys_that_pass_its_where() {
+    let shown = |least| {
+        let output = format!(
+            "sum(round(log(v + 50), 2))\n[let]\nv = 'sum(m.cost, by = key, where = m.cost > {least})'"
+        );
+        answer(&withholding(&job(&output), 3), &FILES)
+    };
+    assert_eq!([shown(40), shown(0)], ["withheld", "16.74"]);
+}

@@ -1,6 +1,6 @@
 //! Small groups in tables of several columns, in tests and in models.
 
-use hushmath_job::Job;
+use hushmath_job::{Exposure, Job};
 
 use super::{ROWS, answer_and_reply, job};
 
@@ -68,6 +68,7 @@ fn a_test_with_one_small_cell_sends_nothing_of_any() {
         "lm(all.y, all.x, cut(all.x, [12]))",
         "lm(all.y, all.x, cut(all.x, [26]))",
         "lm(all.y, all.x, where = all.x > 25)",
+        "lm(all.y, all.x > 25)",
     ] {
         assert_eq!(answer_and_reply(&job(&[test], 3), ROWS), ("withheld".into(), vec![]), "{test}");
     }
@@ -102,4 +103,15 @@ fn whatever_can_make_a_small_group_brings_the_default_count() {
     assert_eq!(min_count("lm(a.x, a.g)"), 5);
     assert_eq!(min_count("sum(sum(a.x, by = key, where = a.x > 9))"), 5);
     assert_eq!(min_count("sum(sum(a.x, by = key))"), 1);
+}
+
+#[test]
+fn the_plan_warns_of_just_the_groups_that_are_not_withheld() {
+    let warns = |output| {
+        crate::plan(&job(&[output], 3)).disclosures()[0].exposures.contains(&Exposure::SmallGroups)
+    };
+    assert!(warns("lm(all.x, all.g, all.s)") && warns("lm(all.x, all.g, all.x > 5)"));
+    assert!(!warns("lm(all.x, all.g)") && !warns("lm(all.x, all.x > 5)"));
+    assert!(!warns("mean(round(all.y / (all.x + 1), 2), by = all.g)"));
+    assert!(warns("mean(round(coalesce(all.y / 3, 0) * 7, 2) * all.x, by = all.g)"));
 }
