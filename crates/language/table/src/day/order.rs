@@ -41,9 +41,9 @@ impl Order {
 
     /// The format of the dates that were added, if they settle it.
     pub(crate) fn format(&self) -> Option<&'static str> {
-        match self.formats.as_deref().filter(|_| !self.has_date_cells)? {
-            &[only] => Some(only),
-            &[first, _] if first == WITH_POINTS || !self.matters => Some(first),
+        match *self.formats.as_deref().filter(|_| !self.has_date_cells)? {
+            [only] => Some(only),
+            [first, _] if first == WITH_POINTS || !self.matters => Some(first),
             _ => None,
         }
     }
