@@ -198,8 +198,11 @@ impl Compiler<'_> {
         (span, shown): (Span, Span),
     ) -> Checked<Factor> {
         // `party.key` is 1 in every row, so whoever groups by it means `by = key`.
-        let names_key =
-            self.written(shown).rsplit('.').next().is_some_and(|name| name.trim() == KEY);
+        let is_name = |text: &str| text.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
+        let names_key = self
+            .written(shown)
+            .split_once('.')
+            .is_some_and(|(party, column)| is_name(party) && column == KEY);
         let category = |row: &Part<Vec<Cell>>| {
             let cell = &row.cell[index];
             let is_key = names_key && cell.number().is_some_and(|key| key.value == NodeId::ONE);
