@@ -1,19 +1,19 @@
 //! One random job with its tables, and the check of its outputs.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use hushmath_job::{Error, Job, Outputs, Plan, Protocol};
 use hushmath_table::Table;
 use rand::prelude::*;
 
-use crate::SMALL_JOBS;
 use crate::compare::agrees;
-use crate::direct::{Answer, Direct, Met};
+use crate::direct::{Answer, Direct};
 use crate::expression::Expression;
+use crate::features::{Evaluated, Feature};
 use crate::generate::Generator;
-use crate::keys::Overlap;
-use crate::parties::Parties;
+use crate::parties::{DEFAULT_MIN_COUNT, Parties, Purpose};
 use crate::withhold::{Selection, Verdict};
+use crate::{SMALL_JOBS, STUDIES};
 
 /// Levels of products that are allowed on top for a job that compares, such as to pick a cell.
 const LEVELS_AFTER_TESTS: u32 = 6;
@@ -26,54 +26,12 @@ pub(crate) struct Room {
     pub compares: bool,
     /// Whether it joins its parties, or has several rows a key.
     pub by_key: bool,
+    /// Whether it runs without encryption, so that there is time for every rare case.
+    pub is_clear: bool,
     /// Bits of a result.
     pub bits: u64,
     /// Levels of products between parties.
     pub depth: u32,
-}
-
-/// What the outputs of some jobs must have among them. Under a protocol that compares, only an
-/// output that does so between parties counts for the first five.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Feature {
-    /// It shows a quantile of two rows or more.
-    Quantile,
-    /// It has a cell with too few rows.
-    Small,
-    /// It has a cell that would leave too few rows if it were subtracted.
-    Subtracted,
-    /// It is computed from a withheld value.
-    Derived,
-    /// It has a cell that `min_count` covers, and that is shown.
-    Shown,
-    /// It shows a cell that joins two parties whose keys lie so.
-    Overlap(Overlap),
-    /// It shows a cell that joins so many parties.
-    Joins(usize),
-    /// It shows a cell that pairs a concatenation with a party.
-    PairedConcatenation,
-    /// It shows a cell that pairs a party through `by = key`, in a join or not.
-    PerKey { is_joined: bool },
-    /// It has a cell with too few rows, which only a join puts under `min_count`.
-    SmallJoin,
-    /// It has a cell with enough rows and too few keys.
-    FewKeys,
-}
-
-impl Room {
-    pub(crate) fn features(self) -> Vec<Feature> {
-        use Feature::*;
-        if !self.by_key {
-            return vec![Quantile, Small, Subtracted, Derived, Shown];
-        }
-        let mut features = vec![Joins(2), Joins(3), Joins(4), PairedConcatenation, FewKeys];
-        features.extend(crate::keys::Overlap::ALL.map(Overlap));
-        features.extend([false, true].map(|is_joined| PerKey { is_joined }));
-        if self.compares {
-            features.extend([Subtracted, SmallJoin]);
-        }
-        features
-    }
 }
 
 /// What became of the outputs that were drawn.
@@ -95,6 +53,8 @@ pub(crate) struct Tally {
 /// A job, its tables and its answers.
 pub(crate) struct Case {
     report: Report,
+    /// The job file up to its outputs.
+    head: String,
     parties: Parties,
     random: StdRng,
     outputs: Vec<Expected>,
@@ -103,10 +63,13 @@ pub(crate) struct Case {
 }
 
 /// An output, and how its plan would be if it were alone in the job.
-struct Drawn {
-    expression: Expression,
+#[derive(Clone)]
+pub(crate) struct Drawn {
+    pub expression: Expression,
     is_joint: bool,
-    compares: bool,
+    pub compares: bool,
+    /// Whether it has inputs from several parties.
+    pub is_shared: bool,
 }
 
 struct Expected {
@@ -122,14 +85,24 @@ impl Case {
         let outputs = if SMALL_JOBS.contains(&seed) { 3 } else { 8 };
         let mut random = StdRng::seed_from_u64(seed);
         // Where nothing is compared, withholding leaves the daemons little to do.
-        let counts =
-            if room.compares { [1, 3, 1, 2, 1, 3, 1, 5] } else { [1, 1, 1, 3, 1, 1, 1, 2] };
+        let counts = if room.compares {
+            [1, 3, 1, 2, 1, 3, 1, DEFAULT_MIN_COUNT]
+        } else {
+            [1, 1, 1, 3, 1, 1, 1, 2]
+        };
         let min_count = counts[seed as usize % counts.len()];
         let draw = if room.by_key { Parties::keyed } else { Parties::random };
-        let parties = draw(&mut random, room.bits, min_count);
+        let is_study = STUDIES.contains(&seed) || random.random_ratio(1, 6);
+        let is_family = is_study && min_count > 1 && random.random_ratio(1, 3);
+        let is_ample = is_study && random.random_ratio(2, 3);
+        let parties = draw(&mut random, Purpose { result_bits: room.bits, min_count, is_ample });
         // Under PREFHE, a job that compares nothing runs in another way.
         let has_two_ways = matches!(room.protocol, Protocol::Prefhe | Protocol::PrefheLite);
         let compares = room.compares && !(has_two_ways && seed.is_multiple_of(4));
+        // In such a job nothing but a value by key calls for the default `min_count`.
+        let is_plain = min_count == DEFAULT_MIN_COUNT && !parties.are_joined() && random.random();
+        let filtered =
+            (0..parties.list.len()).find(|&party| is_plain && parties.pairs_per_key(party));
         let mut generator = Generator {
             random: &mut random,
             parties: &parties,
@@ -137,16 +110,24 @@ impl Case {
             lets: vec![],
             family: None,
         };
-        let mut report = Report { seed, job: String::new() };
+        let mut report =
+            Report { seed, job: String::new(), tables: parties.comments(), is_current: true };
         let (mut drawn, mut too_large, mut refusals) = (Vec::new(), 0, Vec::new());
         for _ in 0..outputs {
             let (known, family) = (generator.lets.len(), generator.family.clone());
-            let expression = generator.output();
-            report.job = text(room, &generator, [&expression]);
+            let expression = match filtered {
+                Some(party) => generator.filtered_only_by_key(party),
+                None if is_family => generator.family_member(),
+                None if is_study => generator.study_output(),
+                None => generator.output(),
+            };
+            report.job = text(&head(room, &generator), [&expression]);
             match plan(&report.job) {
                 Ok(plan) if fits(&plan, room) => {
                     let (depth, compares) = (plan.circuit().depth(), plan.circuit().compares());
-                    drawn.push(Drawn { expression, is_joint: depth > 0, compares });
+                    let inputs = plan.circuit().inputs();
+                    let is_shared = inputs.iter().any(|input| input.party != inputs[0].party);
+                    drawn.push(Drawn { expression, is_joint: depth > 0, compares, is_shared });
                     continue;
                 }
                 // The generator does not keep each `where` and `by` to one party.
@@ -162,13 +143,31 @@ impl Case {
             generator.lets.truncate(known);
             generator.family = family;
         }
-        report.job = text(room, &generator, drawn.iter().map(|output| &output.expression));
+        let head = head(room, &generator);
+        report.job = text(&head, drawn.iter().map(|output| &output.expression));
+        let outputs = Expected::all(drawn, &parties, room);
+        report.is_current = false;
+        Case { report, head, parties, random, outputs, too_large, refusals }
+    }
 
-        let mut survey = Direct::new(&parties, 1, &[]);
-        drawn.iter().for_each(|output| drop(survey.evaluate(&output.expression)));
-        let expect = |output| Expected::of(output, &parties, &survey.met.selections, room);
-        let outputs = drawn.into_iter().map(expect).collect();
-        Case { report, parties, random, outputs, too_large, refusals }
+    /// Drops the outputs that add no wanted feature, unless another output owes one to them.
+    pub(crate) fn narrow(&mut self, room: Room, is_wanted: impl Fn(&Feature) -> bool) {
+        let mut wanted = BTreeSet::new();
+        let adds = |output: &&Expected| {
+            let before = wanted.len();
+            wanted.extend(output.features.iter().copied().filter(&is_wanted));
+            wanted.len() > before
+        };
+        let kept = self.outputs.iter().filter(adds).map(|output| output.drawn.clone()).collect();
+        let outputs = Expected::all(kept, &self.parties, room);
+        if wanted
+            .iter()
+            .all(|feature| outputs.iter().any(|output| output.features.contains(feature)))
+        {
+            self.report.job =
+                text(&self.head, outputs.iter().map(|output| &output.drawn.expression));
+            self.outputs = outputs;
+        }
     }
 
     pub(crate) fn features(&self) -> impl Iterator<Item = &Feature> {
@@ -181,6 +180,7 @@ impl Case {
         tally: &mut Tally,
         run: &mut impl FnMut(&str, Vec<Table>) -> Outputs,
     ) {
+        self.report.is_current = true;
         tally.too_large += self.too_large;
         tally.refusals.append(&mut self.refusals);
         if self.outputs.is_empty() {
@@ -205,50 +205,25 @@ impl Case {
 }
 
 impl Expected {
+    /// The answers of a job that has these outputs.
+    fn all(drawn: Vec<Drawn>, parties: &Parties, room: Room) -> Vec<Expected> {
+        let mut survey = Direct::new(parties, 1, &[]);
+        drawn.iter().for_each(|output| drop(survey.evaluate(&output.expression)));
+        let expect = |output| Expected::of(output, parties, &survey.met.selections, room);
+        drawn.into_iter().map(expect).collect()
+    }
+
     /// `job` has every aggregate of the job, with nothing withheld.
     fn of(drawn: Drawn, parties: &Parties, job: &[Selection], room: Room) -> Expected {
         let mut direct = Direct::new(parties, parties.min_count, job);
         let (answer, met) = (direct.evaluate(&drawn.expression), direct.met);
-        let has = |verdict| parties.min_count > 1 && met.verdicts.contains(&verdict);
-        let is_aggregate = matches!(drawn.expression, Expression::Aggregate { .. });
-        let has_feature = |feature: &Feature| match feature {
-            _ if has(Verdict::Undecided) => false,
-            Feature::Overlap(overlap) => {
-                parties.are_joined() && overlaps(&met, parties).any(|met| met == *overlap)
-            }
-            Feature::Joins(count) => {
-                parties.are_joined() && met.pairings.iter().any(|set| set.len() == *count)
-            }
-            Feature::PairedConcatenation => met.paired_concatenation,
-            Feature::PerKey { is_joined } => {
-                let has_repeats =
-                    |&party: &usize| parties.list[party].places().any(|(_, nth)| nth > 0);
-                *is_joined == parties.are_joined()
-                    && drawn.expression.to_string().contains("by = key")
-                    && met.pairings.iter().flatten().any(has_repeats)
-            }
-            Feature::SmallJoin => met.small_join,
-            Feature::FewKeys => met.few_keys,
-            _ if drawn.compares != room.compares => false,
-            Feature::Quantile => met.quantile,
-            Feature::Small => has(Verdict::Small),
-            Feature::Subtracted => has(Verdict::Subtracted),
-            Feature::Derived => !is_aggregate && (has(Verdict::Small) || has(Verdict::Subtracted)),
-            Feature::Shown => has(Verdict::Shown),
-        };
-        let features = room.features().into_iter().filter(has_feature).collect();
-        let answer = (!has(Verdict::Undecided)).then_some(answer);
+        let answer = if drawn.expression.is_date() { answer.into_dates() } else { answer };
+        let answer = (!met.verdicts.contains(&Verdict::Undecided)).then_some(answer);
+        let features = answer.as_ref().map_or(Vec::new(), |answer| {
+            Evaluated { drawn: &drawn, answer, met: &met, parties, job }.features(room)
+        });
         Expected { drawn, answer, rounded: met.rounded, features }
     }
-}
-
-/// How the keys lie of each two parties whose rows have met.
-fn overlaps(met: &Met, parties: &Parties) -> impl Iterator<Item = Overlap> {
-    let keys = |party: usize| parties.list[party].key_set();
-    let pairs = met.pairings.iter().flat_map(|set| {
-        set.iter().flat_map(|&first| set.range(first + 1..).map(move |&second| (first, second)))
-    });
-    pairs.map(move |(first, second)| Overlap::of(&keys(first), &keys(second)))
 }
 
 pub(crate) fn plan(job_text: &str) -> Result<Plan, Error> {
@@ -261,35 +236,38 @@ fn fits(plan: &Plan, room: Room) -> bool {
     circuit.depth() <= depth && circuit.outputs().iter().all(|output| output.bits <= room.bits)
 }
 
-fn text<'a>(
-    room: Room,
-    generator: &Generator<'_>,
-    outputs: impl IntoIterator<Item = &'a Expression>,
-) -> String {
+fn head(room: Room, generator: &Generator<'_>) -> String {
     let lets =
         (0..).zip(&generator.lets).map(|(index, (_, value))| format!("v{index} = \"{value}\"\n"));
-    let outputs = (0..).zip(outputs).map(|(index, value)| format!("o{index} = \"{value}\"\n"));
     format!(
-        "name = \"generated\"\nprotocol = \"{}\"\nreceivers = [\"auditor\"]\n{}\n[let]\n{}[outputs]\n{}",
+        "name = \"generated\"\nprotocol = \"{}\"\nreceivers = [\"auditor\"]\n{}\n[let]\n{}",
         room.protocol,
         generator.parties.text(),
-        lets.collect::<String>(),
-        outputs.collect::<String>()
+        lets.collect::<String>()
     )
+}
+
+fn text<'a>(head: &str, outputs: impl IntoIterator<Item = &'a Expression>) -> String {
+    let outputs = (0..).zip(outputs).map(|(index, value)| format!("o{index} = \"{value}\"\n"));
+    format!("{head}[outputs]\n{}", outputs.collect::<String>())
 }
 
 /// Prints the case if anything panics, the code under test included.
 struct Report {
     seed: u64,
     job: String,
+    tables: String,
+    /// Whether it is being drawn or checked, and not just waiting to be picked.
+    is_current: bool,
 }
 
 impl Drop for Report {
     fn drop(&mut self) {
-        if std::thread::panicking() {
+        if self.is_current && std::thread::panicking() {
             eprintln!(
-                "{}\n# To run this case alone, set HUSHMATH_SEEDS={1}..{2}",
+                "{}{}\n# To run this case alone, set HUSHMATH_SEEDS={}..{}",
                 self.job,
+                self.tables,
                 self.seed,
                 self.seed + 1
             );

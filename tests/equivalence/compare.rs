@@ -5,14 +5,18 @@ use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::{Signed, Zero};
 
-use crate::direct::{Answer, Cell, ROOT_DECIMALS, scaled};
+use crate::direct::{Answer, Cell, DECIMALS, scaled};
 
-/// `rounded` says that `answer` rests on a rounded root.
+/// `rounded` says that `answer` rests on a root, logarithm or exponential that was rounded.
 pub(crate) fn agrees(value: &Value, answer: &Answer, rounded: bool) -> bool {
     let cell = |value: &Value, cell: &Cell| match (value, cell) {
         (Value::Null, Cell::Missing) => true,
         _ if value.is_withheld() => *cell == Cell::Withheld,
         (Value::Number(text), Cell::Number(number)) => prints(text, number, rounded),
+        (Value::Number(text), Cell::About { value, tolerance }) => {
+            (text.parse::<f64>().unwrap() - value).abs() <= *tolerance
+        }
+        (Value::Number(text), Cell::Label(date)) => text == date,
         _ => false,
     };
     match (value, answer) {
@@ -50,6 +54,6 @@ fn prints(text: &str, number: &BigRational, rounded: bool) -> bool {
         return error.is_zero() && !fraction.ends_with('0');
     }
     // Roots may multiply out, or cancel, to a decimal that ends.
-    let is_exact = rounded && error <= scaled(1, ROOT_DECIMALS / 2) * (number.abs() + scaled(1, 0));
+    let is_exact = rounded && error <= scaled(1, DECIMALS / 2) * (number.abs() + scaled(1, 0));
     is_exact || digits.magnitude().to_string().len() == 17 && error * scaled(2, 0) <= unit
 }

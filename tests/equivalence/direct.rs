@@ -1,32 +1,29 @@
 //! What an expression means: its value in fractions, straight from the definitions.
+//!
+//! A date is its number of days since 1970-01-01.
+
+mod aggregate;
+mod answer;
+mod inference;
+mod reals;
+mod statistics;
+mod tails;
 
 use std::collections::BTreeSet;
 
-use num_bigint::BigInt;
 use num_rational::BigRational;
-use num_traits::{One, Signed, Zero};
+use num_traits::{Signed, ToPrimitive, Zero};
 
+pub(crate) use self::answer::{Answer, Cell, scaled};
+use self::answer::{infix, numeric, row_wise, transpose, truth};
+pub(crate) use self::reals::DECIMALS;
+use crate::calendar::period;
 use crate::expression::Expression;
+use crate::features::Corner;
+use crate::labels::labels;
 use crate::parties::{Parties, Party};
-use crate::rows::{Named, Row, key_count};
-use crate::withhold::{Group, Selection, Verdict, conjuncts};
-
-#[derive(Clone, Debug, PartialEq)]
-pub(crate) enum Cell {
-    Missing,
-    Withheld,
-    Number(BigRational),
-    Label(&'static str),
-}
-
-#[derive(Clone, Debug)]
-pub(crate) enum Answer {
-    Scalar(Cell),
-    Column(Vec<Cell>),
-    /// Its rows, and how long each is.
-    Matrix(Vec<Vec<Cell>>, usize),
-    Groups(Vec<(&'static str, Answer)>),
-}
+use crate::rows::Row;
+use crate::withhold::{Selection, Verdict};
 
 pub(crate) struct Direct<'a> {
     parties: &'a Parties,
@@ -41,7 +38,7 @@ pub(crate) struct Direct<'a> {
 /// What an evaluation has come across.
 #[derive(Default)]
 pub(crate) struct Met {
-    /// A root that is no fraction.
+    /// A root, a logarithm or an exponential that is no fraction.
     pub rounded: bool,
     pub selections: Vec<Selection>,
     /// The verdict on each cell of an aggregate that `min_count` covers.
@@ -55,10 +52,8 @@ pub(crate) struct Met {
     pub small_join: bool,
     /// A cell that has enough rows, but too few keys.
     pub few_keys: bool,
+    pub corners: BTreeSet<Corner>,
 }
-
-/// Decimals to which a root is taken.
-pub(crate) const ROOT_DECIMALS: u32 = 200;
 
 impl<'a> Direct<'a> {
     pub(crate) fn new(parties: &'a Parties, min_count: usize, job: &'a [Selection]) -> Self {
@@ -70,7 +65,9 @@ impl<'a> Direct<'a> {
             Expression::Number(digits, scale) => {
                 Answer::Scalar(Cell::Number(scaled(*digits, *scale)))
             }
-            Expression::Label(label) => Answer::Scalar(Cell::Label(label)),
+            Expression::Date(day) => Answer::Scalar(Cell::Number(scaled(*day, 0))),
+            Expression::Label(label) => Answer::Scalar(Cell::Label(label.clone())),
+            Expression::List(_) => panic!("{expression} has no value"),
             Expression::Column(party, name) => Answer::Column(self.column(*party, name)),
             Expression::PerKey { party, function, argument, filter } => {
                 Answer::Column(self.per_key(*party, function, argument, filter.as_deref()))
@@ -86,7 +83,28 @@ impl<'a> Direct<'a> {
                 let arguments = vec![self.over(None, &arguments[0]), self.evaluate(&arguments[1])];
                 self.call("poly", arguments)
             }
-            Expression::Let(_, inner) => self.evaluate(inner),
+            Expression::Call("cut", arguments) => {
+                let labels = labels(expression, self.parties);
+                let breaks = arguments[1].items().iter();
+                let breaks: Vec<_> = breaks.map(|at| self.constant(at)).collect();
+                categorised(self.evaluate(&arguments[0]), |x| {
+                    self.meet(Corner::OnABreak, breaks.contains(x));
+                    labels[breaks.iter().filter(|at| *at <= x).count()].clone()
+                })
+            }
+            Expression::Call(unit @ ("year" | "month"), arguments) => {
+                categorised(self.evaluate(&arguments[0]), |day| {
+                    period(unit, day.to_i128().unwrap())
+                })
+            }
+            Expression::Call("round", arguments) => {
+                let (rounded, x) = (self.met.rounded, self.evaluate(&arguments[0]));
+                // What comes out is exact, whatever went in.
+                self.met.rounded = rounded;
+                let decimals = self.constant(&arguments[1]).to_u32().unwrap();
+                numeric(&[x], |x| Some(self.round(x[0], decimals)))
+            }
+            Expression::Let(_, inner) | Expression::Group(_, inner) => self.evaluate(inner),
             Expression::Prefix(operator, inner) => numeric(&[self.evaluate(inner)], |x| {
                 Some(if *operator == "not" { truth(x[0].is_zero()) } else { -x[0] })
             }),
@@ -95,6 +113,8 @@ impl<'a> Direct<'a> {
             }
             Expression::Infix(left, operator, right) => {
                 let operands = [self.evaluate(left), self.evaluate(right)];
+                let [a, b] = operands.each_ref().map(Answer::levels);
+                self.meet(Corner::UnevenLevels, a.min(b) > 0 && a != b);
                 row_wise(&operands, &mut |cells| infix(&cells[0], operator, &cells[1]))
             }
             Expression::Call(function, arguments) => {
@@ -116,6 +136,14 @@ impl<'a> Direct<'a> {
         }
     }
 
+    fn constant(&mut self, expression: &Expression) -> BigRational {
+        self.evaluate(expression).cells()[0].number().unwrap().clone()
+    }
+
+    fn meet(&mut self, corner: Corner, is_met: bool) {
+        self.met.corners.extend(is_met.then_some(corner));
+    }
+
     /// Evaluates at other rows.
     fn over(&mut self, rows: Option<Vec<Row>>, expression: &Expression) -> Answer {
         let outer = std::mem::replace(&mut self.rows, rows);
@@ -133,13 +161,13 @@ impl<'a> Direct<'a> {
             match column.cells[row] {
                 None => Cell::Missing,
                 Some(code) if !column.labels.is_empty() => {
-                    Cell::Label(column.labels[code as usize])
+                    Cell::Label(column.labels[code as usize].to_owned())
                 }
                 Some(digits) => Cell::Number(scaled(digits, column.decimals)),
             }
         };
         let Some(rows) = &self.rows else {
-            let holders = self.holders(party).iter();
+            let holders = self.parties.holders(party).iter();
             return holders.flat_map(|party| (0..party.rows).map(|row| cell(party, row))).collect();
         };
         let at = |row: &Row| {
@@ -174,109 +202,6 @@ impl<'a> Direct<'a> {
         keys.into_iter().map(cell).collect()
     }
 
-    /// For each value by key in `arguments` that has a `where`, the keys with a row that passes it.
-    fn supports(&mut self, named: &Named, arguments: &[Expression]) -> Vec<BTreeSet<Row>> {
-        let mut supports = Vec::new();
-        for filtered in arguments.iter().flat_map(Expression::filtered_by_key) {
-            let Expression::PerKey { party, argument, filter, .. } = filtered.clone() else {
-                continue;
-            };
-            let count = Expression::PerKey { party, function: "count", argument, filter };
-            let counts = self.over(named.rows(), &count).cells();
-            let rows = named.rows().into_iter().flatten().zip(counts);
-            let passing = rows.filter(|(_, count)| count.number().is_some_and(|n| !n.is_zero()));
-            supports.push(passing.map(|(row, _)| row).collect());
-        }
-        supports
-    }
-
-    fn over_rows(
-        &mut self,
-        function: &'static str,
-        arguments: &[Expression],
-        filter: Option<&Expression>,
-        by: Option<&Expression>,
-    ) -> Answer {
-        let before = self.met.verdicts.len();
-        let operands = arguments.iter().chain(filter).chain(by);
-        let named = Named::by(operands.clone().filter(|_| self.parties.by_key), &self.parties.list);
-        let filters_by_key = operands.clone().any(|operand| !operand.filtered_by_key().is_empty());
-        let operands: Vec<_> = operands.map(|operand| self.over(named.rows(), operand)).collect();
-        let has_withheld_operand = self.withheld_since(before);
-        let supports = self.supports(&named, if function == "count" { &[] } else { arguments });
-        let mut rows = Vec::new();
-        row_wise(&operands, &mut |cells| {
-            rows.push(cells.to_vec());
-            Cell::Missing
-        });
-        let numbered = || (0..rows.len() as u32).map(|key| Row { part: 0, key, nth: 0 }).collect();
-        let (arity, names): (_, Vec<Row>) =
-            (arguments.len(), named.rows().unwrap_or_else(numbered));
-        assert_eq!(names.len(), rows.len());
-        let counts = |row: &[Cell], label: Option<&'static str>| {
-            !row.contains(&Cell::Missing)
-                && (filter.is_none() || row[arity].holds() == Some(true))
-                && label.is_none_or(|label| row.last() == Some(&Cell::Label(label)))
-        };
-        let group = |label| {
-            let kept = names.iter().zip(&rows).filter(|(_, row)| counts(row, label));
-            let rows: BTreeSet<Row> = kept.map(|(name, _)| *name).collect();
-            let passes = |row: &&Row| supports.iter().all(|support| support.contains(row));
-            Group { label, passing: rows.iter().filter(passes).copied().collect(), rows }
-        };
-        let labels = by.map_or(vec![None], |by| self.labels(by).into_iter().map(Some).collect());
-        let selection = Selection {
-            function,
-            argument: arguments[0].to_string(),
-            values: names.iter().zip(&rows).map(|(name, row)| (*name, row[0].clone())).collect(),
-            has_parts: named.has_parts(),
-            shares_keys: self.parties.are_joined() && named.pairs_a_concatenation(),
-            filters_by_key,
-            is_by_key: matches!(
-                arguments[0].resolved(),
-                Expression::PerKey { function: "sum" | "count", .. }
-            ),
-            repeats_keys: names.iter().any(|row| row.nth > 0),
-            is_joined: self.parties.are_joined() && !named.pairings().is_empty(),
-            conditions: filter.map(conjuncts).unwrap_or_default(),
-            by: by.map(Expression::to_string),
-            cells: labels.into_iter().map(group).collect(),
-        };
-
-        let mut answers = Vec::new();
-        for (cell, verdict) in
-            selection.cells.iter().zip(selection.verdicts(self.job, self.min_count))
-        {
-            if !has_withheld_operand && selection.is_covered() {
-                self.met.verdicts.push(verdict);
-                self.met.small_join |= verdict == Verdict::Small && filter.or(by).is_none();
-                self.met.few_keys |=
-                    (key_count(&cell.rows) + 1..=cell.rows.len()).contains(&self.min_count);
-            }
-            if has_withheld_operand || verdict != Verdict::Shown {
-                answers.push(Answer::Scalar(Cell::Withheld));
-                continue;
-            }
-            let kept = (1..).zip(&names).filter(|(_, name)| cell.rows.contains(name));
-            let positions: Vec<u32> = kept.map(|(position, _)| position).collect();
-            let column = |index: usize| {
-                let cells = positions.iter().map(|&position| &rows[position as usize - 1][index]);
-                // Only `count` takes a category, and needs no more than a number for each row.
-                cells.map(|cell| cell.number().cloned().unwrap_or_default()).collect()
-            };
-            let columns: Vec<_> = (0..arity).map(column).collect();
-            answers.push(self.aggregate(function, &columns, &positions));
-            self.met.pairings.extend(named.pairings());
-            self.met.paired_concatenation |= named.pairs_a_concatenation();
-        }
-        let labels: Vec<_> = selection.cells.iter().filter_map(|cell| cell.label).collect();
-        self.met.selections.push(selection);
-        match by {
-            None => answers.remove(0),
-            Some(_) => Answer::Groups(labels.into_iter().zip(answers).collect()),
-        }
-    }
-
     /// Whether a cell has been withheld since there were this many verdicts.
     fn withheld_since(&self, verdicts: usize) -> bool {
         self.met.verdicts[verdicts..].iter().any(|&verdict| verdict != Verdict::Shown)
@@ -286,6 +211,8 @@ impl<'a> Direct<'a> {
         match (function, arguments.as_slice()) {
             ("abs", _) => numeric(&arguments, |x| Some(x[0].abs())),
             ("sqrt", _) => numeric(&arguments, |x| self.root(x[0])),
+            ("log", _) => numeric(&arguments, |x| self.log(x[0])),
+            ("exp", _) => numeric(&arguments, |x| Some(self.exp(x[0]))),
             ("if", _) => row_wise(&arguments, &mut |cells| match cells[0].holds() {
                 None => Cell::Missing,
                 Some(holds) => cells[if holds { 1 } else { 2 }].clone(),
@@ -294,7 +221,7 @@ impl<'a> Direct<'a> {
                 row_wise(&arguments, &mut |cells| Cell::Number(truth(cells[0] != Cell::Missing)))
             }
             ("coalesce", _) => row_wise(&arguments, &mut |cells| {
-                cells.iter().find_map(Cell::number).cloned().into()
+                cells.iter().find(|cell| **cell != Cell::Missing).cloned().unwrap_or(Cell::Missing)
             }),
             ("concat", _) => Answer::Column(arguments.iter().flat_map(Answer::cells).collect()),
             ("matrix", _) => {
@@ -335,243 +262,11 @@ impl<'a> Direct<'a> {
             _ => panic!("no function {function}"),
         }
     }
-
-    fn aggregate(&mut self, function: &str, x: &[Vec<BigRational>], positions: &[u32]) -> Answer {
-        let first_at = |best: Option<&BigRational>| {
-            Some(scaled(positions[x[0].iter().position(|value| Some(value) == best)?], 0))
-        };
-        Answer::Scalar(Cell::from(match function {
-            "count" => Some(scaled(x[0].len(), 0)),
-            "sum" => Some(x[0].iter().sum()),
-            "dot" => Some(dot(&x[0], &x[1])),
-            "mean" => mean(&x[0]),
-            "min" => x[0].iter().min().cloned(),
-            "max" => x[0].iter().max().cloned(),
-            "argmin" => first_at(x[0].iter().min()),
-            "argmax" => first_at(x[0].iter().max()),
-            "median" | "quantile" => {
-                self.met.quantile |= x[0].len() > 1;
-                let p = x.get(1).and_then(|p| p.first().cloned());
-                quantile(&x[0], &p.unwrap_or(scaled(5, 1)))
-            }
-            "var" => covariance(&x[0], &x[0]),
-            "cov" => covariance(&x[0], &x[1]),
-            "stddev" => covariance(&x[0], &x[0]).and_then(|variance| self.root(&variance)),
-            "corr" => self.correlation(&x[0], &x[1]),
-            "linreg" => match least_squares(&x[0], &x[1..]) {
-                Some(fit) => return Answer::Column(fit.into_iter().map(Cell::Number).collect()),
-                None => None,
-            },
-            _ => panic!("no aggregate {function}"),
-        }))
-    }
-
-    fn correlation(&mut self, x: &[BigRational], y: &[BigRational]) -> Option<BigRational> {
-        let spread = self.root(&(covariance(x, x)? * covariance(y, y)?))?;
-        divide(&covariance(x, y)?, &spread)
-    }
-
-    fn root(&mut self, square: &BigRational) -> Option<BigRational> {
-        let shift = BigInt::from(10).pow(ROOT_DECIMALS);
-        let widened = square.numer() * square.denom() * &shift * &shift;
-        let root = (!square.is_negative()).then(|| widened.sqrt())?;
-        self.met.rounded |= &root * &root != widened;
-        Some(BigRational::new(root, square.denom() * shift))
-    }
-
-    /// Every label that is declared for `category`, in the order of first mention.
-    fn labels(&self, category: &Expression) -> Vec<&'static str> {
-        let mentions: Vec<_> = match category {
-            Expression::Column(party, name) => self
-                .holders(*party)
-                .iter()
-                .flat_map(|party| party.column(name).labels.clone())
-                .collect(),
-            Expression::Call(_, parts) => parts.iter().flat_map(|part| self.labels(part)).collect(),
-            _ => panic!("{category} is no category"),
-        };
-        let is_first = |&index: &usize| !mentions[..index].contains(&mentions[index]);
-        (0..mentions.len()).filter(is_first).map(|index| mentions[index]).collect()
-    }
-
-    fn holders(&self, party: Option<usize>) -> &[Party] {
-        party.map_or(&self.parties.list, |party| &self.parties.list[party..=party])
-    }
 }
 
-impl Cell {
-    fn number(&self) -> Option<&BigRational> {
-        if let Cell::Number(number) = self { Some(number) } else { None }
-    }
-
-    fn holds(&self) -> Option<bool> {
-        self.number().map(One::is_one)
-    }
-}
-
-impl From<Option<BigRational>> for Cell {
-    fn from(number: Option<BigRational>) -> Cell {
-        number.map_or(Cell::Missing, Cell::Number)
-    }
-}
-
-impl Answer {
-    fn cells(&self) -> Vec<Cell> {
-        match self {
-            Answer::Scalar(cell) => vec![cell.clone()],
-            Answer::Column(cells) => cells.clone(),
-            _ => panic!("{self:?} is no column"),
-        }
-    }
-
-    fn rows(&self) -> (Vec<Vec<Cell>>, usize) {
-        match self {
-            Answer::Matrix(rows, width) => (rows.clone(), *width),
-            _ => (self.cells().into_iter().map(|cell| vec![cell]).collect(), 1),
-        }
-    }
-}
-
-/// A row-wise operation whose result is missing if an operand is.
-fn numeric(
-    operands: &[Answer],
-    mut apply: impl FnMut(&[&BigRational]) -> Option<BigRational>,
-) -> Answer {
-    row_wise(operands, &mut |cells| {
-        let numbers: Option<Vec<_>> = cells.iter().map(Cell::number).collect();
-        numbers.and_then(|numbers| apply(&numbers)).into()
+/// The label of each number.
+fn categorised(numbers: Answer, mut label: impl FnMut(&BigRational) -> String) -> Answer {
+    row_wise(&[numbers], &mut |cells| {
+        cells[0].number().map_or(Cell::Missing, |number| Cell::Label(label(number)))
     })
-}
-
-/// A row-wise operation, whose result is withheld if an operand is.
-fn row_wise(operands: &[Answer], apply: &mut dyn FnMut(&[Cell]) -> Cell) -> Answer {
-    let rank = |operand: &&Answer| match operand {
-        Answer::Groups(_) => 0,
-        Answer::Matrix(..) => 1,
-        Answer::Column(_) => 2,
-        Answer::Scalar(_) => 3,
-    };
-    let mut at = |row: usize, column: usize| {
-        let cell = |operand: &Answer| match operand {
-            Answer::Scalar(cell) => cell.clone(),
-            Answer::Column(cells) => cells[row].clone(),
-            Answer::Matrix(rows, _) => rows[row][column].clone(),
-            Answer::Groups(_) => unreachable!("groups are taken apart first"),
-        };
-        let cells: Vec<_> = operands.iter().map(cell).collect();
-        let result = apply(&cells);
-        if cells.contains(&Cell::Withheld) { Cell::Withheld } else { result }
-    };
-    match operands.iter().min_by_key(rank).unwrap() {
-        Answer::Scalar(_) => Answer::Scalar(at(0, 0)),
-        Answer::Column(cells) => Answer::Column((0..cells.len()).map(|row| at(row, 0)).collect()),
-        &Answer::Matrix(ref rows, width) => {
-            let row = |row| (0..width).map(|column| at(row, column)).collect();
-            Answer::Matrix((0..rows.len()).map(row).collect(), width)
-        }
-        Answer::Groups(groups) => {
-            let group = |&(label, _): &(&'static str, Answer)| {
-                let member = |operand: &Answer| match operand {
-                    Answer::Groups(theirs) => {
-                        theirs.iter().find(|(own, _)| *own == label).unwrap().1.clone()
-                    }
-                    scalar => scalar.clone(),
-                };
-                (label, row_wise(&operands.iter().map(member).collect::<Vec<_>>(), apply))
-            };
-            Answer::Groups(groups.iter().map(group).collect())
-        }
-    }
-}
-
-fn infix(left: &Cell, operator: &str, right: &Cell) -> Cell {
-    if matches!(operator, "and" | "or") {
-        // Kleene's logic, as in SQL: `and` is the lesser and `or` the greater of false < missing < true.
-        let order = [Some(false), None, Some(true)];
-        let [a, b] = [left, right].map(|cell| order.iter().position(|&at| at == cell.holds()));
-        let rank = if operator == "and" { a.min(b) } else { a.max(b) };
-        return order[rank.unwrap()].map(truth).into();
-    }
-    let (a, b) = match (left, right) {
-        (Cell::Label(a), Cell::Label(b)) => {
-            return Cell::Number(truth((a == b) == (operator == "==")));
-        }
-        (Cell::Number(a), Cell::Number(b)) => (a, b),
-        _ => return Cell::Missing,
-    };
-    Cell::Number(match operator {
-        "+" => a + b,
-        "-" => a - b,
-        "*" => a * b,
-        "/" => return divide(a, b).into(),
-        "<" => truth(a < b),
-        "<=" => truth(a <= b),
-        ">" => truth(a > b),
-        ">=" => truth(a >= b),
-        "==" => truth(a == b),
-        "!=" => truth(a != b),
-        _ => panic!("no operator {operator}"),
-    })
-}
-
-fn mean(x: &[BigRational]) -> Option<BigRational> {
-    divide(&x.iter().sum(), &scaled(x.len(), 0))
-}
-
-/// The value at the place `p` of the way from the least to the greatest, on a line between rows.
-fn quantile(x: &[BigRational], p: &BigRational) -> Option<BigRational> {
-    let mut sorted = x.to_vec();
-    sorted.sort();
-    let place = p * scaled(x.len().checked_sub(1)?, 0);
-    let [below, above] = [place.floor(), place.ceil()]
-        .map(|index| &sorted[usize::try_from(index.to_integer()).unwrap()]);
-    Some(below + place.fract() * (above - below))
-}
-
-fn covariance(x: &[BigRational], y: &[BigRational]) -> Option<BigRational> {
-    divide(&dot(&centred(x)?, &centred(y)?), &scaled(x.len() - 1, 0))
-}
-
-fn centred(x: &[BigRational]) -> Option<Vec<BigRational>> {
-    let mean = mean(x)?;
-    Some(x.iter().map(|value| value - &mean).collect())
-}
-
-/// The intercept and the slopes, by Cramer's rule on the covariances of one or two predictors.
-fn least_squares(y: &[BigRational], x: &[Vec<BigRational>]) -> Option<Vec<BigRational>> {
-    let slopes = match x {
-        [u] => vec![divide(&covariance(u, y)?, &covariance(u, u)?)?],
-        [u, v] => {
-            let (uu, uv, vv) = (covariance(u, u)?, covariance(u, v)?, covariance(v, v)?);
-            let (uy, vy) = (covariance(u, y)?, covariance(v, y)?);
-            let determinant = &uu * &vv - &uv * &uv;
-            vec![
-                divide(&(&uy * &vv - &vy * &uv), &determinant)?,
-                divide(&(&vy * &uu - &uy * &uv), &determinant)?,
-            ]
-        }
-        _ => panic!("too many predictors"),
-    };
-    let means: Vec<_> = x.iter().map(|x| mean(x)).collect::<Option<_>>()?;
-    Some([vec![mean(y)? - dot(&slopes, &means)], slopes].concat())
-}
-
-fn dot(x: &[BigRational], y: &[BigRational]) -> BigRational {
-    x.iter().zip(y).map(|(x, y)| x * y).sum()
-}
-
-fn divide(a: &BigRational, b: &BigRational) -> Option<BigRational> {
-    (!b.is_zero()).then(|| a / b)
-}
-
-fn transpose(rows: &[Vec<Cell>], width: usize) -> Vec<Vec<Cell>> {
-    (0..width).map(|column| rows.iter().map(|row| row[column].clone()).collect()).collect()
-}
-
-fn truth(holds: bool) -> BigRational {
-    scaled(u8::from(holds), 0)
-}
-
-pub(crate) fn scaled(digits: impl Into<BigInt>, scale: u32) -> BigRational {
-    BigRational::new(digits.into(), BigInt::from(10).pow(scale))
 }

@@ -3,13 +3,20 @@
 use std::fmt;
 use std::rc::Rc;
 
+use crate::calendar::iso;
+
 #[derive(Clone)]
 pub(crate) enum Expression {
     /// Digits, and how many of them are decimals.
-    Number(u32, u32),
-    Label(&'static str),
+    Number(u128, u32),
+    /// Days since 1970-01-01.
+    Date(i128),
+    Label(String),
+    List(Vec<Expression>),
     /// A column of one party, or of all.
     Column(Option<usize>, &'static str),
+    /// A column of the group, and the concatenation that it stands for.
+    Group(&'static str, Rc<Expression>),
     Let(usize, Rc<Expression>),
     Prefix(&'static str, Rc<Expression>),
     Infix(Rc<Expression>, &'static str, Rc<Expression>),
@@ -31,8 +38,14 @@ pub(crate) enum Expression {
 }
 
 pub(crate) const PARTIES: [&str; 4] = ["north", "east", "south-2", "west"];
+pub(crate) const GROUP: &str = "sites";
 
 impl Expression {
+    pub(crate) fn signed(digits: i128, scale: u32) -> Expression {
+        let number = Expression::Number(digits.unsigned_abs(), scale);
+        if digits < 0 { Expression::Prefix("-", number.into()) } else { number }
+    }
+
     pub(crate) fn infix(self, operator: &'static str, right: Expression) -> Expression {
         Expression::Infix(self.into(), operator, right.into())
     }
@@ -41,26 +54,68 @@ impl Expression {
         Expression::Call(function, vec![self])
     }
 
-    /// The values by key with a `where` that it names row by row.
-    pub(crate) fn filtered_by_key(&self) -> Vec<&Expression> {
+    /// What it takes row by row, which for an aggregate is nothing.
+    pub(crate) fn operands(&self) -> Vec<&Expression> {
         match self {
-            Expression::PerKey { filter: Some(_), .. } => vec![self],
-            Expression::Let(_, inner)
+            Expression::Group(_, inner)
+            | Expression::Let(_, inner)
             | Expression::Prefix(_, inner)
-            | Expression::Power(inner, _) => inner.filtered_by_key(),
-            Expression::Infix(left, _, right) => {
-                [left.filtered_by_key(), right.filtered_by_key()].concat()
-            }
-            Expression::Call(_, arguments) => {
-                arguments.iter().flat_map(Self::filtered_by_key).collect()
-            }
+            | Expression::Power(inner, _) => vec![inner],
+            Expression::Infix(left, _, right) => vec![left, right],
+            Expression::Call(_, items) | Expression::List(items) => items.iter().collect(),
             _ => Vec::new(),
         }
     }
 
-    /// The expression itself, or what it names if it is a `[let]`.
+    /// Itself, its operands, theirs, and so on.
+    pub(crate) fn parts(&self) -> Vec<&Expression> {
+        [self].into_iter().chain(self.operands().into_iter().flat_map(Self::parts)).collect()
+    }
+
+    /// The values by key with a `where` that it names row by row.
+    pub(crate) fn filtered_by_key(&self) -> Vec<&Expression> {
+        let is_filtered =
+            |part: &&Expression| matches!(part, Expression::PerKey { filter: Some(_), .. });
+        self.parts().into_iter().filter(is_filtered).collect()
+    }
+
+    /// The expression itself, or what it names if it is a `[let]` or a group's column.
     pub(crate) fn resolved(&self) -> &Expression {
-        if let Expression::Let(_, inner) = self { inner.resolved() } else { self }
+        match self {
+            Expression::Let(_, inner) | Expression::Group(_, inner) => inner.resolved(),
+            _ => self,
+        }
+    }
+
+    /// The items of a list. Anything else is a list of one.
+    pub(crate) fn items(&self) -> &[Expression] {
+        if let Expression::List(items) = self { items } else { std::slice::from_ref(self) }
+    }
+
+    pub(crate) fn is_category(&self) -> bool {
+        match self.resolved() {
+            Expression::Column(_, name) => ["team", "grade"].contains(name),
+            Expression::Label(_) | Expression::Call("cut" | "year" | "month", _) => true,
+            Expression::Call("concat" | "coalesce", parts) => parts[0].is_category(),
+            _ => false,
+        }
+    }
+
+    pub(crate) fn is_date(&self) -> bool {
+        match self.resolved() {
+            Expression::Date(_) | Expression::Column(_, "day") => true,
+            Expression::Infix(left, "+" | "-", right) => left.is_date() != right.is_date(),
+            Expression::Call("concat" | "coalesce" | "if", parts) => {
+                parts.iter().any(Self::is_date)
+            }
+            Expression::PerKey { function: "min" | "max", argument, .. } => argument.is_date(),
+            Expression::Aggregate {
+                function: "min" | "max" | "median" | "quantile",
+                arguments,
+                ..
+            } => arguments[0].is_date(),
+            _ => false,
+        }
     }
 
     fn binds(&self) -> u8 {
@@ -92,7 +147,10 @@ impl fmt::Display for Expression {
             arguments.iter().map(Expression::to_string).collect()
         };
         match self {
-            Expression::Number(digits, scale) => f.write_str(&decimal((*digits).into(), *scale)),
+            Expression::Number(digits, scale) => f.write_str(&decimal(*digits as i128, *scale)),
+            Expression::Date(day) => write!(f, "date('{}')", iso(*day)),
+            Expression::List(items) => write!(f, "[{}]", texts(items).join(", ")),
+            Expression::Group(name, _) => write!(f, "{GROUP}.{name}"),
             Expression::Label(label) => write!(f, "'{}'", label.replace('\'', "''")),
             Expression::Column(party, name) => {
                 write!(f, "{}.{name}", party.map_or("all", |party| PARTIES[party]))

@@ -5,16 +5,19 @@
 
 #![allow(clippy::panic, clippy::unwrap_used)]
 
+mod calendar;
 mod case;
 mod compare;
 mod direct;
 mod encrypted;
 mod expression;
+mod features;
 mod generate;
 #[path = "../../crates/language/job/tests/job/joint.rs"]
 #[expect(dead_code, reason = "the job crate's own tests use the rest")]
 mod joint;
 mod keys;
+mod labels;
 mod parties;
 mod rows;
 mod withhold;
@@ -29,34 +32,37 @@ use hushmath_node::Prepared;
 use hushmath_table::Table;
 use rand::prelude::*;
 
-use self::case::{Case, Feature, Room, Tally, plan};
+use self::case::{Case, Room, Tally, plan};
+use self::features::Feature;
 
 /// Protocols whose plans differ, and how many jobs to run under each without encryption.
 const IN_THE_CLEAR: &[(Protocol, u64)] = &[
-    (Protocol::Prefhe, 600),
-    (Protocol::Mkbfv, 600),
-    (Protocol::PrefheAes, 500),
-    (Protocol::Spdz, 300),
+    (Protocol::Prefhe, 500),
+    (Protocol::Mkbfv, 450),
+    (Protocol::PrefheAes, 300),
+    (Protocol::Spdz, 200),
 ];
 
-/// Each protocol, and how many jobs to run through its daemons.
+/// Each protocol, and how many jobs to run through its daemons besides those picked for a feature.
 const ENCRYPTED: &[(Protocol, u64)] = &[
-    (Protocol::Prefhe, 24),
-    (Protocol::PrefheLite, 12),
-    (Protocol::PrefheSgx, 8),
-    (Protocol::Mkbfv, 8),
+    (Protocol::Prefhe, 12),
+    (Protocol::PrefheLite, 6),
+    (Protocol::PrefheSgx, 4),
+    (Protocol::Mkbfv, 4),
     #[cfg(feature = "she")]
     (Protocol::She, 3),
-    (Protocol::Spdz, 3),
+    (Protocol::Spdz, 2),
 ];
 
 /// The same two lists, for jobs that join or have several rows a key.
-const JOINS_IN_THE_CLEAR: &[(Protocol, u64)] = &[(Protocol::Prefhe, 500), (Protocol::Mkbfv, 300)];
+const JOINS_IN_THE_CLEAR: &[(Protocol, u64)] = &[(Protocol::Prefhe, 400), (Protocol::Mkbfv, 250)];
 const JOINS_ENCRYPTED: &[(Protocol, u64)] =
-    &[(Protocol::Prefhe, 6), (Protocol::PrefheLite, 3), (Protocol::Mkbfv, 3)];
+    &[(Protocol::Prefhe, 4), (Protocol::PrefheLite, 2), (Protocol::Mkbfv, 2)];
 
 /// The seeds of jobs with few outputs, which are searched for a [`Feature`] that others lack.
-const SMALL_JOBS: Range<u64> = 1_000_000..1_002_000;
+const SMALL_JOBS: Range<u64> = 1_000_000..1_004_000;
+/// Likewise, the seeds of jobs that have nothing but a study's outputs.
+const STUDIES: Range<u64> = 2_000_000..2_004_000;
 
 #[test]
 fn every_protocol_gives_the_direct_answer() {
@@ -92,7 +98,7 @@ fn check_encrypted(room: Room, cases: u64) {
 }
 
 fn check_in_the_clear(room: Room, cases: u64) {
-    check(Room { depth: 8, ..room }, cases, |job_text, tables| {
+    check(Room { depth: 8, is_clear: true, ..room }, cases, |job_text, tables| {
         let plan = plan(job_text).unwrap();
         if room.protocol == Protocol::PrefheAes {
             // Too slow to run, but its program must hold every job that the planner accepts.
@@ -115,7 +121,7 @@ fn check_in_the_clear(room: Room, cases: u64) {
 fn room(protocol: Protocol) -> Room {
     let compares = !matches!(protocol, Protocol::PrefheSgx | Protocol::Mkbfv | Protocol::She);
     let bits = if protocol == Protocol::Spdz { 120 } else { 200 };
-    Room { protocol, compares, by_key: false, bits, depth: 3 }
+    Room { protocol, compares, by_key: false, is_clear: false, bits, depth: 3 }
 }
 
 /// Checks what `run` makes of some jobs' text and tables.
@@ -129,17 +135,23 @@ fn check(room: Room, cases: u64, mut run: impl FnMut(&str, Vec<Table>) -> Output
         Case::draw(seed, room).check(&mut tally, &mut run);
     }
     // A few jobs rarely have every feature, so further ones are picked for those that they lack.
-    let mut further = SMALL_JOBS.map(|seed| Case::draw(seed, room));
+    let mut further =
+        SMALL_JOBS.zip(STUDIES).flat_map(<[u64; 2]>::from).map(|seed| Case::draw(seed, room));
     // Under `she` each job is slow, and withholds only in its parties' local steps, as under `mkbfv`.
     let searches = chosen.is_none() && room.protocol != Protocol::She;
+    let mut candidates = Vec::new();
     while searches && tally.features.len() < room.features().len() {
         let news = |case: &Case| {
             let is_new = |&feature: &&Feature| !tally.features.contains_key(feature);
             case.features().filter(is_new).collect::<BTreeSet<_>>().len()
         };
-        let best = further.by_ref().take(100).max_by_key(news);
-        let best = best.unwrap_or_else(|| panic!("a feature is never met: {tally:?}"));
-        if news(&best) > 0 {
+        candidates.retain(|case| news(case) > 0);
+        let kept = candidates.len();
+        candidates.extend(further.by_ref().take(50));
+        assert!(candidates.len() > kept, "a feature is never met: {tally:?}");
+        candidates.sort_by_cached_key(news);
+        if let Some(mut best) = candidates.pop_if(|best| news(best) > 0) {
+            best.narrow(room, |feature| !tally.features.contains_key(feature));
             best.check(&mut tally, &mut run);
         }
     }

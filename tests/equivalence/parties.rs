@@ -1,20 +1,27 @@
 //! Random parties: what they declare, and the tables that they hold.
 
+mod column;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use hushmath_job::Plan;
 use hushmath_table::Table;
 use rand::prelude::*;
 
-use crate::expression::{PARTIES, decimal};
+use self::column::Column;
+use crate::expression::{GROUP, PARTIES};
 use crate::keys::{Overlap, repeated, spelt};
 
 pub(crate) const LABELS: [&str; 4] = ["red", "dark blue", "o'clock", "7"];
+/// The `min_count` of a job that does not give one.
+pub(crate) const DEFAULT_MIN_COUNT: usize = 5;
 
 pub(crate) struct Parties {
     pub list: Vec<Party>,
     /// Those whose rows may be paired.
     pub paired: Vec<usize>,
+    /// Those that are declared together, who are the first or the last of the list.
+    pub group: Vec<usize>,
     alignment: Alignment,
     pub min_count: usize,
     /// Whether rows go by their keys, as they must where the parties' rows are not the same.
@@ -33,14 +40,13 @@ pub(crate) struct Party {
     columns: Vec<Column>,
 }
 
-/// Rows are in the order of their keys.
-pub(crate) struct Column {
-    name: &'static str,
-    declaration: String,
-    pub decimals: u32,
-    /// None in a column of numbers.
-    pub labels: Vec<&'static str>,
-    pub cells: Vec<Option<i128>>,
+/// What the parties are drawn for.
+#[derive(Clone, Copy)]
+pub(crate) struct Purpose {
+    pub result_bits: u64,
+    pub min_count: usize,
+    /// Whether the tables are long and varied enough for a test or a model to have an answer.
+    pub is_ample: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -54,34 +60,36 @@ enum Alignment {
 
 impl Parties {
     /// Parties whose paired tables have the same rows.
-    pub(crate) fn random(random: &mut StdRng, result_bits: u64, min_count: usize) -> Parties {
+    pub(crate) fn random(random: &mut StdRng, purpose: Purpose) -> Parties {
         use Alignment::{Key, OneRow, Position, Unstated};
         let alignment = pick(random, &[Position, Position, Key, Key, OneRow, Unstated]);
         let count = pick(random, &[1, 2, 2, 2, 3, 3, 4]);
         let paired: Vec<usize> =
             (0..count).filter(|_| alignment != Unstated && random.random_ratio(7, 8)).collect();
-        let shared_rows = row_count(random, alignment, min_count);
+        let shared_rows = row_count(random, alignment, purpose);
         let party = |index| {
             let rows = if paired.contains(&index) {
                 shared_rows
             } else {
-                row_count(random, alignment, min_count)
+                row_count(random, alignment, purpose)
             };
             let spare = if alignment == OneRow { 0 } else { pick(random, &[0, 0, 1, 2, 1000]) };
-            let party = Party::random(random, (0..rows as u32).collect(), spare, result_bits);
+            let party = Party::random(random, (0..rows as u32).collect(), spare, purpose);
             Party { has_key: alignment == Key, ..party }
         };
         let list = (0..count).map(party).collect();
-        Parties { list, paired, alignment, min_count, by_key: false }
+        let (group, min_count) = (Vec::new(), purpose.min_count);
+        Parties { list, paired, group, alignment, min_count, by_key: false }
+            .grouped(random, purpose)
     }
 
     /// Parties that are joined, or that have the same keys. Some have several rows a key.
-    pub(crate) fn keyed(random: &mut StdRng, result_bits: u64, min_count: usize) -> Parties {
+    pub(crate) fn keyed(random: &mut StdRng, purpose: Purpose) -> Parties {
         let is_join = random.random_ratio(5, 6);
         let count = random.random_range(2..=4);
         let paired: Vec<usize> =
             (0..count).filter(|&at| at < 2 || random.random_ratio(5, 6)).collect();
-        let universe = 2 * row_count(random, Alignment::Key, min_count).max(1) as u32;
+        let universe = 2 * row_count(random, Alignment::Key, purpose).max(1) as u32;
         let mut sets = vec![Overlap::Partial.draw(random, &BTreeSet::new(), universe)];
         for index in 1..count {
             let overlap = match random.random_range(0..6) {
@@ -100,14 +108,48 @@ impl Parties {
             let rows_per_key = if has_key { pick(random, &[1, 1, 1, 1, 2, 5]) } else { 1 };
             let (keys, spare) =
                 (repeated(random, set, rows_per_key), pick(random, &[0, 0, 1, 2, 100]));
-            let party = Party::random(random, keys, spare, result_bits);
+            let party = Party::random(random, keys, spare, purpose);
             let max_keys =
                 (rows_per_key > 1 && random.random_ratio(1, 2)).then(|| (set.len() + spare).max(1));
             Party { has_key, rows_per_key: rows_per_key.min(party.max_rows), max_keys, ..party }
         };
         let list = sets.iter().enumerate().map(party).collect();
         let alignment = if is_join { Alignment::Join } else { Alignment::Key };
-        Parties { list, paired, alignment, min_count, by_key: true }
+        let (group, min_count) = (Vec::new(), purpose.min_count);
+        Parties { list, paired, group, alignment, min_count, by_key: true }.grouped(random, purpose)
+    }
+
+    /// Now and then gives some parties one declaration, which has room for each of their tables.
+    fn grouped(mut self, random: &mut StdRng, purpose: Purpose) -> Parties {
+        let (count, size) = (self.list.len(), pick(random, &[1, 2, 2, 2, 3]).min(self.list.len()));
+        let members = pick(random, &[0..size, count - size..count]);
+        let role = |member: usize| (self.paired.contains(&member), self.list[member].has_key);
+        if random.random_ratio(3, 5) || members.clone().any(|at| role(at) != role(members.start)) {
+            return self;
+        }
+        self.group = members.clone().collect();
+        let members = &mut self.list[members];
+        let most = |limit: fn(&Party) -> usize| members.iter().map(limit).max().unwrap();
+        let (max_rows, rows_per_key) =
+            (most(|party| party.max_rows), most(|party| party.rows_per_key));
+        let max_keys =
+            (rows_per_key > 1).then(|| most(|party| party.max_keys.unwrap_or(party.max_rows)));
+        let min_rows = members.iter().map(|party| party.min_rows).min().unwrap();
+        let declared = members[0].columns.clone();
+        for party in members {
+            let columns = declared
+                .iter()
+                .map(|column| column.filled(random, party.rows, purpose.is_ample))
+                .collect();
+            let keys = party.keys.clone();
+            *party = Party { min_rows, max_rows, rows_per_key, max_keys, columns, keys, ..*party };
+        }
+        self
+    }
+
+    /// One party, or all.
+    pub(crate) fn holders(&self, party: Option<usize>) -> &[Party] {
+        party.map_or(&self.list, |party| &self.list[party..=party])
     }
 
     pub(crate) fn are_joined(&self) -> bool {
@@ -121,15 +163,24 @@ impl Parties {
 
     /// Their lines of a job file.
     pub(crate) fn text(&self) -> String {
-        let mut lines = vec![format!("min_count = {}", self.min_count)];
+        let mut lines = Vec::new();
+        if self.min_count != DEFAULT_MIN_COUNT {
+            lines.push(format!("min_count = {}", self.min_count));
+        }
         match self.alignment {
             Alignment::Position => lines.push(r#"align = "position""#.to_owned()),
             Alignment::Join => lines.push(r#"align = "join""#.to_owned()),
             _ => {}
         }
-        for (party, name) in self.list.iter().zip(PARTIES) {
+        for (index, party) in self.list.iter().enumerate() {
+            let members: Vec<_> = self.group.iter().map(|&member| PARTIES[member]).collect();
+            lines.push(match self.group.iter().position(|&member| member == index) {
+                None => format!("[parties.{}]", PARTIES[index]),
+                Some(0) => format!("[groups.{GROUP}]\nmembers = {members:?}"),
+                Some(_) => continue,
+            });
             let Party { min_rows, max_rows, .. } = party;
-            lines.push(format!("[parties.{name}]\nmin_rows = {min_rows}\nmax_rows = {max_rows}"));
+            lines.push(format!("min_rows = {min_rows}\nmax_rows = {max_rows}"));
             if party.has_key {
                 lines.push(r#"key = ["id"]"#.to_owned());
             }
@@ -140,6 +191,21 @@ impl Parties {
             lines.extend(party.columns.iter().map(|Column { name, declaration, .. }| {
                 format!("columns.{name} = {{ {declaration} }}")
             }));
+        }
+        lines.join("\n")
+    }
+
+    /// Their keys and cells, as comments on the job file.
+    pub(crate) fn comments(&self) -> String {
+        let mut lines = Vec::new();
+        for (party, name) in self.list.iter().zip(PARTIES) {
+            lines.push(format!("# {name}.id: {:?}", party.keys));
+            lines.extend(
+                party
+                    .columns
+                    .iter()
+                    .map(|column| format!("# {name}.{}: {}", column.name, column.text())),
+            );
         }
         lines.join("\n")
     }
@@ -170,21 +236,23 @@ impl Parties {
 }
 
 impl Party {
-    /// It has the numbers `x` and `y`, a `flag`, a `team` whose labels are its own choice, and a
-    /// `grade` whose labels are everyone's, in an order of its own.
-    fn random(random: &mut StdRng, keys: Vec<u32>, spare: usize, result_bits: u64) -> Party {
+    /// It has the numbers `x` and `y`, a `flag`, a `day`, a `team` whose labels are its own choice,
+    /// and a `grade` whose labels are everyone's, in an order of its own.
+    fn random(random: &mut StdRng, keys: Vec<u32>, spare: usize, purpose: Purpose) -> Party {
         let rows = keys.len();
         let (mut teams, mut grades) = (LABELS.to_vec(), LABELS[..3].to_vec());
         teams.shuffle(random);
         teams.truncate(random.random_range(1..=LABELS.len()));
         grades.shuffle(random);
-        let columns = vec![
-            Column::numbers(random, "x", rows, result_bits),
-            Column::numbers(random, "y", rows, result_bits),
-            Column::filled(random, "flag", "min = 0, max = 1".into(), (0, 1), rows),
-            Column::category(random, "team", teams, rows),
-            Column::category(random, "grade", grades, rows),
+        let declared = [
+            Column::numbers(random, "x", purpose.result_bits),
+            Column::numbers(random, "y", purpose.result_bits),
+            Column::declared(random, "flag", "min = 0, max = 1".into(), (0, 1)),
+            Column::dates(random, "day"),
+            Column::category(random, "team", teams),
+            Column::category(random, "grade", grades),
         ];
+        let columns = declared.map(|column| column.filled(random, rows, purpose.is_ample)).into();
         let (min_rows, max_rows) = (pick(random, &[0, rows.min(1), rows]), (rows + spare).max(1));
         Party {
             rows,
@@ -218,60 +286,10 @@ impl Party {
     }
 }
 
-impl Column {
-    fn numbers(random: &mut StdRng, name: &'static str, rows: usize, result_bits: u64) -> Column {
-        let reach = 1i128 << pick(random, &[1, 2, 4, 7, 10, 16, (result_bits / 5).min(110)]);
-        let inner = random.random_range(0..reach);
-        let (min, max) = match random.random_range(0..12) {
-            0..4 => (0, reach - 1),
-            4..7 => (-reach, reach),
-            7 => (-reach, inner),
-            8 | 9 => (inner, reach),
-            10 => (-reach, -inner),
-            _ => (inner, inner),
-        };
-        let decimals = pick(random, &[0, 0, 0, 1, 2, 4]);
-        let [least, most] = [min, max].map(|bound| decimal(bound, decimals));
-        let declaration = format!("min = {least}, max = {most}, decimals = {decimals}");
-        Column { decimals, ..Column::filled(random, name, declaration, (min, max), rows) }
-    }
-
-    fn category(
-        random: &mut StdRng,
-        name: &'static str,
-        labels: Vec<&'static str>,
-        rows: usize,
-    ) -> Column {
-        let (declaration, last) = (format!("values = {labels:?}"), labels.len() as i128 - 1);
-        Column { labels, ..Column::filled(random, name, declaration, (0, last), rows) }
-    }
-
-    /// A column that sits at one end of its range is what tests the bounds, and empties groups.
-    fn filled(
-        random: &mut StdRng,
-        name: &'static str,
-        mut declaration: String,
-        (min, max): (i128, i128),
-        rows: usize,
-    ) -> Column {
-        let mut missing = 0.0;
-        if random.random_ratio(if name == "flag" { 2 } else { 1 }, 4) {
-            declaration += ", optional = true";
-            missing = pick(random, &[0.0, 0.2, 0.2, 0.5, 1.0]);
-        }
-        let fixed = pick(random, &[None, None, None, None, None, None, Some(min), Some(max)]);
-        let cell = |_| {
-            let (any, other) = (random.random_range(min..=max), random.random_range(min..=max));
-            let value = fixed.unwrap_or(pick(random, &[min, max, 0.clamp(min, max), any, other]));
-            (!random.random_bool(missing)).then_some(value)
-        };
-        let cells = (0..rows).map(cell).collect();
-        Column { name, declaration, decimals: 0, labels: Vec::new(), cells }
-    }
-}
-
-fn row_count(random: &mut StdRng, alignment: Alignment, min_count: usize) -> usize {
+fn row_count(random: &mut StdRng, alignment: Alignment, purpose: Purpose) -> usize {
+    let Purpose { min_count, is_ample, .. } = purpose;
     match random.random_range(0..400) {
+        _ if is_ample && alignment != Alignment::OneRow => random.random_range(10..=24),
         0..40 => 0,
         _ if alignment == Alignment::OneRow => 1,
         // With so many, some groups have enough rows and some have not.

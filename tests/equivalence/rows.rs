@@ -87,22 +87,10 @@ impl Named {
             }
             // Its coefficients are a list of their own.
             Expression::Call("poly", arguments) => self.add(&arguments[1], part, parties),
-            Expression::Call(_, arguments) => {
-                arguments.iter().for_each(|argument| self.add(argument, part, parties));
-            }
-            Expression::Let(_, inner)
-            | Expression::Prefix(_, inner)
-            | Expression::Power(inner, _) => {
-                self.add(inner, part, parties);
-            }
-            Expression::Infix(left, _, right) => {
-                self.add(left, part, parties);
-                self.add(right, part, parties);
-            }
             Expression::PerKey { party, .. } => {
                 self.add(&Expression::Column(Some(*party), "key"), part, parties);
             }
-            Expression::Number(..) | Expression::Label(_) | Expression::Aggregate { .. } => {}
+            _ => expression.operands().iter().for_each(|operand| self.add(operand, part, parties)),
         }
     }
 

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::direct::Cell;
 use crate::expression::Expression;
+use crate::labels::Grouping;
 use crate::rows::{Row, key_count};
 
 /// The rows that an aggregate runs over.
@@ -21,17 +22,22 @@ pub(crate) struct Selection {
     /// Whether its argument is a sum or count by key, and whether any operand has one with a `where`.
     pub is_by_key: bool,
     pub filters_by_key: bool,
+    /// Whether it adds up a value by key with a `where`, just as it is, and the declarations settle
+    /// neither the value nor the `where`.
+    pub adds_filtered_keys: bool,
     /// Whether it runs over several rows of one key.
     pub repeats_keys: bool,
     /// The operands of `and` in its `where`.
     pub conditions: BTreeSet<String>,
-    pub by: Option<String>,
+    /// The columns that split its rows: its `by`, or the categories and flags of a `chisq` or `lm`.
+    pub by: Vec<Grouping>,
     pub cells: Vec<Group>,
 }
 
 /// The rows behind one value of an aggregate.
 pub(crate) struct Group {
-    pub label: Option<&'static str>,
+    /// Its label in each `by` column.
+    pub labels: Vec<String>,
     pub rows: BTreeSet<Row>,
     /// Those for which each value by key in the arguments has a row that passes its `where`.
     pub passing: BTreeSet<Row>,
@@ -52,20 +58,44 @@ pub(crate) enum Verdict {
 
 impl Selection {
     pub(crate) fn is_covered(&self) -> bool {
-        self.is_joined || self.filters_by_key || self.by.is_some() || !self.conditions.is_empty()
+        self.filters_by_key || self.is_surely_covered()
+    }
+
+    fn is_surely_covered(&self) -> bool {
+        self.is_joined
+            || self.adds_filtered_keys
+            || !self.by.is_empty()
+            || !self.conditions.is_empty()
     }
 
     /// The verdict on each cell, in a job that has these aggregates.
-    pub(crate) fn verdicts(&self, all: &[Selection], min_count: usize) -> Vec<Verdict> {
+    pub(crate) fn verdicts<'a>(
+        &self,
+        all: impl Iterator<Item = &'a Selection> + Clone,
+        min_count: usize,
+    ) -> Vec<Verdict> {
         let is_covered = min_count > 1 && self.is_covered();
-        let is_small = |cell: &Group| is_covered && self.size(&cell.rows) < min_count;
+        let is_small = |cell: &Group| {
+            let rows = if self.adds_filtered_keys { &cell.passing } else { &cell.rows };
+            is_covered && self.size(rows) < min_count
+        };
         let verdict = |cell| if is_small(cell) { Verdict::Small } else { Verdict::Shown };
         let mut verdicts: Vec<Verdict> = self.cells.iter().map(verdict).collect();
-        for outer in all.iter().filter(|outer| is_covered && self.lies_within(outer)) {
+        for outer in all.clone().filter(|outer| is_covered && self.lies_within(outer)) {
+            let is_written = self.is_written_within(outer);
             for total in &outer.cells {
-                let shown = self.cells.iter().enumerate().filter(|(_, cell)| {
-                    !is_small(cell) && total.label.is_none_or(|label| cell.label == Some(label))
-                });
+                let is_there = |cell: &Group| {
+                    if is_written {
+                        self.outer_labels(cell, outer).as_ref() == Some(&total.labels)
+                    } else {
+                        cell.rows.is_subset(&total.rows)
+                    }
+                };
+                let shown = self
+                    .cells
+                    .iter()
+                    .enumerate()
+                    .filter(|(_, cell)| !is_small(cell) && is_there(cell));
                 // An outer row that is paired with a concatenation may be in any of its parts.
                 let place =
                     |row: &Row| if outer.has_parts { *row } else { Row { part: 0, ..*row } };
@@ -75,7 +105,7 @@ impl Selection {
                 let rest = key_count(total.rows.iter().filter(is_left));
                 let smallest = shown.min_by_key(|(_, cell)| key_count(&cell.rows));
                 match smallest.filter(|_| (1..min_count).contains(&rest)) {
-                    Some((index, _)) if self.is_written_within(outer) => {
+                    Some((index, _)) if is_written => {
                         verdicts[index] = Verdict::Subtracted;
                     }
                     Some((index, _)) if verdicts[index] == Verdict::Shown => {
@@ -85,14 +115,13 @@ impl Selection {
                 }
             }
         }
-        let has_total = |other: &Selection| other.repeats_keys && other.by.is_none();
+        let has_total = |other: &Selection| other.repeats_keys && other.by.is_empty();
         let is_alike = |other: &&Selection| other.argument == self.argument;
-        let may_subtract = self.is_by_key && all.iter().any(has_total)
-            || self.filters_by_key && all.iter().filter(is_alike).count() > 1;
-        let is_surely_covered = self.is_joined || self.by.is_some() || !self.conditions.is_empty();
+        let may_subtract = self.is_by_key && all.clone().any(has_total)
+            || self.filters_by_key && all.clone().filter(is_alike).count() > 1;
         for (verdict, cell) in verdicts.iter_mut().zip(&self.cells).filter(|_| is_covered) {
             let is_decided = match verdict {
-                Verdict::Small => is_surely_covered,
+                Verdict::Small => self.is_surely_covered(),
                 _ => !may_subtract && self.size(&cell.passing) >= min_count,
             };
             *verdict = if is_decided { *verdict } else { Verdict::Undecided };
@@ -108,13 +137,10 @@ impl Selection {
 
     /// Whether both add up the same values, and each of its cells is a part of an outer one.
     fn lies_within(&self, outer: &Selection) -> bool {
-        let adds_up = |function| ["count", "sum", "mean", "var", "stddev"].contains(&function);
-        let has_place = |cell: &Group| {
-            outer.cells.iter().any(|total| {
-                total.label.is_none_or(|label| cell.label == Some(label))
-                    && cell.rows.is_subset(&total.rows)
-            })
-        };
+        let adds_up =
+            |function| ["count", "sum", "mean", "var", "stddev", "ttest"].contains(&function);
+        let has_place =
+            |cell: &Group| outer.cells.iter().any(|total| cell.rows.is_subset(&total.rows));
         // In a join, a `where` or a `by` that names another party brings its keys along.
         let agrees = outer.values.iter().all(|(row, value)| self.values.get(row) == Some(value));
         adds_up(self.function)
@@ -125,7 +151,15 @@ impl Selection {
     fn is_written_within(&self, outer: &Selection) -> bool {
         self.argument == outer.argument
             && self.conditions.is_superset(&outer.conditions)
-            && (outer.by.is_none() || outer.by == self.by)
+            && self.outer_labels(&self.cells[0], outer).is_some()
+    }
+
+    /// The labels of the outer cell that has `cell`, if each outer column is subdivided here.
+    fn outer_labels(&self, cell: &Group, outer: &Selection) -> Option<Vec<String>> {
+        let label = |column| {
+            self.by.iter().zip(&cell.labels).find_map(|(own, label)| own.widened(label, column))
+        };
+        outer.by.iter().map(label).collect()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use rand::prelude::*;
 
-use super::{ARITHMETIC, Frame, Generator, Setting};
+use super::{ARITHMETIC, By, Frame, Generator, Setting};
 use crate::expression::Expression::{self, Call, Column, Prefix};
 
 impl Generator<'_> {
@@ -24,10 +24,21 @@ impl Generator<'_> {
                     "median", "quantile", "linreg",
                 ];
                 let (function, by) =
-                    (self.pick(&functions), self.pick(&[None, None, Some("team")]));
+                    (self.pick(&functions), self.pick(&[By::Nothing, By::Nothing, By::Anything]));
                 self.aggregate(function, everyone, by, size - 1)
             }
         }
+    }
+
+    /// An aggregate whose only `where` is that of a value by key.
+    pub(crate) fn filtered_only_by_key(&mut self, party: usize) -> Expression {
+        let [argument, filter] =
+            [self.pick(&["x", "y"]), "flag"].map(|name| Column(Some(party), name).into());
+        let function = self.pick(&["sum", "count", "max"]);
+        let arguments =
+            vec![Expression::PerKey { party, function, argument, filter: Some(filter) }];
+        let function = self.pick(&["sum", "mean"]);
+        Expression::Aggregate { function, arguments, filter: None, by: None }
     }
 
     /// Rows that go by their keys, from the setting's sources.
@@ -98,7 +109,9 @@ impl Generator<'_> {
             return Column(Some(party), name);
         }
         let own = Setting { frame: Frame::Unpaired(party), sources: Vec::new() };
-        let (function, argument) = if is_number {
+        let (function, argument) = if is_number && self.roll(12) == 0 {
+            ("count", Column(Some(party), "day"))
+        } else if is_number {
             let size = self.roll(4) / 3;
             (self.pick(&["sum", "sum", "count", "min", "max"]), self.secret(&own, size))
         } else {
