@@ -51,7 +51,10 @@ pub use hushmath_client::{Client, Contribution, Progress, Stage, Status, Submitt
 #[doc(inline)]
 pub use hushmath_daemon::Options;
 #[doc(inline)]
-pub use hushmath_member::home::{Dataset, Finding, HeldJob, HeldKey, JobState, OpenJobs, Verdict};
+pub use hushmath_member::home::{
+    Dataset, Edited, EntryChange, Finding, HeldJob, HeldKey, JobState, MemberEdit, OpenJobs,
+    Verdict,
+};
 #[doc(inline)]
 pub use hushmath_member::instance::{Cost, Estimate, Resources, Trust};
 #[doc(hidden)]
@@ -60,8 +63,8 @@ pub use hushmath_member::short_id;
 pub use hushmath_member::{Error, ErrorKind, Home};
 #[doc(inline)]
 pub use hushmath_net::{
-    Address, Attestation, Invalid, Measurement, Member, Network, PublicKey, Role, TcbStatus,
-    Traffic,
+    Address, Attestation, Fingerprint, Invalid, Measurement, Member, Network, PublicKey, Role,
+    TcbStatus, Traffic,
 };
 #[doc(inline)]
 pub use hushmath_protocols::EnclaveSetup;

@@ -1,5 +1,6 @@
 //! The command line's grammar and help.
 
+pub(crate) mod members;
 pub(crate) mod pool;
 mod settings;
 
@@ -59,6 +60,9 @@ pub(crate) enum Command {
     },
     /// Make a member's home and key, and print its entry for network.toml
     Keygen(Keygen),
+    /// Add, replace, remove or list the entries in a home's network.toml
+    #[command(subcommand)]
+    Members(members::Command),
     /// Make a ready home for every member of a job, for trials
     Init {
         #[command(flatten)]

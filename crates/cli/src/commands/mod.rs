@@ -7,6 +7,7 @@ mod deployment;
 mod jobs;
 mod local;
 mod member;
+mod members;
 mod operate;
 mod pairing;
 mod plan;
@@ -27,6 +28,7 @@ pub(crate) async fn dispatch(command: Command) -> Result<()> {
         Command::Check(arguments) => local::check(&arguments),
         Command::Run { local, enclave } => local::run(&local, &enclave).await,
         Command::Keygen(arguments) => setup::keygen(arguments),
+        Command::Members(command) => members::dispatch(command),
         Command::Init { job, dir, address, enclave } => setup::init(&job, &dir, address, &enclave),
         Command::Join(at) => member::join(&at).await,
         Command::Submit { at, input, reading, wait } => {

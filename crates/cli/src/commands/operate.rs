@@ -6,22 +6,18 @@ use hushmath_node::{ErrorKind, HeldKey, Home, Verdict};
 use hushmath_report::paragraph;
 use hushmath_text::{counted, shown};
 
+use super::members::print_entry;
 use crate::arguments::{Key, OpenJobs};
 use crate::terminal::{emit, tell};
 use crate::{Error, Result};
 
 pub(super) fn key(command: Key) -> Result<()> {
     match command {
-        Key::Rotate(at) => {
-            let entry = at.open()?.rotate_key()?;
-            emit(|out| writeln!(out, "{}", entry.to_toml().trim_end()))?;
-            tell(paragraph(
-                "",
-                "Put this entry in place of the old one in this home's network.toml, and then in everybody's, the daemons' \
-                 first. Send each daemon SIGHUP after its file has changed. Open jobs keep the keys that they have.",
-            ));
-            Ok(())
-        }
+        Key::Rotate(at) => print_entry(
+            &at.open()?.rotate_key()?,
+            "Give this entry to `hushmath members replace` in this home, and then in everybody's, the daemons' \
+             first. Open jobs keep the keys that they have.",
+        ),
         Key::List(at) => list_keys(&at.open()?),
         Key::Prune(at) => {
             let home = at.open()?;

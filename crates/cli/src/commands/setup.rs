@@ -8,6 +8,7 @@ use hushmath_node::{Home, Trial, create_trial_homes};
 use hushmath_text::{shown, typed_text};
 use toml::de::DeTable;
 
+use super::members::print_entry;
 use crate::arguments::{Enclave, JobFile, Keygen, New};
 use crate::files::{self, check_distinct};
 use crate::terminal::{emit, tell};
@@ -47,12 +48,10 @@ pub(super) fn keygen(arguments: Keygen) -> Result<()> {
     (member.address, member.owner, member.attestation) = (address, owner, attestation);
     member.check()?;
     member.key = Home::create(&home)?;
-    emit(|out| writeln!(out, "{}", member.to_toml().trim_end()))?;
-    tell(format_args!(
-        "Send this entry to the other members, and put all entries in {}.",
-        shown(&home.join("network.toml"))
-    ));
-    Ok(())
+    print_entry(
+        &member,
+        "Send this entry to the other members. Give it and theirs to `hushmath members add`, and compare the fingerprints with them.",
+    )
 }
 
 pub(super) fn init(

@@ -9,6 +9,8 @@ use hushmath_net::{Admission, Limits, Listener, Traffic, serve, serve_monitor};
 use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 
+use crate::refusals::RefusalLog;
+use crate::reloads::Reloader;
 use crate::{Options, ProtocolTable, Registry, service};
 
 /// A running daemon. Dropping it stops it too, but does not wait for that.
@@ -19,8 +21,7 @@ pub struct Daemon {
     pub monitor_address: Option<SocketAddr>,
     /// The bytes that it has sent and received.
     pub traffic: Traffic,
-    registry: Arc<Registry>,
-    admission: Arc<Admission>,
+    reloader: Arc<Reloader>,
     stop: oneshot::Sender<()>,
     task: JoinHandle<Result<()>>,
 }
@@ -65,6 +66,20 @@ impl Daemon {
             limits,
         )?;
 
+        let refusals = Arc::new(RefusalLog::new(registry.home().clone()));
+        let log = Arc::clone(&refusals);
+        admission.on_refusal(move |refusal| log.record(refusal));
+
+        // An edit that came since the home was opened found no daemon to tell.
+        let reloader = Reloader::new(registry.home().clone(), Arc::clone(&admission));
+        let (home, first) = (registry.home().clone(), Arc::clone(&reloader));
+        let requests = blocking(move || {
+            let requests = home.take_reload_requests()?;
+            first.reload().map(|()| requests)
+        })
+        .await?;
+        let reloading = Arc::clone(&reloader).serve(requests);
+
         let (stop, stopped) = oneshot::channel();
         let metrics = {
             let registry = Arc::clone(&registry);
@@ -75,14 +90,17 @@ impl Daemon {
             let Some(monitor) = monitor else { return std::future::pending().await };
             serve_monitor(monitor, standard, metrics).await
         };
-        let serving = serve(listener, Arc::clone(&admission), routes, stopped);
+        let serving = serve(listener, admission, routes, stopped);
         let housekeeper = Arc::clone(&registry);
         let task = tokio::spawn(async move {
             let served = tokio::select! {
                 served = serving => served,
                 never = monitoring => match never {},
                 never = housekeeper.run_housekeeping() => match never {},
+                never = reloading => match never {},
+                never = refusals.run() => match never {},
             };
+            refusals.end_period();
             housekeeper.stop();
             drop(lock);
             Ok(served?)
@@ -91,8 +109,7 @@ impl Daemon {
             address,
             monitor_address,
             traffic: registry.traffic.clone(),
-            registry,
-            admission,
+            reloader,
             stop,
             task,
         })
@@ -101,13 +118,8 @@ impl Daemon {
     /// Reads the home's keys and `network.toml` again. If they are invalid, nothing changes. Where
     /// it listens, and which enclave it hosts, change only with a new start.
     pub async fn reload(&self) -> Result<()> {
-        let registry = Arc::clone(&self.registry);
-        let admission = Arc::clone(&self.admission);
-        blocking(move || {
-            registry.home().reload()?;
-            Ok(admission.set_identities(&registry.home().identities())?)
-        })
-        .await
+        let reloader = Arc::clone(&self.reloader);
+        blocking(move || reloader.reload()).await
     }
 
     /// Stops serving. All that it acknowledged is durable, and a later start goes on from there.

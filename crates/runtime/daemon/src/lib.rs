@@ -10,7 +10,9 @@ pub mod driver;
 mod memory;
 mod options;
 mod per_member;
+mod refusals;
 mod registry;
+mod reloads;
 mod service;
 mod session;
 

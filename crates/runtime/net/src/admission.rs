@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::num::NonZeroU32;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use governor::{DefaultDirectRateLimiter, Quota, RateLimiter};
 use hushmath_text::Setting;
@@ -48,11 +48,26 @@ pub struct Counts {
     pub refused_rate: u64,
 }
 
+/// A link or a call that ended in an error, whether admission or a service gave it.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Refusal<'a> {
+    /// The key that the caller proved to hold.
+    pub key: PublicKey,
+    /// The call's path as the caller sent it, or `None` if the link itself was refused.
+    pub path: Option<&'a str>,
+    /// What the caller is told.
+    pub status: &'a Status,
+}
+
+type Observer = Box<dyn Fn(Refusal) + Send + Sync>;
+
 /// A daemon's admission control: its own certificates, the keys that it admits, and how much of its
 /// limits each of those is using.
 pub struct Admission {
     certificates: Arc<Certificates>,
     admit: Box<dyn Fn(&PublicKey) -> bool + Send + Sync>,
+    observer: OnceLock<Observer>,
     limits: Limits,
     /// Only admitted keys get an entry.
     usage: Mutex<HashMap<PublicKey, Arc<Usage>>>,
@@ -78,6 +93,7 @@ impl Admission {
         let admission = Admission {
             certificates: Arc::default(),
             admit: Box::new(admit),
+            observer: OnceLock::new(),
             limits,
             usage: Mutex::default(),
             calls: AtomicU64::default(),
@@ -92,6 +108,12 @@ impl Admission {
     /// first.
     pub fn set_identities(&self, identities: &[Identity]) -> Result<(), Error> {
         self.certificates.replace(identities)
+    }
+
+    /// Has `observer` told of every refusal from now on. It must not block, and only the first one
+    /// given counts.
+    pub fn on_refusal(&self, observer: impl Fn(Refusal) + Send + Sync + 'static) {
+        self.observer.get_or_init(|| Box::new(observer));
     }
 
     /// The current counters, for the daemon's metrics.
@@ -110,7 +132,19 @@ impl Admission {
 
     /// The TLS settings that present the daemon's keys and admit only the keys that it knows.
     pub(crate) fn tls_config(self: Arc<Self>) -> Result<Arc<rustls::ServerConfig>, Error> {
-        tls::server(Arc::clone(&self.certificates), move |key| self.admits(key))
+        tls::server(Arc::clone(&self.certificates), move |key| {
+            let admitted = self.admits(key);
+            if !admitted {
+                self.report(*key, None, &Status::unauthenticated("this key is not admitted"));
+            }
+            admitted
+        })
+    }
+
+    pub(crate) fn report(&self, key: PublicKey, path: Option<&str>, status: &Status) {
+        if let Some(observer) = self.observer.get() {
+            observer(Refusal { key, path, status });
+        }
     }
 
     pub(crate) fn admits(&self, key: &PublicKey) -> bool {

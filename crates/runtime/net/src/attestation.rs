@@ -29,11 +29,7 @@ impl Attestation {
         self.fields().next().map(|(name, _)| name)
     }
 
-    pub(crate) fn to_toml(&self) -> String {
-        self.fields().map(|(name, value)| format!("{name} = {value}\n")).collect()
-    }
-
-    fn fields(&self) -> impl Iterator<Item = (&'static str, toml::Value)> {
+    pub(crate) fn fields(&self) -> impl Iterator<Item = (&'static str, toml::Value)> {
         let statuses: Vec<&str> = self.accept_tcb.iter().map(|status| status.0).collect();
         [
             self.measurement.map(|measurement| ("measurement", measurement.to_string().into())),

@@ -51,22 +51,25 @@ impl Member {
 
     /// The member's entry in `network.toml`.
     pub fn to_toml(&self) -> String {
-        let string = |text: &str| toml::Value::from(text).to_string();
-        let name =
-            check_name(&self.name).map_or_else(|_| string(&self.name), |()| self.name.clone());
-        let mut entry = format!("[members.{name}]\nrole = \"{}\"\n", self.role);
-        if let Some(owner) = &self.owner {
-            entry += &format!("owner = {}\n", string(owner));
-        }
-        if let Some(address) = &self.address {
-            entry += &format!("address = \"{address}\"\n");
-        }
-        entry += &format!("key = \"{}\"\n", self.key);
-        if !self.former_keys.is_empty() {
-            let keys: Vec<String> = self.former_keys.iter().map(PublicKey::to_string).collect();
-            entry += &format!("former_keys = {}\n", toml::Value::from(keys));
-        }
-        entry + &self.attestation.to_toml()
+        let name = check_name(&self.name)
+            .map_or_else(|_| toml::Value::from(&*self.name).to_string(), |()| self.name.clone());
+        let lines = self.fields().map(|(key, value)| format!("{key} = {value}\n"));
+        format!("[members.{name}]\n{}", lines.collect::<String>())
+    }
+
+    /// The keys and values of its entry, in the order in which they are written.
+    pub(crate) fn fields(&self) -> impl Iterator<Item = (&'static str, toml::Value)> {
+        let former: Vec<String> = self.former_keys.iter().map(PublicKey::to_string).collect();
+        [
+            Some(("role", self.role.name().into())),
+            self.owner.as_deref().map(|owner| ("owner", owner.into())),
+            self.address.as_ref().map(|address| ("address", address.to_string().into())),
+            Some(("key", self.key.to_string().into())),
+            (!former.is_empty()).then(|| ("former_keys", former.into())),
+        ]
+        .into_iter()
+        .flatten()
+        .chain(self.attestation.fields())
     }
 
     /// Checks all that can be checked without knowing the other members.

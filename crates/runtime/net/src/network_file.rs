@@ -5,11 +5,16 @@ use std::str::FromStr;
 use hushmath_text::toml_file::{Document, Field, Mistake, MistakeKind, Section, Type};
 use hushmath_text::{did_you_mean, quoted, typed_text};
 
+use crate::member::EntryError;
 use crate::{Attestation, Invalid, Member, Network, check_name};
 
 /// This leaves room for tens of thousands of members.
 const MAX_FILE_BYTES: usize = 8 << 20;
 
+/// How the text of a private key begins.
+const PRIVATE_KEY_TAG: &str = "hushmath-private-key-v";
+
+pub(crate) const TOP_KEYS: &[&str] = &["version", "members"];
 const MEMBER_KEYS: &[&str] = &[
     "role",
     "key",
@@ -26,12 +31,25 @@ impl Network {
     /// Reads the text of a `network.toml`. Errors begin `file_name:line:column:`.
     pub fn parse(file_name: &str, text: &str) -> Result<Self, Invalid> {
         let text = &typed_text(text);
-        network(text).map_err(|Fault { offset, message }| {
-            let before = &text[..text.floor_char_boundary(offset)];
-            let line = before.matches('\n').count() + 1;
-            let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
-            Invalid::new(format!("{file_name}:{line}:{column}: {message}"))
-        })
+        let network = entries(text).and_then(|(members, places)| {
+            Network::checked(members).map_err(|(index, error)| places[index].fault(error))
+        });
+        network.map_err(|fault| fault.placed(file_name, text))
+    }
+}
+
+impl Member {
+    /// Reads entries as `network.toml` has them. Each is checked alone, so a player may come without
+    /// its owner. Errors begin `file_name:line:column:`.
+    pub fn parse_entries(file_name: &str, text: &str) -> Result<Vec<Self>, Invalid> {
+        let text = &typed_text(text);
+        let members = entries(text).and_then(|(members, places)| {
+            for (member, place) in members.iter().zip(places) {
+                member.check_fields().map_err(|error| place.fault(error))?;
+            }
+            Ok(members)
+        });
+        members.map_err(|fault| fault.placed(file_name, text))
     }
 }
 
@@ -41,7 +59,54 @@ struct Fault {
     message: String,
 }
 
-fn network(text: &str) -> Result<Network, Fault> {
+impl Fault {
+    fn placed(self, file_name: &str, text: &str) -> Invalid {
+        let before = &text[..text.floor_char_boundary(self.offset)];
+        let line = before.matches('\n').count() + 1;
+        let column = before.chars().rev().take_while(|&c| c != '\n').count() + 1;
+        Invalid::new(format!("{file_name}:{line}:{column}: {}", without_secrets(&self.message)))
+    }
+}
+
+/// Leaves out long runs of hex digits, which may be a private key that was pasted by mistake.
+fn without_secrets(message: &str) -> String {
+    const LONGEST_RUN: usize = 20;
+    let is_other = |character: char| !character.is_ascii_hexdigit();
+    let runs = message.split_inclusive(is_other).map(|run| {
+        let (digits, end) = run.split_at(run.find(is_other).unwrap_or(run.len()));
+        [if digits.len() > LONGEST_RUN { "(hex digits)" } else { digits }, end]
+    });
+    runs.flatten().collect()
+}
+
+/// The offsets in the file of an entry's name and of its values.
+struct Place {
+    name: usize,
+    values: Vec<(&'static str, usize)>,
+}
+
+impl Place {
+    fn of(section: &Section) -> Place {
+        let value = |&key| Some((key, section.get(key)?.range().start));
+        Place { name: section.range.start, values: MEMBER_KEYS.iter().filter_map(value).collect() }
+    }
+
+    fn fault(&self, error: EntryError) -> Fault {
+        let value = self.values.iter().find(|(key, _)| Some(*key) == error.field);
+        fault(value.map_or(self.name, |(_, offset)| *offset), error.cause)
+    }
+}
+
+fn entries(text: &str) -> Result<(Vec<Member>, Vec<Place>), Fault> {
+    if let Some((offset, _)) =
+        text.match_indices(PRIVATE_KEY_TAG).find(|(at, _)| starts_line(text, *at))
+    {
+        return Err(fault(
+            offset,
+            "this is a private key, which must never leave its home; use the entry that `hushmath \
+             keygen` printed, and if the key was sent to anybody, have its owner make a new one",
+        ));
+    }
     if text.len() > MAX_FILE_BYTES {
         let limit = MAX_FILE_BYTES >> 20;
         return Err(fault(
@@ -50,22 +115,18 @@ fn network(text: &str) -> Result<Network, Fault> {
         ));
     }
     let document = Document::parse(text)?;
-    let top = document.section(&["version", "members"])?;
+    let top = document.section(TOP_KEYS)?;
     let mut entries = top.get("members").map_or(Ok(Vec::new()), Field::entries)?;
     entries.sort_by_key(|entry| entry.key_range().start);
 
-    let (mut members, mut sections) = (Vec::new(), Vec::new());
+    let (mut members, mut places) = (Vec::new(), Vec::new());
     for entry in entries {
         check_name(entry.key).map_err(|why| fault(entry.key_range().start, why))?;
         let section = entry.section(MEMBER_KEYS)?;
         members.push(member(entry.key, &section)?);
-        sections.push(section);
+        places.push(Place::of(&section));
     }
-    Network::checked(members).map_err(|(index, error)| {
-        let section = &sections[index];
-        let field = error.field.and_then(|key| section.get(key));
-        fault(field.map_or(section.range.start, |field| field.range().start), error.cause)
-    })
+    Ok((members, places))
 }
 
 fn member(name: &str, section: &Section) -> Result<Member, Fault> {
@@ -104,6 +165,10 @@ fn number(field: Field) -> Result<u32, Fault> {
             fault(field.range().start, why)
         },
     )
+}
+
+fn starts_line(text: &str, offset: usize) -> bool {
+    text[..offset].chars().rev().take_while(|&c| c != '\n').all(char::is_whitespace)
 }
 
 fn fault(offset: usize, message: impl ToString) -> Fault {

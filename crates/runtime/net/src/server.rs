@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use http_body_util::BodyExt;
-use hyper::body::Incoming;
+use hyper::body::{Body as _, Incoming};
 use hyper::server::conn::http2;
 use hyper::service::service_fn;
 use hyper_util::rt::{TokioExecutor, TokioIo, TokioTimer};
@@ -16,9 +16,9 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 use tokio_rustls::TlsAcceptor;
 use tokio_rustls::server::TlsStream;
-use tonic::Status;
 use tonic::body::Body;
 use tonic::service::Routes;
+use tonic::{Code, Status};
 use tower::ServiceExt;
 
 use crate::heartbeat::{Heartbeat, SILENCE_LIMIT};
@@ -112,14 +112,16 @@ impl Link {
     ) {
         let Self { stream, key } = self;
         let (permit, was_refused) = (admission.link(key), Arc::new(Notify::new()));
-        let service = service_fn(|request| {
+        let service = service_fn(|request: http::Request<Incoming>| {
             let refusal = permit.as_ref().err().cloned().inspect(|_| was_refused.notify_one());
             let (admission, routes) = (Arc::clone(&admission), routes.clone());
             async move {
-                match refusal {
+                let uri = request.uri().clone();
+                let response = match refusal {
                     Some(refusal) => Ok(refusal.into_http()),
                     None => call(&admission, key, routes, request).await,
-                }
+                };
+                response.map(|response| reporting_errors(response, admission, key, uri))
             }
         });
         let connection = http2::Builder::new(TokioExecutor::new())
@@ -171,6 +173,34 @@ async fn call(
         frame
     };
     Ok(routes.oneshot(request).await?.map(|body| Body::new(body.map_frame(hold))))
+}
+
+/// Reports the error that a response has, which is in its headers or, after some replies, in its
+/// trailers.
+fn reporting_errors(
+    response: http::Response<Body>,
+    admission: Arc<Admission>,
+    key: PublicKey,
+    uri: http::Uri,
+) -> http::Response<Body> {
+    let report = move |headers: &http::HeaderMap| {
+        if let Some(status) = Status::from_header_map(headers)
+            && status.code() != Code::Ok
+        {
+            admission.report(key, Some(uri.path()), &status);
+        }
+    };
+    report(response.headers());
+    // A response without a body must stay one, to be sent as a single frame.
+    if response.body().is_end_stream() {
+        return response;
+    }
+    response.map(|body| {
+        Body::new(body.map_frame(move |frame| {
+            frame.trailers_ref().into_iter().for_each(&report);
+            frame
+        }))
+    })
 }
 
 fn no_longer_admitted() -> http::Response<Body> {

@@ -162,7 +162,6 @@ impl ClientCertVerifier for AdmissionVerifier {
         if (self.0)(&key) {
             return Ok(valid);
         }
-        tracing::info!(%key, "refused a key that is not admitted");
         // The client sees this as the alert `access_denied`.
         Err(CertificateError::ApplicationVerificationFailure.into())
     }

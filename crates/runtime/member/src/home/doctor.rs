@@ -76,8 +76,8 @@ impl Home {
         }
         if self.keys()?.iter().any(|held| held.is_newest && !held.is_listed) {
             verdicts.push(Verdict::Doubtful(
-                "its newest key is not in use; put the entry that `hushmath key rotate` prints \
-                 into network.toml"
+                "its newest key is not in use; give `hushmath members replace` the entry that \
+                 `hushmath key rotate` prints"
                     .to_owned(),
             ));
         }

@@ -148,7 +148,7 @@ fn read_identity(path: &Path) -> Result<Identity> {
         .map_err(|error| Error::invalid(format!("{}: {error}", shown(path))))
 }
 
-fn unusable(path: &Path, error: &std::io::Error) -> Error {
+pub(super) fn unusable(path: &Path, error: &std::io::Error) -> Error {
     Error::invalid(format!("cannot use {}: {error}", shown(path)))
         .with_remedy("check its permissions")
 }

@@ -8,6 +8,8 @@ mod doctor;
 mod endings;
 mod jobs;
 mod keys;
+mod members;
+mod reloads;
 
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
@@ -25,6 +27,8 @@ pub use self::doctor::{Finding, Verdict};
 pub use self::endings::close_at;
 pub use self::jobs::{HeldJob, JobState};
 pub use self::keys::HeldKey;
+pub use self::members::{Edited, EntryChange, MemberEdit};
+pub use self::reloads::ReloadRequests;
 use crate::daemons::{DaemonSpec, member_for};
 use crate::life_cycle::StoredJob;
 use crate::roster::Roster;
@@ -186,15 +190,23 @@ impl Configuration {
             ))
             .with_remedy("use the home that made it, or a later backup")),
             None => Err(Error::invalid(format!("{file} has no member with this home's key {key}"))
-                .with_remedy("add the entry that `hushmath keygen` printed")),
+                .with_remedy(
+                    "add the entry that `hushmath keygen` printed, with `hushmath members add`",
+                )),
         }
     }
 }
 
 /// Reads UTF-8 or, with a byte-order mark, UTF-16, as for a job file.
 fn read_network(path: &Path) -> Result<Zeroizing<String>> {
-    let bytes = read(path, "put there the entries that `hushmath keygen` printed for all members")?;
-    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    text_of(
+        path,
+        &read(path, "give `hushmath members add` the entries that `hushmath keygen` printed")?,
+    )
+}
+
+fn text_of(path: &Path, bytes: &[u8]) -> Result<Zeroizing<String>> {
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
     match is_malformed {
         true => Err(Error::invalid(undecoded(path, &text))),
         false => Ok(Zeroizing::new(text.into_owned())),

@@ -1,6 +1,7 @@
 //! The crate as its users see it, against loopback servers that the tests start.
 #![cfg(test)]
 
+mod entries;
 mod harness;
 mod links;
 mod liveness;
