@@ -18,7 +18,10 @@ pub(crate) fn dial(site: &Site, caller: &str, daemon: &str) -> Channel {
 }
 
 pub(crate) fn job(site: &Site) -> JobRef {
-    JobRef { job_id: hex::decode(site.status("shop")["job"]["id"].as_str().unwrap()).unwrap() }
+    JobRef {
+        job_id: hex::decode(site.status("shop")["job"]["id"].as_str().unwrap()).unwrap(),
+        statement: None,
+    }
 }
 
 pub(crate) fn upload(

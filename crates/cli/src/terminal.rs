@@ -2,8 +2,9 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::UNIX_EPOCH;
 
+pub(crate) use hushmath_node::timestamp;
 use hushmath_report::printable_json;
 
 use crate::{Error, Result};
@@ -29,13 +30,6 @@ pub(crate) fn emit_json(json: &serde_json::Value) -> Result<()> {
 /// Writes a line to standard error, if there is one.
 pub(crate) fn tell(line: impl Display) {
     let _ = writeln!(io::stderr(), "{line}");
-}
-
-/// Writes a time in RFC 3339, which ends with the year 9999.
-pub(crate) fn timestamp(seconds: u64) -> String {
-    const LAST: u64 = 253_402_300_799;
-    humantime::format_rfc3339_seconds(UNIX_EPOCH + Duration::from_secs(seconds.min(LAST)))
-        .to_string()
 }
 
 /// The present time, in RFC 3339.

@@ -47,7 +47,9 @@ mod prepared;
 mod trial;
 
 #[doc(inline)]
-pub use hushmath_client::{Client, Contribution, Progress, Stage, Status, Submitted};
+pub use hushmath_client::{
+    AuditRecord, AuditedEvent, Client, Contribution, Progress, Stage, Status, Submitted,
+};
 #[doc(inline)]
 pub use hushmath_daemon::Options;
 #[doc(inline)]
@@ -57,10 +59,10 @@ pub use hushmath_member::home::{
 };
 #[doc(inline)]
 pub use hushmath_member::instance::{Cost, Estimate, Resources, Trust};
-#[doc(hidden)]
-pub use hushmath_member::short_id;
 #[doc(inline)]
 pub use hushmath_member::{Error, ErrorKind, Home};
+#[doc(hidden)]
+pub use hushmath_member::{short_id, timestamp};
 #[doc(inline)]
 pub use hushmath_net::{
     Address, Attestation, Fingerprint, Invalid, Measurement, Member, Network, PublicKey, Role,

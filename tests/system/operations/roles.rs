@@ -162,7 +162,7 @@ fn request(site: &Site, protocol: &str, name: &str) -> Vec<u8> {
             Upload { header: Some(header), data: frame(Default::default()).flatten().collect() }
                 .encode_to_vec()
         }
-        _ => JobRef { job_id }.encode_to_vec(),
+        _ => JobRef { job_id, statement: None }.encode_to_vec(),
     }
 }
 

@@ -90,6 +90,9 @@ pub(crate) enum Command {
         /// Wait for whatever must come first, such as daemons that are starting
         #[arg(long)]
         wait: bool,
+        /// Replace the input that this party has submitted, if the computation has not begun
+        #[arg(long)]
+        replace: bool,
     },
     /// Say who has submitted, and what is waited for
     Status {
@@ -113,8 +116,12 @@ pub(crate) enum Command {
         #[arg(long, value_enum, default_value_t)]
         format: Format,
     },
-    /// End a job for everybody, before any result is released
+    /// As a receiver, have a survey go on with the parties that have submitted
+    Close(JobAtHome),
+    /// End a job before any result is released; a party of a survey only withdraws its input
     Cancel(JobAtHome),
+    /// Save the signed record of who approved a job and what became of it, or check such a record
+    Audit(Audit),
     /// List or delete the datasets that a party keeps at the server
     #[command(subcommand)]
     Dataset(Dataset),
@@ -264,6 +271,22 @@ pub(crate) struct JobAtHome {
     /// Do nothing unless the job file has this fingerprint, from `hushmath plan`
     #[arg(long, value_name = "HEX", value_parser = fingerprint)]
     pub fingerprint: Option<[u8; 32]>,
+}
+
+#[derive(Args)]
+pub(crate) struct Audit {
+    /// The job file
+    #[arg(required_unless_present = "verify", requires = "home")]
+    pub job: Option<PathBuf>,
+    /// This member's home; with --verify, a home whose network.toml must have the record's keys
+    #[arg(long)]
+    pub home: Option<PathBuf>,
+    /// Write the record to this new file, not to standard output
+    #[arg(long, value_name = "FILE")]
+    pub out: Option<PathBuf>,
+    /// Check this record without calling anybody, and exit 2 if it was altered
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["job", "out"])]
+    pub verify: Option<PathBuf>,
 }
 
 #[derive(Args, Default)]

@@ -7,6 +7,7 @@ pub(crate) fn flag(setting: Setting) -> &'static str {
         Setting::Home => "--home",
         Setting::Wait => "--wait",
         Setting::Force => "--force",
+        Setting::Replace => "--replace",
         Setting::ResumeOpenJobs => "--open-jobs resume",
         Setting::AbortOpenJobs => "--open-jobs abort",
         Setting::Sheet => "--sheet",

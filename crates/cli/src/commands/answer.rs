@@ -9,16 +9,16 @@ use crate::Result;
 use crate::arguments::Format;
 use crate::terminal::{emit, now};
 
-/// Only the page names the `daemons`.
+/// Takes the outputs with the parties that took part. Only the page names the `daemons`.
 pub(super) fn print(
     prepared: &Prepared,
-    outputs: &Outputs,
+    (outputs, parties): (&Outputs, &[String]),
     origin: Origin,
     daemons: Option<&[Member]>,
     format: Format,
 ) -> Result<()> {
     let now = now();
-    let report = Report::new(prepared.plan(), outputs, origin, &now);
+    let report = Report::new(prepared.plan(), outputs, origin, &now).with_parties(parties);
     emit(|out| match format {
         Format::Table => report.write_table(out),
         Format::Csv => report.write_csv(out),

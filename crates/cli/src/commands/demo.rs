@@ -33,7 +33,8 @@ pub(super) async fn demo() -> Result<()> {
     emit(|out| introduce(out, &job, &files))?;
 
     let started = std::time::Instant::now();
-    let outcome = deployment::run(&job, &Default::default(), tables()?).await?;
+    let given = tables()?.into_iter().map(Some).collect();
+    let outcome = deployment::run(&job, &Default::default(), given).await?;
     let seconds = started.elapsed().as_secs_f64();
     let clear = job.plan().run_clear(&tables()?).map_err(Error::temporary)?;
     let (trust, now) = (job.trust()?, now());

@@ -47,8 +47,12 @@ impl Usage {
     }
 }
 
-/// Runs a job on a table for each party.
-pub(super) async fn run(job: &Arc<Prepared>, trial: &Trial, tables: Vec<Table>) -> Result<Outcome> {
+/// Runs a job on a table for each party, or for those that take part in a survey.
+pub(super) async fn run(
+    job: &Arc<Prepared>,
+    trial: &Trial,
+    tables: Vec<Option<Table>>,
+) -> Result<Outcome> {
     let interrupted =
         stop_signal([SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()])?;
     let deployment = Deployment::start(job, trial).await?;
@@ -63,7 +67,7 @@ pub(super) async fn run(job: &Arc<Prepared>, trial: &Trial, tables: Vec<Table>) 
     Ok(Outcome { daemons, ..outcome? })
 }
 
-async fn take_part(job: &Arc<Prepared>, dir: &Path, tables: Vec<Table>) -> Result<Outcome> {
+async fn take_part(job: &Arc<Prepared>, dir: &Path, tables: Vec<Option<Table>>) -> Result<Outcome> {
     let (mut tables, receiver) = (tables.into_iter(), &job.plan().job().receivers()[0]);
     // The receiver joins first, since under some protocols the receiver makes the key that parties encrypt under.
     let client = Client::new(Home::open(dir.join(receiver))?, Arc::clone(job)).await?.waiting();
@@ -73,13 +77,17 @@ async fn take_part(job: &Arc<Prepared>, dir: &Path, tables: Vec<Table>) -> Resul
     let joining = started.elapsed();
     let (mut running, mut finished) = (JoinSet::new(), Vec::new());
     for (index, name) in job.plan().job().participants().enumerate() {
+        let table = tables.next().flatten();
+        if table.is_none() && !job.plan().job().receivers().iter().any(|receiver| receiver == name)
+        {
+            continue;
+        }
         if running.len() == PARTICIPANTS_AT_ONCE {
             finished.extend(
                 running.join_next().await.transpose().map_err(Error::temporary)?.transpose()?,
             );
         }
-        let (client, table) =
-            (Client::new(Home::open(dir.join(name))?, Arc::clone(job)).await?, tables.next());
+        let client = Client::new(Home::open(dir.join(name))?, Arc::clone(job)).await?;
         running.spawn(async move { Ok::<_, Error>((index, contribute(client, table).await?)) });
     }
     while let Some(next) = running.join_next().await {
@@ -88,6 +96,9 @@ async fn take_part(job: &Arc<Prepared>, dir: &Path, tables: Vec<Table>) -> Resul
     finished.sort_by_key(|(index, _)| *index);
     let mut participants: Vec<Usage> = finished.into_iter().map(|(_, usage)| usage).collect();
 
+    if job.plan().job().min_parties().is_some() {
+        client.close().await?;
+    }
     let bar = Bar::new(receiver);
     let outputs = client.clone().on_progress(bar.client()).result().await?;
     for usage in participants.iter_mut().filter(|usage| usage.name == *receiver) {

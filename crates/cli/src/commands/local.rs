@@ -35,12 +35,23 @@ pub(super) fn check(arguments: &Local) -> Result<()> {
         return Ok(());
     }
     let bar = Bar::doing("check", "computing in the clear");
+    let mut given = tables.into_iter();
+    let table = |(party, path): (usize, &Option<_>)| {
+        path.and_then(|_| given.next()).map_or_else(|| plan.empty_table(party), Ok)
+    };
+    let tables = paths.iter().enumerate().map(table).collect::<Result<Vec<_>, _>>()?;
     let outputs = plan.run_clear(&tables).map_err(|error| match error {
         RunError::Table(error) => error.into(),
         other => Error::invalid(other),
     })?;
     drop(bar);
-    answer::print(&prepared, &outputs, Origin::Clear, None, arguments.format)
+    answer::print(
+        &prepared,
+        (&outputs, &with_file(job, &paths)),
+        Origin::Clear,
+        None,
+        arguments.format,
+    )
 }
 
 pub(super) async fn run(arguments: &Local, enclave: &Enclave) -> Result<()> {
@@ -55,13 +66,24 @@ pub(super) async fn run(arguments: &Local, enclave: &Enclave) -> Result<()> {
     }
     let paths = arguments.paths(job)?;
     if let Some(missing) = without_file(job, &paths) {
-        return Err(Error::invalid(format!("every party needs a file; add {missing}")));
+        let who = job.min_parties().map_or("every party needs".to_owned(), |quorum| {
+            format!("at least {quorum} parties need")
+        });
+        return Err(Error::invalid(format!("{who} a file; add {missing}")));
     }
     let tables = arguments.tables(&prepared, &paths)?;
     pairing::warn_of_no_overlap(prepared.plan(), &tables)?;
+    let mut given = tables.into_iter();
+    let tables = paths.iter().map(|path| path.and_then(|_| given.next())).collect();
     let outcome = deployment::run(&prepared, &trial, tables).await?;
     let origin = Origin::Trial(outcome.job_id);
-    answer::print(&prepared, &outcome.outputs, origin, None, arguments.format)?;
+    answer::print(
+        &prepared,
+        (&outcome.outputs, &with_file(job, &paths)),
+        origin,
+        None,
+        arguments.format,
+    )?;
 
     let mut lines = outcome.participants;
     if lines.len() > MOST_LINES {
@@ -89,9 +111,17 @@ pub(super) async fn run(arguments: &Local, enclave: &Enclave) -> Result<()> {
     Ok(())
 }
 
-/// The flags that would give the other parties a file.
+/// The names of the parties that have a file.
+fn with_file(job: &hushmath_job::Job, paths: &[Option<&std::path::Path>]) -> Vec<String> {
+    let given = job.parties().iter().zip(paths).filter(|(_, path)| path.is_some());
+    given.map(|(party, _)| party.name().to_owned()).collect()
+}
+
+/// The flags that would give enough further parties a file, if the job has too few.
 fn without_file(job: &hushmath_job::Job, paths: &[Option<&std::path::Path>]) -> Option<String> {
-    let missing = job.parties().iter().zip(paths).filter(|(_, path)| path.is_none());
+    let lacking =
+        job.min_parties().unwrap_or(paths.len()).saturating_sub(paths.iter().flatten().count());
+    let missing = job.parties().iter().zip(paths).filter(|(_, path)| path.is_none()).take(lacking);
     let flags: Vec<String> =
         missing.map(|(party, _)| format!("--input {}=FILE", party.name())).collect();
     let more = if flags.len() > MOST_LINES { " and so on" } else { "" };

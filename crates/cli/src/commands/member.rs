@@ -36,6 +36,7 @@ pub(super) async fn submit(
     input: &Path,
     reading: &Reading,
     wait: bool,
+    replace: bool,
 ) -> Result<()> {
     let job = at.approved()?;
     let name = Home::open(&at.home)?.member()?.name;
@@ -60,6 +61,7 @@ pub(super) async fn submit(
     drop(bar);
 
     let (client, bar) = (at.client(&job, wait).await?, Bar::doing(&name, "preparing the upload"));
+    let client = if replace { client.replacing() } else { client };
     let submitted = client.clone().on_progress(bar.client()).contribute(contribution).await;
     drop(bar);
     let title = title(&job, &client);
@@ -67,6 +69,7 @@ pub(super) async fn submit(
         Submitted::AlreadyAccepted => {
             format!("{name} had already submitted the same {rows} to {title}; they count once.")
         }
+        Submitted::Replaced => format!("{name} has replaced its input to {title} with {rows}."),
         _ => format!("{name} has submitted {rows} to {title}."),
     });
     Ok(())
@@ -97,6 +100,7 @@ pub(super) async fn status(at: &JobAtHome, format: Report) -> Result<()> {
             "restarts": status.restarts,
             "joined": status.joined,
             "submitted": status.submitted,
+            "min_parties": status.min_parties,
             "waiting_for_input": status.waiting_for_input,
             "waiting_for_join": status.waiting_for_join,
             "result_ready_for": status.answered,
@@ -140,15 +144,35 @@ pub(super) async fn result(
     let outputs = client.clone().on_progress(bar.client()).result().await;
     drop(bar);
     let (outputs, origin) = (outputs?, Origin::Deployment(client.job_id()));
+    let parties = match job.plan().job().min_parties() {
+        Some(_) => client.status().await?.submitted,
+        None => job.plan().job().parties().iter().map(|party| party.name().to_owned()).collect(),
+    };
     let daemons = matches!(format, Format::Html).then(|| job.daemons(&Home::open(&at.home)?));
-    answer::print(&job, &outputs, origin, daemons.transpose()?.as_deref(), format)
+    answer::print(&job, (&outputs, &parties), origin, daemons.transpose()?.as_deref(), format)
 }
 
 pub(super) async fn cancel(at: &JobAtHome) -> Result<()> {
     let job = at.job()?;
     let client = at.client(&job, false).await?;
     let status = client.cancel().await?;
+    if status.min_parties.is_some() && client.party().is_ok() {
+        tell(format_args!("{} has withdrawn, and the survey has no input from it.", client.name()));
+    }
     tell(format_args!("{}: {}.", title(&job, &client), status.standing()));
+    Ok(())
+}
+
+pub(super) async fn close(at: &JobAtHome) -> Result<()> {
+    let job = at.approved()?;
+    let client = at.client(&job, false).await?;
+    let status = client.close().await?;
+    let (count, all) = (status.submitted.len(), job.plan().job().parties().len());
+    tell(format_args!(
+        "{} is closed, with {count} of its {all} parties: {}.",
+        title(&job, &client),
+        status.standing()
+    ));
     Ok(())
 }
 
@@ -161,7 +185,7 @@ impl JobAtHome {
     }
 
     /// Reads the job, and refuses it if `--fingerprint` names another.
-    fn job(&self) -> Result<Arc<Prepared>> {
+    pub(super) fn job(&self) -> Result<Arc<Prepared>> {
         let job = files::prepare(&self.job, &files::job_text(&self.job)?, None)?;
         let found = job.plan().job().fingerprint();
         match self.fingerprint {
@@ -174,7 +198,7 @@ impl JobAtHome {
         }
     }
 
-    async fn client(&self, job: &Arc<Prepared>, waits: bool) -> Result<Client> {
+    pub(super) async fn client(&self, job: &Arc<Prepared>, waits: bool) -> Result<Client> {
         let client = Client::new(Home::open(&self.home)?, Arc::clone(job)).await?;
         if client.allows_simulation() {
             warn_of_simulation();

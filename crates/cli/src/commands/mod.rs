@@ -1,6 +1,7 @@
 //! The commands of `hushmath`.
 
 mod answer;
+mod audit;
 mod dataset;
 mod demo;
 mod deployment;
@@ -31,13 +32,15 @@ pub(crate) async fn dispatch(command: Command) -> Result<()> {
         Command::Members(command) => members::dispatch(command),
         Command::Init { job, dir, address, enclave } => setup::init(&job, &dir, address, &enclave),
         Command::Join(at) => member::join(&at).await,
-        Command::Submit { at, input, reading, wait } => {
-            member::submit(&at, &input, &reading, wait).await
+        Command::Submit { at, input, reading, wait, replace } => {
+            member::submit(&at, &input, &reading, wait, replace).await
         }
         Command::Status { at, format } => member::status(&at, format).await,
         Command::Result { at, wait, timeout, format } => {
             member::result(&at, wait, timeout, format).await
         }
+        Command::Close(at) => member::close(&at).await,
+        Command::Audit(arguments) => audit::audit(arguments).await,
         Command::Cancel(at) => member::cancel(&at).await,
         Command::Dataset(command) => dataset::dataset(command).await,
         Command::Pool(command) => pool::dispatch(command).await,

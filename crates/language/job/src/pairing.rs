@@ -28,6 +28,10 @@ impl Pairing {
         let files = job.parties.iter().map(|party| party.schema.min_rows..=party.schema.max_rows);
         let mut row_counts: Vec<_> =
             files.chain(job.parties.iter().map(|party| party.key_counts())).collect();
+        if job.min_parties.is_some() {
+            // An absent party counts as an empty table.
+            row_counts.iter_mut().for_each(|rows| *rows = 0..=*rows.end());
+        }
         let count = job.parties.len();
         let key_space = |party: usize| match job.parties[party].schema.rows_per_key {
             1 => party,
@@ -115,6 +119,14 @@ impl Pairing {
         }
         let [first, second] = [a, b].map(|space| &job.parties[self.party_of(space)]);
         let pairs = format!("this pairs the rows of `{}` and `{}`", first.name(), second.name());
+        if job.min_parties.is_some() {
+            return Err(span.fault(
+                format!(
+                    "{pairs}, and a job with `min_parties` must be able to finish without either"
+                ),
+                "drop `min_parties`, or aggregate each party's columns apart, as in `sum(all.x)`",
+            ));
+        }
         let (keys, other_keys) = (first.schema.key.len(), second.schema.key.len());
         if keys > 0 && other_keys > 0 && keys != other_keys {
             let cause = format!("{pairs}, whose keys have {keys} and {other_keys} columns");
@@ -156,6 +168,13 @@ impl Pairing {
         count: u64,
         span: Span,
     ) -> Checked<()> {
+        if job.min_parties.is_some() {
+            let name = job.parties[party].name();
+            return Err(span.fault(
+                format!("this needs {count} rows from `{name}`, and a job with `min_parties` must be able to finish without it"),
+                "drop `min_parties`, or use aggregates",
+            ));
+        }
         let allowed = &self.row_counts[party];
         if !allowed.contains(&count) {
             let (name, least, most) = (job.parties[party].name(), allowed.start(), allowed.end());

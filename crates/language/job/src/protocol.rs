@@ -42,6 +42,8 @@ pub(crate) struct Capacity {
     pub keeps_datasets: bool,
     /// Whether its daemons can match keys for `align = "join"`.
     pub joins: bool,
+    /// Whether it can finish with a quorum of the parties.
+    pub takes_quorum: bool,
     /// Whether receivers count as parties.
     pub receivers_compute: bool,
     /// Whether a ciphertext has slots, which small computations should share.
@@ -82,13 +84,18 @@ impl Protocol {
             receivers: MAX_PARTIES,
             keeps_datasets: false,
             joins: false,
+            takes_quorum: false,
             receivers_compute: false,
             has_slots: true,
         };
         match self {
-            Self::Prefhe | Self::PrefheLite => {
-                Capacity { compares: true, has_detour: true, joins: true, ..bfv }
-            }
+            Self::Prefhe | Self::PrefheLite => Capacity {
+                compares: true,
+                has_detour: true,
+                joins: true,
+                takes_quorum: true,
+                ..bfv
+            },
             Self::PrefheSgx => bfv,
             Self::Mkbfv => Capacity { parties: 16, joins: true, ..bfv },
             Self::PrefheAes => Capacity { compares: true, bits: 250, has_slots: false, ..bfv },

@@ -15,6 +15,7 @@ impl Report<'_> {
         let job = self.plan.job();
         let about = serde_json::json!({
             "name": job.name(), "id": self.origin.id(), "protocol": job.protocol().name(), "finished_at": self.finished_at,
+            "parties": self.parties,
         });
         write!(out, "{{\n  \"job\": {about},\n  \"outputs\": {{")?;
         for (index, (name, value, _)) in self.outputs().enumerate() {

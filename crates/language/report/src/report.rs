@@ -1,6 +1,6 @@
 //! A result, with all that is needed to show it.
 
-use hushmath_job::{Layout, Outputs, Plan, Value};
+use hushmath_job::{Layout, Outputs, Party, Plan, Value};
 
 use crate::figure::Figure;
 use crate::table::{Block, tables};
@@ -10,6 +10,8 @@ pub struct Report<'a> {
     pub(crate) plan: &'a Plan,
     pub(crate) origin: Origin,
     pub(crate) finished_at: &'a str,
+    /// The parties that took part, in the job's order.
+    pub(crate) parties: Vec<&'a str>,
     outputs: &'a Outputs,
     layouts: Vec<Layout>,
 }
@@ -37,7 +39,21 @@ impl Origin {
 impl<'a> Report<'a> {
     /// Takes the outputs of `plan`, and the time in RFC 3339.
     pub fn new(plan: &'a Plan, outputs: &'a Outputs, origin: Origin, finished_at: &'a str) -> Self {
-        Report { plan, origin, finished_at, outputs, layouts: plan.layouts() }
+        let parties = plan.job().parties().iter().map(Party::name).collect();
+        Report { plan, origin, finished_at, parties, outputs, layouts: plan.layouts() }
+    }
+
+    /// Names the parties that took part, where a survey went on without the others.
+    pub fn with_parties(self, parties: &'a [String]) -> Self {
+        Report { parties: parties.iter().map(String::as_str).collect(), ..self }
+    }
+
+    /// Who took part, if the job is a survey.
+    pub(crate) fn attendance(&self) -> Option<String> {
+        let (count, job) = (self.parties.len(), self.plan.job());
+        job.min_parties().map(|_| {
+            format!("{count} of {} parties: {}", job.parties().len(), self.parties.join(", "))
+        })
     }
 
     /// The reason for the withheld cells, if there are any.

@@ -6,6 +6,7 @@ use hushmath_text::printable;
 use textwrap::core::display_width;
 
 use crate::figure::Figure;
+use crate::outline::paragraph;
 use crate::report::Report;
 use crate::table::{Block, Table};
 
@@ -26,7 +27,10 @@ impl Report<'_> {
                 }
             }
         }
-        self.note_withheld(out)
+        self.note_withheld(out)?;
+        self.attendance().map_or(Ok(()), |parties| {
+            writeln!(out, "\n{}", paragraph("", &format!("(from {parties})")))
+        })
     }
 
     /// Writes the reason for the withheld cells, if there are any.

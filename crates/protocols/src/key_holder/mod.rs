@@ -5,12 +5,14 @@
 
 mod link;
 mod protocol;
+mod quorum;
 mod server;
 mod service;
 mod signed_key;
 
 pub(crate) use self::link::{DETOURS_AT_ONCE, Link};
 pub(crate) use self::protocol::{CommonSecret, KeyHolderProtocol, KeystreamDealer, policy};
+pub(crate) use self::quorum::{enrol, show_quorum};
 pub(crate) use self::server::{
     accept_key, ask_blinding_factors, ask_keystream, ask_release, close, common_key, compare,
     delete_reencryption_keys, evidence, stored_keys,

@@ -96,13 +96,14 @@ pub(crate) struct CommonSecret<'a> {
     pub enclave: Option<&'a Host>,
 }
 
-/// What a key holder may do in a job: which server may ask it, and for which receivers.
+/// What a key holder may do in a job: which server may ask it, and for which receivers. That leaves
+/// out those that are parties of a survey, since they are not in its roster.
 pub(crate) fn policy(plan: &Plan, roster: &Roster) -> Result<ReleasePolicy> {
-    let receivers = plan.job().receivers().iter().map(|name| Ok(roster.named(name)?.key));
+    let receivers = plan.job().receivers().iter().filter_map(|name| roster.named(name).ok());
     Ok(ReleasePolicy {
         job: roster.id,
         server: roster.with_role(Role::Server)?.key,
-        receivers: receivers.collect::<Result<_>>()?,
+        receivers: receivers.map(|receiver| receiver.key).collect(),
     })
 }
 

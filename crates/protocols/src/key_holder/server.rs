@@ -64,7 +64,7 @@ pub(crate) fn evidence(session: &Session) -> Result<Evidence> {
 
 /// Checks a receiver's key, and stores it.
 pub(crate) fn accept_key(session: &Session, receiver: &str, key: &[u8]) -> Result<()> {
-    check_signed(session, Purpose::Receiver, &session.roster.named(receiver)?.key, key)?;
+    check_signed(session, Purpose::Receiver, &session.member(receiver)?.key, key)?;
     let stored =
         session.object_made_once(RECEIVER_KEY, receiver, |stored| Ok(stored.append(key)?))?;
     if stored.read(0)? == key { Ok(()) } else { Err(Error::changed_key(receiver)) }
@@ -119,7 +119,7 @@ pub(crate) fn ask_keystream(
     upload: PartyRows,
     sealed_key: Vec<u8>,
 ) -> Result<Incoming> {
-    let owner = session.roster.members[upload.party].name.clone();
+    let owner = session.job.plan().job().parties()[upload.party].name().to_owned();
     let header = UploadHeader { owner, rows: upload.rows, ..UploadHeader::default() };
     ask(session, header, vec![sealed_key], async |mut client, stream| {
         client.keystream(stream).await
@@ -178,7 +178,7 @@ fn addressed(session: &Session, header: UploadHeader) -> Result<UploadHeader> {
     Ok(UploadHeader { job_id: session.roster.id.into(), key_fingerprint, ..header })
 }
 
-fn holder(session: &Session) -> Result<&Member> {
+pub(super) fn holder(session: &Session) -> Result<&Member> {
     session.roster.with_role(protocol(session)?.holder())
 }
 
@@ -192,6 +192,6 @@ fn check_signed(
         .check_public_key(purpose.verify_bytes(owner, &session.roster.id, signed).classify()?)
 }
 
-fn client(peer: &Peer) -> Client {
+pub(super) fn client(peer: &Peer) -> Client {
     KeyHolderClient::new(peer.channel())
 }

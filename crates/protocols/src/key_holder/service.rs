@@ -9,13 +9,15 @@ use hushmath_keyholder::ReleasePolicy;
 use hushmath_member::hash::{fingerprint, hash};
 use hushmath_member::instance::PartyRows;
 use hushmath_member::life_cycle::Fact;
+use hushmath_member::roster::is_invited;
 use hushmath_member::threads::blocking;
 use hushmath_member::transfer::{self, Incoming, LONGEST_MESSAGE, RpcResult, Sink, Streamed};
 use hushmath_member::{Error, ErrorKind, Result};
 use hushmath_net::{PublicKey, Role, caller};
 use hushmath_proto::key_holder_server::{self, KeyHolderServer};
 use hushmath_proto::{
-    Chunk, Definition, Evidence, JobRef, KeysDeleted, Question, Upload, UploadHeader,
+    Chunk, Definition, Event, Events, Evidence, JobRef, KeysDeleted, Noted, Question, Upload,
+    UploadHeader,
 };
 use hushmath_store::Reader;
 use tokio_stream::StreamExt;
@@ -25,6 +27,7 @@ use zeroize::Zeroizing;
 
 use super::link::{DETOURS_AT_ONCE, Link, Outbox, longest_message, outbox};
 use super::protocol::protocol;
+use super::quorum::{accept_approvals, accept_quorum, check_quorum};
 use super::{CommonSecret, KeyHolderProtocol, KeystreamDealer};
 use crate::classify::Classify;
 use crate::prefhe_sgx::Host;
@@ -79,6 +82,7 @@ impl<'a> QuestionCall<'a> {
         records: Incoming,
     ) -> Result<Self> {
         let mut records = records.limit(live_protocol(session)?.longest_record());
+        check_quorum(session)?;
         let stored = Zeroizing::new(keys_with_fingerprint(session, &header)?.read(SECRET_RECORD)?);
         let secret = CommonSecret { policy: policy(session)?, stored, enclave };
         let question = records.message()?;
@@ -87,6 +91,20 @@ impl<'a> QuestionCall<'a> {
 }
 
 impl Service {
+    async fn note(
+        &self,
+        request: Request<Events>,
+        accept: fn(&Session, &[Event]) -> Result<()>,
+    ) -> RpcResult<Noted> {
+        let (caller, registry) = (caller(&request)?, Arc::clone(&self.registry));
+        let Events { job_id, events } = request.into_inner();
+        let noted = blocking(move || {
+            let session = find(&registry, &job_id, &caller)?;
+            live_protocol(&session).and_then(|_| accept(&session, &events))
+        });
+        Ok(Response::new(noted.await.map(|()| Noted {})?))
+    }
+
     async fn answer(
         &self,
         request: Request<Streaming<Upload>>,
@@ -127,6 +145,14 @@ impl key_holder_server::KeyHolder for Service {
         Ok(Response::new(transfer::reply(move |sink| {
             (PUBLIC_KEY_RECORD..keys.len()).try_for_each(|index| sink(keys.read(index)?))
         })))
+    }
+
+    async fn enrol(&self, request: Request<Events>) -> RpcResult<Noted> {
+        self.note(request, accept_approvals).await
+    }
+
+    async fn show_quorum(&self, request: Request<Events>) -> RpcResult<Noted> {
+        self.note(request, accept_quorum).await
     }
 
     async fn compare(&self, request: Request<Streaming<Upload>>) -> RpcResult<Streamed<Chunk>> {
@@ -207,9 +233,12 @@ fn blinding_factors(call: QuestionCall<'_>) -> Result<Vec<Vec<u8>>> {
 /// result. It does not stop a server that cheats: a single crafted half gives that server and a
 /// receiver the common secret.
 fn release(call: QuestionCall<'_>) -> Result<Vec<Vec<u8>>> {
-    let QuestionCall { session, caller, owner, secret, question, mut records } = call;
-    let protocol = protocol(session)?;
-    let receiver = session.roster.named(&owner)?;
+    let QuestionCall { session, caller, owner, mut secret, question, mut records } = call;
+    let (protocol, job) = (protocol(session)?, session.job.plan().job());
+    let receiver = session.member(&owner)?;
+    if is_invited(job, &receiver) && job.receivers().contains(&owner) {
+        secret.policy.receivers.push(receiver.key);
+    }
     let signed = records.next_record()?;
     let request =
         hushmath_keyholder::Request { caller: &caller, receiver: &receiver.key, signed: &signed };
@@ -247,6 +276,7 @@ fn keystream(
     sink: &mut Sink<'_>,
 ) -> Result<()> {
     live_protocol(session)?;
+    check_quorum(session)?;
     let dealer = session.role::<dyn KeystreamDealer>()?;
     let plan = session.job.plan();
     let party = plan

@@ -9,11 +9,11 @@ use hushmath_client::{Contribution, ParticipantContext};
 use hushmath_daemon::Session;
 use hushmath_keyholder::Purpose;
 use hushmath_member::instance::PartyRows;
-use hushmath_member::roster::Roster;
 use hushmath_member::threads::in_batches;
 use hushmath_member::transfer::{Incoming, Sink};
 use hushmath_member::{Error, Result};
-use hushmath_net::{Identity, Role, SEALING_BYTES};
+use hushmath_net::{Identity, Member, Role, SEALING_BYTES};
+use hushmath_store::JobId;
 use zeroize::Zeroizing;
 
 use super::Prefhe;
@@ -44,8 +44,25 @@ impl KeystreamDealer for Prefhe {
         let common = Purpose::Common
             .verify(&dealer.public_key(), &session.roster.id, self.context()?, signed)
             .classify()?;
-        self.encrypt_keystream(&dealer, &session.roster, &common, upload, &sealed_key, sink)
+        let owner = session.member(self.plan.job().parties()[upload.party].name())?;
+        let key = unseal_key(&dealer, &owner, &session.roster.id, &sealed_key)?;
+        self.encrypt_keystream(&key, &common, upload, sink)
     }
+}
+
+/// Opens the first record of a party's upload, at the dealer.
+fn unseal_key(
+    dealer: &Identity,
+    owner: &Member,
+    job: &JobId,
+    sealed: &[u8],
+) -> Result<Zeroizing<Key>> {
+    let key = dealer.unseal(&owner.key, SEALING_CONTEXT, &[job], sealed).ok();
+    let key = key.and_then(|key| key[..].try_into().ok().map(Zeroizing::new));
+    // The server has accepted the upload for good, so no retry would mend this.
+    key.ok_or_else(|| {
+        Error::ended(format!("`{}` sent a key that the dealer cannot open", owner.name))
+    })
 }
 
 impl Prefhe {
@@ -76,25 +93,14 @@ impl Prefhe {
         })
     }
 
-    /// Encrypts the negative of a party's keystream, at the dealer. `sealed_key` is the first
-    /// record of the upload.
+    /// Encrypts the negative of a party's keystream, at the dealer.
     fn encrypt_keystream(
         &self,
-        dealer: &Identity,
-        roster: &Roster,
+        key: &Key,
         common: &PublicKey,
         upload: PartyRows,
-        sealed_key: &[u8],
         sink: &mut Sink<'_>,
     ) -> Result<()> {
-        // The server has accepted the upload for good, so no retry would mend this.
-        let owner = &roster.members[upload.party];
-        let unopened =
-            || Error::ended(format!("`{}` sent a key that the dealer cannot open", owner.name));
-        let key = dealer
-            .unseal(&owner.key, SEALING_CONTEXT, &[&roster.id], sealed_key)
-            .map_err(|_| unopened())?;
-        let key: &Key = key[..].try_into().map_err(|_| unopened())?;
         let encrypt = |index| {
             let (record, modulus) = self.describe(upload, index)?;
             let mut stream = keystream(key, index, modulus, record.values);
@@ -223,20 +229,9 @@ mod tests {
     fn a_key_that_does_not_open_ends_the_job_and_names_its_party() {
         let prefhe = planned(lite(2));
         let trial = Trial::new(lite(2));
-        let rng = &mut rand::rng();
-        let common = SecretKey::generate(prefhe.context().unwrap(), rng).unwrap();
-        let common = common.public_key(rng).unwrap();
         let dealer = trial.home("dealer").identity();
         let sealed_key = [0; SEALED_KEY_BYTES];
-        let upload = PartyRows { party: 1, rows: 1 };
-        let refused = prefhe.encrypt_keystream(
-            &dealer,
-            &trial.roster,
-            &common,
-            upload,
-            &sealed_key,
-            &mut |_| Ok(()),
-        );
+        let refused = unseal_key(&dealer, &trial.roster.members[1], &trial.roster.id, &sealed_key);
         let error = refused.unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Ended);
         assert!(error.to_string().contains("`b` sent a key"), "{error}");

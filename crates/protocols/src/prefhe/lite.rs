@@ -89,7 +89,9 @@ impl UploadStrategy for Masked {
         progress: &Progress<'_>,
     ) -> Result<Option<&'static str>> {
         permit.set_aside(|| {
-            row_counts.iter().enumerate().try_for_each(|(party, &rows)| {
+            let mut present =
+                row_counts.iter().enumerate().filter(|(party, _)| uploads.input(*party).is_some());
+            present.try_for_each(|(party, &rows)| {
                 unmask_upload(prefhe, session, PartyRows { party, rows }, uploads, progress)
             })
         })?;

@@ -1,12 +1,16 @@
 //! The server, which is S1 in the PREFHE paper. It computes on ciphertexts, and has the key holder
 //! release the result.
 
+use std::sync::Arc;
+
 use hushmath_bfv::{Ciphertext, PublicKey, RelinearizationKey, RotationKey};
+use hushmath_client::Contribution;
 use hushmath_daemon::Session;
 use hushmath_daemon::driver::{ComputePermit, Coordinator, SingleServer, Uploads};
 use hushmath_member::instance::PartyRows;
+use hushmath_member::roster::is_invited;
 use hushmath_member::{Error, Result};
-use hushmath_proto::{Evidence, OutputCiphertext, Question};
+use hushmath_proto::{Event, Evidence, OutputCiphertext, Question};
 use hushmath_store::Writer;
 use hushmath_twoparty::Key;
 use prost::Message;
@@ -23,6 +27,8 @@ use crate::{key_holder, slots};
 /// The kind of the objects that hold, for each plaintext prime, the [`OutputCiphertext`]s under the
 /// common key, guards first.
 pub(super) const RESULT: &str = "result";
+/// The kind of the objects that hold the ciphertexts of each party that is absent from a survey.
+const ABSENT: &str = "absent";
 /// The owner of the one result that a detour leaves, which has the ciphertexts of all primes.
 const EVERY_PRIME: &str = "all";
 /// The kind of the objects that hold, for each plaintext prime, the records of
@@ -34,6 +40,10 @@ type Keys = slots::Keys<RelinearizationKey, RotationKey>;
 impl Coordinator for Prefhe {
     fn open(&self, session: &Session) -> Result<()> {
         key_holder::stored_keys(session).map(drop)
+    }
+
+    fn enrol(&self, session: &Session, approval: &Event) -> Result<()> {
+        key_holder::enrol(session, approval)
     }
 
     fn input_key(&self, session: &Session) -> Result<Vec<u8>> {
@@ -79,6 +89,8 @@ impl SingleServer for Prefhe {
         uploads: &Uploads<'_>,
         permit: &ComputePermit,
     ) -> Result<()> {
+        permit.set_aside(|| key_holder::show_quorum(session))?;
+        let absent = self.encrypt_absent(session, uploads)?;
         let unmasked = self.meter(session, row_counts, Stage::Unmask);
         let progress = || unmasked.advance(1);
         let expanded =
@@ -88,7 +100,10 @@ impl SingleServer for Prefhe {
         let keys = self.evaluation_keys((1..stored.len()).map(|index| Ok(stored.read(index)?)))?;
         let uploads = expanded.as_ref().unwrap_or(uploads);
         let meter = self.meter(session, row_counts, Stage::Evaluate);
-        let record = |party, index| meter.advance(1).and_then(|()| uploads.read(party, index));
+        let record = |party, index| {
+            meter.advance(1)?;
+            if uploads.input(party).is_some() { uploads } else { &absent }.read(party, index)
+        };
         let kind = if self.detour.is_some() { CUT } else { RESULT };
         (0..self.sizing.outputs.len()).into_par_iter().try_for_each(|prime| {
             let write = |result: &mut Writer| {
@@ -113,6 +128,7 @@ impl SingleServer for Prefhe {
 
     fn retire_uploads(&self, session: &Session, _: &Uploads<'_>) -> Result<()> {
         session.delete_objects(UNMASKED)?;
+        session.delete_objects(ABSENT)?;
         session.delete_objects(CUT)
     }
 
@@ -147,6 +163,14 @@ impl SingleServer for Prefhe {
         row_counts: &[u64],
         reply: &mut Writer,
     ) -> Result<()> {
+        // A key holder that was restored can have lost what it was shown.
+        key_holder::show_quorum(session)?;
+        if is_invited(self.plan.job(), &session.member(receiver)?) {
+            session
+                .stored()
+                .approval(receiver)?
+                .map_or(Ok(()), |approval| key_holder::enrol(session, &approval))?;
+        }
         let ask = |question: &Question, records| {
             key_holder::ask_release(session, receiver, question, records)
         };
@@ -163,6 +187,26 @@ impl SingleServer for Prefhe {
 }
 
 impl Prefhe {
+    /// Stores, for each party that a survey goes on without, what it would upload from an empty table.
+    fn encrypt_absent<'a>(&self, session: &Session, uploads: &Uploads<'a>) -> Result<Uploads<'a>> {
+        let parties =
+            (0..self.plan.job().parties().len()).filter(|&party| uploads.input(party).is_none());
+        let parties: Vec<usize> = parties.collect();
+        if !parties.is_empty() {
+            let (key, job) = (self.common_key(session)?, Arc::new(session.job.clone()));
+            parties.into_iter().try_for_each(|party| {
+                let write = |stored: &mut Writer| {
+                    session.check_wanted()?;
+                    let empty = Arc::new(self.plan.empty_table(party)?);
+                    let contribution = Contribution::new(Arc::clone(&job), party, empty)?;
+                    self.encrypt(&key, &contribution, &mut |record| Ok(stored.append(&record)?))
+                };
+                session.object_made_once(ABSENT, &party.to_string(), write).map(drop)
+            })?;
+        }
+        Ok(uploads.derived(ABSENT))
+    }
+
     fn common_key(&self, session: &Session) -> Result<PublicKey> {
         let signed = key_holder::common_key(session)?;
         PublicKey::from_bytes(self.context()?, key_holder::without_signature(&signed)).classify()

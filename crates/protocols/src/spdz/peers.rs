@@ -4,17 +4,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use hushmath_daemon::driver::restart_grace;
-use hushmath_daemon::{Registry, Session, long_poll};
+use hushmath_daemon::{Registry, Session, long_poll, own_log};
+use hushmath_member::audit::sign_log;
 use hushmath_member::error::peer_message;
 use hushmath_member::life_cycle::Fact;
-use hushmath_member::threads::blocking;
+use hushmath_member::threads::{blocking, wait};
 use hushmath_member::transfer::{RpcResult, Streamed, response_of};
 use hushmath_member::{Error, ErrorKind, Result};
 use hushmath_net::{Member, Role, caller};
 use hushmath_proto::ending::Kind;
 use hushmath_proto::players_client::PlayersClient;
 use hushmath_proto::players_server::{Players, PlayersServer};
-use hushmath_proto::{Chunk, Definition, FindRequest, JobRef, JobStatus, StatusRequest};
+use hushmath_proto::{Chunk, Definition, FindRequest, JobRef, JobStatus, Log, StatusRequest};
 use tokio::task::JoinSet;
 use tonic::service::Routes;
 use tonic::{Request, Response};
@@ -38,6 +39,12 @@ pub(super) fn watch(session: &Arc<Session>) -> JoinSet<Result<()>> {
         .collect()
 }
 
+/// Asks another player for its log of the job.
+pub(super) fn log_of(session: &Session, player: &Member) -> Result<Log> {
+    let peer = session.dial(player)?;
+    response_of(&peer, wait(PlayersClient::new(peer.channel()).audit(session.roster.reference())))
+}
+
 struct Service(Arc<Registry>);
 
 #[tonic::async_trait]
@@ -54,6 +61,26 @@ impl Players for Service {
 
     async fn get_status(&self, request: Request<StatusRequest>) -> RpcResult<JobStatus> {
         long_poll(&self.0, request, Role::Player).await
+    }
+
+    async fn audit(&self, request: Request<JobRef>) -> RpcResult<Log> {
+        let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
+        let log = blocking(move || {
+            let (home, id) = (registry.home(), &request.get_ref().job_id);
+            match (registry.find(id, &caller, Role::Player), id[..].try_into()) {
+                (Err(error), Ok(id)) if error.kind() == ErrorKind::NotReady => {
+                    home.caller(&caller, |role| role == Role::Player)?;
+                    let empty = Log {
+                        daemon: home.member()?.name,
+                        time: home.clock.now(),
+                        ..Log::default()
+                    };
+                    Ok(sign_log(home, id, empty))
+                }
+                (session, _) => own_log(&*session?),
+            }
+        });
+        Ok(Response::new(log.await?))
     }
 
     async fn listen(&self, request: Request<JobRef>) -> RpcResult<Streamed<Chunk>> {

@@ -16,9 +16,9 @@ use hushmath_member::instance::PartyRows;
 use hushmath_member::life_cycle::{Fact, Milestone};
 use hushmath_member::threads::blocking;
 use hushmath_member::{Error, Result};
-use hushmath_net::Role;
-use hushmath_proto::ReplyHeader;
+use hushmath_net::{Member, Role};
 use hushmath_proto::ending::Kind;
+use hushmath_proto::{Log, ReplyHeader};
 use hushmath_spdz::Player;
 use tokio::task::JoinSet;
 use zeroize::Zeroizing;
@@ -56,6 +56,10 @@ impl Coordinator for Spdz {
 }
 
 impl driver::Player for Spdz {
+    fn log_of(&self, session: &Session, player: &Member) -> Result<Log> {
+        peers::log_of(session, player)
+    }
+
     fn interact(&self, session: Arc<Session>) -> Interaction {
         Box::pin(async move { session.unless_abandoned(play(&session)).await })
     }

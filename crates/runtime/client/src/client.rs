@@ -1,13 +1,14 @@
 //! What parties and receivers do.
 
 mod join;
+mod submit;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use hushmath_job::Outputs;
+use hushmath_member::audit::Act;
 use hushmath_member::hash::fingerprint;
-use hushmath_member::life_cycle::Prerequisite;
 use hushmath_member::roster::{Roster, differing_min_counts};
 use hushmath_member::stored::key_pair_made_once;
 use hushmath_member::threads::blocking;
@@ -15,17 +16,20 @@ use hushmath_member::transfer::{self, Incoming, LONGEST_MESSAGE, RpcResult, resp
 use hushmath_member::{Error, ErrorKind, Home, PreparedJob, Result};
 use hushmath_net::{Member, Peer, Role, Traffic};
 use hushmath_proto::jobs_client::JobsClient;
-use hushmath_proto::{Chunk, FindRequest, JobStatus, ReplyHeader, StatusRequest, UploadHeader};
+use hushmath_proto::{
+    Chunk, Definition, FindRequest, JobRef, JobStatus, ReplyHeader, Statement, StatusRequest,
+    UploadHeader,
+};
 use hushmath_store::Reader;
-use hushmath_table::{Columns, Table};
 use hushmath_text::Setting;
 use tokio::time::Instant;
 use tonic::Streaming;
 use tonic::transport::Channel;
 use zeroize::Zeroizing;
 
+pub use self::submit::Submitted;
 use crate::roster::as_opened;
-use crate::{Contribution, Participant, ParticipantContext, Stage, Status};
+use crate::{AuditRecord, Participant, ParticipantContext, Stage, Status};
 
 /// The kind of object that holds a receiver's secret key for a job, followed by its public key.
 const RECEIVER_KEYS: &str = "receiver-keys";
@@ -45,6 +49,7 @@ pub struct Client {
     coordinator: Peer,
     traffic: Traffic,
     waits: bool,
+    replaces: bool,
     /// When waiting ends.
     deadline: Option<Instant>,
     report: Arc<dyn Fn(Progress) + Send + Sync>,
@@ -64,16 +69,6 @@ pub enum Progress {
     Waiting(Status),
     /// It fetches and decrypts its reply.
     Downloading,
-}
-
-/// What became of an input.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Submitted {
-    /// The server now holds it durably.
-    Accepted,
-    /// The server had accepted the same values before.
-    AlreadyAccepted,
 }
 
 /// When a receiver sends its key.
@@ -102,6 +97,7 @@ impl Client {
             coordinator,
             traffic,
             waits: false,
+            replaces: false,
             deadline: None,
             report: Arc::new(|_| {}),
         })
@@ -116,6 +112,12 @@ impl Client {
     /// short.
     pub fn waiting_for(self, timeout: Duration) -> Client {
         Client { deadline: Instant::now().checked_add(timeout), ..self.waiting() }
+    }
+
+    /// Lets the client submit other values than those that were accepted, which they then replace.
+    /// That takes a protocol with a server, and a job whose joint step still lacks an input.
+    pub fn replacing(self) -> Client {
+        Client { replaces: true, ..self }
     }
 
     /// Has the client call `report` as it makes progress.
@@ -157,95 +159,6 @@ impl Client {
         Ok(self.status_from(&self.enrol(Publish::Always).await?))
     }
 
-    /// Checks columns against the job, and then does as [`Client::submit`].
-    pub async fn submit_columns(&self, columns: Columns) -> Result<Submitted> {
-        let schema = self.job.plan().schema(self.party()?);
-        self.submit(Arc::new(blocking(move || Ok(columns.to_table(&schema)?)).await?)).await
-    }
-
-    /// Joins, and uploads a table that was read with the plan's schema for [`Client::party`].
-    /// Returns once the input is durable. Other values than those accepted before are refused.
-    /// The same values are sent again only if the server's copy of them is damaged. Under a join it
-    /// first waits for the daemons to match its keys, but never for another party.
-    pub async fn submit(&self, table: Arc<Table>) -> Result<Submitted> {
-        let job = Arc::new(self.job.clone());
-        let party = self.party()?;
-        self.contribute(blocking(move || Contribution::new(job, party, table)).await?).await
-    }
-
-    /// As [`Client::submit`], for a table whose local step has been run. [`Client::new`] can call
-    /// the server, so to hide a row count from it even then, make the contribution first.
-    pub async fn contribute(&self, contribution: Contribution) -> Result<Submitted> {
-        let party = self.party()?;
-        let plan = self.job.plan();
-        if contribution.party != party
-            || contribution.job.plan().job().canonical() != plan.job().canonical()
-        {
-            return Err(Error::invalid(format!(
-                "the contribution is not that of `{}` to this job",
-                self.name
-            ))
-            .with_remedy("make it from the client's job and party"));
-        }
-        let dataset = plan.job().parties()[party].dataset();
-        // The tag is a MAC, since the server could guess a small input from its plain hash.
-        let input_tag = match dataset {
-            Some(name) => {
-                self.home.identity().mac("dataset tag 1", &[name.as_bytes(), &contribution.digest])
-            }
-            None => {
-                self.home.identity().mac("input tag 1", &[&self.roster.id, &contribution.digest])
-            }
-        };
-        let status = self.enrol(Publish::Once).await?;
-        if status.input_tag == input_tag {
-            if self.is_input_intact(input_tag).await? {
-                return Ok(Submitted::AlreadyAccepted);
-            }
-        } else if !status.input_tag.is_empty() {
-            return Err(Error::changed_input(&plan.job().parties()[party]));
-        }
-        if self.participant()?.life_cycle().prerequisite == Prerequisite::ReceiverKey {
-            self.follow(status, |response| !response.keyed.is_empty()).await?;
-        }
-        let (contribution, placement) = self.place(contribution).await?;
-        let upload = contribution.party_rows();
-
-        let key = self.receive(self.calls().fetch_key(self.roster.reference()).await)?;
-        let client = self.clone();
-        let (key_fingerprint, key) = blocking(move || {
-            let key = key.only()?;
-            Ok((
-                fingerprint(&key),
-                client.participant()?.verified_key(&client.context(), &client.coordinator, key)?,
-            ))
-        })
-        .await?;
-        let header = UploadHeader {
-            job_id: self.roster.id.into(),
-            key_fingerprint,
-            input_tag: input_tag.into(),
-            rows: upload.rows,
-            owner: String::new(),
-            placement,
-        };
-        let client = self.clone();
-        let produce = move |sink: &mut transfer::Sink<'_>| {
-            let participant = client.participant()?;
-            let mut sent = 0;
-            let total = participant.upload_records(upload);
-            participant.upload(&client.context(), &key, &contribution, &mut |record| {
-                sent += 1;
-                (client.report)(Progress::Uploading(sent, total));
-                sink(record)
-            })
-        };
-        let status = transfer::upload(header, produce, |records| async {
-            response_of(&self.coordinator, self.calls().submit(records).await)
-        });
-        self.unless_ended(status.await?).map(|_| Submitted::Accepted)
-    }
-
     /// How far the job has come. Asking approves nothing.
     pub async fn status(&self) -> Result<Status> {
         match self.poll(None).await {
@@ -256,12 +169,46 @@ impl Client {
         }
     }
 
-    /// Ends the job for everybody, unless a result has been released.
+    /// Ends the job for everybody, unless a result has been released. A party of a survey only
+    /// withdraws its own input, unless the survey is closed.
     pub async fn cancel(&self) -> Result<Status> {
         // This tells a job that nobody has joined from a file that differs from the open job's.
         self.poll(None).await?;
-        let response = self.calls().cancel(self.roster.reference()).await;
+        let response = self.calls().cancel(self.signed_reference(Act::Cancel)).await;
         Ok(self.status_from(&response_of(&self.coordinator, response)?))
+    }
+
+    /// Joins as a receiver, and has a survey go on with the inputs that it has. Below the quorum it
+    /// fails as not ready.
+    pub async fn close(&self) -> Result<Status> {
+        let job = self.job.plan().job();
+        if job.min_parties().is_none() {
+            return Err(Error::no_survey());
+        } else if !self.is_receiver() {
+            return Err(Error::not_a_closer(&self.name, job.receivers()));
+        }
+        self.enrol(Publish::Once).await?;
+        let response = self.calls().close(self.signed_reference(Act::Close)).await;
+        Ok(self.status_from(&response_of(&self.coordinator, response)?))
+    }
+
+    /// Fetches and checks the signed record of who has done what in the job. It approves nothing,
+    /// and works until the job expires.
+    pub async fn audit(&self) -> Result<AuditRecord> {
+        self.poll(None).await?;
+        let logs =
+            response_of(&self.coordinator, self.calls().audit(self.roster.reference()).await)?;
+        let definition = self.roster.public_definition();
+        blocking(move || AuditRecord::checked(&definition, logs.logs)).await
+    }
+
+    /// This member's signed statement that it does something now.
+    fn state(&self, act: Act, detail: &[u8]) -> Statement {
+        act.state(&self.home, &self.roster.id, &self.name, detail)
+    }
+
+    fn signed_reference(&self, act: Act) -> JobRef {
+        JobRef { statement: Some(self.state(act, &[])), ..self.roster.reference() }
     }
 
     /// Joins, and gives the outputs. It always waits for the daemons to compute, but for other
@@ -277,19 +224,6 @@ impl Client {
         let chunks = response_of(&self.coordinator, reply)?;
         let client = self.clone();
         blocking(move || client.open_reply(client.download(chunks)?)).await
-    }
-
-    /// Whether the input that was accepted under this tag is undamaged, or no longer needed.
-    async fn is_input_intact(&self, input_tag: [u8; 32]) -> Result<bool> {
-        let job_id = self.roster.id.into();
-        let input_tag = input_tag.into();
-        let header = UploadHeader { job_id, input_tag, ..UploadHeader::default() };
-        let ask =
-            |header| async { response_of(&self.coordinator, self.calls().submit(header).await) };
-        match transfer::upload(header, |_| Ok(()), ask).await {
-            Err(error) if error.kind() == ErrorKind::NotReady => Ok(false),
-            response => response.map(|_| true),
-        }
     }
 
     /// Takes in the whole reply before any of it is decrypted. A server that saw the receiver hang up
@@ -344,7 +278,9 @@ impl Client {
     async fn enrol(&self, publish: Publish) -> Result<JobStatus> {
         self.check_same_opening().await?;
         let join = || async {
-            self.explained(self.calls().join(self.roster.public_definition()).await).await
+            let approval = Some(self.state(Act::Approve, &self.job.plan().job().fingerprint()));
+            let definition = Definition { approval, ..self.roster.public_definition() };
+            self.explained(self.calls().join(definition).await).await
         };
         let response = self.unless_ended(self.retry(join().await, join).await?)?;
         let client = self.clone();

@@ -27,7 +27,9 @@ pub(crate) async fn as_opened(home: &Home, job: PreparedJob) -> Result<(Prepared
         return Ok((job, roster?));
     }
     let network = home.network();
-    let current = Roster::from_network(&job, &network, &home.network_file())?;
+    let with_own =
+        |roster: Roster| Ok::<_, Error>(roster.with_own(job.plan().job(), home.member()?));
+    let current = with_own(Roster::from_network(&job, &network, &home.network_file())?)?;
     let has_former_keys = current.members.iter().any(|member| !member.former_keys.is_empty());
     if !has_former_keys && job.plan().former().is_none() {
         return Ok((job, current));
@@ -54,7 +56,7 @@ pub(crate) async fn as_opened(home: &Home, job: PreparedJob) -> Result<(Prepared
     let verified =
         roster::members(&open).and_then(|members| Roster::verified(&opened, &members, &network));
     Ok(match verified {
-        Ok(theirs) if theirs.name_key == current.name_key => (opened, theirs),
+        Ok(theirs) if theirs.name_key == current.name_key => (opened, with_own(theirs)?),
         _ => (job, current),
     })
 }

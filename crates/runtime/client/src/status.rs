@@ -27,6 +27,8 @@ pub struct Status {
     pub waiting_for_join: Vec<String>,
     /// The receivers that can fetch the result.
     pub answered: Vec<String>,
+    /// The quorum of a survey, with which a receiver can close it.
+    pub min_parties: Option<usize>,
     /// How often the protocol was interrupted and began afresh.
     pub restarts: u32,
     /// When it will be deleted, in seconds since 1970; `None` until somebody has joined.
@@ -92,6 +94,7 @@ impl Status {
             ),
             waiting_for_input: owned(attendance.missing_inputs(job)),
             waiting_for_join: owned(attendance.missing_receivers(job, prerequisite)),
+            min_parties: job.min_parties(),
             restarts: response.restarts,
             answered: among(
                 job.receivers().iter().map(String::as_str).collect(),
@@ -120,7 +123,8 @@ impl Status {
                     .iter()
                     .filter(|(names, _)| !names.is_empty())
                     .map(|(names, action)| format!("{} to {action}", listed(names)));
-                format!("waiting for {}", waits.collect::<Vec<_>>().join(", and for "))
+                let waits = waits.collect::<Vec<_>>().join(", and for ");
+                format!("waiting for {waits}{}", self.quorum_note().unwrap_or_default())
             }
         };
         match self.restarts {
@@ -130,6 +134,15 @@ impl Status {
                 u64::from(restarts) + 1
             ),
         }
+    }
+
+    /// How an open survey stands against its quorum.
+    fn quorum_note(&self) -> Option<String> {
+        let (quorum, count) = (self.min_parties?, self.submitted.len());
+        (!self.waiting_for_input.is_empty()).then(|| match count >= quorum {
+            true => format!(" (with {count} in, a receiver can `close` the survey without them)"),
+            false => format!(" ({count} in, of a quorum of {quorum})"),
+        })
     }
 
     /// The error for a caller that wanted a result from a job with this status.

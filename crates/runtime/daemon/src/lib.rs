@@ -20,5 +20,5 @@ pub use self::daemon::Daemon;
 pub use self::options::Options;
 pub use self::per_member::PerMemberLimit;
 pub use self::registry::{HOUSEKEEPING_INTERVAL, ProtocolTable, Registry};
-pub use self::service::long_poll;
+pub use self::service::{long_poll, own_log};
 pub use self::session::{Session, Transition};

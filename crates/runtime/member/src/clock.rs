@@ -4,6 +4,15 @@ use std::time::{Duration, UNIX_EPOCH};
 
 use tokio::sync::watch;
 
+/// The last second that RFC 3339 can write.
+pub(crate) const LAST_SECOND: u64 = 253_402_300_799;
+
+/// A time in seconds since 1970, in RFC 3339.
+pub fn timestamp(seconds: u64) -> String {
+    let time = UNIX_EPOCH + Duration::from_secs(seconds.min(LAST_SECOND));
+    humantime::format_rfc3339_seconds(time).to_string()
+}
+
 /// The system's clock, which a test can move ahead so that it need not wait. Clones show the same
 /// time.
 #[derive(Clone, Debug, Default)]

@@ -3,7 +3,8 @@
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
-use hushmath_job::Party;
+use hushmath_job::{Job, Party};
+use hushmath_text::Setting;
 use tonic::{Code, Status};
 
 /// The result of a call that can fail with an [`Error`].
@@ -17,6 +18,8 @@ const CAUSE_LENGTH: &str = "hushmath-cause-length";
 #[derive(Clone, Debug)]
 pub struct Error {
     kind: ErrorKind,
+    /// Whether the job has ended for the caller alone, and goes on without it.
+    is_late: bool,
     cause: String,
     remedy: Option<String>,
     damaged_file: Option<Box<DamagedFile>>,
@@ -47,7 +50,7 @@ pub enum ErrorKind {
 impl Error {
     /// An error of some kind, with no remedy yet.
     pub fn new(kind: ErrorKind, cause: impl ToString) -> Self {
-        Error { kind, cause: cause.to_string(), remedy: None, damaged_file: None }
+        Error { kind, is_late: false, cause: cause.to_string(), remedy: None, damaged_file: None }
     }
 
     /// An error of kind [`ErrorKind::Invalid`].
@@ -94,7 +97,7 @@ impl Error {
 
     /// Why the job has ended, if this error says that it has.
     pub fn cause_of_ending(&self) -> Option<&str> {
-        (self.kind == ErrorKind::Ended).then_some(&self.cause)
+        (self.kind == ErrorKind::Ended && !self.is_late).then_some(&self.cause)
     }
 
     /// The damaged or missing file of this member's home that caused the error, if one did.
@@ -156,6 +159,18 @@ impl Error {
         ))
     }
 
+    /// Somebody tried to close a job that has no quorum.
+    pub fn no_survey() -> Self {
+        Error::invalid("the job has no `min_parties`, so it needs every party and cannot be closed")
+            .with_remedy("wait for them, or `cancel` it")
+    }
+
+    /// A party that is no receiver tried to close a survey.
+    pub fn not_a_closer(name: &str, receivers: &[String]) -> Self {
+        Error::invalid(format!("only a receiver can close a survey, and `{name}` is none"))
+            .with_remedy(format!("ask one of: {}", listed(receivers)))
+    }
+
     /// A party submitted other values than those that were accepted.
     pub fn changed_input(party: &Party) -> Self {
         let dataset = party.dataset();
@@ -171,7 +186,22 @@ impl Error {
             "`{party}` has already submitted different values to this job. An input is accepted \
              once, because two answers that differ in one row give that row away"
         ))
-        .with_remedy("to compute again, change the job's `name`")
+        .with_remedy(format!(
+            "use `{}` if the computation has not begun, and else change the job's `name`",
+            Setting::Replace
+        ))
+    }
+
+    /// A party submitted, or asked to replace its input, when the joint step had its inputs.
+    pub fn late_input(job: &Job, party: &str) -> Self {
+        let (kind, state) = match job.min_parties() {
+            Some(_) => (ErrorKind::Ended, "the survey is closed"),
+            None => (ErrorKind::Invalid, "the computation has begun"),
+        };
+        let cause =
+            format!("{state}, so it is too late for `{party}` to submit or to change its input");
+        Error { is_late: true, ..Error::new(kind, cause) }
+            .with_remedy("to compute again, change the job's `name`")
     }
 
     /// A receiver's key differs from the one that it first published.

@@ -12,6 +12,7 @@
 //! assert_eq!(error.to_string(), "the job has no party `acme`; check its spelling");
 //! ```
 
+pub mod audit;
 mod clock;
 pub mod daemons;
 pub mod error;
@@ -26,7 +27,7 @@ pub mod threads;
 pub mod transfer;
 pub mod trial;
 
-pub use self::clock::Clock;
+pub use self::clock::{Clock, timestamp};
 pub use self::error::{Error, ErrorKind, Result};
 pub use self::hash::short_id;
 pub use self::home::Home;

@@ -13,6 +13,9 @@ use crate::hash::hash;
 use crate::{Error, PreparedJob, Result};
 
 /// A job's members with their keys: the parties, then the other receivers, then the daemons.
+///
+/// The parties of a survey are *invited*: each has its key pinned only when it joins, and is no part
+/// of the job's id. The daemons' rosters lack them, and one's own roster has it last.
 pub struct Roster {
     /// A hash of the job's canonical form, and of its members' names and keys.
     pub id: JobId,
@@ -22,6 +25,8 @@ pub struct Roster {
     pub name_hash: [u8; 32],
     /// The members, in the order given above.
     pub members: Vec<Member>,
+    /// How many of the members the job was opened with.
+    founders: usize,
     canonical: String,
     /// The [`PreparedJob::digest`] that the job was opened with.
     pub plan_digest: Vec<u8>,
@@ -31,7 +36,7 @@ impl Roster {
     /// Looks the job's members up in `network`, which messages call `file`.
     pub fn from_network(job: &PreparedJob, network: &Network, file: &str) -> Result<Roster> {
         let mut members = Vec::new();
-        for name in job.plan().job().participants() {
+        for name in founding_participants(job.plan().job()) {
             match network.get(name) {
                 Some(member) if member.role == Role::Party => members.push(member.clone()),
                 Some(member) => {
@@ -94,13 +99,25 @@ impl Roster {
 
     fn new(job: &Job, members: Vec<Member>, plan_digest: Vec<u8>) -> Roster {
         let canonical = job.canonical();
-        let mut names: Vec<&[u8]> = members.iter().map(|member| member.name.as_bytes()).collect();
+        let founders = members.iter().take_while(|member| !is_invited(job, member)).count();
+        let daemons = members.iter().filter(|member| member.role != Role::Party);
+        let names = job.participants().chain(daemons.map(|daemon| daemon.name.as_str()));
+        let mut names: Vec<&[u8]> = names.map(str::as_bytes).collect();
         names.sort_unstable();
         let name_key =
             hash("hushmath job slot 1", [job.name().as_bytes()].into_iter().chain(names));
-        let id = job_id(&canonical, &members);
+        let id = job_id(
+            &canonical,
+            members[..founders].iter().map(|member| (&member.name, &member.key.as_bytes()[..])),
+        );
         let name_hash = name_hash(job);
-        Roster { id, name_key, name_hash, members, canonical, plan_digest }
+        Roster { id, name_key, name_hash, members, founders, canonical, plan_digest }
+    }
+
+    /// The roster as one member has it, which adds that member if it is invited.
+    pub fn with_own(mut self, job: &Job, own: Member) -> Roster {
+        self.members.extend(is_invited(job, &own).then_some(own));
+        self
     }
 
     /// The job and its members with their addresses, for this member to store.
@@ -120,13 +137,14 @@ impl Roster {
     /// The job and its members without their addresses, to send to a daemon.
     pub fn public_definition(&self) -> Definition {
         let mut definition = self.definition();
+        definition.members.truncate(self.founders);
         definition.members.iter_mut().for_each(|member| member.address = None);
         definition
     }
 
     /// The message that names this job in a call.
     pub fn reference(&self) -> JobRef {
-        JobRef { job_id: self.id.into() }
+        JobRef { job_id: self.id.into(), statement: None }
     }
 
     /// The member that has this key in the job.
@@ -173,9 +191,24 @@ impl Roster {
     }
 }
 
+/// Whether a member is a party of a survey.
+pub fn is_invited(job: &Job, member: &Member) -> bool {
+    member.role == Role::Party && job.min_parties().is_some() && job.party(&member.name).is_some()
+}
+
+/// The participants whose keys are pinned when a job opens.
+fn founding_participants(job: &Job) -> impl Iterator<Item = &str> {
+    job.participants().skip(job.min_parties().map_or(0, |_| job.parties().len()))
+}
+
+/// The id of the job that a caller defines. It checks no key, which takes long for many.
+pub fn id_of(definition: &Definition) -> JobId {
+    job_id(&definition.job, definition.members.iter().map(|member| (&member.name, &member.key[..])))
+}
+
 /// The id of the job that has this canonical form and these members.
-pub fn job_id(canonical: &str, members: &[Member]) -> JobId {
-    let members = members.iter().flat_map(|member| [member.name.as_bytes(), member.key.as_bytes()]);
+fn job_id<'a>(canonical: &'a str, members: impl Iterator<Item = (&'a String, &'a [u8])>) -> JobId {
+    let members = members.flat_map(|(name, key)| [name.as_bytes(), key]);
     hash("hushmath job id 1", [canonical.as_bytes()].into_iter().chain(members))
 }
 

@@ -16,9 +16,9 @@ pub fn decode<M: Message + Default>(stored: &[u8]) -> Result<M> {
     })
 }
 
-/// Encodes a job's ending for the store.
-pub fn ending(kind: Kind, cause: impl ToString) -> Vec<u8> {
-    Ending { kind: kind.into(), cause: cause.to_string() }.encode_to_vec()
+/// Encodes for the store the ending that a job has at this time.
+pub fn ending(kind: Kind, cause: impl ToString, time: u64) -> Vec<u8> {
+    Ending { kind: kind.into(), cause: cause.to_string(), time, cancellation: None }.encode_to_vec()
 }
 
 /// Opens an object, which `write` and `commit` first make if there is none. If two callers race,

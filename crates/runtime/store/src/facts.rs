@@ -1,4 +1,4 @@
-//! Facts: small values that are written once, and may be secret.
+//! Facts: small values that may be secret. Most are written once.
 
 use rusqlite::{Params, params};
 
@@ -6,6 +6,9 @@ use crate::checksum::{Checksum, checksum};
 use crate::database::{PAGE_BYTES, Transaction};
 use crate::jobs::{self, by_id, refuse_purged};
 use crate::{Error, JobId, Result, Store};
+
+/// The kind and the owner of a fact, and its new value, or `None` to delete it.
+pub type FactEdit<'a> = (&'a str, &'a str, Option<&'a [u8]>);
 
 impl Store {
     /// Stores `value` unless this fact already has one, and returns whichever value is then stored.
@@ -27,6 +30,26 @@ impl Store {
             let is_live = by_id(tx, job)?.is_some_and(|job| job.ending.is_none());
             is_live.then(|| put(tx, job, kind, owner, value)).transpose()
         })
+    }
+
+    /// Makes all of these changes or none. It makes none, and gives false, if the job has ended.
+    pub fn edit_while_live(&self, job: &JobId, edits: &[FactEdit<'_>]) -> Result<bool> {
+        self.database.write(|tx| {
+            let is_live = by_id(tx, job)?.is_some_and(|job| job.ending.is_none());
+            for &(kind, owner, value) in edits.iter().filter(|_| is_live) {
+                delete(tx, job, kind, owner)?;
+                value.map(|value| put(tx, job, kind, owner, value)).transpose()?;
+            }
+            Ok(is_live)
+        })
+    }
+
+    /// How many facts of one kind a job has.
+    pub fn count_facts(&self, job: &JobId, kind: &str) -> Result<usize> {
+        let sql = "SELECT count(*) FROM facts WHERE job = ? AND kind = ?";
+        let counts: Vec<u32> =
+            self.database.read(|tx| tx.rows(sql, params![job, kind], |row| row.get(0)))?;
+        Ok(counts.into_iter().sum::<u32>() as usize)
     }
 
     /// Like [`Store::end_job`], but gives `None` and does nothing if the job has a fact of one of

@@ -47,6 +47,7 @@ mod store;
 mod writeback;
 
 pub use error::{Error, Result};
+pub use facts::FactEdit;
 pub use files::{replace_private, write_private};
 pub use jobs::{JobRow, NewJob, Opened};
 pub use locks::Lock;

@@ -51,6 +51,7 @@ pub(super) fn report(prepared: &Prepared, daemons: Option<&[Member]>) -> Value {
             json!({"parties": names(plan, join.parties()), "positions": join.positions()})
         }),
         "min_count": job.min_count(),
+        "min_parties": job.min_parties(),
         "options": object(job.options()),
         "paired": plan.pairings().iter().map(|class| names(plan, class)).collect::<Vec<_>>(),
         "all": object(plan.concatenations().map(|(column, parties)| (column, names(plan, parties)))),

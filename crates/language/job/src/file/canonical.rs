@@ -23,6 +23,7 @@ pub(super) fn write(job: &Job, min_count: u64) -> String {
     }
     // A count of 1 has no line, which is how stored jobs that withhold nothing are written.
     lines.extend((min_count > 1).then(|| format!("min_count = {min_count}")));
+    lines.extend(job.min_parties().map(|count| format!("min_parties = {count}")));
     lines.extend(job.proxies.map(|(count, _)| format!("options.proxies = {count}")));
     lines.extend(job.threshold.map(|(count, _)| format!("options.threshold = {count}")));
     for (party, group) in sections(job) {

@@ -42,6 +42,7 @@ pub struct Job {
     /// This is `None` if the job has no join, and no aggregate has a `where` or a `by`.
     min_count: Option<u64>,
     stated_min_count: Option<(u64, Span)>,
+    pub(crate) min_parties: Option<(usize, Span)>,
     pub(crate) parties: Vec<Party>,
     /// These are in the order of their members.
     groups: Vec<Group>,
@@ -146,6 +147,12 @@ impl Job {
     pub fn canonical_without_withholding(&self) -> Option<String> {
         let by_default = self.stated_min_count.is_none() && self.min_count() > 1;
         by_default.then(|| canonical::write(self, 1))
+    }
+
+    /// The quorum of a survey: the fewest parties with which it can finish. A job without one needs
+    /// every party.
+    pub fn min_parties(&self) -> Option<usize> {
+        self.min_parties.map(|(count, _)| count)
     }
 
     /// The job's `protocol`.

@@ -27,6 +27,7 @@ pub(super) fn read(text: &Arc<SourceFile>, default_min_count: u64) -> Checked<Jo
         "align",
         "exact_keys",
         "min_count",
+        "min_parties",
         "parties",
         "groups",
         "let",
@@ -66,6 +67,9 @@ pub(super) fn read(text: &Arc<SourceFile>, default_min_count: u64) -> Checked<Jo
         .map(|field| field.whole(1, MAX_MIN_COUNT).map(|count| (count, field.key_span())))
         .transpose()?;
     let align = top.get("align").map(|field| alignment(field, &parties)).transpose()?;
+    let min_parties = top.get("min_parties").map(|field| -> Checked<_> {
+        Ok((field.whole(1, parties.len() as u64)? as usize, field.key_span()))
+    });
     let selects_rows = is_join
         || lets
             .iter()
@@ -83,6 +87,7 @@ pub(super) fn read(text: &Arc<SourceFile>, default_min_count: u64) -> Checked<Jo
         exact_keys: top.get("exact_keys").map(|field| (exact_keys, field.key_span())),
         min_count: selects_rows.then_some(min_count),
         stated_min_count,
+        min_parties: min_parties.transpose()?,
         threshold: option("threshold", proxies.map_or(MKBFV_PROXIES, |(count, _)| count))?,
         proxies,
         parties,

@@ -111,6 +111,13 @@ impl<'a> Requirements<'a> {
                 remedy: "drop `align`, and agree on one set of keys beforehand",
             });
         }
+        if let Some((_, span)) = self.job.min_parties.filter(|_| !capacity.takes_quorum) {
+            return Some(Shortfall {
+                span,
+                cause: format!("protocol {protocol} needs every party, and takes no `min_parties`"),
+                remedy: "drop `min_parties`",
+            });
+        }
         if let Some(span) = self.job.parties.iter().find_map(Party::dataset_span) {
             if !capacity.keeps_datasets {
                 return Some(Shortfall {

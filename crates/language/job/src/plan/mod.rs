@@ -11,10 +11,11 @@ mod fitting;
 mod gather;
 mod run;
 
+use std::collections::BTreeSet;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
-use hushmath_table::Schema;
+use hushmath_table::{Columns, Schema, Table};
 
 pub use self::detour::Detour;
 pub use self::disclosure::{Disclosure, Let};
@@ -123,11 +124,21 @@ impl Plan {
     /// What a party's file must hold: its declarations, and any row count that a matrix demands.
     pub fn schema(&self, party: usize) -> Schema {
         let mut schema = Schema::clone(&self.job.parties[party].schema);
-        if self.program.pairing.is_file(party) {
+        if self.program.pairing.is_file(party) && self.job.min_parties.is_none() {
             (schema.min_rows, schema.max_rows) =
                 self.program.pairing.row_count(party).clone().into_inner();
         }
         schema
+    }
+
+    /// The table of no rows that an absent party of a survey counts as.
+    pub fn empty_table(&self, party: usize) -> Result<Table, hushmath_table::Error> {
+        let mut schema = self.schema(party);
+        schema.min_rows = 0;
+        let names = schema.columns.iter().map(|column| &column.name).chain(&schema.key);
+        let names: BTreeSet<&String> = names.collect();
+        let columns = names.into_iter().fold(Columns::new(), |all, name| all.with(name, [0; 0]));
+        columns.to_table(&schema)
     }
 
     /// The most rows that each party can have in a job that ends with a result.

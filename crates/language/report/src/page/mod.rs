@@ -41,6 +41,7 @@ impl Report<'_> {
         };
         let facts = html! {
             @if let Some(id) = self.origin.id() { (fact("Job id", &html! { code { (id) } })) }
+            @if let Some(attendance) = self.attendance() { (fact("Took part", &html! { (attendance) })) }
             (fact("Written", &html! { time datetime=(self.finished_at) { (self.finished_at) } }))
         };
         let body = html! {

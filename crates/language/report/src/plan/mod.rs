@@ -48,8 +48,11 @@ fn settings(job: &Job) -> Vec<String> {
         false => "exact_keys = false: keys match whatever their letter case, and however a number or a date is written".to_owned(),
     });
     let min_count = job.selects_rows().then(|| format!("min_count = {}", job.min_count()));
+    let min_parties = job.min_parties().map(|quorum| {
+        format!("min_parties = {quorum}: a receiver can close the job once so many have submitted, and learns who they are")
+    });
     let options = job.options().into_iter().map(|(option, value)| format!("{option} = {value}"));
-    align.into_iter().chain(exact_keys).chain(min_count).chain(options).collect()
+    align.into_iter().chain(exact_keys).chain(min_count).chain(min_parties).chain(options).collect()
 }
 
 fn definition(definition: &Let) -> Item {

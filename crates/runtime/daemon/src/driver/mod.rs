@@ -140,6 +140,9 @@ fn close(session: &Session) -> Result<()> {
     session.stored().delete_all_but_replies()?;
     session.coordinator()?.close(session)?;
     session.stored().mark_closed()?;
-    session.info("the job is over, and its inputs and keys are deleted");
+    let cause = session.stored().ending()?.map(|ending| ending.cause).unwrap_or_default();
+    let colon = if cause.is_empty() { "" } else { ": " };
+    session
+        .info(format_args!("the job is over, and its inputs and keys are deleted{colon}{cause}"));
     Ok(())
 }

@@ -89,7 +89,7 @@ pub(crate) fn replace_input(
             store.delete_other_kinds(job, &PRIMARY_KINDS)?;
         }
         upload.replace()?;
-        let name = &session.roster.members[party].name;
+        let name = session.job.plan().job().parties()[party].name();
         session.info(format_args!("replaced the damaged input of {name}"));
         Ok(())
     })
@@ -97,9 +97,13 @@ pub(crate) fn replace_input(
 
 /// Whether an accepted upload is still needed, and so is worth replacing if it is damaged.
 fn is_replaceable(session: &Session, party: usize, input: &AcceptedInput) -> Result<bool> {
+    let declared = &session.job.plan().job().parties()[party];
     Ok(session.is_live()?
-        && match session.job.plan().job().parties()[party].dataset() {
+        && match declared.dataset() {
             Some(_) => datasets::is_current(session, party, input)?,
-            None => !session.stored().has_used_inputs()?,
+            None => {
+                !session.stored().has_used_inputs()?
+                    && session.stored().input(declared.name())?.as_ref() == Some(input)
+            }
         })
 }

@@ -9,7 +9,8 @@ use std::sync::Arc;
 use hushmath_member::instance::{PartyRows, ProtocolInstance};
 use hushmath_member::transfer::{Incoming, Sink};
 use hushmath_member::{Error, Result};
-use hushmath_proto::Evidence;
+use hushmath_net::Member;
+use hushmath_proto::{Event, Evidence, Log};
 use hushmath_store::{Reader, Writer};
 
 use super::permit::ComputePermit;
@@ -26,6 +27,10 @@ pub trait Coordinator: ProtocolInstance {
     /// Does what must be done before a first join is acknowledged.
     fn open(&self, _: &Session) -> Result<()> {
         Ok(())
+    }
+    /// Has the other daemons pin the key of a survey's party, before its join is acknowledged.
+    fn enrol(&self, _: &Session, _approval: &Event) -> Result<()> {
+        Err(Error::not_in_protocol())
     }
     /// The key that parties encrypt under, if there is one.
     fn input_key(&self, _: &Session) -> Result<Vec<u8>> {
@@ -117,6 +122,8 @@ pub trait SingleServer: Send + Sync {
 
 /// The stage of a player, which computes together with the other participants' players.
 pub trait Player: Send + Sync {
+    /// Asks another of the job's players for its log.
+    fn log_of(&self, session: &Session, player: &Member) -> Result<Log>;
     /// Takes a live job to its end, and succeeds only once it has ended. It waits for the other
     /// players, so it is async and must not block.
     fn interact(&self, session: Arc<Session>) -> Interaction;

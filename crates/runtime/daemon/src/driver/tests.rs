@@ -154,12 +154,13 @@ async fn a_lost_reply_is_made_again_before_the_job_is_done() {
 
 #[tokio::test]
 async fn a_job_that_is_cancelled_or_purged_during_a_stage_goes_no_further() {
-    let cancelled = Fixture::new(|session| session.stored().cancel("a"));
+    let cancelled =
+        Fixture::new(|session| session.stored().cancel(hushmath_proto::Event::default()));
     assert_eq!(cancelled.drive().await, ["evaluate", "close"]);
     assert!(!cancelled.session.stored().has_reached(Milestone::Evaluated).unwrap());
 
     let purged = Fixture::new(|session| {
-        session.stored().cancel("a")?;
+        session.stored().cancel(hushmath_proto::Event::default())?;
         Ok(session.home.store.purge(&session.roster.id)?)
     });
     assert_eq!(purged.drive().await, ["evaluate"]);

@@ -1,10 +1,12 @@
 //! The changes of a job's state that stages and participants' calls share.
 
+use hushmath_member::audit::event;
 use hushmath_member::error::peer_message;
 use hushmath_member::life_cycle::{Fact, objects};
 use hushmath_member::{Error, Result};
 use hushmath_proto::ReplyHeader;
 use hushmath_proto::ending::Kind;
+use hushmath_proto::event::Kind as EventKind;
 use hushmath_store::Writer;
 use prost::Message;
 
@@ -24,17 +26,25 @@ pub fn deliver(
         write(reply)
     })?;
     session.change(|transition| {
-        transition.record(Fact::Reply, receiver, &[])?;
+        if session.stored().fact(Fact::Reply, receiver)?.is_none() {
+            let released = event(
+                EventKind::Released,
+                &session.member(receiver)?,
+                session.home.clock.now(),
+                None,
+            );
+            transition.log(&released, &[(Fact::Reply, receiver, Some(&[]))])?;
+            session.info(format_args!("released the result to {receiver}"));
+        }
         if is_last { transition.end(Kind::Done, "").map(drop) } else { Ok(()) }
     })
 }
 
 /// Starts the grace period afresh after the job's last input, and after each later join.
 pub fn restart_grace(session: &Session, transition: &Transition<'_>) -> Result<()> {
-    let attendance = session.stored().attendance()?;
-    let has_every_input = attendance.missing_inputs(session.job.plan().job()).is_empty();
-    if has_every_input && session.stored().ending()?.is_none() {
-        let joined = attendance.joined.len();
+    let stored = session.stored();
+    if stored.has_final_inputs(session.job.plan().job())? && stored.ending()?.is_none() {
+        let joined = stored.count(Fact::Joined)?;
         let now = session.home.clock.now();
         transition.record(Fact::GraceBegan, &joined.to_string(), &now.to_be_bytes())?;
     }
@@ -45,6 +55,9 @@ pub fn restart_grace(session: &Session, transition: &Transition<'_>) -> Result<(
 /// whose input shows it had been told that all is well.
 pub(crate) fn end_if_unpaired(session: &Session, transition: &Transition<'_>) -> Result<()> {
     let plan = session.job.plan();
+    if plan.pairings().is_empty() {
+        return Ok(());
+    }
     match plan.check_row_counts(&session.stored().accepted_rows(plan.job())?) {
         Ok(()) => Ok(()),
         Err(unpaired) => transition.end(Kind::Unpaired, unpaired).map(drop),

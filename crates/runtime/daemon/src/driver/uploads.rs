@@ -41,6 +41,11 @@ impl<'a> Uploads<'a> {
         Uploads { derived: Some(kind), ..Uploads::new(self.session, self.inputs.clone()) }
     }
 
+    /// A party's input, or `None` if it is absent from a survey.
+    pub fn input(&self, party: usize) -> Option<&AcceptedInput> {
+        self.inputs[party].as_ref()
+    }
+
     /// One record of a party's upload.
     pub fn read(&self, party: usize, index: u64) -> Result<Vec<u8>> {
         Ok(self.reader(party)?.read(index as usize)?)

@@ -56,7 +56,7 @@ impl Registry {
         let players = roster.all(Role::Player).map(|player| player.name.clone()).collect();
         let request = FindRequest { slot: roster.name_key.into(), players };
         match self.find_definition_anywhere(opener, request) {
-            Ok(open) if roster::job_id(&open.job, &roster::members(&open)?) == roster.id => Ok(()),
+            Ok(open) if roster::id_of(&open) == roster.id => Ok(()),
             Err(error) if !is_unknown(&error) => Err(error),
             _ => Err(Error::invalid(format!(
                 "its network.toml has a newer key for `{}`",
@@ -72,13 +72,15 @@ impl Registry {
         let name_key = name_key
             .try_into()
             .map_err(|_| Error::malformed("the caller", "a slot that is not 32 bytes long"))?;
-        let stored = self.home.store.latest_with_name_key(name_key)?.and_then(|job| job.definition);
-        let stored: Definition = decode(&stored.ok_or_else(Error::unknown_job)?)?;
+        let job = self.home.store.latest_with_name_key(name_key)?.ok_or_else(Error::unknown_job)?;
+        let stored: Definition = decode(&job.definition.ok_or_else(Error::unknown_job)?)?;
         let members = roster::members(&stored)?;
-        if !members
-            .iter()
-            .any(|member| member.name == caller.name && caller.keys().any(|key| key == member.key))
-        {
+        let is_caller = |member: &Member| {
+            member.name == caller.name && caller.keys().any(|key| key == member.key)
+        };
+        let is_invited =
+            self.held.read().get(&job.id).is_some_and(|held| held.invited.contains(&caller.name));
+        if !(is_invited && caller.role == Role::Party || members.iter().any(is_caller)) {
             return Err(Error::unknown_job());
         }
         let members = members.iter().map(roster::public_member).collect();

@@ -18,7 +18,7 @@ use hushmath_member::life_cycle::is_coordinator;
 use hushmath_member::roster::{self, Roster};
 use hushmath_member::stored::decode;
 use hushmath_member::{Error, ErrorKind, Home, PreparedJob, Result};
-use hushmath_net::{Member, PublicKey, Role, Traffic};
+use hushmath_net::{Member, Network, PublicKey, Role, Traffic};
 use hushmath_proto::Definition;
 use hushmath_proto::ending::Kind;
 use hushmath_store::{JobId, NewJob, Opened};
@@ -71,12 +71,23 @@ struct JobEntry {
     /// These keys can open links whatever becomes of `network.toml`, if only to hear why they are
     /// refused.
     members: HashSet<PublicKey>,
+    /// The names of its parties, if it is a survey.
+    invited: HashSet<String>,
     /// The hash of its name.
     name: [u8; 32],
     /// The jobs of that name that were live when it was opened.
     namesakes: Vec<JobId>,
     /// Whether the daemon is known to have nothing to do for it until somebody calls.
     is_idle: bool,
+}
+
+impl JobEntry {
+    /// Whether the job has this key, or has invited the party whose entry has it.
+    fn has(&self, key: &PublicKey, network: &Network) -> bool {
+        let is_invited =
+            |entry: &Member| entry.role == Role::Party && self.invited.contains(&entry.name);
+        self.members.contains(key) || network.by_key(key).is_some_and(is_invited)
+    }
 }
 
 impl Registry {
@@ -143,12 +154,9 @@ impl Registry {
         caller: &PublicKey,
         role: Role,
     ) -> Result<Arc<Session>> {
-        let members = roster::members(theirs)?;
-        let opener = members.iter().find(|member| member.key == *caller && member.role == role);
-        let opener = opener.ok_or_else(|| not_allowed(role))?;
-        let id = roster::job_id(&theirs.job, &members);
-        if self.home.store.job(&id)?.is_none() {
-            self.open_new(theirs, &members, &id, opener)?;
+        let id = roster::id_of(theirs);
+        if !self.held.read().contains_key(&id) && self.home.store.job(&id)?.is_none() {
+            self.open_new(theirs, &id, caller, role)?;
         }
         let session = self.find(&id, caller, role)?;
         if session.roster.plan_digest != theirs.plan_digest {
@@ -162,7 +170,7 @@ impl Registry {
         let id: JobId = id
             .try_into()
             .map_err(|_| Error::malformed("the caller", "a job id that is not 32 bytes long"))?;
-        if self.held.read().get(&id).is_some_and(|held| !held.members.contains(caller)) {
+        if self.held.read().get(&id).is_some_and(|held| !held.has(caller, &self.home.network())) {
             return Err(not_allowed(role));
         }
         let session = self.session(&id)?;
@@ -211,14 +219,21 @@ impl Registry {
     fn open_new(
         &self,
         theirs: &Definition,
-        members: &[Member],
         id: &JobId,
-        opener: &Member,
+        caller: &PublicKey,
+        role: Role,
     ) -> Result<()> {
+        let (members, network) = (&roster::members(theirs)?, self.home.network());
+        let founder = members.iter().find(|member| member.key == *caller);
+        let opener = founder.or(network.by_key(caller)).filter(|member| member.role == role);
+        let opener = opener.ok_or_else(|| not_allowed(role))?;
         let job = Job::from_canonical(&theirs.job).map_err(|_| plans_differ())?;
+        if founder.is_none() && !roster::is_invited(&job, opener) {
+            return Err(not_allowed(role));
+        }
         let job =
             self.protocols.prepare(job).map_err(|_| plans_differ())?.as_opened(&theirs.plan_digest);
-        let roster = Roster::verified(&job, members, &self.home.network())?;
+        let roster = Roster::verified(&job, members, &network)?;
         if roster.id != *id || roster.plan_digest != theirs.plan_digest {
             return Err(plans_differ());
         }
@@ -346,7 +361,9 @@ impl Registry {
         let definition: Definition = decode(definition)?;
         let members = roster::members(&definition)?.iter().map(|member| member.key).collect();
         let record_bytes = record_bytes(&definition);
-        let name = Job::from_canonical(&definition.job).map(|job| roster::name_hash(&job));
+        let parsed = Job::from_canonical(&definition.job).ok();
+        let survey = parsed.iter().filter(|job| job.min_parties().is_some());
+        let invited = survey.flat_map(Job::parties).map(|party| party.name().to_owned()).collect();
         let Definition { opener, planned_bytes, namesakes, .. } = definition;
         let held = JobEntry {
             expires_at: job.expires_at,
@@ -354,7 +371,8 @@ impl Registry {
             planned_bytes,
             record_bytes,
             members,
-            name: name.unwrap_or_default(),
+            invited,
+            name: parsed.as_ref().map(roster::name_hash).unwrap_or_default(),
             namesakes: namesakes.into_iter().filter_map(|id| id.try_into().ok()).collect(),
             is_idle,
         };

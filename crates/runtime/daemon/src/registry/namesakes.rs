@@ -48,8 +48,7 @@ impl Registry {
         let keys = network.by_key(caller).into_iter().flat_map(|entry| entry.keys());
         let keys: Vec<PublicKey> = keys.chain([*caller]).collect();
         for id in jobs {
-            let has_caller =
-                |job: &super::JobEntry| keys.iter().any(|key| job.members.contains(key));
+            let has_caller = |job: &super::JobEntry| keys.iter().any(|key| job.has(key, &network));
             let is_member = self.held.read().get(id).is_some_and(has_caller);
             if is_member && let Some(job) = self.home.store.job(id)? {
                 match job.definition.filter(|_| job.ending.is_none()) {

@@ -3,23 +3,24 @@
 use std::sync::Arc;
 
 use hushmath_member::hash::fingerprint;
-use hushmath_member::instance::PartyRows;
 use hushmath_member::life_cycle::Fact;
-use hushmath_member::life_cycle::objects::INPUT;
+use hushmath_member::roster::is_invited;
 use hushmath_member::threads::blocking;
 use hushmath_member::transfer::{Incoming, RpcResult};
 use hushmath_member::{Error, ErrorKind, Result};
 use hushmath_net::{Member, PublicKey, Role};
-use hushmath_proto::{AcceptedInput, JobStatus, UploadHeader};
+use hushmath_proto::event::Kind;
+use hushmath_proto::{JobStatus, Statement};
 use prost::Message;
 use tokio::sync::OwnedSemaphorePermit;
 use tonic::Response;
 
+use super::inputs::withdraw;
 use super::status::status;
-use crate::driver::join::{accept_list, check_placement};
+use crate::Session;
+use crate::driver::join::accept_list;
 use crate::driver::repair::{self, with_repair};
-use crate::driver::{DRIVER, advance, datasets, end_if_unpaired, propagate_abort, restart_grace};
-use crate::{Registry, Session};
+use crate::driver::{DRIVER, advance, datasets, propagate_abort, restart_grace};
 
 /// Makes a participant's change, moves the job on, and tells where it then stands. All of it runs
 /// to its end even if the caller hangs up.
@@ -29,7 +30,7 @@ pub(super) async fn apply_change(
     change: impl FnOnce(&Session, &Member) -> Result<()> + Send + 'static,
 ) -> RpcResult<JobStatus> {
     let applied = blocking(move || {
-        let member = session.caller(&caller, Role::Party)?;
+        let member = &session.caller(&caller, Role::Party)?;
         if let Err(error) = change(&session, member) {
             let error = propagate_abort(&session, error);
             if error.kind() == ErrorKind::Ended {
@@ -46,18 +47,28 @@ pub(super) async fn apply_change(
     Ok(Response::new(applied.await?))
 }
 
-/// Records that a participant approves the job. A party's stored dataset becomes its input.
-pub(super) fn join(session: &Session, member: &Member) -> Result<()> {
-    if session.stored().ending()?.is_some() {
+/// Records that a participant approves the job. A party's stored dataset becomes its input, and the
+/// key of a survey's party is pinned.
+pub(super) fn join(session: &Session, member: &Member, statement: Option<Statement>) -> Result<()> {
+    let (stored, name) = (session.stored(), &member.name);
+    // A party that comes too late for a survey has no part in it, unless it receives the result.
+    if stored.ending()?.is_some() || stored.is_closed()? && receiver(session, member).is_err() {
         return Ok(());
     }
-    if session.stored().fact(Fact::Joined, &member.name)?.is_none() {
+    let approval = session.event(Kind::Approved, member, statement)?;
+    if stored.fact(Fact::Joined, name)?.is_none() {
         with_repair(session, || session.coordinator()?.open(session))?;
+        if is_invited(session.job.plan().job(), member) {
+            session.coordinator()?.enrol(session, &approval)?;
+        }
     }
     session.change(|transition| {
         party(session, member)
             .map_or(Ok(()), |party| datasets::attach(session, transition, party))?;
-        transition.record(Fact::Joined, &member.name, &[])?;
+        if session.is_live()? && stored.approval(name)?.is_none() {
+            transition.log(&approval, &[(Fact::Joined, name, Some(&approval.encode_to_vec()))])?;
+            session.info(format_args!("{name} joined"));
+        }
         restart_grace(session, transition)
     })
 }
@@ -103,119 +114,63 @@ pub(super) fn send_key_list(
     accept_list(session, party, keys, records)
 }
 
-/// Checks and stores a party's upload. Each attempt has an object of its own, and recording its
-/// fact is what accepts it. An accepted upload is replaced only if it is found damaged.
-pub(super) fn submit(
-    registry: &Registry,
-    session: &Session,
-    member: &Member,
-    header: UploadHeader,
-    records: Incoming,
-) -> Result<()> {
-    let party = party(session, member)?;
-    let name = &member.name;
-    let coordinator = session.coordinator()?;
-    let declared = &session.job.plan().job().parties()[party];
-    let already_accepted = || match session.stored().input(name)? {
-        Some(input) if input.input_tag != header.input_tag => Err(Error::changed_input(declared)),
-        recorded => Ok(recorded),
-    };
-    let _permit = upload_permit(session, member)?;
-    let damaged = already_accepted()?;
-    if let Some(input) = &damaged {
-        if repair::check_input(session, party, input).is_ok() {
-            return Ok(());
-        }
-        check_replacement(input, &header)?;
-    }
-    let allowed = session.job.plan().public_row_counts(party);
-    if header.input_tag.len() != 32 || !allowed.contains(&header.rows) {
-        return Err(Error::malformed(name, "a tag or a row count that the job does not allow"));
-    }
-    check_placement(session, party, &header.placement)?;
-    if header.key_fingerprint != fingerprint(&input_key(session)?) {
-        return Err(Error::invalid("the input is encrypted under another key than the job's")
-            .with_remedy("submit it again"));
-    }
-
-    if declared.dataset().is_some() && damaged.is_none() {
-        registry.check_stored(
-            member,
-            &session.roster.id,
-            coordinator.cost().upload_bytes[party],
-        )?;
-    }
-
-    let fresh = || format!("{name}-{}", hex::encode(rand::random::<[u8; 8]>()));
-    let attempt = damaged.as_ref().map_or_else(fresh, |input| input.attempt.clone());
-    let mut upload =
-        session.home.store.create(&datasets::storage_id(session, party), INPUT, &attempt)?;
-    let mut records = records.limit(coordinator.longest_record());
-    let shape = PartyRows { party, rows: header.rows };
-    for index in 0..coordinator.upload_records(shape) {
-        let record = records.next_record()?;
-        coordinator
-            .check_record(session, shape, index, &record)
-            .map_err(|error| Error::malformed(name, error))?;
-        upload.append(&record)?;
-    }
-    records.finish()?;
-    if let Some(input) = damaged {
-        return repair::replace_input(session, party, &input, upload);
-    }
-
-    let input_tag = header.input_tag.clone();
-    let key_fingerprint = header.key_fingerprint.clone();
-    let input = AcceptedInput { input_tag, rows: header.rows, attempt, key_fingerprint };
-    session.change(|transition| {
-        if already_accepted()?.is_some() {
-            return Ok(());
-        }
-        transition.commit(upload)?;
-        match declared.dataset() {
-            Some(dataset) => {
-                datasets::create(session, party, dataset, input)?;
-                datasets::attach(session, transition, party)?;
-                // Another job's upload may have come first.
-                already_accepted()?;
-            }
-            None => {
-                transition.record(Fact::Input, name, &input.encode_to_vec())?;
-                end_if_unpaired(session, transition)?;
-            }
-        }
-        session.info(format_args!("accepted the input of {name}"));
-        restart_grace(session, transition)
-    })
-}
-
-fn upload_permit(session: &Session, member: &Member) -> Result<OwnedSemaphorePermit> {
+pub(super) fn upload_permit(session: &Session, member: &Member) -> Result<OwnedSemaphorePermit> {
     session.uploading.of(member.key).try_acquire_owned().map_err(|_| {
         Error::temporary(format!("`{}` has several uploads to this job in progress", member.name))
             .with_remedy("end them, and try again")
     })
 }
 
-/// Checks that an upload can stand for the damaged one that `input` describes.
-fn check_replacement(input: &AcceptedInput, header: &UploadHeader) -> Result<()> {
-    if header.key_fingerprint.is_empty() {
-        return Err(Error::new(ErrorKind::NotReady, "the stored input is damaged")
-            .with_remedy("send it again"));
+/// Ends the job, or withdraws the input of a survey's party.
+pub(super) fn cancel(
+    session: &Session,
+    member: &Member,
+    statement: Option<Statement>,
+) -> Result<()> {
+    if is_invited(session.job.plan().job(), member) {
+        return withdraw(session, member, statement);
     }
-    if (header.rows, &header.key_fingerprint) != (input.rows, &input.key_fingerprint) {
-        return Err(Error::invalid(
-            "the stored input is damaged, and was under another key or had other rows than this \
-             one",
-        )
-        .with_remedy("cancel the job, and delete the dataset if it is one"));
+    let was_live = session.stored().ending()?.is_none();
+    session.stored().cancel(session.event(Kind::Cancelled, member, statement)?)?;
+    session.abandon();
+    if was_live {
+        session.info(format_args!("{} cancelled the job", member.name));
     }
     Ok(())
 }
 
-pub(super) fn cancel(session: &Session, member: &Member) -> Result<()> {
-    session.stored().cancel(&member.name)?;
-    session.abandon();
-    Ok(())
+/// Makes the inputs that a survey has its final ones, if they are a quorum.
+pub(super) fn close(
+    session: &Session,
+    member: &Member,
+    statement: Option<Statement>,
+) -> Result<()> {
+    let (job, stored) = (session.job.plan().job(), session.stored());
+    let quorum = job.min_parties().ok_or_else(Error::no_survey)?;
+    receiver(session, member).map_err(|_| Error::not_a_closer(&member.name, job.receivers()))?;
+    check_joined(session, member)?;
+    let closing = session.event(Kind::Closed, member, statement)?;
+    session.change(|transition| {
+        if !session.is_live()? || stored.has_final_inputs(job)? {
+            return Ok(());
+        }
+        let count = stored.count(Fact::Input)?;
+        if count < quorum {
+            let cause = format!("not ready: the survey has {count} of the {quorum} inputs that its `min_parties` asks for");
+            return Err(Error::new(ErrorKind::NotReady, cause).with_remedy("close it when more parties have submitted"));
+        }
+        transition.log(&closing, &[(Fact::InputsClosed, "", Some(&[]))])?;
+        session.info(format_args!("{} closed the survey with {count} of {} parties", member.name, job.parties().len()));
+        restart_grace(session, transition)
+    })
+}
+
+/// Refuses a survey's party whose key is not pinned yet, or is not the one that it calls with.
+pub(super) fn check_joined(session: &Session, member: &Member) -> Result<()> {
+    match session.member(&member.name)?.key == member.key {
+        true => Ok(()),
+        false => Err(Error::changed_key(&member.name)),
+    }
 }
 
 /// The key that parties encrypt under. It is refused once the job has ended, since it may have to

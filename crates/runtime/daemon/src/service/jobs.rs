@@ -12,14 +12,16 @@ use hushmath_net::{Member, PublicKey, Role, caller};
 use hushmath_proto::jobs_server::{Jobs, JobsServer};
 use hushmath_proto::{
     Chunk, DatasetList, DatasetsRequest, Definition, Evidence, FindRequest, JobRef, JobStatus,
-    StatusRequest, Upload,
+    Logs, Statement, StatusRequest, Upload,
 };
 use tonic::service::Routes;
 use tonic::{Request, Response, Streaming};
 
+use super::audit::all_logs;
 use super::changes::{
-    apply_change, cancel, input_key, join, party, publish_key, receiver, send_key_list, submit,
+    apply_change, cancel, close, input_key, join, party, publish_key, receiver, send_key_list,
 };
+use super::inputs::submit;
 use super::status::status;
 use crate::driver::advance;
 use crate::driver::repair::discard_damaged;
@@ -46,7 +48,7 @@ pub async fn long_poll(
     let deadline = tokio::time::Instant::now() + LONGEST_POLL;
     loop {
         let session = Arc::clone(&session);
-        let current = blocking(move || status(&session, session.caller(&key, role)?)).await?;
+        let current = blocking(move || status(&session, &session.caller(&key, role)?)).await?;
         if seen.as_ref() != Some(&current)
             || tokio::time::timeout_at(deadline, changes.changed()).await.is_err()
         {
@@ -75,8 +77,9 @@ impl Jobs for Service {
     async fn join(&self, request: Request<Definition>) -> RpcResult<JobStatus> {
         let key = caller(&request)?;
         let registry = Arc::clone(&self.0);
+        let approval = request.get_ref().approval.clone();
         let session = blocking(move || registry.open(request.get_ref(), &key, Role::Party)).await?;
-        apply_change(session, key, join).await
+        apply_change(session, key, |session, member| join(session, member, approval)).await
     }
 
     async fn publish_key(&self, request: Request<Streaming<Upload>>) -> RpcResult<JobStatus> {
@@ -91,7 +94,7 @@ impl Jobs for Service {
     async fn fetch_key(&self, request: Request<JobRef>) -> RpcResult<Streamed<Chunk>> {
         let key = caller(&request)?;
         let session = self.session(request.into_inner().job_id, key).await?;
-        party(&session, session.caller(&key, Role::Party)?)?;
+        party(&session, &session.caller(&key, Role::Party)?)?;
         Ok(Response::new(transfer::reply(move |sink| sink(input_key(&session)?))))
     }
 
@@ -116,7 +119,7 @@ impl Jobs for Service {
         let key = caller(&request)?;
         let session = self.session(request.into_inner().job_id, key).await?;
         let party = session.off_thread(move |session| {
-            let member = session.caller(&key, Role::Party)?;
+            let member = &session.caller(&key, Role::Party)?;
             party(session, member)?;
             if !session.is_live()? {
                 return Err(Error::just_finished());
@@ -149,7 +152,8 @@ impl Jobs for Service {
         let key = caller(&request)?;
         let session = self.session(request.into_inner().job_id, key).await?;
         let receiver = session.off_thread(move |session| {
-            let receiver = receiver(session, session.caller(&key, Role::Party)?)?;
+            let member = session.caller(&key, Role::Party)?;
+            let receiver = receiver(session, &member)?;
             if !session.stored().has_reply(receiver)? {
                 session.is_live()?;
             }
@@ -161,6 +165,7 @@ impl Jobs for Service {
                 .ok_or_else(unready)
         });
         let receiver = receiver.await?;
+        session.info(format_args!("{receiver} fetches its result"));
         Ok(Response::new(send_object(session, REPLY, receiver)))
     }
 
@@ -179,12 +184,40 @@ impl Jobs for Service {
     }
 
     async fn cancel(&self, request: Request<JobRef>) -> RpcResult<JobStatus> {
+        self.act(request, cancel).await
+    }
+
+    async fn close(&self, request: Request<JobRef>) -> RpcResult<JobStatus> {
+        self.act(request, close).await
+    }
+
+    async fn audit(&self, request: Request<JobRef>) -> RpcResult<Logs> {
         let key = caller(&request)?;
-        apply_change(self.session(request.into_inner().job_id, key).await?, key, cancel).await
+        let session = self.session(request.into_inner().job_id, key).await?;
+        let logs = session.off_thread(move |session| {
+            let name = session.caller(&key, Role::Party)?.name;
+            session.info(format_args!("{name} fetches the audit record"));
+            all_logs(session)
+        });
+        Ok(Response::new(Logs { logs: logs.await? }))
     }
 }
 
 impl Service {
+    /// Makes a change that needs nothing but the caller's statement.
+    async fn act(
+        &self,
+        request: Request<JobRef>,
+        change: fn(&Session, &Member, Option<Statement>) -> Result<()>,
+    ) -> RpcResult<JobStatus> {
+        let key = caller(&request)?;
+        let JobRef { job_id, statement } = request.into_inner();
+        apply_change(self.session(job_id, key).await?, key, move |session, member| {
+            change(session, member, statement)
+        })
+        .await
+    }
+
     async fn session(&self, id: Vec<u8>, caller: PublicKey) -> Result<Arc<Session>> {
         let registry = Arc::clone(&self.0);
         blocking(move || registry.find(&id, &caller, Role::Party)).await

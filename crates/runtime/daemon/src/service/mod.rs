@@ -1,7 +1,9 @@
 //! The gRPC services that are the same under every protocol.
 
 mod about;
+mod audit;
 mod changes;
+mod inputs;
 mod jobs;
 mod status;
 
@@ -12,6 +14,7 @@ use hushmath_member::life_cycle::is_coordinator;
 use tonic::service::Routes;
 
 pub(crate) use self::about::standard_routes;
+pub use self::audit::own_log;
 pub use self::jobs::long_poll;
 use crate::Registry;
 

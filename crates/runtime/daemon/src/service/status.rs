@@ -16,7 +16,7 @@ pub(super) fn status(session: &Session, caller: &Member) -> Result<JobStatus> {
     // An ending is read first, since the facts that come before it must show with it.
     let ending = match job.ending()? {
         Some(ending) if ending.kind() != Kind::Done && job.has_reply(&caller.name)? => {
-            Some(Ending { kind: Kind::Done.into(), cause: String::new() })
+            Some(Ending { kind: Kind::Done.into(), ..Ending::default() })
         }
         ending => ending,
     };
@@ -29,7 +29,7 @@ pub(super) fn status(session: &Session, caller: &Member) -> Result<JobStatus> {
     let kept_until = job.store.job(job.id)?.map(|stored| expiry(job.store, Role::Server, &stored));
     let kept_until = kept_until.transpose()?.filter(|until| *until > session.expires_at);
     let is_evaluated = job.has_reached(Milestone::Evaluated)?;
-    let Attendance { joined, submitted, keyed, answered } = job.attendance()?;
+    let Attendance { joined, submitted, keyed, answered, is_closed } = job.attendance()?;
     // Preparing and releasing the result count too, while a receiver waits for them.
     let is_computed = is_evaluated && keyed.is_subset(&answered);
     let placement = job.fact(Fact::Placed, &caller.name)?;
@@ -39,6 +39,7 @@ pub(super) fn status(session: &Session, caller: &Member) -> Result<JobStatus> {
     Ok(JobStatus {
         percent_placed: is_placing.then(|| session.percent_placed(&caller.name)),
         placement: placement.unwrap_or_default(),
+        is_closed,
         joined: Vec::from_iter(joined),
         submitted: Vec::from_iter(submitted),
         keyed: Vec::from_iter(keyed),

@@ -32,7 +32,7 @@ impl Home {
     pub fn end_job(&self, id: &JobId, kind: Kind, cause: &str) -> Result<()> {
         let store = &self.store;
         let job = self.stored(id);
-        let ending = stored::ending(kind, job.with_caveat(cause)?);
+        let ending = stored::ending(kind, job.with_caveat(cause)?, self.clock.now());
         match store.end_job(id, &ending) {
             // The objects then go first, to make room for the database's journal.
             Err(hushmath_store::Error::DiskFull { .. }) => {
@@ -105,7 +105,7 @@ impl Home {
 
 /// Has a dealer, an enclave's host or a proxy delete a job's keys for good.
 pub async fn close_at(holder: &Peer, role: Role, job: JobId) -> Result<()> {
-    let job = JobRef { job_id: job.into() };
+    let job = JobRef { job_id: job.into(), statement: None };
     let response = match role {
         Role::Proxy => ProxyClient::new(holder.channel()).close(job).await,
         _ => KeyHolderClient::new(holder.channel()).close(job).await,

@@ -10,6 +10,7 @@ use hushmath_proto::{Definition, Ending, JobRef, StatusRequest};
 use hushmath_text::Setting;
 
 use super::Home;
+use crate::audit::Act;
 use crate::error::{listed, peer_message};
 use crate::life_cycle::{Fact, expiry};
 use crate::roster::Roster;
@@ -103,13 +104,14 @@ impl Home {
     /// Ends a job. A daemon's operator can do so in any state: the inputs and keys are deleted, and
     /// replies that were released stay until a purge. Any other daemon than a server or player only
     /// withdraws, and a result may be released without it. A participant asks its server or player,
-    /// which refuses once a result is out.
+    /// which refuses once a result is out; a party of a survey only withdraws its input.
     pub async fn cancel_job(&self, job: &HeldJob) -> Result<()> {
         let member = self.member()?;
         if member.role == Role::Party {
-            let coordinator = self.coordinator_of(job)?;
+            let (home, coordinator) = self.coordinator_of(job)?;
+            let statement = Some(Act::Cancel.state(&home, &job.id, &member.name, &[]));
             let response = JobsClient::new(coordinator.channel())
-                .cancel(JobRef { job_id: job.id.into() })
+                .cancel(JobRef { job_id: job.id.into(), statement })
                 .await;
             return response_of(&coordinator, response).map(drop).or_else(unless_ended);
         }
@@ -150,7 +152,7 @@ impl Home {
     }
 
     async fn has_ended_at_coordinator(&self, job: &HeldJob) -> Result<bool> {
-        let coordinator = self.coordinator_of(job)?;
+        let (_, coordinator) = self.coordinator_of(job)?;
         let request = StatusRequest { job_id: job.id.into(), ..StatusRequest::default() };
         let response = JobsClient::new(coordinator.channel()).get_status(request).await;
         match response_of(&coordinator, response) {
@@ -162,14 +164,16 @@ impl Home {
         }
     }
 
-    /// A participant's link to its server or player, which needs no plan of the job.
-    fn coordinator_of(&self, job: &HeldJob) -> Result<Peer> {
+    /// A participant's home with its key in a job, and its link to its server or player. This needs
+    /// no plan of the job.
+    fn coordinator_of(&self, job: &HeldJob) -> Result<(Home, Peer)> {
         let stored = self.store.job(&job.id)?.and_then(|job| job.definition);
         let definition: Definition = decode(&stored.ok_or_else(Error::purged)?)?;
         let job = Job::from_canonical(&definition.job)?;
         let roster = Roster::stored(&job, &definition)?;
         let (home, member) = self.as_participant(&job, &roster)?;
-        home.dial(roster.coordinator_of(&member)?, &Traffic::default())
+        let coordinator = home.dial(roster.coordinator_of(&member)?, &Traffic::default())?;
+        Ok((home, coordinator))
     }
 }
 

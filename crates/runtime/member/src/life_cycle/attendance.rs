@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use hushmath_job::Job;
 use hushmath_proto::JobStatus;
 
-/// What a job needs before its joint step, besides every party's input.
+/// What a job needs before its joint step, besides its inputs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Prerequisite {
     /// The inputs are enough. A receiver can join later, and only its own reply waits for it.
@@ -29,13 +29,15 @@ pub struct Attendance {
     pub keyed: BTreeSet<String>,
     /// The receivers whose reply is released.
     pub answered: BTreeSet<String>,
+    /// Whether a receiver has closed the survey, so that no further party is waited for.
+    pub is_closed: bool,
 }
 
 impl Attendance {
     /// The parties that have yet to submit, in the job's order.
     pub fn missing_inputs<'a>(&self, job: &'a Job) -> Vec<&'a str> {
         let parties = job.parties().iter().map(|party| party.name());
-        parties.filter(|name| !self.submitted.contains(*name)).collect()
+        parties.filter(|name| !self.is_closed && !self.submitted.contains(*name)).collect()
     }
 
     /// The receivers that have yet to join, in the job's order.
@@ -69,6 +71,7 @@ impl From<&JobStatus> for Attendance {
             submitted: set(&status.submitted),
             keyed: set(&status.keyed),
             answered: set(&status.answered),
+            is_closed: status.is_closed,
         }
     }
 }

@@ -1,17 +1,25 @@
 //! The facts that a daemon records about a job, and the names that they are stored under.
 
 /// A kind of fact. A job has at most one fact of a kind for each owner, which is a name such as a
-/// party's, and the fact's value never changes.
+/// party's. Its value never changes, unless that is said here.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fact {
-    /// The participant that owns it has approved the job.
+    /// The participant that owns it has approved the job. It holds the `Event` of that, which pins
+    /// a survey's party to its key. It is empty where only the approval is known.
     Joined,
     /// The joined party that owns it has sent its blinded row keys. It holds their hash.
     Listed,
     /// The party that owns it can fetch its encrypted positions. It holds their hash.
     Placed,
-    /// The input of the party that owns it is accepted. It holds an `AcceptedInput`.
+    /// The input of the party that owns it is accepted. It holds an `AcceptedInput`. Until the
+    /// inputs are final, the party can replace it, and in a survey withdraw it.
     Input,
+    /// The party that owns it has replaced or withdrawn inputs. It holds its latest `Revisions`.
+    Revised,
+    /// A receiver has closed the survey to further inputs. It has no owner.
+    InputsClosed,
+    /// It holds the `Event` of the job's log whose number owns it.
+    Event,
     /// The party that owns it has submitted to another coordinator.
     SubmittedElsewhere,
     /// The receiver that owns it has published a key. It holds that key's fingerprint.
@@ -38,6 +46,9 @@ impl Fact {
             Fact::Listed => "listed",
             Fact::Placed => "placed",
             Fact::Input => "input",
+            Fact::Revised => "revised",
+            Fact::InputsClosed => "inputs-closed",
+            Fact::Event => "event",
             Fact::SubmittedElsewhere => "submitted-elsewhere",
             Fact::ReceiverKey => "receiver",
             Fact::Attempt => "attempt",

@@ -1,8 +1,8 @@
 //! The life cycle that every job follows at its coordinator, whatever the protocol. The coordinator
 //! is the daemon that participants talk to: the job's server, or a participant's own player.
 //!
-//! A job's state is a set of [`Fact`]s. Each is recorded once, and only after any object that it
-//! refers to is durable. [`LifeCycle::next_step`] says what those facts call for, so a daemon that
+//! A job's state is a set of [`Fact`]s. Each is recorded only after any object that it
+//! refers to is durable, and none that a stage reads changes after that stage can begin. [`LifeCycle::next_step`] says what those facts call for, so a daemon that
 //! has crashed goes on just as one that has not.
 
 mod attendance;

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use hushmath_job::{Plan, Unpaired};
+use hushmath_job::{Job, Plan, Unpaired};
 use hushmath_net::Role;
 
 use super::attendance::{Attendance, Prerequisite};
 use super::facts::Milestone;
+use crate::{Error, Result};
 
 /// How a protocol's jobs run at their coordinator.
 #[derive(Clone, Copy, Debug)]
@@ -89,6 +90,16 @@ impl LifeCycle {
     pub const PLAYERS: LifeCycle =
         LifeCycle { stages: &[Stage::Interact], prerequisite: Prerequisite::Everyone };
 
+    /// Refuses to replace an input where no one daemon can tell that the joint step has not begun.
+    pub fn check_replaces(&self, job: &Job) -> Result<()> {
+        if self.stages.contains(&Stage::Interact) {
+            let cause =
+                format!("protocol {} has no server, and cannot replace an input", job.protocol());
+            return Err(Error::invalid(cause).with_remedy("cancel the job, and change its `name`"));
+        }
+        Ok(())
+    }
+
     /// What a job with these facts calls for.
     pub fn next_step(&self, plan: &Plan, facts: &JobFacts) -> Step {
         let has_reached = |milestone| facts.milestones.contains(&milestone);
@@ -146,8 +157,6 @@ pub fn is_coordinator(role: Role) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use hushmath_job::Job;
-
     use super::*;
 
     /// The parties `a` and `b` pair their rows, for the receivers `r` and `s`.

@@ -4,14 +4,15 @@ use std::collections::{BTreeSet, HashMap};
 
 use hushmath_job::Job;
 use hushmath_proto::ending::Kind;
-use hushmath_proto::{AcceptedInput, Ending};
+use hushmath_proto::{AcceptedInput, Ending, Event};
 use hushmath_store::{JobId, ObjectName, Store};
+use prost::Message;
 
 use super::attendance::Attendance;
 use super::facts::{Fact, Milestone};
 use super::objects::REPLY;
 use super::steps::JobFacts;
-use crate::stored::{self, decode};
+use crate::stored::decode;
 use crate::{Error, Result};
 
 /// A view of one job in a store. Each call reads the store afresh.
@@ -70,12 +71,42 @@ impl StoredJob<'_> {
 
     /// Who has done what.
     pub fn attendance(self) -> Result<Attendance> {
+        // This is read first, since the inputs of a survey that is closed no longer change.
+        let is_closed = self.is_closed()?;
         Ok(Attendance {
+            is_closed,
             joined: self.owners(Fact::Joined)?,
             submitted: &self.owners(Fact::Input)? | &self.owners(Fact::SubmittedElsewhere)?,
             keyed: self.owners(Fact::ReceiverKey)?,
             answered: self.owners(Fact::Reply)?,
         })
+    }
+
+    /// Whether a receiver has closed the survey.
+    pub fn is_closed(self) -> Result<bool> {
+        Ok(self.fact(Fact::InputsClosed, "")?.is_some())
+    }
+
+    /// How many facts of a kind there are.
+    pub fn count(self, fact: Fact) -> Result<usize> {
+        Ok(self.store.count_facts(self.id, fact.stored_name())?)
+    }
+
+    /// Whether the joint step has all the inputs that it will ever have. From then on none changes.
+    pub fn has_final_inputs(self, job: &Job) -> Result<bool> {
+        let inputs = self.count(Fact::Input)? + self.count(Fact::SubmittedElsewhere)?;
+        Ok(inputs >= job.parties().len() || self.is_closed()?)
+    }
+
+    /// A participant's approval, if it has given one here and that was kept.
+    pub fn approval(self, participant: &str) -> Result<Option<Event>> {
+        let stored = self.fact(Fact::Joined, participant)?.filter(|stored| !stored.is_empty());
+        stored.map(|stored| decode(&stored)).transpose()
+    }
+
+    /// The events of the job's log, in order.
+    pub fn events(self) -> Result<Vec<Event>> {
+        self.facts(Fact::Event)?.iter().map(|(_, stored)| decode(stored)).collect()
     }
 
     /// A party's input, if it is accepted here.
@@ -125,8 +156,14 @@ impl StoredJob<'_> {
 
     /// Ends the job at a participant's request. That is refused once any receiver may have the
     /// result, so that no participant can keep it from the others.
-    pub fn cancel(self, participant: &str) -> Result<()> {
-        let ending = stored::ending(Kind::Cancelled, format!("`{participant}` cancelled the job"));
+    pub fn cancel(self, cancellation: Event) -> Result<()> {
+        let ending = Ending {
+            kind: Kind::Cancelled.into(),
+            cause: format!("`{}` cancelled the job", cancellation.member),
+            time: cancellation.time,
+            cancellation: Some(cancellation),
+        };
+        let ending = ending.encode_to_vec();
         let released = [Fact::Reply, Fact::Releasing].map(Fact::stored_name);
         self.store.end_job_unless(self.id, &ending, &released)?.map(drop).ok_or_else(|| {
             Error::invalid(

@@ -1,23 +1,28 @@
 //! One job at one daemon.
 
+mod members;
+mod transition;
+
 use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use hushmath_member::instance::ProtocolInstance;
-use hushmath_member::life_cycle::{Fact, Milestone, StoredJob};
+use hushmath_member::life_cycle::StoredJob;
 use hushmath_member::roster::Roster;
-use hushmath_member::stored::{self, decode};
+use hushmath_member::stored;
 use hushmath_member::threads::blocking;
 use hushmath_member::{Error, Home, PreparedJob, Result, short_id};
-use hushmath_net::{Member, Peer, PublicKey, Role, Traffic};
+use hushmath_net::{Member, Peer, Traffic};
+use hushmath_proto::Definition;
 use hushmath_proto::ending::Kind;
-use hushmath_proto::{Definition, Ending};
 use hushmath_store::{Reader, Writer};
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::Mutex;
 use tokio::sync::watch;
 
+pub(crate) use self::members::{check_coordinator, not_allowed};
+pub use self::transition::Transition;
 use crate::PerMemberLimit;
 
 /// How many uploads one party may have in progress. A broken link leaves one behind for a while.
@@ -81,33 +86,6 @@ impl Session {
             abandoned: AtomicBool::default(),
             changes: watch::Sender::default(),
         }
-    }
-
-    /// The caller, if it is a member of the job in this role. A participant must still be in
-    /// `network.toml` too.
-    pub(crate) fn caller(&self, key: &PublicKey, role: Role) -> Result<&Member> {
-        let member = self
-            .roster
-            .by_key(key)
-            .filter(|member| member.role == role)
-            .ok_or_else(|| not_allowed(role))?;
-        if role == Role::Party {
-            self.check_listed(member)?;
-        }
-        check_coordinator(&self.roster, &self.home, key).map(|()| member)
-    }
-
-    /// Fails if the operator has taken a member of the job out of `network.toml`.
-    pub fn check_listed(&self, member: &Member) -> Result<()> {
-        self.home.network().by_key(&member.key).map(drop).ok_or_else(|| {
-            Error::invalid(format!(
-                "its network.toml no longer has `{}` with the key that is in this job",
-                member.name
-            ))
-            .with_remedy(
-                "its operator can put that key back, under `former_keys` if it has changed",
-            )
-        })
     }
 
     /// What every member derives from the job under its protocol.
@@ -227,7 +205,7 @@ impl Session {
 
     pub(crate) fn percent_placed(&self, party: &str) -> u32 {
         let (placing, percent) = *self.placing.lock();
-        if self.roster.members[placing].name == party { percent } else { 0 }
+        if self.job.plan().job().parties()[placing].name() == party { percent } else { 0 }
     }
 
     /// Ends the job at a daemon that holds keys for its server, and deletes them.
@@ -320,65 +298,6 @@ impl Session {
     }
 }
 
-/// The right to change a job's stored state.
-pub struct Transition<'a> {
-    session: &'a Session,
-    _held: MutexGuard<'a, ()>,
-}
-
-impl Transition<'_> {
-    /// Makes an object durable, unless the job has ended.
-    pub(crate) fn commit(&self, object: Writer) -> Result<()> {
-        if !self.session.is_live()? {
-            return Err(Error::just_finished());
-        }
-        Ok(object.commit().map(drop)?)
-    }
-
-    /// Records a fact, unless it is recorded already, and returns the value that is stored.
-    pub fn record(&self, fact: Fact, owner: &str, value: &[u8]) -> Result<Vec<u8>> {
-        let store = &self.session.home.store;
-        let job = &self.session.roster.id;
-        let kind = fact.stored_name();
-        self.session.is_live()?;
-        if let Some(recorded) = self.session.stored().fact(fact, owner)? {
-            return Ok(recorded);
-        }
-        // The operator can end a job from another process, so the store checks again. A job that is
-        // done still takes facts.
-        match store.put_while_live(job, kind, owner, value)? {
-            Some(recorded) => Ok(recorded),
-            None => {
-                self.session.is_live().and_then(|_| Ok(store.put_once(job, kind, owner, value)?))
-            }
-        }
-    }
-
-    /// Records a hash of each request that the daemon is about to answer, under the request's name.
-    /// It returns false if a different request was answered under one of those names.
-    pub fn record_answered(&self, fact: Fact, digests: &[(String, [u8; 32])]) -> Result<bool> {
-        for (name, digest) in digests {
-            if self.record(fact, name, digest)? != digest {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    /// Records that the job has passed a milestone.
-    pub fn reach(&self, milestone: Milestone) -> Result<()> {
-        self.record(Fact::Milestone, milestone.stored_name(), &[]).map(drop)
-    }
-
-    /// Ends the job, unless it has ended already, and returns the ending that is stored.
-    pub fn end(&self, kind: Kind, cause: impl ToString) -> Result<Ending> {
-        let ending = stored::ending(kind, cause);
-        let recorded = self.session.home.store.end_job(&self.session.roster.id, &ending)?;
-        self.session.abandon();
-        decode(&recorded)
-    }
-}
-
 /// It stays below 100, which only a stored outcome reaches.
 fn percent(done: u64, total: u64) -> u32 {
     (done.min(total) * 99 / total.max(1)) as u32
@@ -386,28 +305,4 @@ fn percent(done: u64, total: u64) -> u32 {
 
 fn stopped() -> Error {
     Error::temporary("the computation was stopped")
-}
-
-/// Refuses a participant whose coordinator this daemon is not: a player works for its owner alone.
-pub(crate) fn check_coordinator(roster: &Roster, home: &Home, caller: &PublicKey) -> Result<()> {
-    match roster.by_key(caller).filter(|member| member.role == Role::Party) {
-        Some(participant)
-            if roster.coordinator_of(participant)?.key != home.identity().public_key() =>
-        {
-            Err(Error::invalid(format!(
-                "`{}` takes part through `{}` alone",
-                participant.name,
-                roster.coordinator_of(participant)?.name
-            )))
-        }
-        _ => Ok(()),
-    }
-}
-
-pub(crate) fn not_allowed(role: Role) -> Error {
-    match role {
-        Role::Party => Error::invalid("the caller is no party or receiver of this job")
-            .with_remedy("use the home of one"),
-        _ => Error::invalid(format!("only the job's {role} may make this call")),
-    }
 }

@@ -1,0 +1,109 @@
+//! What members sign so that a job can be shown to an auditor: a participant's statements, and a
+//! coordinator's log of them.
+
+use hushmath_net::{Member, PublicKey};
+use hushmath_proto::event::Kind;
+use hushmath_proto::{Event, Log, Statement};
+use hushmath_store::JobId;
+use prost::Message;
+
+use crate::clock::LAST_SECOND;
+use crate::error::peer_message;
+use crate::{Error, Home, Result};
+
+const STATEMENT: &str = "statement 1";
+const LOG: &str = "log 1";
+const LONGEST_DETAIL: usize = 32;
+
+/// What a participant states.
+#[derive(Clone, Copy)]
+pub enum Act {
+    /// It approves the job. The detail is its job file's fingerprint.
+    Approve,
+    /// It submits the input whose tag is the detail, as its first or in place of another.
+    Submit,
+    /// It closes a survey.
+    Close,
+    /// It cancels the job, or in a survey withdraws its input.
+    Cancel,
+}
+
+impl Act {
+    /// The statement that the member with this home and this name does this now.
+    pub fn state(self, home: &Home, job: &JobId, name: &str, detail: &[u8]) -> Statement {
+        let time = home.clock.now();
+        let parts = [job, self.word().as_bytes(), name.as_bytes(), &time.to_be_bytes(), detail];
+        Statement {
+            time,
+            detail: detail.into(),
+            signature: home.identity().sign(STATEMENT, &parts).into(),
+        }
+    }
+
+    fn behind(kind: Kind) -> Option<Act> {
+        match kind {
+            Kind::Approved => Some(Act::Approve),
+            Kind::Submitted | Kind::Replaced => Some(Act::Submit),
+            Kind::Closed => Some(Act::Close),
+            Kind::Withdrawn | Kind::Cancelled => Some(Act::Cancel),
+            Kind::Released | Kind::Unspecified => None,
+        }
+    }
+
+    fn word(self) -> &'static str {
+        match self {
+            Act::Approve => "approve",
+            Act::Submit => "submit",
+            Act::Close => "close",
+            Act::Cancel => "cancel",
+        }
+    }
+}
+
+/// An event of a member, at this time.
+pub fn event(kind: Kind, member: &Member, time: u64, statement: Option<Statement>) -> Event {
+    let (key, member) = (member.key.as_bytes().into(), member.name.clone());
+    Event { kind: kind.into(), member, key, time, statement }
+}
+
+/// Checks an event's statement, if it has one, under the key of its member.
+pub fn check_event(job: &JobId, event: &Event, key: &PublicKey) -> Result<()> {
+    let holds = |Statement { time, detail, signature }: &Statement| {
+        Act::behind(event.kind()).is_some_and(|act| {
+            let parts =
+                [job, act.word().as_bytes(), event.member.as_bytes(), &time.to_be_bytes(), detail];
+            // A time that a record cannot write would spoil that record for everybody.
+            *time <= LAST_SECOND
+                && detail.len() <= LONGEST_DETAIL
+                && key.verify(STATEMENT, &parts, signature).is_ok()
+        })
+    };
+    if event.key == key.as_bytes() && event.statement.as_ref().is_none_or(holds) {
+        return Ok(());
+    }
+    let name = peer_message(&event.member);
+    Err(Error::invalid(format!(
+        "a statement in the name of `{name}` was not signed by it for this job"
+    )))
+}
+
+/// Signs a log with the key of this home.
+pub fn sign_log(home: &Home, job: &JobId, log: Log) -> Log {
+    Log { signature: home.identity().sign(LOG, &[job, &unsigned(&log)]).into(), ..log }
+}
+
+/// Checks that a log is this daemon's, for this job.
+pub fn check_log(job: &JobId, log: &Log, daemon: &Member) -> Result<()> {
+    if log.daemon == daemon.name
+        && daemon.key.verify(LOG, &[job, &unsigned(log)], &log.signature).is_ok()
+    {
+        return Ok(());
+    }
+    Err(Error::invalid(format!("the log of `{}` is not as that daemon signed it", daemon.name)))
+}
+
+/// Fields are encoded in the order of their numbers, and empty ones are left out. So a log keeps
+/// these bytes when its message gains a field.
+fn unsigned(log: &Log) -> Vec<u8> {
+    Log { signature: Vec::new(), ..log.clone() }.encode_to_vec()
+}
