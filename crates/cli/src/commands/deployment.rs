@@ -70,7 +70,8 @@ pub(super) async fn run(
 async fn take_part(job: &Arc<Prepared>, dir: &Path, tables: Vec<Option<Table>>) -> Result<Outcome> {
     let (mut tables, receiver) = (tables.into_iter(), &job.plan().job().receivers()[0]);
     // The receiver joins first, since under some protocols the receiver makes the key that parties encrypt under.
-    let client = Client::new(Home::open(dir.join(receiver))?, Arc::clone(job)).await?.waiting();
+    let home = Home::open(dir.join(receiver))?;
+    let client = Client::new(home.clone(), Arc::clone(job)).await?.waiting();
     let (started, bar) = (Instant::now(), Bar::doing(receiver, "joining"));
     client.join().await?;
     drop(bar);
@@ -87,7 +88,7 @@ async fn take_part(job: &Arc<Prepared>, dir: &Path, tables: Vec<Option<Table>>) 
                 running.join_next().await.transpose().map_err(Error::temporary)?.transpose()?,
             );
         }
-        let client = Client::new(Home::open(dir.join(name))?, Arc::clone(job)).await?;
+        let client = Client::new(home.open_sibling(&dir.join(name))?, Arc::clone(job)).await?;
         running.spawn(async move { Ok::<_, Error>((index, contribute(client, table).await?)) });
     }
     while let Some(next) = running.join_next().await {

@@ -36,7 +36,7 @@ impl Joined {
         let earlier = ledger.tags().len();
         let assigned = ledger.assign(tags).map_err(|error| refuse(session, "the server", error))?;
         let new = &ledger.tags()[earlier..];
-        let name = session.roster.members[party].name.as_str();
+        let name = session.party_name(party);
         // A retry brings the same tags, so none of them is new unless another's object is gone.
         if recorded.contains(&name) && !new.is_empty() {
             return Err(session.abort(forgotten()));
@@ -53,7 +53,7 @@ impl Joined {
     fn ledger<'a>(&self, session: &'a Session) -> Result<(Ledger, Vec<&'a str>)> {
         let mut parts = Vec::new();
         for &party in self.join.parties() {
-            let name = session.roster.members[party].name.as_str();
+            let name = session.party_name(party);
             if let Some(object) = session.home.store.object(&session.roster.id, JOIN_TAGS, name)? {
                 let earlier = object.read(0)?.try_into().map_or(u32::MAX, u32::from_le_bytes);
                 parts.push((earlier as usize, object.len(), name));

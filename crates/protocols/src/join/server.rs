@@ -32,7 +32,7 @@ impl FirstHelper for Joined {
         records: Incoming,
         list: &mut Writer,
     ) -> Result<[u8; 32]> {
-        let name = &session.roster.members[party].name;
+        let name = session.party_name(party);
         let mut records = records.limit(GRANT_BYTES + SEALING_BYTES);
         let own = records.next_record()?;
         let grant = self.grant(session, party, &own)?;
@@ -83,7 +83,7 @@ impl FirstHelper for Joined {
         let mut list = Vec::new();
         lists::append_stored(stored, helpers.len(), &mut list)?;
         take_once(session, "forward", Some((party, &grant)), list.as_flattened())?;
-        let sender = format!("`{}`", session.roster.members[party].name);
+        let sender = format!("`{}`", session.party_name(party));
         list = chain.run(&sender, |progress| own.forward(&grant, list, progress))?;
         let step =
             |kind, helper| Ok::<_, Error>((helpers[helper], kind, Some(stored.read(helper)?)));
@@ -165,7 +165,7 @@ impl Chain<'_> {
         let step = JoinStep { kind: kind.into(), placed, base: self.base.clone() }.encode_to_vec();
         let header = UploadHeader {
             job_id: session.roster.id.into(),
-            owner: session.roster.members[self.party].name.clone(),
+            owner: session.party_name(self.party).to_owned(),
             ..UploadHeader::default()
         };
         let produce = move |sink: &mut Sink<'_>| {

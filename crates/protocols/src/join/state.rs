@@ -52,7 +52,7 @@ pub(super) fn take_once(
     party: Option<(usize, &Grant)>,
     list: &[u8],
 ) -> Result<()> {
-    let name = party.map_or("", |(party, _)| &session.roster.members[party].name);
+    let name = party.map_or("", |(party, _)| session.party_name(party));
     let grant = party.map(|(_, grant)| grant.to_bytes()).unwrap_or_default();
     // The fact outlasts the seed, and then says nothing about the list.
     let digest = hash("join list 1", [&seed(session)?[..], &grant, list]);

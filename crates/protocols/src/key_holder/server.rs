@@ -119,7 +119,7 @@ pub(crate) fn ask_keystream(
     upload: PartyRows,
     sealed_key: Vec<u8>,
 ) -> Result<Incoming> {
-    let owner = session.job.plan().job().parties()[upload.party].name().to_owned();
+    let owner = session.party_name(upload.party).to_owned();
     let header = UploadHeader { owner, rows: upload.rows, ..UploadHeader::default() };
     ask(session, header, vec![sealed_key], async |mut client, stream| {
         client.keystream(stream).await

@@ -44,7 +44,7 @@ impl KeystreamDealer for Prefhe {
         let common = Purpose::Common
             .verify(&dealer.public_key(), &session.roster.id, self.context()?, signed)
             .classify()?;
-        let owner = session.member(self.plan.job().parties()[upload.party].name())?;
+        let owner = session.member(session.party_name(upload.party))?;
         let key = unseal_key(&dealer, &owner, &session.roster.id, &sealed_key)?;
         self.encrypt_keystream(&key, &common, upload, sink)
     }

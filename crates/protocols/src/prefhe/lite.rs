@@ -90,7 +90,7 @@ impl UploadStrategy for Masked {
     ) -> Result<Option<&'static str>> {
         permit.set_aside(|| {
             let mut present =
-                row_counts.iter().enumerate().filter(|(party, _)| uploads.input(*party).is_some());
+                row_counts.iter().enumerate().filter(|(party, _)| !uploads.is_absent(*party));
             present.try_for_each(|(party, &rows)| {
                 unmask_upload(prefhe, session, PartyRows { party, rows }, uploads, progress)
             })

@@ -102,7 +102,7 @@ impl SingleServer for Prefhe {
         let meter = self.meter(session, row_counts, Stage::Evaluate);
         let record = |party, index| {
             meter.advance(1)?;
-            if uploads.input(party).is_some() { uploads } else { &absent }.read(party, index)
+            if uploads.is_absent(party) { &absent } else { uploads }.read(party, index)
         };
         let kind = if self.detour.is_some() { CUT } else { RESULT };
         (0..self.sizing.outputs.len()).into_par_iter().try_for_each(|prime| {
@@ -190,7 +190,7 @@ impl Prefhe {
     /// Stores, for each party that a survey goes on without, what it would upload from an empty table.
     fn encrypt_absent<'a>(&self, session: &Session, uploads: &Uploads<'a>) -> Result<Uploads<'a>> {
         let parties =
-            (0..self.plan.job().parties().len()).filter(|&party| uploads.input(party).is_none());
+            (0..self.plan.job().parties().len()).filter(|&party| uploads.is_absent(party));
         let parties: Vec<usize> = parties.collect();
         if !parties.is_empty() {
             let (key, job) = (self.common_key(session)?, Arc::new(session.job.clone()));

@@ -34,8 +34,8 @@ pub(crate) fn create(
 /// Takes the party's dataset for its input, if the job names one and it is stored.
 pub(crate) fn attach(session: &Session, transition: &Transition<'_>, party: usize) -> Result<()> {
     let declared = &session.job.plan().job().parties()[party];
-    let owner = &session.roster.members[party];
     let Some(name) = declared.dataset() else { return Ok(()) };
+    let owner = &session.roster.members[party];
     if session.stored().input(&owner.name)?.is_some() {
         return Ok(());
     }

@@ -23,7 +23,7 @@ pub(crate) fn accept_list(
     records: Incoming,
 ) -> Result<()> {
     let (store, job) = (&session.home.store, &session.roster.id);
-    let name = &session.roster.members[party].name;
+    let name = session.party_name(party);
     let helper = session.role::<dyn FirstHelper>()?;
     let mut list = store.create(job, KEY_LIST, name)?;
     let digest = helper.receive_list(session, party, keys, records, &mut list)?;
@@ -97,7 +97,7 @@ pub(crate) fn has_lost_positions(session: &Session, name: &str) -> bool {
 /// Checks that a joined party's upload is laid out by the positions that it has here. It could be
 /// by others if the daemons' homes were put back to an earlier time while it worked.
 pub(crate) fn check_placement(session: &Session, party: usize, placement: &[u8]) -> Result<()> {
-    let name = &session.roster.members[party].name;
+    let name = session.party_name(party);
     let is_joined = session.job.plan().is_joined(party);
     if is_joined && session.stored().fact(Fact::Placed, name)?.as_deref() != Some(placement) {
         return Err(Error::invalid(

@@ -89,7 +89,7 @@ pub(crate) fn replace_input(
             store.delete_other_kinds(job, &PRIMARY_KINDS)?;
         }
         upload.replace()?;
-        let name = session.job.plan().job().parties()[party].name();
+        let name = session.party_name(party);
         session.info(format_args!("replaced the damaged input of {name}"));
         Ok(())
     })

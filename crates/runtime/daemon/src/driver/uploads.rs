@@ -41,9 +41,9 @@ impl<'a> Uploads<'a> {
         Uploads { derived: Some(kind), ..Uploads::new(self.session, self.inputs.clone()) }
     }
 
-    /// A party's input, or `None` if it is absent from a survey.
-    pub fn input(&self, party: usize) -> Option<&AcceptedInput> {
-        self.inputs[party].as_ref()
+    /// Whether the job is a survey that goes on without this party.
+    pub fn is_absent(&self, party: usize) -> bool {
+        self.session.job.plan().job().min_parties().is_some() && self.inputs[party].is_none()
     }
 
     /// One record of a party's upload.

@@ -53,6 +53,11 @@ impl Session {
         Ok(Member::new(name, Role::Party, PublicKey::from_bytes(&approval.key)?))
     }
 
+    /// The name of the party with this index.
+    pub fn party_name(&self, party: usize) -> &str {
+        self.job.plan().job().parties()[party].name()
+    }
+
     /// Fails if the operator has taken a member of the job out of `network.toml`.
     pub fn check_listed(&self, member: &Member) -> Result<()> {
         self.home.network().by_key(&member.key).map(drop).ok_or_else(|| {

@@ -205,7 +205,7 @@ impl Session {
 
     pub(crate) fn percent_placed(&self, party: &str) -> u32 {
         let (placing, percent) = *self.placing.lock();
-        if self.job.plan().job().parties()[placing].name() == party { percent } else { 0 }
+        if self.party_name(placing) == party { percent } else { 0 }
     }
 
     /// Ends the job at a daemon that holds keys for its server, and deletes them.

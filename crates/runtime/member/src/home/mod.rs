@@ -64,12 +64,14 @@ struct Configuration {
 impl Home {
     /// Opens a home that has a key and a `network.toml`.
     pub fn open(dir: impl AsRef<Path>) -> Result<Home> {
-        let dir = dir.as_ref().to_owned();
-        let configuration = Arc::new(RwLock::new(Configuration::read(&dir)?));
+        Home::with_configuration(dir.as_ref(), Configuration::read(dir.as_ref(), None)?)
+    }
+
+    fn with_configuration(dir: &Path, configuration: Configuration) -> Result<Home> {
         Ok(Home {
-            store: Store::open(&dir)?,
-            dir,
-            configuration,
+            store: Store::open(dir)?,
+            dir: dir.to_owned(),
+            configuration: Arc::new(RwLock::new(configuration)),
             pinned: None,
             clock: Clock::default(),
         })
@@ -84,6 +86,12 @@ impl Home {
 /// What Hushmath's own crates need of a home.
 #[doc(hidden)]
 impl Home {
+    /// Opens a home that is known to have the same `network.toml` as this one, without checking every
+    /// key in that file again.
+    pub fn open_sibling(&self, dir: &Path) -> Result<Home> {
+        Home::with_configuration(dir, Configuration::read(dir, Some(self.network()))?)
+    }
+
     /// The facts of one job here.
     pub fn stored<'a>(&'a self, id: &'a JobId) -> StoredJob<'a> {
         StoredJob { store: &self.store, id }
@@ -91,7 +99,7 @@ impl Home {
 
     /// Reads the keys and `network.toml` again. If they are invalid, the old ones stay in force.
     pub fn reload(&self) -> Result<()> {
-        let new = Configuration::read(&self.dir)?;
+        let new = Configuration::read(&self.dir, None)?;
         let file = self.network_file();
         let before = self.member()?;
         let after = new.member(&file)?;
@@ -168,11 +176,14 @@ impl Home {
 }
 
 impl Configuration {
-    fn read(dir: &Path) -> Result<Configuration> {
+    fn read(dir: &Path, known: Option<Arc<Network>>) -> Result<Configuration> {
         let mut identities: Vec<Identity> =
             keys::read_all(dir)?.into_iter().map(|(_, own)| own).collect();
         let path = dir.join(NETWORK_FILE);
-        let network = Arc::new(Network::parse(&shown(&path), &read_network(&path)?)?);
+        let network = match known {
+            Some(network) => network,
+            None => Arc::new(Network::parse(&shown(&path), &read_network(&path)?)?),
+        };
         // A new key comes into use when `network.toml` says so, and not when it is made.
         identities.sort_by_key(|own| {
             let entry = network.by_key(&own.public_key());
