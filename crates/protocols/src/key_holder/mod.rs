@@ -9,6 +9,8 @@ mod quorum;
 mod server;
 mod service;
 mod signed_key;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use self::link::{DETOURS_AT_ONCE, Link};
 pub(crate) use self::protocol::{CommonSecret, KeyHolderProtocol, KeystreamDealer, policy};

@@ -21,6 +21,7 @@ mod mutation;
 mod refusals;
 mod rounding;
 mod study;
+mod surveys;
 mod withholding;
 
 use hushmath_job::{Error, Job, Outputs, Plan, Value};
