@@ -23,3 +23,4 @@ mod sgx;
 #[cfg(feature = "she")]
 mod she;
 mod spdz;
+mod survey;

@@ -7,7 +7,9 @@ use crate::harness::{Site, entries};
 const README: &str = include_str!("../../README.md");
 const DEPLOYMENT: &str = include_str!("../../docs/deployment.md");
 const TUTORIAL: &str = include_str!("../../docs/tutorial.md");
+const SURVEY: &str = "## A survey";
 const TWO_BANKS: &str = "## Two banks";
+const HOSTS: [&str; 2] = ["mpc.example.org:7400", "keys.example.net:7400"];
 const EXAMPLE: &str = "examples/clinic-and-insurer";
 
 /// The contents of a page's fenced blocks in one language.
@@ -79,9 +81,19 @@ fn the_tutorial_leads_from_tables_to_a_report() {
 
 #[test]
 fn the_deployment_page_leads_to_the_readmes_answer() {
-    let (page, _) = DEPLOYMENT.split_once(TWO_BANKS).unwrap();
-    let hosts = ["mpc.example.org:7400", "keys.example.net:7400"];
-    assert_eq!(follow(page, hosts, || readme_site().0), readme_site().2);
+    let (page, _) = DEPLOYMENT.split_once(SURVEY).unwrap();
+    assert_eq!(follow(page, HOSTS, || readme_site().0), readme_site().2);
+}
+
+#[test]
+fn a_survey_finishes_without_one_employer_and_leaves_a_record() {
+    let page = DEPLOYMENT.split_once(SURVEY).unwrap().1.split_once(TWO_BANKS).unwrap().0;
+    let enrolling = blocks(page, "sh").find(|block| block.contains("--name north")).unwrap();
+    let of_all = ["north", "south", "west"].map(|name| enrolling.replace("north", name)).concat();
+    let job = include_str!("../../examples/pay-gap/job.toml");
+    let site = || site_with_tables(job, "examples/pay-gap");
+    let printed = follow(&page.replace(enrolling, &of_all), HOSTS, site);
+    assert_eq!(printed, include_str!("../../examples/pay-gap/answer.txt"));
 }
 
 #[test]
@@ -93,7 +105,7 @@ fn two_banks_run_the_daemons_themselves() {
     assert_eq!(printed, include_str!("../../examples/two-banks/answer.txt"));
 }
 
-/// What the last of a page's commands prints, with its daemons' `hosts` on this machine.
+/// What the last `result` among a page's commands prints, with its daemons' `hosts` on this machine.
 fn follow(page: &str, hosts: [&str; 2], site: impl Fn() -> Site) -> String {
     // Another test can take a free port before the daemon does.
     (0..5).find_map(|_| try_to_follow(page, hosts, site())).unwrap()
@@ -113,7 +125,8 @@ fn try_to_follow(page: &str, hosts: [&str; 2], mut site: Site) -> Option<String>
                 assert_eq!(program, format!("hushmath-{home}"));
                 site.try_start(home, "").then_some(())?;
             }
-            _ => printed = Some(site.shell(line).exits(0).out),
+            [_, "result", ..] => printed = Some(site.shell(line).exits(0).out),
+            _ => drop(site.shell(line).exits(0)),
         }
     }
     printed

@@ -18,7 +18,7 @@ mod monitoring;
 mod namespace;
 mod refusal_log;
 mod relay;
-mod rewrite;
+pub(crate) mod rewrite;
 mod roles;
 mod rotation;
 mod silence;
@@ -108,7 +108,7 @@ fn serving_every_protocol(others: &[&str]) -> Site {
 }
 
 /// Runs `work` for each item, all at once. It suits cases that mostly wait.
-fn side_by_side<T: Send>(items: impl IntoIterator<Item = T>, work: impl Fn(T) + Sync) {
+pub(crate) fn side_by_side<T: Send>(items: impl IntoIterator<Item = T>, work: impl Fn(T) + Sync) {
     std::thread::scope(|scope| {
         for item in items {
             scope.spawn(|| work(item));

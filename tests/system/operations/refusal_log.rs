@@ -35,7 +35,11 @@ async fn a_refusal_is_logged_with_caller_call_and_cause_and_a_poll_is_none() {
     site.run("dataset list --home stranger").exits(2);
 
     let [depot, stranger] = ["depot", "stranger"].map(|name| site.member(name).key.to_string());
-    let events = whole_log(&mut site, "server");
+    let mut events = whole_log(&mut site, "server");
+    // A client may dial twice before it gives up.
+    events.dedup_by_key(|event| {
+        (event["call"].is_null().then(|| event["caller"].clone()), event["cause"].clone())
+    });
     let mut refusals = events.iter().filter(|event| event["cause"].is_string());
     for (caller, call, cause) in [
         ("depot", Some("Jobs/Join"), "--max-jobs"),
@@ -72,7 +76,7 @@ async fn a_flood_of_refusals_is_counted_and_hides_no_other_members() {
     for (caller, calls) in [("depot", 300), ("shop", 1)] {
         let mut jobs = JobsClient::new(dial(&site, caller, "server"));
         for _ in 0..calls {
-            jobs.cancel(JobRef { job_id: vec![7; 32] }).await.unwrap_err();
+            jobs.cancel(JobRef { job_id: vec![7; 32], ..JobRef::default() }).await.unwrap_err();
         }
     }
     site.stop("server");

@@ -8,10 +8,10 @@ use crate::harness::Site;
 
 /// Changes the definition and the expiry of every job in every home, between a stop and a start of
 /// the daemons. The jobs' facts and objects stay.
-pub(super) fn rewrite_jobs(site: &mut Site, change: impl Fn(&mut Definition, &mut u64)) {
+pub(crate) fn rewrite_jobs(site: &mut Site, change: impl Fn(&mut Definition, &mut u64)) {
     let daemons = site.daemons();
     daemons.iter().for_each(|daemon| site.kill(daemon));
-    for home in site.members("shop") {
+    for home in site.members(&daemons[0]) {
         let store = Store::open(site.path(&home.name)).unwrap();
         let jobs = store.jobs().unwrap();
         let database = rusqlite::Connection::open(site.path(&home.name).join("state.db")).unwrap();

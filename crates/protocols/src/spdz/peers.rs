@@ -75,7 +75,7 @@ impl Players for Service {
                         time: home.clock.now(),
                         ..Log::default()
                     };
-                    Ok(sign_log(home, id, empty))
+                    Ok(sign_log(home, id, &[], empty))
                 }
                 (session, _) => own_log(&*session?),
             }

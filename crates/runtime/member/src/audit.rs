@@ -1,7 +1,7 @@
 //! What members sign so that a job can be shown to an auditor: a participant's statements, and a
 //! coordinator's log of them.
 
-use hushmath_net::{Member, PublicKey};
+use hushmath_net::{Member, PublicKey, Role};
 use hushmath_proto::event::Kind;
 use hushmath_proto::{Event, Log, Statement};
 use hushmath_store::JobId;
@@ -87,19 +87,26 @@ pub fn check_event(job: &JobId, event: &Event, key: &PublicKey) -> Result<()> {
     )))
 }
 
-/// Signs a log with the key of this home.
-pub fn sign_log(home: &Home, job: &JobId, log: Log) -> Log {
-    Log { signature: home.identity().sign(LOG, &[job, &unsigned(&log)]).into(), ..log }
+/// Signs a log with the key of this home, and with it the roles of the job's `members`, which the
+/// job's id does not cover. A player that does not have the job yet gives none.
+pub fn sign_log(home: &Home, job: &JobId, members: &[Member], log: Log) -> Log {
+    let signature = home.identity().sign(LOG, &[job, &roles(members), &unsigned(&log)]);
+    Log { signature: signature.into(), ..log }
 }
 
-/// Checks that a log is this daemon's, for this job.
-pub fn check_log(job: &JobId, log: &Log, daemon: &Member) -> Result<()> {
-    if log.daemon == daemon.name
-        && daemon.key.verify(LOG, &[job, &unsigned(log)], &log.signature).is_ok()
-    {
+/// Checks that a log is this daemon's, for this job and the roles of these `members`.
+pub fn check_log(job: &JobId, members: &[Member], log: &Log, daemon: &Member) -> Result<()> {
+    let parts = [job, &roles(members)[..], &unsigned(log)];
+    if log.daemon == daemon.name && daemon.key.verify(LOG, &parts, &log.signature).is_ok() {
         return Ok(());
     }
     Err(Error::invalid(format!("the log of `{}` is not as that daemon signed it", daemon.name)))
+}
+
+/// A line for each daemon. Everybody else is a party.
+fn roles(members: &[Member]) -> Vec<u8> {
+    let daemons = members.iter().filter(|member| member.role != Role::Party);
+    daemons.flat_map(|Member { name, role, .. }| format!("{name} {role}\n").into_bytes()).collect()
 }
 
 /// Fields are encoded in the order of their numbers, and empty ones are left out. So a log keeps

@@ -54,7 +54,14 @@ impl AuditRecord {
                 "there is not one log for the job's server, or for each of its players",
             ));
         }
-        coordinators.iter().zip(&logs).try_for_each(|(daemon, log)| check_log(&id, log, daemon))?;
+        // A player that does not have the job yet vouches for no roles, but some log must.
+        let check = |members, (daemon, log): (&&Member, _)| check_log(&id, members, log, daemon);
+        let signed = || coordinators.iter().zip(&logs);
+        let has_roles = signed().any(|log| check(&members, log).is_ok());
+        for log in signed() {
+            check(&members, log)
+                .or_else(|error| if has_roles { check(&[], log) } else { Err(error) })?;
+        }
 
         let mut keys: HashMap<String, PublicKey> =
             members.iter().map(|member| (member.name.clone(), member.key)).collect();

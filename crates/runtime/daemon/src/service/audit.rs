@@ -37,7 +37,7 @@ pub fn own_log(session: &Session) -> Result<Log> {
     events.extend(logged);
     let daemon = session.roster.by_key(&own).map(|own| own.name.clone()).unwrap_or_default();
     let log = Log { daemon, time: home.clock.now(), events, ending, signature: Vec::new() };
-    Ok(sign_log(home, &session.roster.id, log))
+    Ok(sign_log(home, &session.roster.id, &session.roster.members, log))
 }
 
 /// The log of the job's server, or those of all its players.
