@@ -156,7 +156,11 @@ impl Client {
     /// Approves the job. A receiver also publishes the key that its result will be encrypted to.
     /// Joining again repairs the server's copy of that key, should it be damaged.
     pub async fn join(&self) -> Result<Status> {
-        Ok(self.status_from(&self.enrol(Publish::Always).await?))
+        let response = self.enrol(Publish::Always).await?;
+        if response.is_closed && !self.is_receiver() && !response.joined.contains(&self.name) {
+            return Err(Error::late_input(self.job.plan().job(), &self.name));
+        }
+        Ok(self.status_from(&response))
     }
 
     /// How far the job has come. Asking approves nothing.

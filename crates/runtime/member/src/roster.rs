@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use hushmath_job::Job;
+use hushmath_job::{Job, Party};
 use hushmath_net::{Member, Network, PublicKey, Role};
 use hushmath_proto::{Definition, JobRef};
 use hushmath_store::JobId;
@@ -191,14 +191,19 @@ impl Roster {
     }
 }
 
+/// The parties of a survey. Another job has none that are invited.
+pub fn invited(job: &Job) -> &[Party] {
+    job.min_parties().map_or(&[], |_| job.parties())
+}
+
 /// Whether a member is a party of a survey.
 pub fn is_invited(job: &Job, member: &Member) -> bool {
-    member.role == Role::Party && job.min_parties().is_some() && job.party(&member.name).is_some()
+    member.role == Role::Party && invited(job).iter().any(|party| party.name() == member.name)
 }
 
 /// The participants whose keys are pinned when a job opens.
 fn founding_participants(job: &Job) -> impl Iterator<Item = &str> {
-    job.participants().skip(job.min_parties().map_or(0, |_| job.parties().len()))
+    job.participants().skip(invited(job).len())
 }
 
 /// The id of the job that a caller defines. It checks no key, which takes long for many.

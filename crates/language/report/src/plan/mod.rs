@@ -49,7 +49,7 @@ fn settings(job: &Job) -> Vec<String> {
     });
     let min_count = job.selects_rows().then(|| format!("min_count = {}", job.min_count()));
     let min_parties = job.min_parties().map(|quorum| {
-        format!("min_parties = {quorum}: a receiver can close the job once so many have submitted, and learns who they are")
+        format!("min_parties = {quorum}: a receiver can close the job once so many have submitted. Every party and receiver can see who submits, replaces or withdraws, and when")
     });
     let options = job.options().into_iter().map(|(option, value)| format!("{option} = {value}"));
     align.into_iter().chain(exact_keys).chain(min_count).chain(min_parties).chain(options).collect()

@@ -85,10 +85,15 @@ pub(super) async fn place_next(session: &Arc<Session>, facts: JobFacts) -> Resul
 }
 
 /// Whether positions that were made for a party cannot be opened, and so are to be made again. A
-/// party whose input is accepted and sound has no more use for them.
+/// party whose input is final and sound has no more use for them.
 pub(crate) fn has_lost_positions(session: &Session, name: &str) -> bool {
     let has_sound_input = || {
         let party = session.job.plan().job().party(name)?;
+        session
+            .stored()
+            .has_final_inputs(session.job.plan().job())
+            .ok()
+            .filter(|is_final| *is_final)?;
         check_input(session, party, &session.stored().input(name).ok()??).ok()
     };
     session.object(POSITIONS, name).is_err() && has_sound_input().is_none()

@@ -141,6 +141,6 @@ struct OpenedJob {
 
 /// Roughly the bytes that a job takes in the database until it is purged. Each member has a few
 /// facts, of over a page each.
-pub(super) fn record_bytes(definition: &Definition) -> u64 {
-    (definition.job.len() + (8 << 10) * definition.members.len()) as u64
+pub(super) fn record_bytes(definition: &Definition, invited: usize) -> u64 {
+    (definition.job.len() + (8 << 10) * (definition.members.len() + invited)) as u64
 }

@@ -268,7 +268,8 @@ impl Registry {
             return Ok(());
         }
         let earlier = check_name()?;
-        self.check_room(opener, id, &needs, record_bytes(theirs))?;
+        let invited = roster::invited(job.plan().job()).len();
+        self.check_room(opener, id, &needs, record_bytes(theirs, invited))?;
         let definition = Definition {
             opener: opener.name.clone(),
             planned_bytes: needs.disk,
@@ -360,10 +361,10 @@ impl Registry {
         let Some(definition) = &job.definition else { return Ok(()) };
         let definition: Definition = decode(definition)?;
         let members = roster::members(&definition)?.iter().map(|member| member.key).collect();
-        let record_bytes = record_bytes(&definition);
         let parsed = Job::from_canonical(&definition.job).ok();
-        let survey = parsed.iter().filter(|job| job.min_parties().is_some());
-        let invited = survey.flat_map(Job::parties).map(|party| party.name().to_owned()).collect();
+        let invited = parsed.iter().flat_map(roster::invited).map(|party| party.name().to_owned());
+        let invited: HashSet<String> = invited.collect();
+        let record_bytes = record_bytes(&definition, invited.len());
         let Definition { opener, planned_bytes, namesakes, .. } = definition;
         let held = JobEntry {
             expires_at: job.expires_at,

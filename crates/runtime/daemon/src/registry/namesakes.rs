@@ -110,8 +110,7 @@ impl Registry {
     }
 }
 
-const REMEDY: &str =
-    "Use the file that it was opened with, have it cancelled, or change your job's `name`";
+const REMEDY: &str = "Use the file that it was opened with, have it cancelled by a receiver or by this daemon's operator, or change your job's `name`";
 
 /// The error for a member of the `live` job that brings another job of the same `name`.
 pub(super) fn refusal(name: &str, live: &Definition, theirs: &Definition) -> Error {

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use hushmath_job::Job;
 use hushmath_net::Role;
+use hushmath_proto::Definition;
 use hushmath_proto::ending::Kind;
 use hushmath_store::{JobId, Store};
 use hushmath_text::{Setting, shown};
 
 use super::damage::{Damage, report};
-use super::endings::has_join;
 use super::keys::{self, KEY_FILE};
 use super::{Home, NETWORK_FILE, read_network};
 use crate::stored::decode;
@@ -24,6 +25,8 @@ use crate::{Error, Result};
 pub enum OpenJobs {
     /// They go on. This is safe if none of them has released a result since. One with a join ends
     /// all the same, since the daemon may have forgotten positions, and rows would pair falsely.
+    /// So does a survey that was not closed, since inputs may have been withdrawn. In other jobs, an
+    /// input that was replaced since has to be replaced again.
     Resume,
     /// They end. Replies that they had released stay.
     Abort,
@@ -78,7 +81,7 @@ impl Home {
         }
         let cause = "the job was aborted, because a daemon was restored from a backup";
         match open_jobs {
-            Some(OpenJobs::Resume) => live.iter().try_for_each(|id| self.end_if_joined(id)),
+            Some(OpenJobs::Resume) => live.iter().try_for_each(|id| self.end_unless_resumable(id)),
             Some(OpenJobs::Abort) => {
                 live.iter().try_for_each(|id| self.end_job(id, Kind::Aborted, cause))
             }
@@ -88,20 +91,32 @@ impl Home {
                 live.len()
             ))
             .with_remedy(format!(
-                "Add `{}` if none has, and else `{}`. A job with a join ends either way",
+                "Add `{}` if none has, and else `{}`. A join or an open survey ends either way, and \
+                 an input that was replaced since must be replaced again",
                 Setting::ResumeOpenJobs,
                 Setting::AbortOpenJobs
             ))),
         }
     }
 
-    fn end_if_joined(&self, id: &JobId) -> Result<()> {
+    fn end_unless_resumable(&self, id: &JobId) -> Result<()> {
         let definition = self.store.job(id)?.and_then(|job| job.definition).unwrap_or_default();
-        let cause = "the job was aborted, because a daemon was restored from a backup, and a join \
-            cannot go on from one";
-        match has_join(&decode(&definition)?) {
-            true => self.end_job(id, Kind::Aborted, cause),
-            false => Ok(()),
-        }
+        let Ok(job) = Job::from_canonical(&decode::<Definition>(&definition)?.job) else {
+            return Ok(());
+        };
+        let what = if job.aligns_by_join() {
+            "a join"
+        } else if job.min_parties().is_some()
+            && self.member()?.role == Role::Server
+            && !self.stored(id).has_final_inputs(&job)?
+        {
+            "an open survey"
+        } else {
+            return Ok(());
+        };
+        let cause = format!(
+            "the job was aborted, because a daemon was restored from a backup, and {what} cannot go on from one"
+        );
+        self.end_job(id, Kind::Aborted, &cause)
     }
 }

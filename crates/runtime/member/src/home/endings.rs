@@ -118,7 +118,7 @@ pub async fn close_at(holder: &Peer, role: Role, job: JobId) -> Result<()> {
 }
 
 /// Whether a stored job has `align = "join"`.
-pub(super) fn has_join(definition: &Definition) -> bool {
+fn has_join(definition: &Definition) -> bool {
     Job::from_canonical(&definition.job).is_ok_and(|job| job.aligns_by_join())
 }
 

@@ -13,7 +13,7 @@ use super::Home;
 use crate::audit::Act;
 use crate::error::{listed, peer_message};
 use crate::life_cycle::{Fact, expiry};
-use crate::roster::Roster;
+use crate::roster::{Roster, is_invited};
 use crate::stored::decode;
 use crate::transfer::response_of;
 use crate::{Error, ErrorKind, Result, short_id};
@@ -41,6 +41,8 @@ pub struct HeldJob {
     pub expires_at: u64,
     /// At a server or player, the receivers whose replies it has released.
     pub answered: Vec<String>,
+    /// Whether this member is a party of a survey, and so only withdraws when it cancels.
+    pub is_invited: bool,
 }
 
 /// What a home knows of a job.
@@ -59,7 +61,8 @@ impl Home {
     /// Its jobs, the oldest first.
     pub fn jobs(&self) -> Result<Vec<HeldJob>> {
         let mut jobs = Vec::new();
-        let role = self.member().map_or(Role::Party, |own| own.role);
+        let own = self.member().ok();
+        let role = own.as_ref().map_or(Role::Party, |own| own.role);
         for stored in self.store.each_job()? {
             let stored = stored?;
             let Some(definition) = &stored.definition else { continue };
@@ -78,6 +81,7 @@ impl Home {
                 bytes: self.store.object_bytes(&stored.id)?,
                 expires_at: expiry(&self.store, role, &stored)?,
                 answered: self.stored(&stored.id).owners(Fact::Reply)?.into_iter().collect(),
+                is_invited: own.as_ref().is_some_and(|own| is_invited(&job, own)),
             });
         }
         Ok(jobs)
