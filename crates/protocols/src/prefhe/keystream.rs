@@ -188,7 +188,6 @@ pub(super) fn keystream(key: &Key, record: u64, modulus: u64, count: usize) -> Z
 
 #[cfg(test)]
 mod tests {
-    use hushmath_bfv::SecretKey;
     use hushmath_member::ErrorKind;
     use hushmath_table::Table;
 
@@ -227,7 +226,6 @@ mod tests {
 
     #[test]
     fn a_key_that_does_not_open_ends_the_job_and_names_its_party() {
-        let prefhe = planned(lite(2));
         let trial = Trial::new(lite(2));
         let dealer = trial.home("dealer").identity();
         let sealed_key = [0; SEALED_KEY_BYTES];
