@@ -30,7 +30,9 @@ fn a_server_deciphers_computes_and_compares_though_it_is_killed_on_the_way() {
     let mut site = Site::serving(JOB);
     site.write("shop.csv", "item,price\na,2.5\nb,10\nc,-1.5\n");
     site.write("depot.csv", "item,units\nc,15\na,4\nb,3\n");
-    site.submit("shop").exits(0);
+    site.write("wrong.csv", "item,price\na,0\nb,0\nc,0\n");
+    site.run("submit job.toml --home shop --input wrong.csv").exits(0);
+    site.run("submit job.toml --home shop --input shop.csv --replace").exits(0);
     site.submit("depot").exits(0);
     eventually("progress shows", || {
         let said = site.run("status job.toml --home shop").exits(0).out;

@@ -130,6 +130,7 @@ fn hold(job: &str, invited: usize, quorum: usize) -> (Value, Inputs) {
             site.run(&submission(&site, party, 5)).exits(4).says(&["too late"]);
         }
         site.run(&replacement(&site, "e02", 5)).exits(4).says(&["too late"]);
+        site.run(&format!("join job.toml --home {tardy}")).exits(4);
         site.run(&withdrawal("e02")).exits(2).says(&["too late"]);
         site.run(CLOSE).exits(0);
     };

@@ -38,6 +38,8 @@ fn homes_of_every_version_open_whole() {
                 .says(&["count once"]);
             site.run(&format!("submit {job}.toml --home shop --input shop.csv")).exits(0);
             assert_eq!(value(&site, job), VALUE, "{job}");
+            site.run(&format!("audit {job}.toml --home shop --out {job}.json")).exits(0);
+            site.run(&format!("audit --verify {job}.json")).exits(0).says(&["submitted depot"]);
         }
         site.run("join purged.toml --home shop").exits(4).says(&["purged"]);
         site.write("more.csv", "cases\n4\n");

@@ -20,7 +20,7 @@ mod refusal_log;
 mod relay;
 pub(crate) mod rewrite;
 mod roles;
-mod rotation;
+pub(crate) mod rotation;
 mod silence;
 
 use std::path::Path;
@@ -125,7 +125,7 @@ fn files_under(dir: &Path) -> Vec<std::path::PathBuf> {
         .collect()
 }
 
-fn copy_files(from: &Path, to: &Path) {
+pub(crate) fn copy_files(from: &Path, to: &Path) {
     for file in files_under(from) {
         let copy = to.join(file.strip_prefix(from).unwrap());
         std::fs::create_dir_all(copy.parent().unwrap()).unwrap();

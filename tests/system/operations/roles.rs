@@ -29,7 +29,12 @@ const MEMBERS: &str =
 /// A daemon, the protocol of the job that is named, calls, and who may make them. What ends a job comes last.
 const ALLOWED: &[(&str, &str, &str, &str)] = &[
     (DAEMONS, "prefhe-lite", "About/Describe", MEMBERS),
-    ("server", "prefhe-sgx", "Jobs/Find Jobs/Join Jobs/GetStatus Jobs/FetchEvidence", PARTICIPANTS),
+    (
+        "server",
+        "prefhe-sgx",
+        "Jobs/Find Jobs/Join Jobs/GetStatus Jobs/FetchEvidence Jobs/Close Jobs/Audit",
+        PARTICIPANTS,
+    ),
     ("server", "prefhe-sgx", OF_A_PARTY, "shop depot"),
     ("server", "prefhe-sgx", "Jobs/PublishKey Jobs/FetchReply", "shop auditor"),
     ("server", "prefhe-sgx", "Jobs/Datasets Pools/Add Pools/Remove Pools/Ask", PARTIES),
@@ -39,17 +44,17 @@ const ALLOWED: &[(&str, &str, &str, &str)] = &[
     ("enclave", "prefhe-sgx", KEY_HOLDER, "server"),
     ("proxy1 proxy2", "mkbfv", "Proxy/Open Proxy/Ask Proxy/Close", "server"),
     ("dealer", "spdz", "KeyDealer/Deal", PLAYERS),
-    (PLAYERS, "spdz", "Players/Find Players/GetStatus Players/Listen", PLAYERS),
+    (PLAYERS, "spdz", "Players/Find Players/GetStatus Players/Audit Players/Listen", PLAYERS),
     ("player-shop", "spdz", "Jobs/PublishKey Jobs/FetchReply", "shop"),
     ("player-depot", "spdz", "Jobs/PublishKey Jobs/FetchReply", ""),
     ("player-shop", "spdz", OF_AN_OWNER, "shop"),
     ("player-depot", "spdz", OF_AN_OWNER, "depot"),
     ("server", "prefhe-sgx", "Jobs/Cancel", PARTICIPANTS),
 ];
-const KEY_HOLDER: &str = "KeyHolder/Open KeyHolder/Compare KeyHolder/Blind KeyHolder/Release KeyHolder/Keystream KeyHolder/Attest KeyHolder/Close";
+const KEY_HOLDER: &str = "KeyHolder/Open KeyHolder/Compare KeyHolder/Blind KeyHolder/Release KeyHolder/Keystream KeyHolder/Attest KeyHolder/Enrol KeyHolder/ShowQuorum KeyHolder/Close";
 const JOIN_HELPER: &str = "JoinHelper/Open JoinHelper/Ask";
 const OF_A_PARTY: &str = "Jobs/FetchKey Jobs/SendKeyList Jobs/FetchPositions Jobs/Submit";
-const OF_AN_OWNER: &str = "Jobs/Find Jobs/Join Jobs/GetStatus Jobs/FetchEvidence Jobs/FetchKey Jobs/SendKeyList Jobs/FetchPositions Jobs/Submit Jobs/Datasets Jobs/Cancel";
+const OF_AN_OWNER: &str = "Jobs/Find Jobs/Join Jobs/GetStatus Jobs/FetchEvidence Jobs/FetchKey Jobs/SendKeyList Jobs/FetchPositions Jobs/Submit Jobs/Datasets Jobs/Close Jobs/Audit Jobs/Cancel";
 
 /// What a refusal for the caller's role says. `Find` does not admit that the job exists.
 const REFUSALS: [&str; 9] = [
@@ -149,6 +154,7 @@ fn request(site: &Site, protocol: &str, name: &str) -> Vec<u8> {
         "Describe" => DescribeRequest::default().encode_to_vec(),
         "Find" => FindRequest { slot, players: Vec::new() }.encode_to_vec(),
         "Join" | "Open" => definition.encode_to_vec(),
+        "Audit" if name.starts_with("Players") => definition.encode_to_vec(),
         "Deal" => {
             DealRequest { definition: Some(definition), attempt: vec![0; 32] }.encode_to_vec()
         }

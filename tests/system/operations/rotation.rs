@@ -5,14 +5,14 @@ use hushmath_net::{Member, Network};
 use crate::harness::{JOB, Site, VALUE, eventually, job_under};
 
 /// Gives the new entry, which no `network.toml` has yet.
-pub(super) fn rotate(site: &Site, name: &str) -> Member {
+pub(crate) fn rotate(site: &Site, name: &str) -> Member {
     let printed = site.run(&format!("key rotate --home {name}")).exits(0).out;
     let others = site.members(name).into_iter().filter(|member| member.name != name);
     let text = others.map(|member| member.to_toml()).collect::<String>() + &printed;
     Network::parse("printed", &text).unwrap().get(name).unwrap().clone()
 }
 
-pub(super) fn distribute(site: &Site, entry: &Member) {
+pub(crate) fn distribute(site: &Site, entry: &Member) {
     for home in site.members(&entry.name) {
         site.edit(&home.name, &entry.name, |old| *old = entry.clone());
     }

@@ -2,11 +2,15 @@
 
 use std::collections::BTreeSet;
 
+use hushmath_net::Identity;
+use hushmath_proto::Log;
+use prost::Message;
 use serde_json::{Value, json};
 
 use super::{CLOSE, assert_result, replacement, submit_first, survey, withdrawal};
-use crate::harness::{JOB, Site, VALUE, entries, eventually, job_under};
+use crate::harness::{JOB, Ran, Site, VALUE, entries, eventually, job_under};
 use crate::operations::rewrite::rewrite_jobs;
+use crate::operations::rotation::{distribute, rotate};
 use crate::operations::side_by_side;
 
 /// Saves the record in a home, lets the job expire, and does away with all daemons and homes. Then it
@@ -184,9 +188,10 @@ fn an_spdz_jobs_record_has_every_players_log() {
 }
 
 #[test]
-fn a_player_that_does_not_have_the_job_yet_signs_an_empty_log() {
+fn a_player_that_does_not_have_the_job_yet_signs_an_empty_log_with_the_jobs_key() {
     let site = Site::serving(&job_under("spdz"));
     site.submit("depot").exits(0);
+    distribute(&site, &rotate(&site, "player-shop"));
     let record = audit(site, "depot", &[("depot", "approved submitted")]);
     assert_eq!(record["logs"][0]["events"], json!([]));
 }
@@ -200,4 +205,46 @@ fn a_record_that_was_made_with_other_keys_fails_against_a_home() {
     ours.run("audit --verify record.json --home shop")
         .exits(2)
         .says(&["with the key in the record"]);
+}
+
+/// Checks a record in which the members have these roles, and the only log is an empty one that
+/// `signer` made.
+fn verify_remade(site: &Site, roles: &[(&str, &str)], signer: &str) -> Ran {
+    let mut record = site.run("audit job.toml --home shop").exits(0).json();
+    let mut daemons = String::new();
+    for member in record["members"].as_array_mut().unwrap() {
+        if let Some((_, role)) = roles.iter().find(|(name, _)| member["name"] == *name) {
+            member["role"] = json!(role);
+        }
+        let [name, role] = ["name", "role"].map(|field| member[field].as_str().unwrap());
+        if role != "party" {
+            daemons += &format!("{name} {role}\n");
+        }
+    }
+    let id = hex::decode(record["job"]["id"].as_str().unwrap()).unwrap();
+    let log = Log { daemon: signer.to_owned(), ..Log::default() }.encode_to_vec();
+    let identity = Identity::from_text(&site.read(&format!("{signer}/private.key"))).unwrap();
+    let signature = hex::encode(identity.sign("log 1", &[&id, daemons.as_bytes(), &log]));
+    record["logs"] = json!([{"daemon": signer, "events": [], "ending": null, "signed_at": null, "signature": signature}]);
+    site.write("remade.json", record.to_string()).run("audit --verify remade.json")
+}
+
+#[test]
+fn no_member_becomes_the_keeper_of_the_log_by_claiming_its_role() {
+    let site = Site::serving(JOB);
+    site.submit("shop").exits(0);
+    // So the others fail for who signed them, and not for how they were made.
+    verify_remade(&site, &[], "server").exits(0);
+    for signer in ["auditor", "dealer"] {
+        verify_remade(&site, &[(signer, "server"), ("server", "dealer")], signer)
+            .exits(2)
+            .says(&["roles"]);
+    }
+
+    let site = Site::serving(&job_under("spdz"));
+    site.submit("shop").exits(0);
+    for role in ["player", "server"] {
+        let roles = [("player-shop", role), ("player-depot", "proxy")];
+        verify_remade(&site, &roles, "player-shop").exits(2).says(&["roles"]);
+    }
 }

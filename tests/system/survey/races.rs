@@ -14,6 +14,7 @@ use super::{
     CLOSE, assert_result, replacement, result, submission, submit_first, survey, withdrawal,
 };
 use crate::harness::{Ran, Site, eventually};
+use crate::operations::copy_files;
 
 /// Repeats a command for as long as it fails for now.
 fn settled(site: &Site, command: &str) -> Ran {
@@ -152,14 +153,18 @@ fn a_server_that_was_rolled_back_to_before_the_close_gets_no_second_answer() {
             );
             let inputs = submit_first(&site, 3);
             site.run("join job.toml --home council").exits(0);
-            site.run(&format!("backup --home server --out {round}.backup")).exits(0);
+            // This stands for a snapshot of the disk, since `restore` would end the survey.
+            let snapshot = site.path(&format!("snapshot-{round}"));
+            site.kill("server");
+            copy_files(&site.path("server"), &snapshot);
+            site.start("server", "");
             site.run(CLOSE).exits(0);
             // The dealer keeps the job's key, since `union` has yet to come.
             assert_result(&site, "council", &inputs);
 
             site.kill("server");
             std::fs::remove_dir_all(site.path("server")).unwrap();
-            site.run(&format!("restore {round}.backup --home server --open-jobs resume")).exits(0);
+            std::fs::rename(snapshot, site.path("server")).unwrap();
             site.restart("dealer", "");
             site.start("server", "");
             site.run(change).exits(0);
@@ -178,4 +183,18 @@ fn a_server_that_was_rolled_back_to_before_the_close_gets_no_second_answer() {
             }
         }
     }
+}
+
+#[test]
+fn a_restore_ends_an_open_survey_and_so_undoes_no_withdrawal() {
+    let mut site = Site::serving(&survey("prefhe", 4, 2));
+    submit_first(&site, 3);
+    site.run("backup --home server --out backup").exits(0);
+    site.run(&withdrawal("e01")).exits(0);
+    site.kill("server");
+    std::fs::remove_dir_all(site.path("server")).unwrap();
+    site.run("restore backup --home server --open-jobs resume").exits(0);
+    site.start("server", "");
+    site.run(CLOSE).exits(4).says(&["restored from a backup"]);
+    site.assert_only_replies_are_left();
 }

@@ -5,12 +5,12 @@ use std::time::Duration;
 
 use hushmath_daemon::driver::restart_grace;
 use hushmath_daemon::{Registry, Session, long_poll, own_log};
-use hushmath_member::audit::sign_log;
+use hushmath_member::audit::empty_log;
 use hushmath_member::error::peer_message;
 use hushmath_member::life_cycle::Fact;
 use hushmath_member::threads::{blocking, wait};
 use hushmath_member::transfer::{RpcResult, Streamed, response_of};
-use hushmath_member::{Error, ErrorKind, Result};
+use hushmath_member::{Error, ErrorKind, Result, roster};
 use hushmath_net::{Member, Role, caller};
 use hushmath_proto::ending::Kind;
 use hushmath_proto::players_client::PlayersClient;
@@ -42,7 +42,8 @@ pub(super) fn watch(session: &Arc<Session>) -> JoinSet<Result<()>> {
 /// Asks another player for its log of the job.
 pub(super) fn log_of(session: &Session, player: &Member) -> Result<Log> {
     let peer = session.dial(player)?;
-    response_of(&peer, wait(PlayersClient::new(peer.channel()).audit(session.roster.reference())))
+    let definition = session.roster.public_definition();
+    response_of(&peer, wait(PlayersClient::new(peer.channel()).audit(definition)))
 }
 
 struct Service(Arc<Registry>);
@@ -63,21 +64,15 @@ impl Players for Service {
         long_poll(&self.0, request, Role::Player).await
     }
 
-    async fn audit(&self, request: Request<JobRef>) -> RpcResult<Log> {
+    async fn audit(&self, request: Request<Definition>) -> RpcResult<Log> {
         let (caller, registry) = (caller(&request)?, Arc::clone(&self.0));
         let log = blocking(move || {
-            let (home, id) = (registry.home(), &request.get_ref().job_id);
-            match (registry.find(id, &caller, Role::Player), id[..].try_into()) {
-                (Err(error), Ok(id)) if error.kind() == ErrorKind::NotReady => {
-                    home.caller(&caller, |role| role == Role::Player)?;
-                    let empty = Log {
-                        daemon: home.member()?.name,
-                        time: home.clock.now(),
-                        ..Log::default()
-                    };
-                    Ok(sign_log(home, id, &[], empty))
+            match registry.find(&roster::id_of(request.get_ref()), &caller, Role::Player) {
+                Err(error) if error.kind() == ErrorKind::NotReady => {
+                    registry.home().caller(&caller, |role| role == Role::Player)?;
+                    empty_log(registry.home(), request.get_ref())
                 }
-                (session, _) => own_log(&*session?),
+                session => own_log(&*session?),
             }
         });
         Ok(Response::new(log.await?))

@@ -1,15 +1,17 @@
 //! What members sign so that a job can be shown to an auditor: a participant's statements, and a
 //! coordinator's log of them.
 
+use hushmath_job::{Job, Protocol};
 use hushmath_net::{Member, PublicKey, Role};
 use hushmath_proto::event::Kind;
-use hushmath_proto::{Event, Log, Statement};
+use hushmath_proto::{Definition, Event, Log, Statement};
 use hushmath_store::JobId;
 use prost::Message;
 
 use crate::clock::LAST_SECOND;
 use crate::error::peer_message;
-use crate::{Error, Home, Result};
+use crate::life_cycle::is_coordinator;
+use crate::{Error, Home, Result, roster};
 
 const STATEMENT: &str = "statement 1";
 const LOG: &str = "log 1";
@@ -88,10 +90,48 @@ pub fn check_event(job: &JobId, event: &Event, key: &PublicKey) -> Result<()> {
 }
 
 /// Signs a log with the key of this home, and with it the roles of the job's `members`, which the
-/// job's id does not cover. A player that does not have the job yet gives none.
+/// job's id does not cover.
 pub fn sign_log(home: &Home, job: &JobId, members: &[Member], log: Log) -> Log {
     let signature = home.identity().sign(LOG, &[job, &roles(members), &unsigned(&log)]);
     Log { signature: signature.into(), ..log }
+}
+
+/// The log of a player that does not have this job yet, signed with the key that the job has for it.
+pub fn empty_log(home: &Home, definition: &Definition) -> Result<Log> {
+    let members = roster::members(definition)?;
+    let players = members.iter().filter(|member| member.role == Role::Player);
+    let mut held = players.filter_map(|own| Some((own, home.among(std::slice::from_ref(own))?)));
+    let (own, home) = held
+        .next()
+        .ok_or_else(|| Error::invalid("it holds the key of none of the job's players"))?;
+    let log = Log { daemon: own.name.clone(), time: home.clock.now(), ..Log::default() };
+    Ok(sign_log(&home, &roster::id_of(definition), &members, log))
+}
+
+/// The daemons whose logs make up a job's record, among the `members` that it was opened with.
+///
+/// The job's id fixes their names, keys and order, but not their roles. So it is a member's place
+/// that makes it a coordinator, and nobody can sign a log by claiming that role.
+pub fn coordinators<'a>(job: &Job, members: &'a [Member]) -> Result<&'a [Member]> {
+    let (role, count) = match job.protocol() {
+        Protocol::Spdz => (Role::Player, job.participants().count()),
+        _ => (Role::Server, 1),
+    };
+    let in_place = || {
+        let (participants, daemons) =
+            members.split_at_checked(roster::founding_participants(job).count())?;
+        let (coordinators, others) = daemons.split_at_checked(count)?;
+        let names = participants.iter().map(|member| member.name.as_str());
+        (names.eq(roster::founding_participants(job))
+            && participants.iter().all(|member| member.role == Role::Party)
+            && coordinators.iter().all(|member| member.role == role)
+            && others
+                .iter()
+                .all(|member| member.role != Role::Party && !is_coordinator(member.role)))
+        .then_some(coordinators)
+    };
+    in_place()
+        .ok_or_else(|| Error::invalid("the members do not have the roles that the job gives them"))
 }
 
 /// Checks that a log is this daemon's, for this job and the roles of these `members`.

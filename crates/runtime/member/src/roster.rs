@@ -202,7 +202,7 @@ pub fn is_invited(job: &Job, member: &Member) -> bool {
 }
 
 /// The participants whose keys are pinned when a job opens.
-fn founding_participants(job: &Job) -> impl Iterator<Item = &str> {
+pub(crate) fn founding_participants(job: &Job) -> impl Iterator<Item = &str> {
     job.participants().skip(invited(job).len())
 }
 

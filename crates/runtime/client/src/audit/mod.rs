@@ -5,9 +5,8 @@ mod json;
 use std::collections::HashMap;
 
 use hushmath_job::Job;
-use hushmath_member::audit::{check_event, check_log};
+use hushmath_member::audit::{check_event, check_log, coordinators};
 use hushmath_member::error::peer_message;
-use hushmath_member::life_cycle::is_coordinator;
 use hushmath_member::roster::{self, is_invited};
 use hushmath_member::{Error, Result};
 use hushmath_net::{Member, PublicKey, Role};
@@ -47,20 +46,14 @@ impl AuditRecord {
         let (job, mut members) =
             (Job::from_canonical(&definition.job)?, roster::members(definition)?);
         let id = roster::id_of(definition);
-        let coordinators: Vec<_> =
-            members.iter().filter(|member| is_coordinator(member.role)).collect();
-        if coordinators.is_empty() || coordinators.len() != logs.len() {
+        let coordinators = coordinators(&job, &members)?;
+        if coordinators.len() != logs.len() {
             return Err(Error::invalid(
                 "there is not one log for the job's server, or for each of its players",
             ));
         }
-        // A player that does not have the job yet vouches for no roles, but some log must.
-        let check = |members, (daemon, log): (&&Member, _)| check_log(&id, members, log, daemon);
-        let signed = || coordinators.iter().zip(&logs);
-        let has_roles = signed().any(|log| check(&members, log).is_ok());
-        for log in signed() {
-            check(&members, log)
-                .or_else(|error| if has_roles { check(&[], log) } else { Err(error) })?;
+        for (daemon, log) in coordinators.iter().zip(&logs) {
+            check_log(&id, &members, log, daemon)?;
         }
 
         let mut keys: HashMap<String, PublicKey> =

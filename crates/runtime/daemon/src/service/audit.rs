@@ -19,10 +19,11 @@ pub fn own_log(session: &Session) -> Result<Log> {
     let ending = stored.ending()?;
     let facts = [
         (stored.owners(Fact::Joined)?, Kind::Approved),
+        (stored.owners(Fact::Input)?, Kind::Submitted),
         (stored.owners(Fact::Reply)?, Kind::Released),
     ];
     let logged = stored.events()?;
-    // Of a job that format version 1 stored, only the bare facts are known.
+    // Of a dataset, or a job that format version 1 stored, only the bare facts are known.
     let mut events = Vec::new();
     for (mut names, kind) in facts {
         for logged in logged.iter().filter(|logged| logged.kind() == kind) {

@@ -119,7 +119,7 @@ impl Home {
     }
 
     /// The home with the key that one of these members has.
-    fn among(&self, members: &[Member]) -> Option<Home> {
+    pub(crate) fn among(&self, members: &[Member]) -> Option<Home> {
         let is_listed =
             |own: &Identity| members.iter().any(|member| member.key == own.public_key());
         let own = self.identities().into_iter().find(is_listed);
