@@ -96,13 +96,13 @@ impl Entry<'_> {
         for line in self.text[..start].split_inclusive('\n').rev() {
             above -= line.len();
             if line.trim().is_empty() {
-                return Vec::from([above..end]);
+                return std::iter::once(above..end).collect();
             }
             if !line.trim_start().starts_with('#') {
                 break;
             }
         }
-        Vec::from([start..end])
+        std::iter::once(start..end).collect()
     }
 
     /// The lines from its header to its last field.

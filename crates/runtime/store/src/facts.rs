@@ -44,6 +44,13 @@ impl Store {
         })
     }
 
+    /// The owners of a job's facts of one kind, in order. It is far quicker than [`Store::facts`],
+    /// since it reads only the index, and so checks no checksum.
+    pub fn unchecked_owners(&self, job: &JobId, kind: &str) -> Result<Vec<String>> {
+        let sql = "SELECT owner FROM facts WHERE job = ? AND kind = ? ORDER BY owner";
+        self.database.read(|tx| tx.rows(sql, params![job, kind], |row| row.get(0)))
+    }
+
     /// How many facts of one kind a job has.
     pub fn count_facts(&self, job: &JobId, kind: &str) -> Result<usize> {
         let sql = "SELECT count(*) FROM facts WHERE job = ? AND kind = ?";

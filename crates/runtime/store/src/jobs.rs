@@ -70,6 +70,13 @@ impl Store {
         self.database.read(|tx| by_id(tx, id))
     }
 
+    /// Whether a job is open and has not ended. Unlike [`Store::job`] it leaves the definition
+    /// unread, and so the checksum unchecked. A change of the job's facts checks that again.
+    pub fn is_live(&self, id: &JobId) -> Result<bool> {
+        let sql = "SELECT 1 FROM jobs WHERE id = ? AND ending IS NULL";
+        Ok(!self.database.read(|tx| tx.rows(sql, [id], |_| Ok(())))?.is_empty())
+    }
+
     /// The job last opened with this name key. If a live job has the key, this is it.
     pub fn latest_with_name_key(&self, name_key: &[u8; 32]) -> Result<Option<JobRow>> {
         let clause = "WHERE slot = ? ORDER BY sequence DESC LIMIT 1";

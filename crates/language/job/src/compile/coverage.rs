@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::Compiler;
 use crate::error::Span;
+use crate::file::Group;
 use crate::graph::NodeId;
 use crate::shape::{Column, Part};
 
@@ -36,8 +37,13 @@ impl Compiler<'_> {
         }
         let parts = column.iter().zip(weights).filter(|(part, _)| part.rows().is_some());
         let mut seen = BTreeSet::new();
+        // A group whose members all have a part of the column is named once, in their place.
+        let own = |part: &Part<C>| Some(self.pairing.party_of(*part.range.first()?));
+        let parties: BTreeSet<usize> = column.iter().filter_map(own).collect();
+        let has_all = |group: &&Group| group.members().all(|member| parties.contains(&member));
+        let groups: Vec<&Group> = self.job.groups().iter().filter(has_all).collect();
         let mut phrases: Vec<_> =
-            parts.map(|(part, weight)| self.keys_in_words(part, weight)).collect();
+            parts.map(|(part, weight)| self.keys_in_words(part, weight, &groups)).collect();
         phrases.retain(|phrase| seen.insert(phrase.clone()));
         if !phrases.is_empty() {
             let aggregate = self.written(shown).to_owned();
@@ -46,12 +52,24 @@ impl Compiler<'_> {
         }
     }
 
-    fn keys_in_words<C>(&mut self, part: &Part<C>, weight: &[NodeId]) -> String {
+    fn keys_in_words<C>(&mut self, part: &Part<C>, weight: &[NodeId], groups: &[&Group]) -> String {
+        let job = self.job;
+        let own = part.range.first().map(|&space| self.pairing.party_of(space));
+        let name_of = |party: usize| {
+            let group =
+                groups.iter().find(|group| own == Some(party) && group.members().contains(&party));
+            group.map_or(job.parties[party].name(), |group| group.name())
+        };
         if !self.is_joined(part) || part.spaces.len() == 1 {
             let space = part.spaces[0];
-            let party = &self.job.parties[self.pairing.party_of(space)];
-            let is_keys = !party.schema.key.is_empty() && !self.pairing.repeats_keys(space);
-            return format!("all of {}'s {}", party.name(), if is_keys { "keys" } else { "rows" });
+            let party = self.pairing.party_of(space);
+            let is_keys =
+                !job.parties[party].schema.key.is_empty() && !self.pairing.repeats_keys(space);
+            return format!(
+                "all of {}'s {}",
+                name_of(party),
+                if is_keys { "keys" } else { "rows" }
+            );
         }
         let (mut needed, mut lacking, mut others) = (Vec::new(), Vec::new(), Vec::new());
         let examines =
@@ -77,7 +95,7 @@ impl Compiler<'_> {
             needed.append(&mut others);
         }
         let pairing = &self.pairing;
-        let name = |space: usize| self.job.parties[pairing.party_of(space)].name();
+        let name = |space: usize| name_of(pairing.party_of(space));
         let list = |spaces: &[usize], last_word: &str| {
             let mut spaces = spaces.to_vec();
             spaces.sort_by_key(|&space| pairing.party_of(space));

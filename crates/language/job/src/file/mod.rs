@@ -8,7 +8,7 @@ pub(crate) mod read;
 mod roster;
 
 use std::ops::{Range, RangeInclusive};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use hushmath_table::Schema;
 use hushmath_text::{printable, typed_text};
@@ -50,6 +50,15 @@ pub struct Job {
     pub(crate) outputs: Vec<Definition>,
     proxies: Option<(u64, Span)>,
     threshold: Option<(u64, Span)>,
+    written: Written,
+}
+
+/// What is kept of writing a job out. That takes long for many parties, and each of them needs it.
+#[derive(Debug, Default)]
+struct Written {
+    canonical: OnceLock<String>,
+    without_withholding: OnceLock<String>,
+    fingerprint: OnceLock<[u8; 32]>,
 }
 
 /// How a job's `align` matches rows.
@@ -100,7 +109,7 @@ impl Job {
 
     /// The same job under another protocol.
     pub fn with_protocol(self, protocol: Protocol) -> Job {
-        Job { protocol, ..self }
+        Job { protocol, written: Written::default(), ..self }
     }
 
     /// The job's `name`.
@@ -146,7 +155,9 @@ impl Job {
     #[doc(hidden)]
     pub fn canonical_without_withholding(&self) -> Option<String> {
         let by_default = self.stated_min_count.is_none() && self.min_count() > 1;
-        by_default.then(|| canonical::write(self, 1))
+        by_default.then(|| {
+            self.written.without_withholding.get_or_init(|| canonical::write(self, 1)).clone()
+        })
     }
 
     /// The quorum of a survey: the fewest parties with which it can finish. A job without one needs
@@ -214,14 +225,14 @@ impl Job {
     /// file: `missing`, `aliases` and `format`. Two files are the same job exactly if
     /// this text is the same. Read it with [`Job::from_canonical`], not as a job file.
     pub fn canonical(&self) -> String {
-        canonical::write(self, self.min_count())
+        self.written.canonical.get_or_init(|| canonical::write(self, self.min_count())).clone()
     }
 
     /// A hash of all that decides what is read and revealed: the canonical form, and what that
     /// leaves out of each party's columns.
     /// Whoever approves a job's plan can use it to recognise the file later.
     pub fn fingerprint(&self) -> [u8; 32] {
-        canonical::fingerprint(self)
+        *self.written.fingerprint.get_or_init(|| canonical::fingerprint(self))
     }
 
     /// The options that the job's protocol uses, each with its value.

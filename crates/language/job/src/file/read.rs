@@ -94,6 +94,7 @@ pub(super) fn read(text: &Arc<SourceFile>, default_min_count: u64) -> Checked<Jo
         groups,
         lets,
         outputs,
+        written: Default::default(),
     })
 }
 

@@ -86,7 +86,7 @@ async fn drive(session: &Arc<Session>) -> Result<()> {
 /// Positions or a reply that cannot be opened count as not made, so that they are made again while
 /// the job is live.
 fn read_facts(session: &Session) -> Result<JobFacts> {
-    let mut facts = session.stored().read(session.job.plan().job())?;
+    let mut facts = session.stored().read(session.job.plan())?;
     facts.attendance.answered.retain(|receiver| session.object(objects::REPLY, receiver).is_ok());
     facts.placed.retain(|party| !join::has_lost_positions(session, party));
     Ok(facts)

@@ -26,7 +26,8 @@ pub(super) fn status(session: &Session, caller: &Member) -> Result<JobStatus> {
     } else {
         session.last_error()
     };
-    let kept_until = job.store.job(job.id)?.map(|stored| expiry(job.store, Role::Server, &stored));
+    let stored = if job.count(Fact::GraceBegan)? > 0 { job.store.job(job.id)? } else { None };
+    let kept_until = stored.map(|stored| expiry(job.store, Role::Server, &stored));
     let kept_until = kept_until.transpose()?.filter(|until| *until > session.expires_at);
     let is_evaluated = job.has_reached(Milestone::Evaluated)?;
     let Attendance { joined, submitted, keyed, answered, is_closed } = job.attendance()?;

@@ -52,7 +52,7 @@ pub struct JobFacts {
     pub(crate) listed: BTreeSet<String>,
     /// Those of them that can fetch their positions.
     pub placed: BTreeSet<String>,
-    /// For each party, its public row count if its input is accepted here.
+    /// For each party, its public row count if its input is accepted here, and a step can need that.
     pub(crate) accepted_rows: Vec<Option<u64>>,
 }
 

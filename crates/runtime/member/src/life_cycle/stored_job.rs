@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use hushmath_job::Job;
+use hushmath_job::{Job, Plan};
 use hushmath_proto::ending::Kind;
 use hushmath_proto::{AcceptedInput, Ending, Event};
 use hushmath_store::{JobId, ObjectName, Store};
@@ -42,7 +42,7 @@ impl StoredJob<'_> {
 
     /// Reads all that the job's next step depends on. For a job that has ended, that leaves out who
     /// took part.
-    pub fn read(self, job: &Job) -> Result<JobFacts> {
+    pub fn read(self, plan: &Plan) -> Result<JobFacts> {
         // The ending is read first, so that all the facts that came before it show with it.
         let stored = self.store.job(self.id)?.ok_or_else(Error::unknown_job)?;
         let reached = self.owners(Fact::Milestone)?;
@@ -60,23 +60,29 @@ impl StoredJob<'_> {
         // count.
         let attendance = self.attendance()?;
         let (listed, placed) = (self.owners(Fact::Listed)?, self.owners(Fact::Placed)?);
-        Ok(JobFacts {
-            attendance,
-            listed,
-            placed,
-            accepted_rows: self.accepted_rows(job)?,
-            ..facts
-        })
+        // Until the inputs are final, only paired parties' counts matter, and a job can have many others.
+        let job = plan.job();
+        let accepted_rows =
+            match attendance.missing_inputs(job).is_empty() || !plan.pairings().is_empty() {
+                true => self.accepted_rows(job)?,
+                false => vec![None; job.parties().len()],
+            };
+        Ok(JobFacts { attendance, listed, placed, accepted_rows, ..facts })
     }
 
     /// Who has done what.
     pub fn attendance(self) -> Result<Attendance> {
         // This is read first, since the inputs of a survey that is closed no longer change.
         let is_closed = self.is_closed()?;
+        // Every call asks for these, and there is one for each party. Each is checked where it is used.
+        let many = |fact: Fact| self.store.unchecked_owners(self.id, fact.stored_name());
         Ok(Attendance {
             is_closed,
-            joined: self.owners(Fact::Joined)?,
-            submitted: &self.owners(Fact::Input)? | &self.owners(Fact::SubmittedElsewhere)?,
+            joined: many(Fact::Joined)?.into_iter().collect(),
+            submitted: many(Fact::Input)?
+                .into_iter()
+                .chain(self.owners(Fact::SubmittedElsewhere)?)
+                .collect(),
             keyed: self.owners(Fact::ReceiverKey)?,
             answered: self.owners(Fact::Reply)?,
         })
@@ -150,6 +156,9 @@ impl StoredJob<'_> {
 
     /// How the job has ended, if it has.
     pub fn ending(self) -> Result<Option<Ending>> {
+        if self.store.is_live(self.id)? {
+            return Ok(None);
+        }
         let ending = self.store.job(self.id)?.and_then(|job| job.ending);
         ending.map(|ending| decode(&ending)).transpose()
     }
