@@ -12,6 +12,7 @@ from compare.paths import ROOT
 from compare.programs import Programs
 from compare.scaling import scaling
 from compare.selection import Selection
+from compare.survey import survey_growth
 from compare.whole_job import inner_product
 
 PAGE = ROOT / "docs" / "performance.md"
@@ -60,7 +61,7 @@ def main() -> None:
 
     programs = Programs(options.hushmath, options.rust)
     selection = Selection(options.only or pattern(""))
-    whole_jobs = (inner_product, grouped_mean, scaling)
+    whole_jobs = (inner_product, grouped_mean, survey_growth, scaling)
     for rows in (operations.ntt, operations.bfv, operations.paillier, *whole_jobs):
         rows(programs, selection)
     if not selection.rows:

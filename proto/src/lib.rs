@@ -9,7 +9,7 @@
 //! use hushmath_proto::JobRef;
 //! use prost::Message;
 //!
-//! let job = JobRef { job_id: vec![7; 32] };
+//! let job = JobRef { job_id: vec![7; 32], statement: None };
 //! assert_eq!(JobRef::decode(job.encode_to_vec().as_slice())?, job);
 //! # Ok::<(), prost::DecodeError>(())
 //! ```

@@ -158,6 +158,23 @@ fn no_party_waits_for_the_lost_positions_of_one_that_has_submitted() {
 }
 
 #[test]
+fn a_party_whose_positions_are_lost_can_replace_its_input() {
+    let site = Site::serving(&joined("prefhe", 50));
+    let answer = write_tables(&site, 0..40, 25..75);
+    site.write(
+        "first.csv",
+        (25..75).fold("id,units\n".to_owned(), |text, key| format!("{text}k{key},1\n")),
+    );
+    site.run("submit job.toml --home depot --input first.csv").exits(0);
+    for kind in ["key-list", "positions"] {
+        std::fs::remove_file(&objects(&site, "server", kind)[0]).unwrap();
+    }
+    site.run("submit job.toml --home depot --input depot.csv --replace").exits(0);
+    site.submit("shop").exits(0);
+    assert_eq!(site.value("shop"), answer);
+}
+
+#[test]
 fn plan_says_what_each_helper_learns() {
     Site::new(&joined("prefhe", 9)).run("plan job.toml").exits(0).says(&[
         "server, in the join: how many keys each joined party has",

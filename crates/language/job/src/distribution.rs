@@ -4,10 +4,18 @@ use statrs::distribution::{ChiSquared, ContinuousCDF, FisherSnedecor, StudentsT}
 
 /// The share of a distribution that lies outside a confidence interval.
 const OUTSIDE_INTERVAL: f64 = 0.05;
+/// Past this the library's t has fewer than 9 digits, as the logarithms of large factorials cancel.
+const MANY_DEGREES: f64 = 1e5;
 
 /// The chance that Student's t with `df` degrees of freedom is further from zero than `t`.
 pub(crate) fn t_tails(t: f64, df: f64) -> Option<f64> {
-    // Near zero the library's t loses its digits when `df` is large, and the square of t does not.
+    if df > MANY_DEGREES {
+        // Hill's transformation to a normal deviate (Algorithm 395, 1970), to its second term.
+        let square = (df - 0.5) * (t * t / df).ln_1p();
+        let correction = 1.0 + (square + 3.0) / (48.0 * (df - 0.5).powi(2));
+        return chi_square_tail(square * correction * correction, 1.0);
+    }
+    // Near zero the library's t loses its digits, and the square of t does not.
     if t.abs() < 1.0 {
         return Some(1.0 - FisherSnedecor::new(1.0, df).ok()?.cdf(t * t));
     }
@@ -35,10 +43,9 @@ pub fn margin(se: f64, df: f64) -> Option<f64> {
 mod tests {
     use super::*;
 
-    /// The error grows with the degrees of freedom, as the logarithms of large factorials cancel.
     fn assert_near(found: Option<f64>, expected: f64, df: f64) {
         let error = (found.unwrap() / expected - 1.0).abs();
-        assert!(error < 1e-12 + df * 1e-14, "{found:?} is not {expected} at {df}");
+        assert!(error < 1e-9, "{found:?} is not {expected} at {df}");
     }
 
     // The expected figures are SciPy's.
@@ -52,6 +59,8 @@ mod tests {
             (1.96, 1e3, 0.050273184955748736),
             (-30.0, 1e4, 2.0443270474253605e-189),
             (1e100, 2.0, 1e-200),
+            (1.7, 1e5, 0.08913403524866298),
+            (30.0, 2e5, 2.699004422186838e-197),
             (2.0, 1e6, 0.04550053385131924),
             (0.01, 1e6, 0.9920212893655476),
             (1.7, 1e7, 0.08913095661441345),
@@ -84,7 +93,8 @@ mod tests {
     #[test]
     fn figures_at_the_edge_give_no_panic() {
         assert_eq!(t_tails(f64::INFINITY, 3.0), Some(0.0));
-        assert_eq!(t_tails(1e300, 3.0), Some(0.0));
+        assert_eq!([t_tails(1e300, 3.0), t_tails(1e300, 1e7)], [Some(0.0); 2]);
+        assert_eq!(t_tails(0.0, 1e7), Some(1.0));
         assert_eq!(t_tails(1.0, 0.0).or(t_tails(0.5, -1.0)).or(margin(1.0, 0.5)), None);
         assert_eq!(chi_square_tail(1.0, 0.0), None);
     }

@@ -13,7 +13,6 @@ use crate::shape::{Matrix, Part, Shaped};
 use crate::syntax::{Call, Expression};
 
 impl Compiler<'_> {
-    /// Calls nest deeply, so what this one calls is not inlined, which keeps its stack frame small.
     #[inline(never)]
     pub(super) fn call(&mut self, call: &Call, whole: &Expression) -> Checked<Value> {
         match resolve(call, whole.span)? {

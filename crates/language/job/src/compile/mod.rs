@@ -14,6 +14,7 @@ mod coverage;
 mod cut;
 mod dataset;
 mod date;
+mod expression;
 mod extreme;
 mod formula;
 mod functions;
@@ -42,13 +43,14 @@ use std::sync::Arc;
 use self::category::{DerivedCategories, Labels};
 use self::cell::Cell;
 pub use self::coverage::Coverage;
+use self::expression::Operand;
 use self::held::Holding;
 use self::lineage::Lineages;
 use self::presence::NullLogic;
 pub(crate) use self::reveal::OpenedNodes;
 use self::reveal::Revealed;
 use self::withhold::Withholding;
-use crate::decimal::{Decimal, MAX_DIGITS};
+use crate::decimal::MAX_DIGITS;
 use crate::error::{Checked, Fault, Span, shorten};
 use crate::file::{Definition, Job};
 use crate::finish::{Finish, StepId};
@@ -57,19 +59,8 @@ use crate::join::Join;
 use crate::layout::{Entry, Layout};
 use crate::pairing::Pairing;
 use crate::shape::Shaped;
-use crate::syntax::{Expression, ExpressionKind, Operator};
 
 type Value = Shaped<Cell>;
-
-/// One side of a binary operator.
-#[derive(Clone, Copy)]
-struct Operand<'a> {
-    value: &'a Value,
-    /// Its place in the job file.
-    span: Span,
-    /// Its place in the text that is shown for its definition.
-    shown: Span,
-}
 
 /// A compiled job.
 pub(crate) struct Program {
@@ -241,96 +232,6 @@ impl<'job> Compiler<'job> {
         })?;
         self.within_limits()?;
         Ok(CompiledOutput { steps, revealed: self.end_definition(), layout: value.layout() })
-    }
-
-    /// Compiles an expression, and leaves it as the place that errors point at.
-    fn evaluate(&mut self, expression: &Expression) -> Checked<Value> {
-        self.graph.origin = expression.span;
-        let value = match &expression.kind {
-            ExpressionKind::Number(text) => {
-                let number = Decimal::parse(text)
-                    .ok_or_else(|| self.fault("this is no number", "write it plainly"))?;
-                Shaped::Scalar(self.constant(number))
-            }
-            ExpressionKind::Label(text) => Shaped::Scalar(Cell::Label(text.as_str().into())),
-            ExpressionKind::Name(name) => self.name(name)?,
-            ExpressionKind::Column { party, column } => self.column(party, column)?,
-            ExpressionKind::Negate(inner) => {
-                let zero = Shaped::Scalar(Cell::whole(NodeId::ZERO));
-                self.prefixed(zero, inner, expression.span, Compiler::subtract)?
-            }
-            ExpressionKind::Not(inner) => {
-                let one = Shaped::Scalar(Cell::whole(NodeId::ONE));
-                self.prefixed(one, inner, expression.span, |compiler, one, condition| {
-                    compiler.check_condition(condition)?;
-                    compiler.subtract(one, condition)
-                })?
-            }
-            ExpressionKind::Power(base, exponent) => {
-                let (base, power) = (self.evaluate(base)?, self.evaluate(exponent)?);
-                let power = self.exponent(&power, exponent.span)?;
-                self.graph.origin = expression.span;
-                self.zip(vec![base], &mut |compiler, cells| compiler.power(&cells[0], power))?
-            }
-            ExpressionKind::Chain(first, rest) => self.chain(first, rest)?,
-            ExpressionKind::Call(call) => self.call(call, expression)?,
-            ExpressionKind::List(_) => {
-                return Err(self.fault(
-                    "a list stands only in `by = [g, h]` and in `cut(x, [40, 65])`",
-                    "group with round brackets, and build a column with `concat`",
-                ));
-            }
-        };
-        self.graph.origin = expression.span;
-        self.spend_on(&value)?;
-        Ok(value)
-    }
-
-    /// Compiles a prefix operator as a binary one whose `left` operand is a constant.
-    fn prefixed(
-        &mut self,
-        left: Value,
-        inner: &Expression,
-        span: Span,
-        apply: fn(&mut Self, &Cell, &Cell) -> Checked<Cell>,
-    ) -> Checked<Value> {
-        let right = self.evaluate(inner)?;
-        self.graph.origin = span;
-        self.zip(vec![left, right], &mut |compiler, cells| apply(compiler, &cells[0], &cells[1]))
-    }
-
-    fn chain(&mut self, first: &Expression, rest: &[(Operator, Expression)]) -> Checked<Value> {
-        let (mut left, mut left_span) = (self.evaluate(first)?, first.span);
-        let mut left_shown = first.shown;
-        for (operator, operand) in rest {
-            let right = self.evaluate(operand)?;
-            self.graph.origin = left_span.to(operand.span);
-            let operands = [
-                Operand { value: &left, span: left_span, shown: left_shown },
-                Operand { value: &right, span: operand.span, shown: operand.shown },
-            ];
-            self.check_labels(operands)?;
-            self.note_operands(*operator, operands);
-            self.note_repeated_keys(operands.map(|operand| (operand.value, operand.shown)));
-            left = self.zip(vec![left, right], &mut |compiler, cells| {
-                compiler.binary(*operator, &cells[0], &cells[1])
-            })?;
-            self.spend_on(&left)?;
-            (left_span, left_shown) = (self.graph.origin, left_shown.to(operand.shown));
-        }
-        Ok(left)
-    }
-
-    fn name(&mut self, name: &str) -> Checked<Value> {
-        let index = order::find(self.job, name, self.graph.origin)?;
-        let Some((value, revealed)) = self.lets[index].clone() else {
-            return Err(self.fault(
-                format!("`{name}` is used before it is known"),
-                "break the circle of definitions",
-            ));
-        };
-        self.note_use(revealed)?;
-        Ok(value)
     }
 
     /// The nodes that are all zero if paired parties have the same row keys. A join needs none.

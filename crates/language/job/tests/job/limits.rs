@@ -103,6 +103,7 @@ fn nesting_of_each_kind_ends_at_200() {
         ("if(a.x > 0, 0, ", ")"),
         ("sum(a.x * 0, where = ", ")"),
         ("0 or 1 and 1 == 0 + 1 * abs(", ")"),
+        ("0 or 1 and 1 == 0 + 1 * sum(a.x * 0, where = ", ")"),
         ("1 + sqrt(", ")"),
         ("round(a.x / 3 + ", ", 1)"),
         ("coalesce(a.gap, ", ")"),

@@ -33,8 +33,8 @@ fn an_absent_party_counts_as_an_empty_table_whatever_its_min_rows() {
 fn an_empty_table_suits_any_declarations() {
     let keyed =
         "key = ['id', 'Salary']\nrows_per_key = 3\ncolumns.salary = { header = 'Pay', min = 0";
-    let plan =
-        plan(&survey("sum(max(c.salary, by = key))").replace("columns.salary = { min = 0", keyed));
+    let text = survey("sum(max(c.salary, by = key))").replace("align = \"position\"", "");
+    let plan = plan(&text.replace("columns.salary = { min = 0", keyed));
     assert_eq!(plan.empty_table(2).unwrap().rows(), 0);
 }
 

@@ -85,18 +85,17 @@ pub(super) async fn place_next(session: &Arc<Session>, facts: JobFacts) -> Resul
 }
 
 /// Whether positions that were made for a party cannot be opened, and so are to be made again. A
-/// party whose input is final and sound has no more use for them.
+/// party whose input is accepted and sound needs them only to replace it, and then sends its list again.
 pub(crate) fn has_lost_positions(session: &Session, name: &str) -> bool {
-    let has_sound_input = || {
-        let party = session.job.plan().job().party(name)?;
-        session
-            .stored()
-            .has_final_inputs(session.job.plan().job())
-            .ok()
-            .filter(|is_final| *is_final)?;
-        check_input(session, party, &session.stored().input(name).ok()??).ok()
+    let (job, stored) = (session.job.plan().job(), session.stored());
+    let has_sound_input =
+        || check_input(session, job.party(name)?, &stored.input(name).ok()??).ok();
+    let can_replace = || {
+        let list = ObjectName::new(stored.id, KEY_LIST, name);
+        matches!(stored.has_final_inputs(job), Ok(false))
+            && stored.store.check_object(&list).is_ok()
     };
-    session.object(POSITIONS, name).is_err() && has_sound_input().is_none()
+    session.object(POSITIONS, name).is_err() && (has_sound_input().is_none() || can_replace())
 }
 
 /// Checks that a joined party's upload is laid out by the positions that it has here. It could be
