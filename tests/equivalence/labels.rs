@@ -44,10 +44,19 @@ impl Grouping {
 
 /// Every label of a category or a condition, in the order in which they print.
 pub(crate) fn labels(column: &Expression, parties: &Parties) -> Vec<String> {
-    let mentions: Vec<_> =
-        (0..parties.list.len()).flat_map(|part| mentions(column, part, parties)).collect();
+    let mentions: Vec<_> = (0..longest_concat(column).max(parties.list.len()))
+        .flat_map(|part| mentions(column, part, parties))
+        .collect();
     let is_first = |&index: &usize| !mentions[..index].contains(&mentions[index]);
     (0..mentions.len()).filter(is_first).map(|index| mentions[index].clone()).collect()
+}
+
+/// The most parts that any `concat` in an expression has.
+fn longest_concat(column: &Expression) -> usize {
+    match column.resolved() {
+        Call("concat", parts) => parts.len(),
+        other => other.operands().iter().map(|own| longest_concat(own)).max().unwrap_or(0),
+    }
 }
 
 /// The labels that it has in one part of a concatenation.

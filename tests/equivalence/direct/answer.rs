@@ -84,15 +84,6 @@ impl Answer {
         }
     }
 
-    fn level_of(&self, label: &str) -> Option<&[(String, Answer)]> {
-        let Answer::Groups(groups) = self else { return None };
-        if groups.iter().any(|(own, _)| own == label) {
-            Some(groups)
-        } else {
-            groups[0].1.level_of(label)
-        }
-    }
-
     /// How many `by` columns it has.
     pub(super) fn levels(&self) -> usize {
         if let Answer::Groups(groups) = self { 1 + groups[0].1.levels() } else { 0 }
@@ -125,15 +116,24 @@ pub(super) fn numeric(
     })
 }
 
-/// A row-wise operation, whose result is withheld if an operand is. It has the `by` columns of the
+/// A row-wise operation, whose result is withheld if an operand is. It has the `by` columns and labels of the
 /// first operand that has the most, no two of which may share a label.
 pub(super) fn row_wise(operands: &[Answer], apply: &mut dyn FnMut(&[Cell]) -> Cell) -> Answer {
-    let rank = |operand: &&Answer| match operand {
+    let rank = |operand: &Answer| match operand {
         Answer::Groups(_) => -(operand.levels() as isize),
         Answer::Matrix(..) => 1,
         Answer::Column(_) => 2,
         Answer::Scalar(_) => 3,
     };
+    let leader = (0..operands.len()).min_by_key(|&index| rank(&operands[index])).unwrap();
+    in_shape_of(leader, operands, apply)
+}
+
+fn in_shape_of(
+    leader: usize,
+    operands: &[Answer],
+    apply: &mut dyn FnMut(&[Cell]) -> Cell,
+) -> Answer {
     let mut at = |row: usize, column: usize| {
         let cell = |operand: &Answer| match operand {
             Answer::Scalar(cell) => cell.clone(),
@@ -145,7 +145,7 @@ pub(super) fn row_wise(operands: &[Answer], apply: &mut dyn FnMut(&[Cell]) -> Ce
         let result = apply(&cells);
         if cells.contains(&Cell::Withheld) { Cell::Withheld } else { result }
     };
-    match operands.iter().min_by_key(rank).unwrap() {
+    match &operands[leader] {
         Answer::Scalar(_) => Answer::Scalar(at(0, 0)),
         Answer::Column(cells) => Answer::Column((0..cells.len()).map(|row| at(row, 0)).collect()),
         &Answer::Matrix(ref rows, width) => {
@@ -155,11 +155,13 @@ pub(super) fn row_wise(operands: &[Answer], apply: &mut dyn FnMut(&[Cell]) -> Ce
         Answer::Groups(groups) => {
             let group = |(label, _): &(String, Answer)| {
                 let members: Vec<_> = operands.iter().map(|operand| operand.at(label)).collect();
-                (label.clone(), row_wise(&members, apply))
+                let member = match members[leader] {
+                    Answer::Groups(_) => in_shape_of(leader, &members, apply),
+                    _ => row_wise(&members, apply),
+                };
+                (label.clone(), member)
             };
-            // The labels come in the order of the first operand that has them.
-            let level = operands.iter().find_map(|operand| operand.level_of(&groups[0].0));
-            Answer::Groups(level.unwrap().iter().map(group).collect())
+            Answer::Groups(groups.iter().map(group).collect())
         }
     }
 }
