@@ -7,6 +7,7 @@ use crate::key::{KeyReader, KeyedRows, RowKey};
 use crate::row::Cell;
 use crate::sort::Sorter;
 use crate::spool::{Spool, put_number};
+use crate::stop::Stop;
 use crate::table::{Keys, encode_cell};
 use crate::{Error, Fault, MAX_CELLS, Schema, Table};
 
@@ -65,6 +66,15 @@ impl<'a> Builder<'a> {
         self.row_key.spelling.clear();
         self.key_parts = 0;
         if self.rows > self.most_rows { Err(self.too_large_fault()) } else { Ok(()) }
+    }
+
+    /// Fails at once if an input of this many rows would pass a limit.
+    pub(crate) fn expect_rows(&mut self, rows: u64) -> Result<(), Fault> {
+        if rows <= self.most_rows {
+            return Ok(());
+        }
+        self.rows = self.most_rows;
+        self.begin_row(self.most_rows + 1)
     }
 
     #[cold]
@@ -129,7 +139,11 @@ impl<'a> Builder<'a> {
         self.cut_short = true;
     }
 
-    pub(crate) fn finish(mut self, key_readers: &[KeyReader<'_>]) -> Result<Table, Error> {
+    pub(crate) fn finish(
+        mut self,
+        key_readers: &[KeyReader<'_>],
+        stop: &Stop,
+    ) -> Result<Table, Error> {
         for reader in key_readers {
             if let Some((message, line)) = reader.finish() {
                 self.faults.add(|| self.origin.fault(message).on(line).under(reader.heading));
@@ -145,8 +159,8 @@ impl<'a> Builder<'a> {
         let keys = match self.key_headings {
             [] => Keys::default(),
             headings => KeyedRows::new(self.schema, self.origin, headings, &mut self.faults)
-                .gather(self.sorter, &mut self.cells)
-                .map_err(Error::Temporary)?,
+                .gather(self.sorter, &mut self.cells, stop)
+                .map_err(Error::of_sort)?,
         };
         self.faults.into_result()?;
         let headers = self.headings.iter().map(|heading| heading.text.clone()).collect();

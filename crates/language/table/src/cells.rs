@@ -4,7 +4,7 @@ use hushmath_text::{Setting, counted, quoted};
 
 use crate::day::{self, DayReader};
 use crate::document::View;
-use crate::error::{Heading, Message};
+use crate::error::{Heading, Message, Origin};
 use crate::marks::Marks;
 use crate::number::{MarkHint, Number, ScaleError};
 use crate::row::{BACKSLASH_REMEDY, Cell, CellKind, has_escaped_quote};
@@ -101,15 +101,17 @@ impl<'a> ColumnReader<'a> {
         if self.column.admits(value) { Ok(value) } else { Err(CellError::NotAdmitted(value)) }
     }
 
-    /// The message for an error, with its cause and remedy. `unit` is "line" or "row".
-    pub(crate) fn explain(&self, problem: CellError, cell: &Cell<'_>, unit: &str) -> Message {
+    /// The message for an error, with its cause and remedy.
+    pub(crate) fn explain(&self, problem: CellError, cell: &Cell<'_>, origin: &Origin) -> Message {
+        let unit = origin.unit;
         let text = cell.text();
         let shown = quoted(&text);
+        let is_saved_text = cell.kind != CellKind::Text;
         let plain = match (problem, &self.column.kind) {
             _ if cell.kind == CellKind::Unusable => text.into_owned(),
             (CellError::NotAdmitted(value), _) => return self.column.rejection_message(value),
-            _ if is_garbled(&text) => garbled(&text),
-            _ if has_escaped_quote(cell.bytes) => {
+            _ if is_saved_text && is_garbled(&text) => garbled(&text),
+            _ if is_saved_text && has_escaped_quote(cell.bytes) => {
                 format!("{shown} is not as declared; {BACKSLASH_REMEDY}")
             }
             _ if fold(&text) == fold(&self.heading.text) => {
@@ -164,7 +166,7 @@ impl<'a> ColumnReader<'a> {
             ),
             (CellError::Unrecognised, _) => match &self.days {
                 Some(days) => return days.explain(cell),
-                None => return self.not_a_number(&text, cell.kind),
+                None => return self.not_a_number(&text, cell.kind, origin.is_typed),
             },
         };
         Message::Plain(plain)
@@ -226,9 +228,9 @@ impl<'a> ColumnReader<'a> {
         }
     }
 
-    fn not_a_number(&self, text: &str, kind: CellKind) -> Message {
+    fn not_a_number(&self, text: &str, kind: CellKind, is_typed: bool) -> Message {
         let cause = format!("{} is not a number", quoted(text));
-        if matches!(kind, CellKind::Date { .. }) {
+        if matches!(kind, CellKind::Date { .. }) && !is_typed {
             format!("{cause}; the cell is a date or a time, so format it as a number if it is one")
                 .into()
         } else if day::plain(text).is_some() {

@@ -9,6 +9,7 @@ use crate::cells::{CellError, ColumnReader, MarkChoice};
 use crate::error::{Heading, Origin};
 use crate::key::KeyReader;
 use crate::row::Cell;
+use crate::stop::Stop;
 use crate::{DecimalMark, Error, Schema, Table};
 
 /// Columns under the names that the job gives them, those of its `key` among them.
@@ -79,7 +80,12 @@ impl Columns {
             )));
         }
 
-        let origin = Origin { name: "the columns".into(), unit: "row", schema_fixed_by: None };
+        let origin = Origin {
+            name: "the columns".into(),
+            unit: "row",
+            is_typed: false,
+            schema_fixed_by: None,
+        };
         let heading =
             |(index, texts): (usize, &&Texts)| Heading { index, text: texts.name.clone() };
         let headings: Vec<Heading> = texts.iter().enumerate().map(heading).collect();
@@ -105,7 +111,7 @@ impl Columns {
                         CellError::OtherMark(_) => {
                             format!("{} needs a decimal point", quoted(&cell.text())).into()
                         }
-                        problem => reader.explain(problem, &cell, origin.unit),
+                        problem => reader.explain(problem, &cell, &origin),
                     }),
                 }
             }
@@ -115,7 +121,7 @@ impl Columns {
             }
             builder.end_row()?;
         }
-        builder.finish(&key_readers)
+        builder.finish(&key_readers, &Stop::default())
     }
 
     fn named(&self, name: &str) -> Result<&Texts, Error> {

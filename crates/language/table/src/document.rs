@@ -1,11 +1,12 @@
-//! An open text file or workbook, and the ways in which it might hold a table.
+//! An open text file, workbook or typed table, and the ways in which it might hold a table.
 
 use hushmath_text::{Setting, quoted};
 
-use crate::error::Origin;
+use crate::error::{Faults, Heading, Origin};
 use crate::row::Visitor;
 use crate::source::Input;
 use crate::text::listed;
+use crate::typed::Typed;
 use crate::workbook::Workbook;
 use crate::{Error, Fault, Source, delimited};
 
@@ -39,16 +40,25 @@ pub(crate) enum View {
     Lines,
     /// The sheet of a workbook that has this name.
     Sheet(String),
+    /// The named columns of a Parquet file or a frame.
+    Typed,
 }
 
 enum Format<'a> {
     Text(Input<'a>),
     Workbook(Box<Workbook>),
+    Typed(Typed<'a>),
 }
 
 impl<'a> Document<'a> {
     pub(crate) fn open(source: &'a Source) -> Result<Self, Error> {
         let origin = source.origin();
+        #[cfg(feature = "arrow")]
+        if let Some(batches) = &source.batches {
+            let origin = origin.typed();
+            let format = Format::Typed(crate::typed::arrow::open(batches, &origin)?);
+            return Ok(Self { source, origin, views: vec![View::Typed], format });
+        }
         let mut input = source.open()?;
         let start = input.start(4096)?;
         if let Some((_, what)) = OTHER_FORMATS.iter().find(|(magic, _)| start.starts_with(magic)) {
@@ -72,6 +82,31 @@ impl<'a> Document<'a> {
         let mut views = DELIMITERS.map(View::Split).to_vec();
         views.extend(is_spaced(&start).then_some(View::Split(b' ')));
         Ok(Self { source, origin, views, format: Format::Text(input) })
+    }
+
+    pub(crate) fn typed(&mut self) -> Option<&mut Typed<'a>> {
+        if let Format::Typed(typed) = &mut self.format { Some(typed) } else { None }
+    }
+
+    /// The number of rows, if the document states it.
+    pub(crate) fn rows(&mut self) -> Option<u64> {
+        self.typed()?.rows
+    }
+
+    /// Why a column cannot be read whatever it holds, with a remedy.
+    pub(crate) fn objection(&mut self, heading: &Heading) -> Option<String> {
+        self.typed()?.objection(heading)
+    }
+
+    /// Refuses the columns to which there is an objection.
+    pub(crate) fn require_readable(&mut self, headings: &[Heading]) -> Result<(), Error> {
+        let mut faults = Faults::default();
+        for heading in headings {
+            if let Some(why) = self.objection(heading) {
+                faults.add(|| self.origin.fault(why).under(heading));
+            }
+        }
+        faults.into_result()
     }
 
     pub(crate) fn origin_of(&self, view: &View) -> Origin {
@@ -99,6 +134,7 @@ impl<'a> Document<'a> {
                 delimited::scan(text, *delimiter, &origin, visit)
             }
             (Format::Text(text), _) => delimited::scan(text, UNIT_SEPARATOR, &origin, visit),
+            (Format::Typed(typed), _) => typed.scan(visit),
             (Format::Workbook(workbook), view) => {
                 workbook.scan(view.name(), header, &origin, visit)
             }
@@ -110,7 +146,7 @@ impl<'a> Document<'a> {
         let names = listed(&views.map(View::name).collect::<Vec<_>>());
         self.origin.fault(match self.format {
             Format::Text(_) => format!("the delimiter could be any of {names}; put the headers in quotes, or remove the other marks from them"),
-            Format::Workbook(_) => format!("several sheets fit: {names}; choose one with {}", Setting::Sheet),
+            _ => format!("several sheets fit: {names}; choose one with {}", Setting::Sheet),
         })
     }
 
@@ -128,7 +164,7 @@ impl View {
             Self::Split(b'\t') => "tab",
             Self::Split(b'|') => "pipe",
             Self::Split(_) => "space",
-            Self::Lines => "control character",
+            Self::Lines | Self::Typed => "control character",
         }
     }
 }

@@ -37,12 +37,29 @@ pub enum Error {
     /// The schema is past the limits, or does not describe the columns given.
     #[error("{0}")]
     Schema(String),
+    /// The flag that was given to `Source::stop_when` was set.
+    #[doc(hidden)]
+    #[error("the reading was stopped")]
+    Stopped,
 }
 
 impl Error {
     /// Whether this machine failed, so that the same input may succeed on another try.
     pub fn is_io(&self) -> bool {
         matches!(self, Self::Temporary(_))
+    }
+
+    /// The faults of a refusal, and none for any other error. A program that reports them as data
+    /// takes each one's [`Fault::input`], [`Fault::unit`], [`Fault::line`], [`Fault::column`],
+    /// [`Fault::header`] and [`Fault::message`], and `more` from [`Error::Refused`].
+    #[doc(hidden)]
+    pub fn faults(&self) -> &[Fault] {
+        if let Self::Refused { faults, .. } = self { faults } else { &[] }
+    }
+
+    /// Converts the failure of a sort, which may wrap another error.
+    pub(crate) fn of_sort(cause: io::Error) -> Self {
+        cause.downcast().unwrap_or_else(Self::Temporary)
     }
 }
 
@@ -56,7 +73,8 @@ pub struct Fault {
 }
 
 impl Fault {
-    /// The line of a text file or the row of a sheet, counted from 1.
+    /// The line of a text file or the row of a sheet, counted from 1. In a Parquet file, row 1 is
+    /// the first row of values.
     pub fn line(&self) -> Option<u64> {
         self.line
     }
@@ -66,8 +84,33 @@ impl Fault {
         self.column.as_ref().map(|heading| heading.index + 1)
     }
 
+    /// The name of the file or table, followed by the sheet's in a workbook.
+    #[doc(hidden)]
+    pub fn input(&self) -> &str {
+        &self.origin.name
+    }
+
+    /// What [`Fault::line`] counts: "line" or "row".
+    #[doc(hidden)]
+    pub fn unit(&self) -> &'static str {
+        self.origin.unit
+    }
+
+    /// The column's header as the input has it, which may not be safe to print.
+    #[doc(hidden)]
+    pub fn header(&self) -> Option<&str> {
+        self.column.as_ref().map(|heading| &*heading.text).filter(|text| !text.is_empty())
+    }
+
+    /// The cause and the remedy, without the place.
+    #[doc(hidden)]
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// Places it on a line. Line 0 is that of a header which is no row, and so is no place.
     pub(crate) fn on(self, line: u64) -> Self {
-        Self { line: Some(line), ..self }
+        Self { line: (line > 0).then_some(line), ..self }
     }
 
     pub(crate) fn under(self, heading: &Heading) -> Self {
@@ -80,6 +123,9 @@ impl fmt::Display for Fault {
         f.write_str(&self.origin.name)?;
         if let Some(line) = self.line {
             write!(f, ", {} {line}", self.origin.unit)?;
+            if self.origin.is_typed {
+                f.write_str(" (counting from 1)")?;
+            }
         }
         if let Some(Heading { index, text }) = &self.column {
             write!(f, ", column {}", index + 1)?;
@@ -104,19 +150,28 @@ pub(crate) struct Origin {
     pub(crate) name: String,
     /// What messages call its rows: "line" for a text file, and "row" otherwise.
     pub(crate) unit: &'static str,
+    /// Whether it is a Parquet file or a frame, whose own programs count rows from 0.
+    pub(crate) is_typed: bool,
     /// What lays the schema down, if that is not a job file, which its users could change.
     pub(crate) schema_fixed_by: Option<&'static str>,
 }
 
 impl Origin {
+    pub(crate) fn typed(self) -> Self {
+        Self { unit: "row", is_typed: true, ..self }
+    }
+
     pub(crate) fn fault(&self, message: impl Into<Message>) -> Fault {
         let message = match message.into() {
             Message::Plain(text) => text,
             Message::Mismatch { cause, demand, remedy } => {
                 let owner = self.schema_fixed_by.unwrap_or("the job");
                 let demand = demand.map(|demand| format!(" {owner} {demand}")).unwrap_or_default();
-                let remedy =
-                    if self.schema_fixed_by.is_some() { "correct the file" } else { &remedy };
+                let remedy = match self.schema_fixed_by {
+                    Some(_) if self.is_typed => "correct the table",
+                    Some(_) => "correct the file",
+                    None => &remedy,
+                };
                 format!("{cause}{demand}; {remedy}")
             }
         };

@@ -11,7 +11,8 @@ use crate::error::{Faults, Heading, Message};
 use crate::layout::{Layout, scan_head};
 use crate::row::Row;
 use crate::text::{fold, garbled, is_garbled, is_missing, listed, suggestion};
-use crate::{Error, Schema, number};
+use crate::vocabulary::Vocabulary;
+use crate::{Column, Error, Kind, Schema, number};
 
 /// Returns the layout, and the headings of the schema's columns followed by those of its key.
 pub(crate) fn locate(
@@ -19,6 +20,10 @@ pub(crate) fn locate(
     schema: &Schema,
 ) -> Result<(Layout, Vec<Heading>), Error> {
     let wanted: HashSet<_> = schema.headings().map(fold).collect();
+    if let Some(layout) = Layout::typed(document) {
+        let headings = match_headings(&layout, schema, &wanted)?;
+        return Ok((narrowed(layout, document, schema, &headings)?, headings));
+    }
     let (mut candidates, mut refusal) = (Vec::new(), None);
     for view in document.views.clone() {
         let (candidate, refused) = best_row(document, &view, schema, &wanted)?;
@@ -47,6 +52,30 @@ pub(crate) fn locate(
     let layout = widest.ok_or_else(|| document.empty())?;
     let headings = match_headings(&layout, schema, &wanted)?;
     Ok((layout, headings))
+}
+
+/// Has a typed table read no more columns than the schema needs, which are under `headings`.
+fn narrowed(
+    mut layout: Layout,
+    document: &mut Document<'_>,
+    schema: &Schema,
+    headings: &[Heading],
+) -> Result<Layout, Error> {
+    document.require_readable(headings)?;
+    let seeks_totals = !document.source.keeps_totals
+        && schema.columns.iter().any(|column| column.kind.is_amount());
+    // Only numbers and dates can be written in ways that a later cell settles.
+    let is_open = |column: &Column| {
+        !matches!(column.kind, Kind::Category { .. })
+            || Vocabulary::new(column).is_ok_and(|vocabulary| vocabulary.has_numbers())
+    };
+    let open = schema.columns.iter().map(is_open).chain(std::iter::repeat(!schema.exact_keys));
+    let used: Vec<_> = headings.iter().map(|heading| heading.index).zip(open).collect();
+    if let Some(typed) = document.typed() {
+        let selected = typed.select(&used, seeks_totals);
+        layout.headings.retain(|heading| selected.binary_search(&heading.index).is_ok());
+    }
+    Ok(layout)
 }
 
 struct Candidate {
@@ -139,7 +168,8 @@ fn match_headings(
                 fault(message.into()).under(second)
             }),
             [] => faults.add(|| {
-                if let Some(header) = unused.iter().find(|header| is_garbled(header))
+                let is_text = layout.view != View::Typed;
+                if let Some(header) = unused.iter().find(|header| is_text && is_garbled(header))
                     && !name.is_ascii()
                 {
                     return fault(format!(
@@ -148,6 +178,7 @@ fn match_headings(
                         garbled(header)
                     ).into());
                 } else if let [only] = all[..]
+                    && is_text
                     && fold(only)
                         .split([' ', ':', '~', '^'])
                         .any(|word| word.trim_matches('"') == fold(name))
@@ -156,7 +187,11 @@ fn match_headings(
                 }
                 let setting =
                     if position < schema.columns.len() { "set `header`" } else { "correct `key`" };
-                fault(Message::mismatch(format!("there is no column {}{}", quoted(name), suggestion(name, &unused)), format!("the header has {}, so rename one or {setting} in the job", listed(&all))))
+                if all.is_empty() {
+                    return fault(format!("there is no column {}, nor any other", quoted(name)).into());
+                }
+                let holder = if is_text { "header" } else { "table" };
+                fault(Message::mismatch(format!("there is no column {}{}", quoted(name), suggestion(name, &unused)), format!("the {holder} has {}, so rename one or {setting} in the job", listed(&all))))
             }),
         }
     }

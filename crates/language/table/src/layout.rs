@@ -9,6 +9,8 @@ use crate::document::{Document, View};
 use crate::error::{Heading, Origin};
 use crate::number::{self, MarkHint};
 use crate::row::{BACKSLASH_REMEDY, Cell, CellKind, Row, has_escaped_quote};
+use crate::text::trim;
+use crate::typed::Field;
 use crate::{DecimalMark, Error, Fault, money};
 
 /// The header must be among this many rows that are not empty, and this much of their text.
@@ -88,6 +90,17 @@ impl Layout {
         }
     }
 
+    /// The layout of a Parquet file or a frame, or `None` for any other document.
+    pub(crate) fn typed(document: &mut Document<'_>) -> Option<Self> {
+        let origin = document.origin.clone();
+        let fields = document.typed()?.fields();
+        let heading =
+            |(index, field): (usize, &Field)| Heading { index, text: trim(&field.name).into() };
+        let headings = fields.iter().enumerate().map(heading);
+        let headings = headings.filter(|heading| !heading.text.is_empty()).collect();
+        Some(Self { view: View::Typed, origin, line: 0, headings, width: fields.len() })
+    }
+
     /// Corrects the layout from the rows below the header, which may have row names in front, or
     /// have only one column.
     pub(crate) fn refined(mut self, document: &mut Document<'_>) -> Result<Self, Error> {
@@ -112,7 +125,12 @@ impl Layout {
     ) -> Result<(), Error> {
         let (mut first, mut has_gap, mut empty_row) = (None, false, None);
         let is_sheet = matches!(self.view, View::Sheet(_));
+        let stop = &document.source.stop;
         document.scan(&self.view, Some(self.line), &mut |row| {
+            stop.check()?;
+            if matches!(self.view, View::Typed) {
+                return visit(BodyRow::WellFormed(row));
+            }
             if row.line <= self.line {
                 return Ok(ControlFlow::Continue(()));
             }

@@ -42,10 +42,12 @@ mod schema;
 mod sort;
 mod source;
 mod spool;
+mod stop;
 mod survey;
 mod table;
 mod text;
 mod totals;
+mod typed;
 mod vocabulary;
 mod workbook;
 

@@ -69,7 +69,7 @@ pub(crate) fn infer_mark(
 /// tell by, and an amount of money seldom has three decimals.
 pub(crate) fn presumes_point(view: &View, decimals: u32, is_money: bool) -> bool {
     match view {
-        View::Split(b',' | b'|' | b' ') => decimals >= 3 || !is_money,
+        View::Split(b',' | b'|' | b' ') | View::Typed => decimals >= 3 || !is_money,
         View::Lines => decimals >= 3,
         _ => false,
     }

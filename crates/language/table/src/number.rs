@@ -49,6 +49,8 @@ pub(crate) struct Number {
     exponent: i32,
     /// Whether digits other than zero were dropped from the end.
     truncated: bool,
+    /// Whether it is known not to be a printed float, so that none of its digits is noise.
+    is_exact: bool,
 }
 
 /// What a number's spelling says about the decimal mark.
@@ -71,7 +73,8 @@ pub(crate) enum ScaleError {
 #[inline(always)]
 pub(crate) fn parse(cell: &Cell<'_>) -> Option<(Number, MarkHint)> {
     let (number, hint) = parse_plain(cell.bytes).or_else(|| parse_text(&cell.text()))?;
-    Some((number, if cell.kind == CellKind::Number { MarkHint::Neutral } else { hint }))
+    let number = Number { is_exact: cell.kind == CellKind::Exact, ..number };
+    Some((number, if cell.kind.is_number() { MarkHint::Neutral } else { hint }))
 }
 
 pub(crate) fn parse_boolean(text: &str) -> Option<bool> {
@@ -151,7 +154,8 @@ impl Number {
     /// very large number, what is a hundredth of the last declared digit or more is no noise.
     fn is_noise(&self, remainder: u128, divisor: u128) -> bool {
         let error = remainder.min(divisor - remainder);
-        self.digits >= POWERS_OF_TEN[FLOAT_DIGITS - 1]
+        !self.is_exact
+            && self.digits >= POWERS_OF_TEN[FLOAT_DIGITS - 1]
             && error <= self.digits / POWERS_OF_TEN[NOISE_DIGITS]
             && error < divisor / 100
     }
@@ -189,7 +193,12 @@ fn parse_plain(bytes: &[u8]) -> Option<(Number, MarkHint)> {
     });
     let negative = unsigned.len() < bytes.len();
     Some((
-        Number { negative, digits: digits.into(), exponent: -(decimals as i32), truncated: false },
+        Number {
+            negative,
+            digits: digits.into(),
+            exponent: -(decimals as i32),
+            ..Number::default()
+        },
         hint,
     ))
 }

@@ -32,7 +32,8 @@ impl Table {
         let columns: Vec<Column> =
             each.columns.iter().cycle().take(layout.headings.len()).cloned().collect();
         let schema = Schema::new(columns, each.min_rows, each.max_rows);
-        read::read_columns(&mut document, &schema, &layout, &layout.headings)?.finish()
+        document.require_readable(&layout.headings)?;
+        read::read_columns(&mut document, &schema, &layout, &layout.headings)?.finish(&source.stop)
     }
 }
 

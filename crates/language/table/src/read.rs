@@ -5,13 +5,14 @@ use std::ops::ControlFlow;
 
 use crate::builder::Builder;
 use crate::cells::{CellError, ColumnReader, MarkChoice};
-use crate::document::Document;
+use crate::document::{Document, View};
 use crate::error::{Heading, LISTED_FAULTS};
 use crate::key::KeyReader;
 use crate::layout::{BodyRow, Expectations, Layout};
 use crate::marks::{self, Marks};
 use crate::number::{self, MarkHint};
 use crate::row::{CellKind, Row};
+use crate::stop::Stop;
 use crate::text::{fold, garbled, is_garbled, is_missing};
 use crate::totals::{self, Totals};
 use crate::{Column, DecimalMark, Error, Fault, Schema, Source, Table, header};
@@ -22,7 +23,7 @@ impl Table {
         schema.check()?;
         let mut document = Document::open(source)?;
         let (layout, headings) = header::locate(&mut document, schema)?;
-        read_columns(&mut document, schema, &layout, &headings)?.finish()
+        read_columns(&mut document, schema, &layout, &headings)?.finish(&source.stop)
     }
 }
 
@@ -82,9 +83,9 @@ impl Pass<'_> {
         self.readers.iter().map(|reader| reader.ambiguous_marks).chain(of_keys)
     }
 
-    pub(crate) fn finish(mut self) -> Result<Table, Error> {
+    pub(crate) fn finish(mut self, stop: &Stop) -> Result<Table, Error> {
         self.totals.into_iter().for_each(|total| self.builder.faults.add_past_limit(total));
-        self.builder.finish(&self.key_readers)
+        self.builder.finish(&self.key_readers, stop)
     }
 }
 
@@ -115,6 +116,10 @@ impl<'a> Reading<'a> {
             if let (Some(days), Some(format)) = (&mut reader.days, format) {
                 days.assume(format);
             }
+        }
+        if let Some(Err(fault)) = document.rows().map(|rows| pass.builder.expect_rows(rows)) {
+            pass.builder.stop(fault);
+            return Ok(pass);
         }
         let mut totals = Totals::new(&self.schema.columns, self.layout);
         let scanned = self.layout.scan(document, self.expectations(), |record| {
@@ -166,7 +171,7 @@ impl<'a> Reading<'a> {
             match read {
                 Ok(value) => builder.cell(value),
                 Err(problem) => builder.refuse_cell(reader.heading, || {
-                    reader.explain(problem, &cell, self.layout.origin.unit)
+                    reader.explain(problem, &cell, &self.layout.origin)
                 }),
             }
         }
@@ -178,6 +183,7 @@ impl<'a> Reading<'a> {
             if cell.kind == CellKind::Unusable {
                 builder.refuse_cell(heading, || text.into_owned());
             } else if is_garbled(&text)
+                && cell.kind != CellKind::Text
                 && (self.is_transcoded || str::from_utf8(cell.bytes).is_err())
             {
                 builder.refuse_cell(heading, || garbled(&text));
@@ -216,7 +222,7 @@ impl<'a> Reading<'a> {
             .collect();
         let is_undecided = (pass.ambiguous_marks().zip(&marks))
             .any(|(ambiguous, mark)| !ambiguous.is_empty() && mark.is_none());
-        let undeclared = if is_undecided && shown.is_empty() {
+        let undeclared = if is_undecided && shown.is_empty() && self.layout.view != View::Typed {
             self.undeclared_mark(document, pass.last_line)?
         } else {
             None

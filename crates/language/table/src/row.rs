@@ -1,4 +1,4 @@
-//! A row of a text file or a sheet, before its cells are interpreted.
+//! A row of a text file, a sheet or a typed table, before its cells are interpreted.
 
 use std::borrow::Cow;
 use std::ops::{ControlFlow, Range};
@@ -48,13 +48,21 @@ pub(crate) enum CellKind {
     Plain,
     /// Text that stood in quotes.
     Quoted,
-    /// A sheet's number, written with a decimal point whatever the user's locale.
+    /// A typed table's text. It has been decoded, and no quote in it was escaped.
+    Text,
+    /// A float, such as a sheet's number, written with a decimal point whatever the user's locale.
     Number,
-    /// A sheet's date or time, in ISO form. Its text leaves out the fraction of a second.
+    /// A typed table's float that is too large to hold every whole number.
+    Rounded,
+    /// A typed table's whole number or decimal, in which every digit is meant.
+    Exact,
+    /// A time in UTC, whose day depends on a zone that its file does not record.
+    Instant,
+    /// A date or time, in ISO form, with the fraction of a second that its text leaves out.
     Date {
         milliseconds: u16,
     },
-    /// A sheet's cell that has no usable value. Its text, which is printable, says why.
+    /// A cell that has no usable value. Its text, which is printable, says why.
     Unusable,
 }
 
@@ -65,6 +73,14 @@ pub(crate) struct Cell<'a> {
     pub(crate) kind: CellKind,
     pub(crate) is_formula: bool,
     pub(crate) is_merged_copy: bool,
+}
+
+impl CellKind {
+    /// Whether the cell is a number by its type, so that it has a decimal point.
+    #[inline]
+    pub(crate) fn is_number(self) -> bool {
+        matches!(self, Self::Number | Self::Rounded | Self::Exact)
+    }
 }
 
 impl RowBuffer {

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, Cursor, Read, Seek};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -12,6 +13,7 @@ use hushmath_text::{printable, quoted};
 
 use crate::error::Origin;
 use crate::spool::Spool;
+use crate::stop::Stop;
 use crate::text::encoding_remedy;
 use crate::{DecimalMark, Error};
 
@@ -20,12 +22,15 @@ use crate::{DecimalMark, Error};
 pub struct Source {
     path: PathBuf,
     bytes: Option<Arc<[u8]>>,
+    #[cfg(feature = "arrow")]
+    pub(crate) batches: Option<crate::typed::arrow::Batches>,
     pub(crate) sheet: Option<String>,
     pub(crate) decimal_mark: Option<DecimalMark>,
     pub(crate) encoding: Option<String>,
     pub(crate) keeps_totals: bool,
     schema_fixed_by: Option<&'static str>,
     progress: Option<Arc<Progress>>,
+    pub(crate) stop: Stop,
 }
 
 type Progress = dyn Fn(u64, Option<u64>) + Send + Sync;
@@ -36,18 +41,39 @@ impl Source {
         Self {
             path: path.into(),
             bytes: None,
+            #[cfg(feature = "arrow")]
+            batches: None,
             sheet: None,
             decimal_mark: None,
             encoding: None,
             keeps_totals: false,
             schema_fixed_by: None,
             progress: None,
+            stop: Stop::default(),
         }
     }
 
     /// The content of a file, which messages call `name`.
     pub fn from_bytes(name: impl Into<String>, bytes: impl Into<Vec<u8>>) -> Self {
         Self { bytes: Some(bytes.into().into()), ..Self::new(name.into()) }
+    }
+
+    /// A stream of Arrow's record batches, which messages call `name`. It is streamed, and the first
+    /// reading uses it up, also for the clones of this source. It reports no progress.
+    #[cfg(feature = "arrow")]
+    #[doc(hidden)]
+    pub fn from_arrow(
+        name: impl Into<String>,
+        batches: Box<dyn arrow_array::RecordBatchReader + Send>,
+    ) -> Self {
+        Self { batches: Some(Arc::new(Some(batches).into())), ..Self::from_bytes(name, []) }
+    }
+
+    /// Ends a reading with [`Error::Stopped`] soon after `flag` is set.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn stop_when(self, flag: Arc<AtomicBool>) -> Self {
+        Self { stop: Stop(Some(flag)), ..self }
     }
 
     /// Reads this sheet of a workbook. It has no effect on a text file.
@@ -113,6 +139,7 @@ impl Source {
         Origin {
             name: printable(&name).into_owned(),
             unit: "line",
+            is_typed: false,
             schema_fixed_by: self.schema_fixed_by,
         }
     }
@@ -228,6 +255,7 @@ impl Input<'_> {
 
 impl Read for Input<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.source.stop.check_io()?;
         let temporary = |cause| io::Error::other(Error::Temporary(cause));
         let read = match &mut self.backing {
             Backing::Bytes(bytes) => bytes.read(buffer)?,

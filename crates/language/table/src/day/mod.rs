@@ -43,6 +43,8 @@ impl DayReader {
         if matches!(cell.kind, CellKind::Date { .. }) {
             self.order.add_date_cell();
             return plain(text);
+        } else if cell.kind == CellKind::Instant {
+            return None;
         }
         let day = self.parse(text);
         if day.is_none() && self.format.is_none() {
@@ -63,6 +65,13 @@ impl DayReader {
     /// Why [`DayReader::read`] refused a cell.
     pub(crate) fn explain(&self, cell: &Cell<'_>) -> Message {
         let text = cell.text();
+        if cell.kind == CellKind::Instant {
+            return Message::Plain(format!(
+                "the day of {} depends on a time zone, and the file records none; \
+                 convert the column to dates before you save it",
+                quoted(&text)
+            ));
+        }
         let formats = |formats: Vec<&str>| {
             let lines: Vec<_> =
                 formats.iter().map(|form| format!("`format = \"{form}\"`")).collect();

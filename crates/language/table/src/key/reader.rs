@@ -67,6 +67,9 @@ impl<'a> KeyReader<'a> {
     ) -> Result<(), Message> {
         let mut text = cell.text();
         self.require(&text)?;
+        if cell.kind == CellKind::Rounded {
+            return Err(too_large(&text).into());
+        }
         if self.schema.exact_keys {
             return Ok(encode(&text, &mut key.compared)?);
         }
@@ -81,7 +84,7 @@ impl<'a> KeyReader<'a> {
         let normal = match Numeral::parse(&plain) {
             Some(numeral) => {
                 self.only_dates = false;
-                self.number(numeral, (&text, line), cell.kind == CellKind::Number)?
+                self.number(numeral, (&text, line), cell.kind)?
             }
             None => normal::date(&plain).unwrap_or_else(|| {
                 self.only_dates = self.only_dates && date::is_local(&plain);
@@ -133,9 +136,9 @@ impl<'a> KeyReader<'a> {
         &mut self,
         mut numeral: Numeral,
         (text, line): (&str, u64),
-        is_number_cell: bool,
+        kind: CellKind,
     ) -> Result<String, Message> {
-        if numeral.looks_rounded(text, is_number_cell) {
+        if numeral.looks_rounded(text, kind == CellKind::Number) {
             return Err(rounded(text).into());
         }
         if numeral.is_shortened(text) {
@@ -143,7 +146,7 @@ impl<'a> KeyReader<'a> {
             self.first_shortened.get_or_insert_with(|| (text.to_owned(), line));
         }
         match (numeral.hint, self.choice) {
-            _ if is_number_cell => numeral.apply(Point),
+            _ if kind.is_number() => numeral.apply(Point),
             (MarkHint::Neutral, _) => {}
             (MarkHint::Shows(mark), _) => self.shown.insert(mark),
             (MarkHint::Ambiguous(Point), MarkChoice::Inferred(Some(Comma))) => {
@@ -158,6 +161,14 @@ impl<'a> KeyReader<'a> {
         }
         Ok(numeral.normal())
     }
+}
+
+fn too_large(key: &str) -> String {
+    format!(
+        "the key {} is a float too large to be exact, and with other last digits it would match the \
+         wrong row or none; load the keys again from their source, as integers or text",
+        quoted(key)
+    )
 }
 
 fn rounded(key: &str) -> String {

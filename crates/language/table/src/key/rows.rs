@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 use crate::error::{Faults, Heading, Message, Origin};
 use crate::sort::{Entry, Sorter};
 use crate::spool::{Spool, put_bytes, put_number};
+use crate::stop::Stop;
 use crate::table::Keys;
 use crate::{Fault, Schema, key};
 
@@ -60,8 +61,14 @@ impl<'a> KeyedRows<'a> {
     }
 
     /// Moves the rows from the sorter to `cells`, and returns their keys.
-    pub(crate) fn gather(mut self, sorter: Sorter, cells: &mut Spool) -> io::Result<Keys> {
+    pub(crate) fn gather(
+        mut self,
+        sorter: Sorter,
+        cells: &mut Spool,
+        stop: &Stop,
+    ) -> io::Result<Keys> {
         sorter.drain(|entry| {
+            stop.check_io()?;
             if entry.key == self.group.key {
                 self.repeat_key(entry);
             } else {
@@ -75,7 +82,7 @@ impl<'a> KeyedRows<'a> {
         })?;
         self.end_key()?;
         if self.keys.count > self.schema.max_keys {
-            self.refuse_extra_keys()?;
+            self.refuse_extra_keys(stop)?;
         }
         Ok(Keys { digest: Some(self.digest.finalize().into()), ..self.keys })
     }
@@ -148,11 +155,12 @@ impl<'a> KeyedRows<'a> {
     }
 
     /// Points to the line on which the file has its first key too many.
-    fn refuse_extra_keys(&mut self) -> io::Result<()> {
+    fn refuse_extra_keys(&mut self, stop: &Stop) -> io::Result<()> {
         let max_keys = self.schema.max_keys;
         let mut lines = self.first_lines.reader(0..self.first_lines.len());
         let mut sorter = Sorter::default();
         while !lines.is_finished() {
+            stop.check_io()?;
             sorter.push(&[], lines.number()? as u64, &[])?;
         }
         let (mut seen, mut line) = (0, 0);
@@ -161,7 +169,7 @@ impl<'a> KeyedRows<'a> {
                 line = entry.line;
             }
             seen += 1;
-            Ok(())
+            stop.check_io()
         })?;
         let message = Message::past_limit(
             format!("too many keys: found {}, and", counted(self.keys.count, "key")),

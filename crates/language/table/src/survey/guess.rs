@@ -13,6 +13,10 @@ use crate::{Error, money, number};
 const TITLE_ROWS: usize = 10;
 
 pub(crate) fn layout(document: &mut Document<'_>) -> Result<Layout, Error> {
+    if let Some(layout) = Layout::typed(document) {
+        let none = || document.origin.fault("the table has no columns; give one that has").into();
+        return if layout.headings.is_empty() { Err(none()) } else { Ok(layout) };
+    }
     let (mut heads, mut refusal) = (Vec::new(), None);
     for view in document.views.clone() {
         let (head, refused) = Head::read(document, view)?;

@@ -28,7 +28,7 @@ const MAX_COLUMNS: usize = 16_384;
 pub struct Survey {
     /// The sheet that was read, if the file is a workbook.
     pub sheet: Option<String>,
-    /// The line taken for the header, counted from 1.
+    /// The line taken for the header, counted from 1. It is 0 for a Parquet file.
     pub header_line: u64,
     /// The rows below the header that are not empty.
     pub rows: u64,
@@ -123,7 +123,9 @@ pub fn survey(source: &Source) -> Result<Survey, Error> {
             has_missing: stats.has_missing(rows),
             could_be_key: is_named && stats.could_be_key(rows),
             keys: (is_named && stats.holds_keys(rows)).then(|| stats.keys.clone()),
-            content: if is_garbled(&heading.text) {
+            content: if let Some(why) = document.objection(heading) {
+                Content::Other(why)
+            } else if is_garbled(&heading.text) {
                 Content::Other(garbled(&heading.text))
             } else if is_unique {
                 stats.content(mark, rows)
@@ -165,9 +167,10 @@ fn count(document: &mut Document<'_>, layout: &Layout) -> Result<(u64, Vec<Colum
     let (mut rows, mut faults) = (0, Faults::default());
     // Each possible key is prefixed with its column's number, so that one sort finds all repeats.
     let (mut sorter, mut entry) = (Sorter::default(), Vec::new());
+    let stated_rows = document.rows().unwrap_or(0);
     layout.scan(document, Expectations::default(), |record| {
         rows += u64::from(!matches!(record, BodyRow::Gap));
-        if rows * all_stats.len() as u64 > MAX_CELLS {
+        if rows.max(stated_rows).saturating_mul(all_stats.len() as u64) > MAX_CELLS {
             let message = format!("too many cells: the limit is {MAX_CELLS}; use a smaller sample");
             return Err(layout.origin.fault(message).into());
         }
@@ -200,8 +203,8 @@ fn count(document: &mut Document<'_>, layout: &Layout) -> Result<(u64, Vec<Colum
         run = if next.key == entry { run + 1 } else { 1 };
         all_stats[next.line as usize].keys.add(&next.key[size_of::<u16>()..], run);
         entry.clone_from(&next.key);
-        Ok(())
+        document.source.stop.check_io()
     });
-    sorted.map_err(Error::Temporary)?;
+    sorted.map_err(Error::of_sort)?;
     Ok((rows, all_stats))
 }

@@ -40,6 +40,7 @@ pub(super) struct ColumnStats {
     /// Whether a cell is neither a date nor missing, after which no more dates are looked for.
     is_not_dates: bool,
     has_date_cells: bool,
+    has_instants: bool,
     has_errors: bool,
     /// Each label's first spelling by its folded form, until there are too many labels.
     labels: BTreeMap<String, String>,
@@ -60,6 +61,8 @@ impl ColumnStats {
         }
         self.present += 1;
         self.has_date_cells |= matches!(cell.kind, CellKind::Date { .. });
+        self.is_no_key |= cell.kind == CellKind::Rounded;
+        self.has_instants |= cell.kind == CellKind::Instant;
         self.has_errors |= cell.kind == CellKind::Unusable;
         let example = || format!("{} in row {line}", quoted(text));
         if is_garbled(text) {
@@ -135,6 +138,9 @@ impl ColumnStats {
         match (self.extents[usize::from(mark == Some(Comma))], &self.first_text) {
             _ if self.present == self.nones => other("it has no values"),
             _ if self.has_errors => other("it has cells with errors, or with no exact value"),
+            _ if self.has_instants => {
+                other("it holds times with no time zone; convert them to dates")
+            }
             _ if !self.is_not_dates => self.dates.content(),
             _ if self.has_date_cells => other("it holds dates or times, but not dates alone"),
             _ if self.booleans + self.nones == self.present => Content::Booleans,

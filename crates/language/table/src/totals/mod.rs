@@ -10,6 +10,7 @@ use hushmath_text::Setting;
 
 use self::signs::Features;
 use self::sums::{PossibleTotal, Scale, Sum};
+use crate::document::View;
 use crate::layout::Layout;
 use crate::row::Row;
 use crate::vocabulary::Value;
@@ -61,10 +62,12 @@ impl Totals {
         let scales: Vec<_> = columns.iter().filter_map(scale).collect();
         let sums = vec![Sum::default(); scales.len()];
         // The names of rows often stand in a first column that has no header.
-        let named = layout.headings.iter().map(|heading| heading.index).filter(|&index| index > 0);
+        let first = (layout.view != View::Typed).then_some(0);
+        let named = layout.headings.iter().map(|heading| heading.index);
+        let named = named.filter(|&index| Some(index) != first);
         Self {
             scales,
-            features: Features::new(std::iter::once(0).chain(named).collect()),
+            features: Features::new(first.into_iter().chain(named).collect()),
             all: sums.clone(),
             totals: sums.clone(),
             closed: sums,
