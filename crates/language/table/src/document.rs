@@ -1,26 +1,42 @@
 //! An open text file, workbook or typed table, and the ways in which it might hold a table.
 
+use std::io::{self, Read};
+
 use hushmath_text::{Setting, quoted};
 
 use crate::error::{Faults, Heading, Origin};
 use crate::row::Visitor;
 use crate::source::Input;
 use crate::text::listed;
-use crate::typed::Typed;
+use crate::typed::{Typed, parquet};
 use crate::workbook::Workbook;
-use crate::{Error, Fault, Source, delimited};
+use crate::{Error, Fault, Source, delimited, gzip};
 
 const DELIMITERS: [u8; 4] = *b",;\t|";
 /// Stands in for the delimiter of a file that has none.
 const UNIT_SEPARATOR: u8 = 0x1f;
 
-/// Files that users bring by mistake, by their first bytes.
-const OTHER_FORMATS: [(&[u8], &str); 5] = [
-    (b"\xd0\xcf\x11\xe0", "an .xls workbook, or one with a password"),
-    (b"\x1f\x8b", "compressed with gzip"),
-    (b"%PDF-", "a PDF document"),
-    (b"PAR1\x15", "a Parquet file"),
-    (b"\xff\xfe\0\0", "UTF-32 text"),
+/// How much of a file's start is looked at to tell its format.
+const START_BYTES: u64 = 4096;
+/// How much of a refused gzip file is unpacked in search of damage.
+const SEARCHED_BYTES: u64 = 1 << 30;
+const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
+
+const SAVE: &str = "save it as CSV, .xlsx or Parquet";
+const UNPACK: &str = "unpack it";
+
+/// Files that users bring by mistake, by the bytes that they have at some offset, with a remedy.
+const OTHER_FORMATS: [(usize, &[u8], &str, &str); 10] = [
+    (0, b"\xd0\xcf\x11\xe0", "an .xls workbook, or one with a password", SAVE),
+    (0, b"%PDF-", "a PDF document", SAVE),
+    (0, b"\xff\xfe\0\0", "UTF-32 text", SAVE),
+    (0, b"ARROW1\0\0", "an Arrow or Feather file", SAVE),
+    (0, b"\x28\xb5\x2f\xfd", "compressed with zstd", UNPACK),
+    (0, b"\xfd7zXZ\0", "compressed with xz", UNPACK),
+    (0, b"\x04\x22\x4d\x18", "compressed with lz4", UNPACK),
+    (4, b"1AY&SY", "compressed with bzip2", UNPACK),
+    (257, b"ustar\0", "a tar archive", UNPACK),
+    (257, b"ustar  \0", "a tar archive", UNPACK),
 ];
 
 pub(crate) struct Document<'a> {
@@ -51,22 +67,44 @@ enum Format<'a> {
 }
 
 impl<'a> Document<'a> {
-    pub(crate) fn open(source: &'a Source) -> Result<Self, Error> {
+    /// Opens a source, and hands it to `read`.
+    pub(crate) fn read<T>(
+        source: &'a Source,
+        read: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let mut document = Self::open(source)?;
+        let outcome = read(&mut document);
+        if let (Err(Error::Refused { .. }), Format::Text(input)) = (&outcome, &mut document.format)
+        {
+            refuse_damaged_gzip(input)?;
+        }
+        outcome
+    }
+
+    fn open(source: &'a Source) -> Result<Self, Error> {
         let origin = source.origin();
+        let of_typed = |typed, origin| Self {
+            source,
+            origin,
+            views: vec![View::Typed],
+            format: Format::Typed(typed),
+        };
         #[cfg(feature = "arrow")]
         if let Some(batches) = &source.batches {
             let origin = origin.typed();
-            let format = Format::Typed(crate::typed::arrow::open(batches, &origin)?);
-            return Ok(Self { source, origin, views: vec![View::Typed], format });
+            return Ok(of_typed(crate::typed::arrow::open(batches, &origin)?, origin));
         }
-        let mut input = source.open()?;
-        let start = input.start(4096)?;
-        if let Some((_, what)) = OTHER_FORMATS.iter().find(|(magic, _)| start.starts_with(magic)) {
-            return Err(origin
-                .fault(format!("this file is {what}; save it as plain CSV or .xlsx"))
-                .into());
+        let (mut input, mut start) = (source.open()?, Vec::new());
+        let read = input.content()?.take(START_BYTES).read_to_end(&mut start);
+        read.map_err(|cause| source.failure(cause))?;
+        if let Some(message) = other_format(&start, input.is_gzipped()?) {
+            return Err(origin.fault(message).into());
         }
-        if start.starts_with(b"PK\x03\x04") {
+        if parquet::is_parquet(&start) {
+            let origin = origin.typed();
+            return Ok(of_typed(parquet::open(input, &origin)?, origin));
+        }
+        if start.starts_with(ZIP_SIGNATURE) {
             let workbook = Workbook::open(input, &origin)?;
             let sheets = workbook
                 .sheets(source.sheet.as_deref())
@@ -167,6 +205,33 @@ impl View {
             Self::Lines | Self::Typed => "control character",
         }
     }
+}
+
+/// What a file is and what to do about it, if the `start` of its content shows that it is not read.
+fn other_format(start: &[u8], is_gzipped: bool) -> Option<String> {
+    let has = |at: usize, bytes| start.get(at..).is_some_and(|rest| rest.starts_with(bytes));
+    let known = OTHER_FORMATS.iter().find(|&&(at, bytes, ..)| has(at, bytes));
+    let (what, remedy) = match known {
+        Some(&(.., what, remedy)) => (what, remedy),
+        None if !is_gzipped => return None,
+        None if has(0, ZIP_SIGNATURE) => ("a workbook or a zip archive", UNPACK),
+        None if has(0, gzip::SIGNATURE) => ("another gzip file", UNPACK),
+        None if parquet::is_parquet(start) => ("a Parquet file", UNPACK),
+        None => return None,
+    };
+    let packing = if is_gzipped { ", inside gzip" } else { "" };
+    Some(format!("this file is {what}{packing}; {remedy}"))
+}
+
+/// Damage garbles gzipped text long before its checksum shows that, so it may be the true cause of
+/// any refusal. The search for it is bounded, since the input may have no end.
+fn refuse_damaged_gzip(input: &mut Input<'_>) -> Result<(), Error> {
+    let source = input.source;
+    if input.is_gzipped()? {
+        let read = io::copy(&mut input.content()?.take(SEARCHED_BYTES), &mut io::sink());
+        read.map_err(|cause| source.failure(cause))?;
+    }
+    Ok(())
 }
 
 /// Whether the text starts as R's `write.table` writes it, with quoted names and spaces between

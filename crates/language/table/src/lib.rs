@@ -28,6 +28,7 @@ mod day;
 mod delimited;
 mod document;
 mod error;
+mod gzip;
 mod header;
 mod key;
 mod layout;

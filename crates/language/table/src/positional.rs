@@ -20,20 +20,21 @@ impl Table {
         max_columns: usize,
     ) -> Result<Self, Error> {
         each.check()?;
-        let mut document = Document::open(source)?;
-        let layout = match without_header(&mut document)? {
-            Some(layout) => layout,
-            None => survey::layout(&mut document)?,
-        };
-        if layout.headings.len() > max_columns {
-            let message = format!("a row has {max_columns} columns at most; leave out some");
-            return Err(layout.origin.fault(message).into());
-        }
-        let columns: Vec<Column> =
-            each.columns.iter().cycle().take(layout.headings.len()).cloned().collect();
-        let schema = Schema::new(columns, each.min_rows, each.max_rows);
-        document.require_readable(&layout.headings)?;
-        read::read_columns(&mut document, &schema, &layout, &layout.headings)?.finish(&source.stop)
+        Document::read(source, |document| {
+            let layout = match without_header(document)? {
+                Some(layout) => layout,
+                None => survey::layout(document)?,
+            };
+            if layout.headings.len() > max_columns {
+                let message = format!("a row has {max_columns} columns at most; leave out some");
+                return Err(layout.origin.fault(message).into());
+            }
+            let columns: Vec<Column> =
+                each.columns.iter().cycle().take(layout.headings.len()).cloned().collect();
+            let schema = Schema::new(columns, each.min_rows, each.max_rows);
+            document.require_readable(&layout.headings)?;
+            read::read_columns(document, &schema, &layout, &layout.headings)?.finish(&source.stop)
+        })
     }
 }
 

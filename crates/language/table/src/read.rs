@@ -21,9 +21,10 @@ impl Table {
     /// Reads and checks a whole file.
     pub fn read(source: &Source, schema: &Schema) -> Result<Self, Error> {
         schema.check()?;
-        let mut document = Document::open(source)?;
-        let (layout, headings) = header::locate(&mut document, schema)?;
-        read_columns(&mut document, schema, &layout, &headings)?.finish(&source.stop)
+        Document::read(source, |document| {
+            let (layout, headings) = header::locate(document, schema)?;
+            read_columns(document, schema, &layout, &headings)?.finish(&source.stop)
+        })
     }
 }
 

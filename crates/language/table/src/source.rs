@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::fs::File;
-use std::io::{self, Cursor, Read, Seek};
+use std::io::{self, Cursor, Read, Seek, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -12,10 +12,15 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use hushmath_text::{printable, quoted};
 
 use crate::error::Origin;
+use crate::gzip::{self, Unpacked};
 use crate::spool::Spool;
 use crate::stop::Stop;
 use crate::text::encoding_remedy;
+use crate::typed::parquet::ONE_FILE;
 use crate::{DecimalMark, Error};
+
+/// The most that is copied from a pipe before any of it is checked.
+const MAX_STORED_BYTES: u64 = 4 << 30;
 
 /// A file, standard input or bytes in memory, with the options for reading it.
 #[derive(Clone)]
@@ -162,6 +167,13 @@ impl Source {
                     Ok(metadata) if metadata.is_file() => {
                         (Backing::File(file), Some(metadata.len()))
                     }
+                    Ok(metadata) if metadata.is_dir() => {
+                        let message = format!(
+                            "cannot read a folder; give a file in it, or if it is partitioned \
+                             Parquet, {ONE_FILE}"
+                        );
+                        return Err(self.origin().fault(message).into());
+                    }
                     _ => (Backing::stream(file), None),
                 }
             }
@@ -216,6 +228,12 @@ enum Backing<'a> {
     },
 }
 
+/// All of a source, to be read in any order.
+pub(crate) enum Stored {
+    Bytes(Arc<[u8]>),
+    File(File),
+}
+
 impl Backing<'_> {
     fn stream(stream: impl Read + 'static) -> Self {
         Self::Stream { stream: Box::new(stream), seen: Spool::default(), ended: false }
@@ -231,15 +249,64 @@ impl Input<'_> {
         Ok(bytes)
     }
 
+    pub(crate) fn is_gzipped(&mut self) -> Result<bool, Error> {
+        Ok(self.start(gzip::SIGNATURE.len() as u64)? == gzip::SIGNATURE)
+    }
+
+    /// The bytes from the start, unpacked if they are gzipped.
+    pub(crate) fn content(&mut self) -> Result<Box<dyn Read + '_>, Error> {
+        let (is_gzipped, origin) = (self.is_gzipped()?, self.source.origin());
+        self.rewind()?;
+        Ok(if is_gzipped { Box::new(Unpacked::new(self, origin)) } else { Box::new(self) })
+    }
+
+    /// The whole of it. What comes from a pipe is copied to a file that has no name, and cannot be
+    /// read from here again.
+    pub(crate) fn stored(&mut self) -> Result<Stored, Error> {
+        let source = self.source;
+        let (stream, seen, ended) = match &mut self.backing {
+            Backing::Bytes(_) => {
+                return Ok(Stored::Bytes(source.bytes.clone().unwrap_or_default()));
+            }
+            Backing::File(file) => {
+                return file.try_clone().map(Stored::File).map_err(|cause| source.failure(cause));
+            }
+            Backing::Stream { stream, seen, ended } => (stream, seen, *ended),
+        };
+        let (mut file, mut chunk) = (tempfile::tempfile().map_err(Error::Temporary)?, Vec::new());
+        seen.copy(0..seen.len(), &mut chunk).map_err(Error::Temporary)?;
+        let mut rest = stream.take(if ended { 0 } else { MAX_STORED_BYTES });
+        while !chunk.is_empty() {
+            source.stop.check()?;
+            file.write_all(&chunk).map_err(Error::Temporary)?;
+            chunk.clear();
+            let read = rest.by_ref().take(1 << 20).read_to_end(&mut chunk);
+            read.map_err(|cause| source.failure(cause))?;
+        }
+        if !ended && rest.limit() == 0 {
+            let limit = MAX_STORED_BYTES >> 30;
+            let message = format!("piped Parquet passes the limit of {limit} GiB; give its path");
+            return Err(source.origin().fault(message).into());
+        }
+        Ok(Stored::File(file))
+    }
+
+    /// Reports that the reading has come this far.
+    pub(crate) fn reach(&mut self, position: u64) {
+        self.furthest = self.furthest.max(position);
+        if let Some(report) = &self.source.progress {
+            report(self.furthest, self.total);
+        }
+    }
+
     /// The text from its start, as UTF-8. Where that is the file's encoding, it is not yet checked.
     pub(crate) fn text(&mut self) -> Result<impl Read, Error> {
-        self.rewind()?;
         Ok(DecodeReaderBytesBuilder::new()
             .encoding(self.encoding)
             .utf8_passthru(self.encoding.is_none())
             .bom_override(true)
             .strip_bom(true)
-            .build(self))
+            .build(self.content()?))
     }
 
     fn rewind(&mut self) -> Result<(), Error> {
@@ -273,10 +340,7 @@ impl Read for Input<'_> {
             }
         };
         self.position += read as u64;
-        self.furthest = self.furthest.max(self.position);
-        if let Some(report) = &self.source.progress {
-            report(self.furthest, self.total);
-        }
+        self.reach(self.position);
         Ok(read)
     }
 }

@@ -96,13 +96,17 @@ pub enum Content {
 /// # Ok::<(), hushmath_table::Error>(())
 /// ```
 pub fn survey(source: &Source) -> Result<Survey, Error> {
-    let mut document = Document::open(source)?;
-    let layout = layout(&mut document)?;
+    Document::read(source, describe)
+}
+
+fn describe(document: &mut Document<'_>) -> Result<Survey, Error> {
+    let source = document.source;
+    let layout = layout(document)?;
     if layout.headings.len() > MAX_COLUMNS {
         let message = format!("a sample may have {MAX_COLUMNS} columns at most; leave out some");
         return Err(layout.origin.fault(message).on(layout.line).into());
     }
-    let (rows, all_stats) = count(&mut document, &layout)?;
+    let (rows, all_stats) = count(document, &layout)?;
 
     let mut uses = HashMap::<_, usize>::new();
     layout.headings.iter().for_each(|heading| *uses.entry(fold(&heading.text)).or_default() += 1);
@@ -135,7 +139,7 @@ pub fn survey(source: &Source) -> Result<Survey, Error> {
         }
     });
     let columns: Vec<_> = columns.collect();
-    refuse_totals(&mut document, &layout, &columns)?;
+    refuse_totals(document, &layout, &columns)?;
     let sheet = matches!(layout.view, View::Sheet(_)).then(|| layout.view.name().to_owned());
     Ok(Survey { sheet, header_line: layout.line, rows, columns })
 }

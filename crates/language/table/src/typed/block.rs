@@ -16,7 +16,7 @@ const MAX_CELL_BYTES: usize = 4096;
 /// The bytes of a decimal of 76 digits, which is the widest in Arrow.
 const MAX_DECIMAL_BYTES: usize = 32;
 
-const SECONDS_A_DAY: i64 = 86_400;
+pub(super) const SECONDS_A_DAY: i64 = 86_400;
 pub(super) const NANOSECONDS: i64 = 1_000_000_000;
 
 /// Some rows of the selected columns. After `begin`, write all cells of the first column, then all

@@ -6,6 +6,7 @@
 #[cfg(feature = "arrow")]
 pub(crate) mod arrow;
 mod block;
+pub(crate) mod parquet;
 mod zone;
 
 use std::collections::BTreeSet;
@@ -15,6 +16,11 @@ use self::block::Block;
 use crate::Error;
 use crate::error::Heading;
 use crate::row::Visitor;
+
+/// What some columns hold that no job can declare.
+const NESTED: &str = "lists or other nested values";
+const TIMES_OF_DAY: &str = "times of day";
+const DURATIONS: &str = "durations";
 
 /// One column, as its table describes it.
 pub(crate) struct Field {

@@ -127,10 +127,9 @@ fn a_quote_that_is_not_closed() {
 
 #[test]
 fn other_formats() {
-    let cases: [(&[u8], _); 4] = [
+    let cases: [(&[u8], _); 3] = [
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01", "binary file"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", ".xls workbook"),
-        (b"\x1f\x8b\x08", "gzip"),
         (b"PK\x03\x04 and no more", "not a readable .xlsx"),
     ];
     for (bytes, what) in cases {

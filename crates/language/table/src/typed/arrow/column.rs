@@ -15,7 +15,7 @@ use hushmath_text::quoted;
 
 use crate::typed::block::{Block, NANOSECONDS};
 use crate::typed::zone::Zone;
-use crate::typed::{Class, foreign_extension};
+use crate::typed::{Class, DURATIONS, NESTED, TIMES_OF_DAY, foreign_extension};
 
 /// Writes the values in some rows of one array.
 pub(super) type Writer = Box<dyn Fn(Range<usize>, &mut Block)>;
@@ -100,9 +100,9 @@ fn of_type(data_type: &DataType, is_uuid: bool) -> Result<Column, String> {
             (DataType::Int32, values) => runs::<Int32Type>(values),
             (_, values) => runs::<Int64Type>(values),
         },
-        DataType::Time32(_) | DataType::Time64(_) => return Err("times of day".into()),
-        DataType::Duration(_) | DataType::Interval(_) => return Err("durations".into()),
-        _ if data_type.is_nested() => return Err("lists or other nested values".into()),
+        DataType::Time32(_) | DataType::Time64(_) => return Err(TIMES_OF_DAY.into()),
+        DataType::Duration(_) | DataType::Interval(_) => return Err(DURATIONS.into()),
+        _ if data_type.is_nested() => return Err(NESTED.into()),
         _ => return Err(format!("values of the type {}", quoted(&data_type.to_string()))),
     })
 }
