@@ -146,3 +146,13 @@ fn the_network_file_is_read_like_a_job_file() {
     site.write(path, [b"\n# caf\xe9\n", text.as_bytes()].concat());
     site.run(plan).exits(2).says(&["network.toml:2: this is not UTF-8 text"]);
 }
+
+#[test]
+fn gzipped_text_and_parquet_are_told_by_content_in_a_pipe() {
+    let site = Site::new(JOB);
+    let inputs = "job.toml --input shop=shop.csv --input depot=-";
+    site.shell(&format!("gzip < depot.csv | hushmath check {inputs}")).exits(0).says(&["sum 57"]);
+    site.write("cut", b"PAR1\x15\x04");
+    let ran = site.shell(&format!("cat cut | hushmath check {inputs}"));
+    ran.exits(2).says(&["standard input: the Parquet file is cut short"]);
+}

@@ -106,12 +106,11 @@ impl<'a> ColumnReader<'a> {
         let unit = origin.unit;
         let text = cell.text();
         let shown = quoted(&text);
-        let is_saved_text = cell.kind != CellKind::Text;
         let plain = match (problem, &self.column.kind) {
             _ if cell.kind == CellKind::Unusable => text.into_owned(),
             (CellError::NotAdmitted(value), _) => return self.column.rejection_message(value),
-            _ if is_saved_text && is_garbled(&text) => garbled(&text),
-            _ if is_saved_text && has_escaped_quote(cell.bytes) => {
+            _ if cell.kind.is_raw_text() && is_garbled(&text) => garbled(&text),
+            _ if cell.kind.is_raw_text() && has_escaped_quote(cell.bytes) => {
                 format!("{shown} is not as declared; {BACKSLASH_REMEDY}")
             }
             _ if fold(&text) == fold(&self.heading.text) => {

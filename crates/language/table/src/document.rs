@@ -172,7 +172,7 @@ impl<'a> Document<'a> {
                 delimited::scan(text, *delimiter, &origin, visit)
             }
             (Format::Text(text), _) => delimited::scan(text, UNIT_SEPARATOR, &origin, visit),
-            (Format::Typed(typed), _) => typed.scan(visit),
+            (Format::Typed(typed), _) => typed.scan(&self.source.stop, visit),
             (Format::Workbook(workbook), view) => {
                 workbook.scan(view.name(), header, &origin, visit)
             }

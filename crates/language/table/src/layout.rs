@@ -126,11 +126,11 @@ impl Layout {
         let (mut first, mut has_gap, mut empty_row) = (None, false, None);
         let is_sheet = matches!(self.view, View::Sheet(_));
         let stop = &document.source.stop;
+        if let Some(typed) = document.typed() {
+            return typed.scan(stop, |row| visit(BodyRow::WellFormed(row)));
+        }
         document.scan(&self.view, Some(self.line), &mut |row| {
             stop.check()?;
-            if matches!(self.view, View::Typed) {
-                return visit(BodyRow::WellFormed(row));
-            }
             if row.line <= self.line {
                 return Ok(ControlFlow::Continue(()));
             }

@@ -39,6 +39,7 @@ mod number;
 mod positional;
 mod read;
 mod row;
+mod scaled;
 mod schema;
 mod sort;
 mod source;

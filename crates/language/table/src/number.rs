@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use crate::row::{Cell, CellKind};
+use crate::scaled::Scaled;
 use crate::text::to_half_width;
 
 /// Bounds and values, once scaled, have at most this many digits.
@@ -72,6 +73,12 @@ pub(crate) enum ScaleError {
 
 #[inline(always)]
 pub(crate) fn parse(cell: &Cell<'_>) -> Option<(Number, MarkHint)> {
+    if let Some(Scaled { digits, scale }) = cell.scaled() {
+        let (negative, digits, exponent) =
+            (digits < 0, digits.unsigned_abs().into(), -i32::from(scale));
+        let number = Number { negative, digits, exponent, truncated: false, is_exact: true };
+        return Some((number, MarkHint::Neutral));
+    }
     let (number, hint) = parse_plain(cell.bytes).or_else(|| parse_text(&cell.text()))?;
     let number = Number { is_exact: cell.kind == CellKind::Exact, ..number };
     Some((number, if cell.kind.is_number() { MarkHint::Neutral } else { hint }))

@@ -180,14 +180,13 @@ impl<'a> Reading<'a> {
         for reader in key_readers {
             let heading = reader.heading;
             let cell = row.cell(heading.index);
-            let text = cell.text();
             if cell.kind == CellKind::Unusable {
-                builder.refuse_cell(heading, || text.into_owned());
-            } else if is_garbled(&text)
-                && cell.kind != CellKind::Text
+                builder.refuse_cell(heading, || cell.text().into_owned());
+            } else if cell.kind.is_raw_text()
+                && is_garbled(&cell.text())
                 && (self.is_transcoded || str::from_utf8(cell.bytes).is_err())
             {
-                builder.refuse_cell(heading, || garbled(&text));
+                builder.refuse_cell(heading, || garbled(&cell.text()));
             } else {
                 builder.key_part(reader, &cell);
             }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::{ControlFlow, Range};
 
 use crate::Error;
+use crate::scaled::Scaled;
 use crate::text::trim;
 
 /// The most bytes of text in one row.
@@ -56,6 +57,8 @@ pub(crate) enum CellKind {
     Rounded,
     /// A typed table's whole number or decimal, in which every digit is meant.
     Exact,
+    /// Like `Exact`, but its bytes are those of a [`Scaled`], and only its text is spelt.
+    Scaled,
     /// A time in UTC, whose day depends on a zone that its file does not record.
     Instant,
     /// A date or time, in ISO form, with the fraction of a second that its text leaves out.
@@ -76,10 +79,15 @@ pub(crate) struct Cell<'a> {
 }
 
 impl CellKind {
+    /// Whether the cell may be in another encoding, or have escaped quotes.
+    pub(crate) fn is_raw_text(self) -> bool {
+        matches!(self, Self::Plain | Self::Quoted)
+    }
+
     /// Whether the cell is a number by its type, so that it has a decimal point.
     #[inline]
     pub(crate) fn is_number(self) -> bool {
-        matches!(self, Self::Number | Self::Rounded | Self::Exact)
+        matches!(self, Self::Number | Self::Rounded | Self::Exact | Self::Scaled)
     }
 }
 
@@ -134,8 +142,16 @@ impl<'a> Cell<'a> {
         }
     }
 
+    #[inline]
+    pub(crate) fn scaled(&self) -> Option<Scaled> {
+        if self.kind == CellKind::Scaled { Scaled::read(self.bytes) } else { None }
+    }
+
     /// The trimmed text, with U+FFFD for what does not decode.
     pub(crate) fn text(&self) -> Cow<'a, str> {
+        if let Some(number) = self.scaled() {
+            return number.text().into();
+        }
         match String::from_utf8_lossy(self.bytes) {
             Cow::Borrowed(text) => trim(text).into(),
             Cow::Owned(text) => trim(&text).to_owned().into(),

@@ -107,6 +107,13 @@ impl Vocabulary {
 
     #[cold]
     fn look_up(&mut self, cell: &Cell<'_>) -> Option<Value> {
+        // A typed number need not be spelt, unless some declared spelling has its value.
+        if cell.kind.is_number()
+            && self.format.is_none()
+            && !self.numbers.contains_key(&number::parse(cell)?.0.exact_sort_key()?)
+        {
+            return None;
+        }
         let text = cell.text();
         let format = self.format.as_ref().filter(|_| !matches!(cell.kind, CellKind::Date { .. }));
         let day = format.and_then(|format| date::from_format(&text, format));

@@ -15,6 +15,7 @@ mod job;
 mod join;
 mod mkbfv;
 mod network;
+mod packed;
 mod pool;
 mod records;
 #[cfg(all(feature = "sgx", target_os = "linux", target_arch = "x86_64"))]
@@ -36,6 +37,7 @@ pub use crate::job::job;
 pub use crate::join::join;
 pub use crate::mkbfv::mkbfv;
 pub use crate::network::network;
+pub use crate::packed::packed;
 pub use crate::pool::pool;
 pub use crate::records::records;
 #[cfg(all(feature = "sgx", target_os = "linux", target_arch = "x86_64"))]

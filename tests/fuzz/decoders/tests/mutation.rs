@@ -26,6 +26,11 @@ fn network() {
 }
 
 #[test]
+fn packed() {
+    hushmath_decoders::packed().test(2000);
+}
+
+#[test]
 fn pool() {
     hushmath_decoders::pool().test(60);
 }

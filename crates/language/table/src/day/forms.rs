@@ -1,7 +1,7 @@
 //! The ways in which a day is written. A time of day may follow any of them, and is ignored with
 //! its zone, so the day is the one that the cell shows.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use chrono::format::{Parsed, StrftimeItems, parse_and_remainder};
 use chrono::{Datelike, NaiveDate, NaiveTime};
@@ -54,6 +54,15 @@ pub(crate) fn plain(text: &str) -> Option<i128> {
         let text = tidy(text)?;
         WITH_MONTH_NAME.iter().find_map(|format| with_full_year(&text, format))
     })
+}
+
+/// The day of a date cell that starts like `2024-01-31`. It is a fast path for [`plain`].
+pub(super) fn iso_start(text: &str) -> Option<i128> {
+    let [_, _, _, _, b'-', _, _, b'-', _, _, ..] = text.as_bytes() else { return None };
+    let part =
+        |place: Range<usize>| text.get(place)?.parse::<u16>().ok().filter(|&number| number > 0);
+    let day = NaiveDate::from_ymd_opt(part(0..4)?.into(), part(5..7)?.into(), part(8..10)?.into())?;
+    Some(day.to_epoch_days().into())
 }
 
 pub(super) fn with_full_year(text: &str, format: &str) -> Option<i128> {

@@ -42,7 +42,7 @@ impl DayReader {
     pub(crate) fn read(&mut self, cell: &Cell<'_>, text: &str) -> Option<i128> {
         if matches!(cell.kind, CellKind::Date { .. }) {
             self.order.add_date_cell();
-            return plain(text);
+            return forms::iso_start(text).or_else(|| plain(text));
         } else if cell.kind == CellKind::Instant {
             return None;
         }

@@ -10,6 +10,7 @@ use crate::error::{Heading, Message};
 use crate::marks::{self, Marks};
 use crate::number::MarkHint;
 use crate::row::{Cell, CellKind};
+use crate::scaled::Scaled;
 use crate::text::is_missing;
 use crate::{Schema, date};
 
@@ -65,6 +66,17 @@ impl<'a> KeyReader<'a> {
         line: u64,
         key: &mut RowKey,
     ) -> Result<(), Message> {
+        // A typed whole number without a sign is its own normal form, and needs none of the checks.
+        if let Some(Scaled { digits: number @ 0.., scale: 0 }) = cell.scaled() {
+            let mut buffer = itoa::Buffer::new();
+            let digits = buffer.format(number);
+            put(digits, &mut key.compared);
+            if !self.schema.exact_keys {
+                put(digits, &mut key.spelling);
+            }
+            (self.keys, self.only_dates) = (self.keys + 1, false);
+            return Ok(());
+        }
         let mut text = cell.text();
         self.require(&text)?;
         if cell.kind == CellKind::Rounded {

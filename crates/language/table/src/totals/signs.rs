@@ -74,8 +74,8 @@ impl Features {
         self.latest.clear();
         for position in 0..self.columns.len() {
             let cell = row.cell(self.columns[position]);
-            let is_number =
-                matches!(cell.bytes, [b'0'..=b'9' | b'-', .., b'0'..=b'9'] | [b'0'..=b'9']);
+            let is_number = cell.kind.is_number()
+                || matches!(cell.bytes, [b'0'..=b'9' | b'-', .., b'0'..=b'9'] | [b'0'..=b'9']);
             if cell.is_formula || !is_number {
                 self.look_at(&cell, position, signs);
             }

@@ -1,4 +1,4 @@
-//! Writes typed values as cells, spelt as a text file would have them.
+//! Writes typed values as cells, whose text is what a text file would have.
 
 use std::io::Write;
 
@@ -8,6 +8,7 @@ use num_bigint::BigInt;
 
 use super::zone::Zone;
 use crate::row::{CellKind, Row, Span};
+use crate::scaled::{Scaled, spell};
 
 /// A block has about this many cells, so that it stays in the processor's cache.
 const CELLS: usize = 2048;
@@ -77,16 +78,16 @@ impl Block {
     }
 
     #[inline]
-    pub(super) fn integer(&mut self, value: impl itoa::Integer) {
-        self.cell(itoa::Buffer::new().format(value).as_bytes(), CellKind::Exact);
+    pub(super) fn integer(&mut self, value: impl Into<i128>) {
+        self.decimal(value.into(), 0);
     }
 
     /// Writes `unscaled / 10^scale`.
     #[inline]
     pub(super) fn decimal(&mut self, unscaled: i128, scale: i8) {
         match i64::try_from(unscaled) {
-            Ok(small) => self.scaled(itoa::Buffer::new().format(small), scale),
-            Err(_) => self.scaled(itoa::Buffer::new().format(unscaled), scale),
+            Ok(digits) => self.scaled(digits, scale),
+            Err(_) => self.long(itoa::Buffer::new().format(unscaled), scale),
         }
     }
 
@@ -99,7 +100,7 @@ impl Block {
                 self.decimal(rest.iter().fold(first.cast_signed().into(), append), scale);
             }
             [_, ..] if unscaled.len() <= MAX_DECIMAL_BYTES => {
-                self.scaled(&BigInt::from_signed_bytes_be(unscaled).to_string(), scale);
+                self.long(&BigInt::from_signed_bytes_be(unscaled).to_string(), scale);
             }
             _ => self.unusable("the decimal has no digits, or more than 76; correct it"),
         }
@@ -107,6 +108,14 @@ impl Block {
 
     #[inline]
     pub(super) fn double(&mut self, value: f64) {
+        // Most floats are amounts in hundredths. No two decimals of 15 digits are the same float, so
+        // such a decimal is the shortest, but for a last zero.
+        let hundredths = (value * 100.0 + 0.5f64.copysign(value)) as i64;
+        if value.abs() < 1e13 && hundredths as f64 / 100.0 == value && hundredths % 100 != 0 {
+            let (digits, decimals) =
+                if hundredths % 10 == 0 { (hundredths / 10, 1) } else { (hundredths, 2) };
+            return self.scaled(digits, decimals);
+        }
         self.float(value, f64::MANTISSA_DIGITS, || value);
     }
 
@@ -227,21 +236,13 @@ impl Block {
     }
 
     #[inline]
-    fn scaled(&mut self, unscaled: &str, scale: i8) {
-        let digits = unscaled.trim_start_matches('-').as_bytes();
-        self.bytes.extend((digits.len() < unscaled.len()).then_some(b'-'));
-        let places = usize::from(scale.unsigned_abs());
-        if scale > 0 {
-            let (whole, fraction) = digits.split_at(digits.len().saturating_sub(places));
-            self.bytes.extend_from_slice(if whole.is_empty() { b"0" } else { whole });
-            self.bytes.push(b'.');
-            self.bytes.resize(self.bytes.len() + places - fraction.len(), b'0');
-            self.bytes.extend_from_slice(fraction);
-        } else {
-            self.bytes.extend_from_slice(digits);
-            self.bytes.resize(self.bytes.len() + if digits == b"0" { 0 } else { places }, b'0');
-        }
-        self.end_cell(CellKind::Exact);
+    fn scaled(&mut self, digits: i64, scale: i8) {
+        Scaled { digits, scale }.write(&mut self.bytes);
+        self.end_cell(CellKind::Scaled);
+    }
+
+    fn long(&mut self, integer: &str, scale: i8) {
+        self.cell(spell(integer, scale).as_bytes(), CellKind::Exact);
     }
 
     #[inline]

@@ -15,7 +15,8 @@ use std::ops::ControlFlow;
 use self::block::Block;
 use crate::Error;
 use crate::error::Heading;
-use crate::row::Visitor;
+use crate::row::Row;
+use crate::stop::Stop;
 
 /// What some columns hold that no job can declare.
 const NESTED: &str = "lists or other nested values";
@@ -94,10 +95,15 @@ impl<'a> Typed<'a> {
     }
 
     /// Visits the rows, which are counted from 1.
-    pub(crate) fn scan(&mut self, visit: &mut Visitor<'_>) -> Result<(), Error> {
+    pub(crate) fn scan(
+        &mut self,
+        stop: &Stop,
+        mut visit: impl FnMut(&Row<'_>) -> Result<ControlFlow<()>, Error>,
+    ) -> Result<(), Error> {
         self.decoder.start(&self.selected, self.may_repeat)?;
         let (mut block, mut line) = (Block::new(&self.selected), 0);
         while self.decoder.fill(&mut block)? {
+            stop.check()?;
             for row in 0..block.rows() {
                 line += 1;
                 if let ControlFlow::Break(()) = visit(&block.row(row, line))? {

@@ -2,14 +2,19 @@
 
 #![allow(clippy::unwrap_used, reason = "the helpers of tests fail as tests do")]
 
+#[cfg(feature = "arrow")]
+mod arrow;
 mod dates;
 mod encodings;
 mod forms;
+mod gzip;
 mod keys;
 mod layouts;
 mod limits;
 mod normal_keys;
 mod numbers;
+mod parquet_files;
+mod parquet_types;
 mod properties;
 mod refusals;
 mod repeats;

@@ -1,8 +1,14 @@
-//! Schemas, readers and workbooks that the tests share.
+//! Schemas, readers, workbooks and Parquet files that the tests share.
 
 use std::io::{Cursor, Write};
 
 use hushmath_table::{Column, Error, Kind, Schema, Source, Table};
+use parquet::column::writer::ColumnWriter::*;
+use parquet::column::writer::ColumnWriterImpl;
+use parquet::data_type::DataType;
+use parquet::file::properties::{WriterProperties, WriterPropertiesBuilder};
+use parquet::file::writer::SerializedFileWriter;
+use parquet::schema::parser::parse_message_type;
 use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
@@ -181,4 +187,76 @@ pub(crate) fn sheet_with(text: &str, place: &str, addition: &str, more: &[(&str,
     }
     parts.extend(more.iter().map(|&(name, xml)| (name.into(), xml.into())));
     Source::from_bytes("in.xlsx", pack(&parts, CompressionMethod::Stored))
+}
+
+/// Checks that two sources give one table, down to its digests.
+#[track_caller]
+pub(crate) fn assert_same(source: &Source, text: &str, schema: &Schema) {
+    let [table, expected] = [source, &file(text)]
+        .map(|source| Table::read(source, schema).map_err(|error| error.to_string()).unwrap());
+    assert_eq!(values(&table), values(&expected));
+    assert_eq!((table.digest(), table.key_digest()), (expected.digest(), expected.key_digest()));
+}
+
+/// Any day of the years 1 to 9999.
+pub(crate) fn day(name: &str) -> Column {
+    column(name, Kind::date(-719_162, 2_932_896))
+}
+
+/// A Parquet file of columns that are declared like `int32 x (DATE)`, each with its stored values
+/// between bars. An empty value is null, and bytes may be written like `0x00ff`.
+pub(crate) fn parquet(columns: &[(&str, &str)], options: WriterPropertiesBuilder) -> Vec<u8> {
+    fn write<T: DataType>(
+        column: &mut ColumnWriterImpl<'_, T>,
+        cells: &[&str],
+        parse: fn(&str) -> T::T,
+    ) {
+        let levels: Vec<_> = cells.iter().map(|cell| i16::from(!cell.is_empty())).collect();
+        let values = cells.iter().filter(|cell| !cell.is_empty()).map(|cell| parse(cell));
+        column
+            .write_batch(&values.collect::<Vec<_>>(), Some(&levels), Some(&vec![0; cells.len()]))
+            .unwrap();
+    }
+    fn bytes(cell: &str) -> Vec<u8> {
+        let Some(digits) = cell.strip_prefix("0x") else { return cell.into() };
+        let byte = |at| u8::from_str_radix(&digits[at..at + 2], 16).unwrap();
+        (0..digits.len()).step_by(2).map(byte).collect()
+    }
+    let declare = |(field, _): &(&str, &str)| match field.starts_with("re") {
+        true => format!("{field};"),
+        false => format!("optional {field};"),
+    };
+    let fields: String = columns.iter().map(declare).collect();
+    let schema = parse_message_type(&format!("message m {{ {fields} }}")).unwrap();
+    let options = options.build();
+    let cells: Vec<Vec<_>> = columns.iter().map(|(_, cells)| cells.split('|').collect()).collect();
+    let (rows, group_rows) = (cells[0].len(), options.max_row_group_row_count().unwrap());
+    let mut writer = SerializedFileWriter::new(Vec::new(), schema.into(), options.into()).unwrap();
+    for start in (0..rows).step_by(group_rows) {
+        let mut group = writer.next_row_group().unwrap();
+        for cells in cells.iter().map(|cells| &cells[start..rows.min(start + group_rows)]) {
+            let mut column = group.next_column().unwrap().unwrap();
+            match column.untyped() {
+                BoolColumnWriter(column) => write(column, cells, |cell| cell.parse().unwrap()),
+                Int32ColumnWriter(column) => write(column, cells, |cell| cell.parse().unwrap()),
+                Int64ColumnWriter(column) => write(column, cells, |cell| cell.parse().unwrap()),
+                Int96ColumnWriter(column) => write(column, cells, |cell| {
+                    cell.split(' ').map(|part| part.parse().unwrap()).collect::<Vec<u32>>().into()
+                }),
+                FloatColumnWriter(column) => write(column, cells, |cell| cell.parse().unwrap()),
+                DoubleColumnWriter(column) => write(column, cells, |cell| cell.parse().unwrap()),
+                ByteArrayColumnWriter(column) => write(column, cells, |cell| bytes(cell).into()),
+                FixedLenByteArrayColumnWriter(column) => {
+                    write(column, cells, |cell| bytes(cell).into())
+                }
+            }
+            column.close().unwrap();
+        }
+        group.close().unwrap();
+    }
+    writer.into_inner().unwrap()
+}
+
+pub(crate) fn typed(columns: &[(&str, &str)]) -> Source {
+    Source::from_bytes("in.parquet", parquet(columns, WriterProperties::builder()))
 }

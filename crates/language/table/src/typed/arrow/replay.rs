@@ -8,8 +8,9 @@ use crate::spool::Spool;
 use crate::typed::block::Block;
 
 /// The kinds of cell that a [`Block`] writes.
-const KINDS: [CellKind; 8] = [
+const KINDS: [CellKind; 9] = [
     CellKind::Text,
+    CellKind::Scaled,
     CellKind::Exact,
     CellKind::Number,
     CellKind::Date { milliseconds: 0 },
