@@ -1,4 +1,4 @@
-//! Turns the files that users' spreadsheets and databases save into exact, checked columns.
+//! Turns the files that users' spreadsheets, databases and data frames save into exact, checked columns.
 //!
 //! [`Table::read`] checks a whole file against a [`Schema`] before it hands over any value, in
 //! memory that does not grow with the file. A file that can be read in two ways is refused.

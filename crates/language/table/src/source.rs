@@ -81,7 +81,7 @@ impl Source {
         Self { stop: Stop(Some(flag)), ..self }
     }
 
-    /// Reads this sheet of a workbook. It has no effect on a text file.
+    /// Reads this sheet of a workbook. It has no effect on other formats.
     #[must_use]
     pub fn sheet(self, name: impl Into<String>) -> Self {
         Self { sheet: Some(name.into()), ..self }
