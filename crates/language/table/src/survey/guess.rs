@@ -13,7 +13,9 @@ use crate::{Error, money, number};
 const TITLE_ROWS: usize = 10;
 
 pub(crate) fn layout(document: &mut Document<'_>) -> Result<Layout, Error> {
-    if let Some(layout) = Layout::typed(document) {
+    if let Some(mut layout) = Layout::typed(document) {
+        // This is what pandas calls an index that has no name, and so no header in its text files.
+        layout.headings.retain(|heading| !heading.text.starts_with("__index_level_"));
         let none = || document.origin.fault("the table has no columns; give one that has").into();
         return if layout.headings.is_empty() { Err(none()) } else { Ok(layout) };
     }

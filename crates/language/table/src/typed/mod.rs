@@ -44,7 +44,7 @@ trait Decoder {
     /// it may be called again.
     fn start(&mut self, columns: &[usize], may_repeat: bool) -> Result<(), Error>;
 
-    /// Replaces the block's rows with the next ones, or returns false if there are none.
+    /// Replaces the block's rows with the next ones, if any, or returns false at the end.
     fn fill(&mut self, block: &mut Block) -> Result<bool, Error>;
 }
 

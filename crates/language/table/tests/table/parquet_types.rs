@@ -194,6 +194,7 @@ fn a_survey_finds_what_it_finds_in_text() {
         ("boolean paid", "true|false|true"),
         ("binary site (STRING)", "a|b|a"),
         ("repeated int32 list", "1|2|3"),
+        ("int64 __index_level_0__", "5|9|2"),
     ]);
     let text = "id,pay,hired,paid,site\n1001,1.234,1970-01-01,true,a\n\
                 1002,,1970-01-02,false,b\n1003,7,1970-01-02,true,a";

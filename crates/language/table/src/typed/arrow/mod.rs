@@ -100,15 +100,13 @@ impl Decoder for Stream {
         {
             return Ok(true);
         }
-        while self.unread.is_empty() {
-            if !self.next_batch()? {
-                return Ok(false);
-            }
+        if self.unread.is_empty() && !self.next_batch()? {
+            return Ok(false);
         }
         let rows = self.unread.start..self.unread.start + block.begin(self.unread.len());
         self.writers.iter().for_each(|write| write(rows.clone(), block));
         self.unread.start = rows.end;
-        if let Some(replay) = &mut self.replay {
+        if let Some(replay) = self.replay.as_mut().filter(|_| !rows.is_empty()) {
             replay.record(block).map_err(Error::Temporary)?;
         }
         Ok(true)
