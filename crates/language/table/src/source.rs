@@ -16,8 +16,10 @@ use crate::gzip::{self, Unpacked};
 use crate::spool::Spool;
 use crate::stop::Stop;
 use crate::text::encoding_remedy;
-use crate::typed::parquet::ONE_FILE;
 use crate::{DecimalMark, Error};
+
+/// What to do about a table that is spread over several files.
+pub(crate) const ONE_FILE: &str = "read the partitions as one table, and save that as one file";
 
 /// The most that is copied from a pipe before any of it is checked.
 const MAX_STORED_BYTES: u64 = 4 << 30;

@@ -28,7 +28,7 @@ use super::block::Block;
 use super::{Class, Decoder, Field, Typed};
 use crate::Error;
 use crate::error::Origin;
-use crate::source::{Input, Stored};
+use crate::source::{Input, ONE_FILE, Stored};
 
 struct Reader<'a, R> {
     input: Input<'a>,
@@ -153,6 +153,3 @@ impl<R: ChunkReader + 'static> Decoder for Reader<'_, R> {
         Ok(has_rows)
     }
 }
-
-/// What to do about a table that is spread over several files.
-pub(crate) const ONE_FILE: &str = "read the partitions as one table, and save that as one file";
