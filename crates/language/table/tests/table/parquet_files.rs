@@ -149,6 +149,13 @@ fn a_page_is_held_to_its_checksum_and_its_limits() {
 }
 
 #[test]
+fn a_panic_of_the_decoder_is_a_refusal() {
+    // The `parquet` crate panics if a page ends within the length of a text.
+    let short = with_page(Compression::UNCOMPRESSED, 0, None, b"\x01");
+    assert_refused(&short, &keyed(&["id"], []), &["the Parquet file is damaged"]);
+}
+
+#[test]
 fn damage_to_any_byte_is_survived() {
     let (sound, _) = sample(20, Default::default());
     let mut refused = 0;
