@@ -4,7 +4,7 @@ CARGO ?= cargo
 # The enclave's image can be built and run only on x86-64 Linux.
 X86_LINUX := $(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m))
 
-.PHONY: test test-full lint check-fuzzers fuzz bench compare install enclave packages
+.PHONY: test test-full test-python lint check-fuzzers fuzz bench compare install enclave packages
 
 # The default build's tests need only Rust and a C compiler, and reuse the demo's build.
 test:
@@ -13,6 +13,10 @@ test:
 # This runs every test that `make test` leaves out.
 test-full: packages
 	CARGO="$(CARGO)" scripts/test-full
+
+# This builds the wheel, and lints and tests the Python package.
+test-python: packages
+	scripts/test-python
 
 # The second and third runs of clippy see the code that exists only without a feature, or for SGX.
 lint: packages

@@ -208,3 +208,34 @@ fn run_leaves_nothing_behind_however_it_ends() {
         assert!(deployments().is_empty());
     }
 }
+
+#[test]
+fn a_check_of_one_file_says_in_json_what_was_read() {
+    let site = shapes();
+    let checked = site.run("check job.toml --input depot=depot.csv --format json").exits(0).json();
+    assert_eq!(checked["lacking"], json!(["shop"]));
+    let read = &checked["inputs"]["depot"];
+    assert_eq!((&read["rows"], &read["keys"]), (&json!(3), &json!(null)));
+    let units =
+        json!({"header": "units", "values": 3, "missing": 0, "min": "3", "max": "50", "sum": "57"});
+    assert_eq!(read["columns"]["units"], units);
+    assert_eq!(read["columns"]["kind"]["labels"]["=1+1"], 3);
+}
+
+#[test]
+fn errors_are_json_where_json_was_asked_for() {
+    let site = Site::new(JOB);
+    site.write("depot.csv", "note,units\na,4\nb,many\n");
+    let refused = site.run(&format!("run {INPUTS} --format json")).exits(2);
+    let error = &refused.json()["error"];
+    assert_eq!((&error["kind"], &error["exit_code"]), (&json!("invalid"), &json!(2)));
+    assert!(refused.err.contains(error["message"].as_str().unwrap()));
+    let place = ["table", "row", "column", "header"].map(|field| error["faults"][0][field].clone());
+    assert_eq!(json!(place), json!(["depot.csv", 3, 2, "units"]));
+
+    for (line, words) in [("plan none.toml", "none.toml"), ("plan job.toml --wait", "--wait")] {
+        let error = &site.run(&format!("{line} --format=json")).exits(2).json()["error"];
+        assert!(error["message"].as_str().unwrap().contains(words), "{error}");
+        assert_eq!(site.run(line).exits(2).out, "");
+    }
+}

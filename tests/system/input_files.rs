@@ -80,7 +80,7 @@ fn check_counts_the_keys_of_a_join_and_warns_if_none_is_shared() {
 
     site.write("depot.csv", "id,units\nK7,10\n");
     for command in ["check", "run"] {
-        let said = ["Warning: `shop` and `depot` share no key", r#"that `shop` lacks: "k7""#];
+        let said = ["warning: `shop` and `depot` share no key", r#"that `shop` lacks: "k7""#];
         assert_eq!(site.run(&format!("{command} {INPUTS}")).exits(0).says(&said).out, "value  0\n");
     }
 }
@@ -100,7 +100,7 @@ fn members_of_a_group_need_share_keys_only_with_the_party_that_they_are_joined_w
             command += &format!(" --input {member}={member}.csv");
         }
         let said = site.run(&command).exits(0).err;
-        let warnings = said.lines().filter_map(|line| line.strip_prefix("Warning: "));
+        let warnings = said.lines().filter_map(|line| line.strip_prefix("warning: "));
         warnings.filter_map(|line| line.split('.').next()).collect::<Vec<_>>().join("; ")
     };
     let across = "dot(g.key, hub.key)";

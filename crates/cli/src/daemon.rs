@@ -1,5 +1,6 @@
 //! The daemons' programs.
 
+use std::ffi::OsString;
 use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -14,7 +15,7 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::enclave::SIMULATED;
+use crate::work::SIMULATED;
 use crate::{Error, Result};
 
 /// Serves jobs until SIGTERM or SIGINT. SIGHUP reloads network.toml and the keys. It logs to standard error.
@@ -81,10 +82,10 @@ struct Hosting {
     pccs: String,
 }
 
-pub(crate) async fn serve(role: Role) -> Result<()> {
+pub(crate) async fn serve(role: Role, words: Vec<OsString>) -> Result<()> {
     let command = clap::Command::new(format!("hushmath-{role}"));
     let command = if role == Role::Enclave { Hosting::augment_args(command) } else { command };
-    let matches = Arguments::augment_args(command).get_matches();
+    let matches = Arguments::augment_args(command).get_matches_from(words);
     let arguments = Arguments::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     let stopped = stop_signal([SignalKind::interrupt(), SignalKind::terminate()])?;
     let mut hangups = catch(SignalKind::hangup())?;

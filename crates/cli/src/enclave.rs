@@ -1,18 +1,11 @@
-//! The flags about an enclave, and the warning about a simulated one.
+//! The flags about an enclave.
 
 use hushmath_job::Protocol;
 use hushmath_node::{EnclaveSetup, Prepared};
 
 use crate::arguments::Enclave;
-use crate::terminal::tell;
+use crate::work::{Console, SIMULATED};
 use crate::{Error, Result};
-
-pub(crate) const SIMULATED: &str =
-    "the enclave is simulated, so nothing protects the inputs from the machine that runs it";
-
-pub(crate) fn warn_of_simulation() {
-    tell(format_args!("warning: {SIMULATED}"));
-}
 
 impl Enclave {
     /// The enclave that the flags describe, or `None` if the job has none.
@@ -29,7 +22,7 @@ impl Enclave {
             )));
         }
         if self.simulate_enclave {
-            warn_of_simulation();
+            Console::terminal().warn(SIMULATED);
         }
         let mut setup = EnclaveSetup::default();
         (setup.image, setup.simulated) = (self.enclave_image.clone(), self.simulate_enclave);

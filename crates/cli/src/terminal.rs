@@ -2,12 +2,20 @@
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::UNIX_EPOCH;
 
 pub(crate) use hushmath_node::timestamp;
 use hushmath_report::printable_json;
 
 use crate::{Error, Result};
+
+static HAS_EMITTED: AtomicBool = AtomicBool::new(false);
+
+/// Whether anything has gone to standard output.
+pub(crate) fn has_emitted() -> bool {
+    HAS_EMITTED.load(Ordering::Relaxed)
+}
 
 /// Writes to standard output. A reader that has gone, as `head` does, is no error.
 pub(crate) fn emit(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
@@ -38,6 +46,7 @@ pub(crate) fn now() -> String {
 }
 
 fn flushed(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    HAS_EMITTED.store(true, Ordering::Relaxed);
     let mut out = BufWriter::new(io::stdout().lock());
     write(&mut out).and_then(|()| out.flush())
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod members;
 pub(crate) mod pool;
+mod reading;
 mod settings;
 
 use std::ffi::OsString;
@@ -13,7 +14,9 @@ use hushmath_job::Protocol;
 use hushmath_net::{Address, Role};
 use hushmath_node::Home;
 
-pub(crate) use self::settings::flag;
+pub(crate) use self::reading::check_distinct;
+pub use self::settings::flag;
+use crate::work::parse_fingerprint;
 
 const EXIT_CODES: &str = "Exit codes:
   0  done
@@ -77,12 +80,12 @@ pub(crate) enum Command {
         enclave: Enclave,
     },
     /// Approve a job; a receiver also publishes its key
-    Join(JobAtHome),
+    Join(Change),
     /// Join a job and upload this party's input; returns once it is durable
     Submit {
         #[command(flatten)]
         at: JobAtHome,
-        /// This party's file: CSV, .xlsx, or - for standard input
+        /// This party's file: CSV, .csv.gz, .xlsx, Parquet, or - for standard input
         #[arg(long, value_name = "FILE")]
         input: PathBuf,
         #[command(flatten)]
@@ -93,6 +96,9 @@ pub(crate) enum Command {
         /// Replace the input that this party has submitted, if the computation has not begun
         #[arg(long)]
         replace: bool,
+        /// How to print what was read, and what became of it
+        #[arg(long, value_enum, default_value_t)]
+        format: Report,
     },
     /// Say who has submitted, and what is waited for
     Status {
@@ -117,9 +123,9 @@ pub(crate) enum Command {
         format: Format,
     },
     /// As a receiver, have a survey go on with the parties that have submitted
-    Close(JobAtHome),
+    Close(Change),
     /// End a job before any result is released; a party of a survey only withdraws its input
-    Cancel(JobAtHome),
+    Cancel(Change),
     /// Save the signed record of who approved a job and what became of it, or check such a record
     Audit(Audit),
     /// List or delete the datasets that a party keeps at the server
@@ -250,7 +256,7 @@ pub(crate) struct JobFile {
 pub(crate) struct Local {
     #[command(flatten)]
     pub job: JobFile,
-    /// A party's file: CSV, .xlsx, or - for standard input
+    /// A party's file: CSV, .csv.gz, .xlsx, Parquet, or - for standard input
     #[arg(long, value_name = "PARTY=FILE", value_parser = named_file)]
     pub input: Vec<(String, PathBuf)>,
     #[command(flatten)]
@@ -269,8 +275,18 @@ pub(crate) struct JobAtHome {
     #[arg(long)]
     pub home: PathBuf,
     /// Do nothing unless the job file has this fingerprint, from `hushmath plan`
-    #[arg(long, value_name = "HEX", value_parser = fingerprint)]
+    #[arg(long, value_name = "HEX", value_parser = parse_fingerprint)]
     pub fingerprint: Option<[u8; 32]>,
+}
+
+/// A member's change to a job.
+#[derive(Args)]
+pub(crate) struct Change {
+    #[command(flatten)]
+    pub at: JobAtHome,
+    /// How to print how the job then stands
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Report,
 }
 
 #[derive(Args)]
@@ -307,8 +323,7 @@ pub(crate) struct Reading {
 
 /// The command line, with `yes` written out for a bare `--keep-totals`, so that a file's name after
 /// it is not taken for its value.
-pub(crate) fn words() -> Vec<OsString> {
-    let mut words: Vec<OsString> = std::env::args_os().collect();
+pub(crate) fn spelt_out(mut words: Vec<OsString>) -> Vec<OsString> {
     for at in 0..words.len() {
         let next = words.get(at + 1).and_then(|word| word.to_str()).unwrap_or_default();
         let is_value = matches!(next, "yes" | "no") || next.contains('=') && !next.starts_with('-');
@@ -317,6 +332,12 @@ pub(crate) fn words() -> Vec<OsString> {
         }
     }
     words
+}
+
+/// Whether the command line has `--format json`, however wrong the rest of it is.
+pub(crate) fn asks_for_json(words: &[OsString]) -> bool {
+    words.iter().any(|word| word == "--format=json")
+        || words.windows(2).any(|pair| pair == ["--format", "json"])
 }
 
 #[derive(Args)]
@@ -429,12 +450,6 @@ fn named_address(text: &str) -> Result<(String, Address), String> {
     let (name, address) =
         text.split_once('=').ok_or("name the daemon too, as in server=10.0.0.5:7400")?;
     Ok((name.to_owned(), address.parse().map_err(|error| format!("{error}"))?))
-}
-
-/// A part will not do, since another job could be made to share it.
-fn fingerprint(text: &str) -> Result<[u8; 32], String> {
-    hex::FromHex::from_hex(text.trim())
-        .map_err(|_| "give all 64 hex digits from the first line of `hushmath plan`".to_owned())
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {

@@ -2,7 +2,8 @@
 
 use hushmath_text::Setting;
 
-pub(crate) fn flag(setting: Setting) -> &'static str {
+/// How the command line spells a setting.
+pub fn flag(setting: Setting) -> &'static str {
     match setting {
         Setting::Home => "--home",
         Setting::Wait => "--wait",

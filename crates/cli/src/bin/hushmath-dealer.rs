@@ -3,5 +3,5 @@
 mod allocator;
 
 fn main() {
-    hushmath::daemon_main(hushmath_net::Role::Dealer)
+    hushmath::daemon_main(hushmath_net::Role::Dealer, std::env::args_os())
 }

@@ -4,5 +4,5 @@
 mod allocator;
 
 fn main() {
-    hushmath::daemon_main(hushmath_net::Role::Enclave)
+    hushmath::daemon_main(hushmath_net::Role::Enclave, std::env::args_os())
 }

@@ -3,5 +3,5 @@
 mod allocator;
 
 fn main() {
-    hushmath::daemon_main(hushmath_net::Role::Player)
+    hushmath::daemon_main(hushmath_net::Role::Player, std::env::args_os())
 }

@@ -3,5 +3,5 @@
 mod allocator;
 
 fn main() {
-    hushmath::daemon_main(hushmath_net::Role::Proxy)
+    hushmath::daemon_main(hushmath_net::Role::Proxy, std::env::args_os())
 }

@@ -3,5 +3,5 @@
 mod allocator;
 
 fn main() {
-    hushmath::daemon_main(hushmath_net::Role::Server)
+    hushmath::daemon_main(hushmath_net::Role::Server, std::env::args_os())
 }

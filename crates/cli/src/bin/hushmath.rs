@@ -4,5 +4,5 @@
 mod allocator;
 
 fn main() {
-    hushmath::main()
+    hushmath::main(std::env::args_os())
 }

@@ -25,7 +25,7 @@ pub(super) async fn audit(Audit { job, home, out, verify }: Audit) -> Result<()>
 }
 
 async fn save(at: &JobAtHome, out: Option<&Path>) -> Result<()> {
-    let record = at.client(&at.job()?, false).await?.audit().await?;
+    let record = at.open()?.client(false).await?.audit().await?;
     let Some(path) = out else {
         return emit_or_fail(|out| out.write_all(record.to_json().as_bytes()));
     };

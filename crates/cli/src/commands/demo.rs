@@ -11,9 +11,10 @@ use rand::rngs::StdRng;
 use rand::seq::SliceRandom;
 use rand::{Rng, SeedableRng};
 
-use super::deployment::{self, Outcome};
+use super::local::{exit_on, interruption};
 use crate::terminal::{emit, now};
-use crate::{Error, Result, files};
+use crate::work::{self, Console, Spent, deployment};
+use crate::{Error, Result};
 
 const JOB: &str = include_str!("demo.toml");
 /// The people of the town, of whom each organisation knows only some.
@@ -22,7 +23,8 @@ const PEOPLE: usize = 1200;
 const IN_TRIAL: usize = 3;
 
 pub(super) async fn demo() -> Result<()> {
-    let job = files::prepare(Path::new("demo.toml"), JOB, None)?;
+    let console = Console::terminal();
+    let job = work::prepare(&console, Path::new("demo.toml"), JOB, None)?;
     let files = made_up_files();
     let tables = || -> Result<Vec<Table>> {
         let read = |(party, file): (usize, &String)| {
@@ -34,13 +36,15 @@ pub(super) async fn demo() -> Result<()> {
 
     let started = std::time::Instant::now();
     let given = tables()?.into_iter().map(Some).collect();
-    let outcome = deployment::run(&job, &Default::default(), given).await?;
+    let outcome =
+        deployment::run(&console, &job, &Default::default(), given, interruption()?).await?;
+    let outcome = outcome.unwrap_or_else(exit_on);
     let seconds = started.elapsed().as_secs_f64();
     let clear = job.plan().run_clear(&tables()?).map_err(Error::temporary)?;
     let (trust, now) = (job.trust()?, now());
     let report = Report::new(job.plan(), &outcome.outputs, Origin::Trial(outcome.job_id), &now);
     emit(|out| {
-        who_saw_what(out, &outcome, &trust.daemons)?;
+        who_saw_what(out, &outcome.spent, &trust.daemons)?;
         side_by_side(out, &report, &Report::new(job.plan(), &clear, Origin::Clear, &now))?;
         report.note_withheld(out)
     })?;
@@ -82,19 +86,15 @@ fn introduce(out: &mut dyn Write, job: &Prepared, files: &[String]) -> io::Resul
     })
 }
 
-fn who_saw_what(
-    out: &mut dyn Write,
-    outcome: &Outcome,
-    daemons: &[(&str, &str)],
-) -> io::Result<()> {
+fn who_saw_what(out: &mut dyn Write, spent: &Spent, daemons: &[(&str, &str)]) -> io::Result<()> {
     writeln!(out, "\nWho saw what")?;
-    for (index, party) in outcome.participants.iter().enumerate() {
+    for (index, party) in spent.participants.iter().enumerate() {
         let more =
             if index == 0 { ", and the answer with the sums and counts behind it" } else { "" };
         let saw = format!("its own file{more}; it sent {}, encrypted", size(party.sent));
         writeln!(out, "{}", paragraph(&format!("  {:<9} ", party.name), &saw))?;
     }
-    for usage in &outcome.daemons {
+    for usage in &spent.daemons {
         // A daemon has one entry for the protocol, and one for the join.
         let entries = daemons.iter().filter(|(name, _)| name.starts_with(&usage.name));
         let sees = entries.map(|(_, sees)| *sees).collect::<Vec<_>>().join("; also ");

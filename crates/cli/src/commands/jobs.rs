@@ -24,10 +24,7 @@ pub(super) async fn jobs(command: Jobs) -> Result<()> {
                     answered.join(", ")
                 ),
                 Role::Party if job.is_invited => {
-                    format!(
-                        "Job {} is a survey, and goes on without an input from this party.",
-                        title(&job)
-                    )
+                    format!("Job {} is a survey, and has no input from this party.", title(&job))
                 }
                 Role::Party | Role::Server | Role::Player => {
                     format!("Job {} has ended.", title(&job))

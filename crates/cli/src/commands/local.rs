@@ -1,62 +1,43 @@
 //! The commands that have every party's file at hand: `check` and `run`.
 
-use hushmath_job::RunError;
-use hushmath_node::Trial;
-use hushmath_report::{Origin, padding};
-use hushmath_text::{counted, size};
+use std::time::Instant;
 
-use super::deployment::{self, Usage};
-use super::{answer, pairing};
-use crate::arguments::{Enclave, Local};
-use crate::progress::Bar;
-use crate::terminal::tell;
-use crate::{Error, Result, summary};
+use hushmath_job::Job;
+use hushmath_node::Trial;
+use hushmath_report::padding;
+use hushmath_table::Source;
+use hushmath_text::{counted, size};
+use tokio::signal::unix::SignalKind;
+
+use super::print;
+use crate::Result;
+use crate::arguments::{Enclave, Format, Local, check_distinct};
+use crate::daemon::stop_signal;
+use crate::terminal::{emit_json, tell};
+use crate::work::processes::Usage;
+use crate::work::{self, Checked, Console, Spent};
 
 /// With more parties than this, the summary has one line for all parties.
 const MOST_LINES: usize = 12;
 
 pub(super) fn check(arguments: &Local) -> Result<()> {
-    let prepared = arguments.job.prepare()?;
-    let (plan, job) = (prepared.plan(), prepared.plan().job());
-    let paths = arguments.paths(job)?;
-    let tables = arguments.tables(&prepared, &paths)?;
-    let mut given = tables.iter();
-    let by_party: Vec<_> = paths.iter().map(|path| path.and_then(|_| given.next())).collect();
-    for (party, table) in by_party.iter().enumerate() {
-        let Some(table) = table else { continue };
-        summary::show(plan, party, table)?;
+    let console = Console::terminal();
+    let prepared = work::read_job(&console, &arguments.job.path, arguments.job.protocol)?;
+    let job = prepared.plan().job();
+    let sources = arguments.sources(job)?;
+    let missing = flags_for_lacking(job, &sources);
+    let tables = work::all_read(job, work::read_tables(&console, &prepared, sources))?;
+    let Checked { findings, answer } = work::check(&console, &prepared, tables)?;
+    if let Some(answer) = answer {
+        return print::answer(&answer, arguments.format);
     }
-    pairing::check(plan, &by_party)?;
-    if let Some(missing) = without_file(job, &paths) {
-        tell(format_args!(
-            "Job {} is valid. To answer it in the clear, add {missing}.",
-            job.name()
-        ));
-        return Ok(());
-    }
-    let bar = Bar::doing("check", "computing in the clear");
-    let mut given = tables.into_iter();
-    let table = |(party, path): (usize, &Option<_>)| {
-        path.and_then(|_| given.next()).map_or_else(|| plan.empty_table(party), Ok)
-    };
-    let tables = paths.iter().enumerate().map(table).collect::<Result<Vec<_>, _>>()?;
-    let outputs = plan.run_clear(&tables).map_err(|error| match error {
-        RunError::Table(error) => error.into(),
-        other => Error::invalid(other),
-    })?;
-    drop(bar);
-    answer::print(
-        &prepared,
-        (&outputs, &with_file(job, &paths)),
-        Origin::Clear,
-        None,
-        arguments.format,
-    )
+    tell(format_args!("Job {} is valid. To answer it in the clear, add {missing}.", job.name()));
+    if matches!(arguments.format, Format::Json) { emit_json(&findings) } else { Ok(()) }
 }
 
 pub(super) async fn run(arguments: &Local, enclave: &Enclave) -> Result<()> {
-    let started = std::time::Instant::now();
-    let prepared = arguments.job.prepare()?;
+    let (started, console) = (Instant::now(), Console::terminal());
+    let prepared = work::read_job(&console, &arguments.job.path, arguments.job.protocol)?;
     let job = prepared.plan().job();
     prepared.trust()?;
     let mut trial = Trial::default();
@@ -64,34 +45,22 @@ pub(super) async fn run(arguments: &Local, enclave: &Enclave) -> Result<()> {
         enclave.check()?;
         trial.enclave = enclave;
     }
-    let paths = arguments.paths(job)?;
-    if let Some(missing) = without_file(job, &paths) {
-        let who = job.min_parties().map_or("every party needs".to_owned(), |quorum| {
-            format!("at least {quorum} parties need")
-        });
-        return Err(Error::invalid(format!("{who} a file; add {missing}")));
+    let sources = arguments.sources(job)?;
+    let missing = flags_for_lacking(job, &sources);
+    if !missing.is_empty() {
+        return Err(work::too_few(job, "file").with_remedy(format!("add {missing}")));
     }
-    let tables = arguments.tables(&prepared, &paths)?;
-    pairing::warn_of_no_overlap(prepared.plan(), &tables)?;
-    let mut given = tables.into_iter();
-    let tables = paths.iter().map(|path| path.and_then(|_| given.next())).collect();
-    let outcome = deployment::run(&prepared, &trial, tables).await?;
-    let origin = Origin::Trial(outcome.job_id);
-    answer::print(
-        &prepared,
-        (&outcome.outputs, &with_file(job, &paths)),
-        origin,
-        None,
-        arguments.format,
-    )?;
+    let tables = work::all_read(job, work::read_tables(&console, &prepared, sources))?;
+    let outcome = work::run(&console, &prepared, &trial, tables, interruption()?).await?;
+    let (answer, Spent { participants: mut lines, daemons }) = outcome.unwrap_or_else(exit_on);
+    print::answer(&answer, arguments.format)?;
 
-    let mut lines = outcome.participants;
     if lines.len() > MOST_LINES {
         let all = Usage { name: counted(lines.len() as u64, "participant"), ..Usage::default() };
         lines = vec![lines.iter().fold(all, Usage::plus)];
     }
     let participants = lines.len();
-    lines.extend(outcome.daemons);
+    lines.extend(daemons);
     let width = lines.iter().map(|usage| usage.name.len()).max().unwrap_or(0);
     tell(format_args!(
         "\nJob {} under {} took {:.2} s.",
@@ -111,19 +80,34 @@ pub(super) async fn run(arguments: &Local, enclave: &Enclave) -> Result<()> {
     Ok(())
 }
 
-/// The names of the parties that have a file.
-fn with_file(job: &hushmath_job::Job, paths: &[Option<&std::path::Path>]) -> Vec<String> {
-    let given = job.parties().iter().zip(paths).filter(|(_, path)| path.is_some());
-    given.map(|(party, _)| party.name().to_owned()).collect()
+/// Catches the signals that stop a trial, so that it can remove its homes first.
+pub(super) fn interruption() -> Result<impl Future<Output = i32>> {
+    stop_signal([SignalKind::interrupt(), SignalKind::terminate(), SignalKind::hangup()])
 }
 
-/// The flags that would give enough further parties a file, if the job has too few.
-fn without_file(job: &hushmath_job::Job, paths: &[Option<&std::path::Path>]) -> Option<String> {
-    let lacking =
-        job.min_parties().unwrap_or(paths.len()).saturating_sub(paths.iter().flatten().count());
-    let missing = job.parties().iter().zip(paths).filter(|(_, path)| path.is_none()).take(lacking);
-    let flags: Vec<String> =
-        missing.map(|(party, _)| format!("--input {}=FILE", party.name())).collect();
-    let more = if flags.len() > MOST_LINES { " and so on" } else { "" };
-    (!flags.is_empty()).then(|| format!("{}{more}", flags[..flags.len().min(MOST_LINES)].join(" ")))
+/// Exits with the code that a shell gives a program which this signal has ended.
+pub(super) fn exit_on<T>(signal: i32) -> T {
+    std::process::exit(128 + signal)
+}
+
+impl Local {
+    /// The file of each party that has one, with that party's index.
+    fn sources(&self, job: &Job) -> Result<Vec<(usize, Source)>> {
+        check_distinct(&self.input)?;
+        let names: Vec<&str> = job.parties().iter().map(|party| party.name()).collect();
+        let mut sources = Vec::new();
+        for (name, path) in &self.input {
+            let party = work::party_named(job, name, "--input")?;
+            sources.push((party, self.reading.source(name, &names, path)?));
+        }
+        Ok(sources)
+    }
+}
+
+/// The flags that would give enough further parties a file. There are none if the job has enough.
+fn flags_for_lacking(job: &Job, sources: &[(usize, Source)]) -> String {
+    let lacking = work::lacking(job, sources.iter().map(|(party, _)| *party));
+    let flags = lacking.iter().take(MOST_LINES).map(|party| format!("--input {party}=FILE"));
+    let more = (lacking.len() > MOST_LINES).then(|| "and so on".to_owned());
+    flags.chain(more).collect::<Vec<_>>().join(" ")
 }

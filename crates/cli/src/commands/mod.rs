@@ -1,47 +1,50 @@
 //! The commands of `hushmath`.
 
-mod answer;
 mod audit;
 mod dataset;
 mod demo;
-mod deployment;
 mod jobs;
 mod local;
 mod member;
 mod members;
 mod operate;
-mod pairing;
-mod plan;
 pub(crate) mod pool;
-mod processes;
+mod print;
 mod setup;
 
 use crate::Result;
-use crate::arguments::Command;
+use crate::arguments::{Change, Command};
+use crate::work::plan::Description;
+use crate::work::{self, Console, processes};
 
 pub(crate) async fn dispatch(command: Command) -> Result<()> {
     match command {
         Command::Demo => demo::demo().await,
         Command::New(arguments) => setup::new(arguments),
         Command::Plan { job, home, format } => {
-            plan::plan(&*job.prepare()?, home.as_deref(), format)
+            let job = work::read_job(&Console::terminal(), &job.path, job.protocol)?;
+            print::plan(&Description::new(job, home.as_deref())?, format)
         }
         Command::Check(arguments) => local::check(&arguments),
         Command::Run { local, enclave } => local::run(&local, &enclave).await,
         Command::Keygen(arguments) => setup::keygen(arguments),
         Command::Members(command) => members::dispatch(command),
         Command::Init { job, dir, address, enclave } => setup::init(&job, &dir, address, &enclave),
-        Command::Join(at) => member::join(&at).await,
-        Command::Submit { at, input, reading, wait, replace } => {
-            member::submit(&at, &input, &reading, wait, replace).await
+        Command::Join(Change { at, format }) => member::changed(&at.open()?.join().await?, format),
+        Command::Submit { at, input, reading, wait, replace, format } => {
+            member::submit(&at, &input, &reading, (wait, replace), format).await
         }
         Command::Status { at, format } => member::status(&at, format).await,
         Command::Result { at, wait, timeout, format } => {
-            member::result(&at, wait, timeout, format).await
+            print::answer(&at.open()?.result(wait, timeout).await?, format)
         }
-        Command::Close(at) => member::close(&at).await,
+        Command::Close(Change { at, format }) => {
+            member::changed(&at.open()?.close().await?, format)
+        }
         Command::Audit(arguments) => audit::audit(arguments).await,
-        Command::Cancel(at) => member::cancel(&at).await,
+        Command::Cancel(Change { at, format }) => {
+            member::changed(&at.open()?.cancel().await?, format)
+        }
         Command::Dataset(command) => dataset::dataset(command).await,
         Command::Pool(command) => pool::dispatch(command).await,
         Command::Jobs(command) => jobs::jobs(command).await,

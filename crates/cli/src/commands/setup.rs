@@ -9,10 +9,10 @@ use hushmath_text::{shown, typed_text};
 use toml::de::DeTable;
 
 use super::members::print_entry;
-use crate::arguments::{Enclave, JobFile, Keygen, New};
-use crate::files::{self, check_distinct};
+use crate::arguments::{Enclave, JobFile, Keygen, New, check_distinct};
 use crate::terminal::{emit, tell};
-use crate::{Error, Result};
+use crate::work::{self, Console};
+use crate::{Error, Result, files};
 
 pub(super) fn new(arguments: New) -> Result<()> {
     let mut inputs: Vec<_> =
@@ -61,7 +61,7 @@ pub(super) fn init(
     enclave: &Enclave,
 ) -> Result<()> {
     let text = files::job_text(&file.path)?;
-    let job = files::prepare(&file.path, &text, file.protocol)?;
+    let job = work::prepare(&Console::terminal(), &file.path, &text, file.protocol)?;
     let (copy, text) = (
         dir.join("job.toml"),
         file.protocol.map_or(text.clone(), |protocol| with_protocol(&text, protocol)),

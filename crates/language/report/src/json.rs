@@ -6,14 +6,16 @@ use std::io::{self, Write};
 
 use hushmath_job::Value;
 use hushmath_text::printable;
+use serde_json::json;
 
 use crate::report::Report;
+use crate::table::{Kind, tables};
 
 impl Report<'_> {
     /// Writes the job's name and id, and the outputs with all their digits.
     pub fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
         let job = self.plan.job();
-        let about = serde_json::json!({
+        let about = json!({
             "name": job.name(), "id": self.origin.id(), "protocol": job.protocol().name(), "finished_at": self.finished_at,
             "parties": self.parties,
         });
@@ -23,6 +25,28 @@ impl Report<'_> {
             json_value(out, value)?;
         }
         writeln!(out, "\n  }}\n}}")
+    }
+
+    /// Writes one output as a data frame: the `levels` of its index, its `columns`, and `rows` that
+    /// each have their labels and then their cells. Of a model, that is the table of its terms.
+    pub fn write_frame(&self, output: &str, out: &mut dyn Write) -> io::Result<()> {
+        let found = self.outputs().find(|(name, ..)| *name == output);
+        let table = found.and_then(|(_, value, layout)| tables(value, layout).into_iter().next());
+        let table = table.ok_or(io::ErrorKind::NotFound)?;
+        let columns: Vec<_> = (0..table.width()).map(|column| table.header(column)).collect();
+        let (levels, columns) = (json!(table.label_headers), json!(columns));
+        write!(out, r#"{{"levels": {levels}, "columns": {columns}, "rows": ["#)?;
+        for (index, row) in table.rows().enumerate() {
+            let mut labels: Vec<_> = table.labels(&row).map(|label| json!(label)).collect();
+            if let (Kind::Rows, Some(last)) = (table.kind, labels.last_mut()) {
+                *last = json!(last.as_str().and_then(|number| number.parse::<u64>().ok()));
+            }
+            write!(out, "{}[{}, ", if index == 0 { "" } else { ", " }, json!(labels))?;
+            let cells: Vec<_> = (0..table.width()).map(|column| table.cell(&row, column)).collect();
+            json_list(out, ['[', ']'], &cells, |out, cell| json_value(out, cell))?;
+            write!(out, "]")?;
+        }
+        write!(out, "]}}")
     }
 }
 

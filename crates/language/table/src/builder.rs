@@ -164,6 +164,8 @@ impl<'a> Builder<'a> {
         };
         self.faults.into_result()?;
         let headers = self.headings.iter().map(|heading| heading.text.clone()).collect();
-        Table::new(self.cells, self.rows, headers, keys)
+        let mut table = Table::new(self.cells, self.rows, headers, keys)?;
+        table.stop = stop.clone();
+        Ok(table)
     }
 }

@@ -76,7 +76,7 @@ impl Source {
         Self { batches: Some(Arc::new(Some(batches).into())), ..Self::from_bytes(name, []) }
     }
 
-    /// Ends a reading with [`Error::Stopped`] soon after `flag` is set.
+    /// Ends a reading with [`Error::Stopped`] soon after `flag` is set, and any work on the table's rows.
     #[doc(hidden)]
     #[must_use]
     pub fn stop_when(self, flag: Arc<AtomicBool>) -> Self {

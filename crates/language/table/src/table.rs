@@ -5,6 +5,7 @@ use std::{fmt, io};
 use sha2::{Digest, Sha256};
 
 use crate::spool::{Spool, SpoolReader};
+use crate::stop::Stop;
 use crate::{Error, key};
 
 /// Rows that have all passed their schema's checks, in key order if the schema has a key.
@@ -15,6 +16,8 @@ pub struct Table {
     headers: Vec<String>,
     keys: Keys,
     digest: [u8; 32],
+    /// What would have ended its reading also ends any work on its rows.
+    pub(crate) stop: Stop,
 }
 
 /// The distinct keys of a table. The default is that of a table without a key.
@@ -133,9 +136,11 @@ impl Table {
             if rows == 0 {
                 return None;
             }
-            let block = read_block(&mut reader, rows as usize, self.headers.len());
+            let block = self.stop.check().and_then(|()| {
+                read_block(&mut reader, rows as usize, self.headers.len()).map_err(Error::Temporary)
+            });
             left = if block.is_ok() { left - rows } else { 0 };
-            Some(block.map_err(Error::Temporary))
+            Some(block)
         })
     }
 
@@ -161,7 +166,14 @@ impl Table {
                 digest.update(reader.chunk().map_err(Error::Temporary)?);
             }
         }
-        Ok(Self { cells, rows, headers, keys, digest: digest.finalize().into() })
+        Ok(Self {
+            cells,
+            rows,
+            headers,
+            keys,
+            digest: digest.finalize().into(),
+            stop: Stop::default(),
+        })
     }
 }
 

@@ -4,6 +4,7 @@ use std::fmt::{self, Display};
 use std::path::PathBuf;
 
 use hushmath_job::{Job, Party};
+use hushmath_table::Fault;
 use hushmath_text::Setting;
 use tonic::{Code, Status};
 
@@ -23,6 +24,8 @@ pub struct Error {
     cause: String,
     remedy: Option<String>,
     damaged_file: Option<Box<DamagedFile>>,
+    /// What the cause lists as wrong in tables.
+    faults: Vec<Fault>,
 }
 
 /// A stored file that is not as it was written.
@@ -50,7 +53,14 @@ pub enum ErrorKind {
 impl Error {
     /// An error of some kind, with no remedy yet.
     pub fn new(kind: ErrorKind, cause: impl ToString) -> Self {
-        Error { kind, is_late: false, cause: cause.to_string(), remedy: None, damaged_file: None }
+        Error {
+            kind,
+            is_late: false,
+            cause: cause.to_string(),
+            remedy: None,
+            damaged_file: None,
+            faults: Vec::new(),
+        }
     }
 
     /// An error of kind [`ErrorKind::Invalid`].
@@ -103,6 +113,17 @@ impl Error {
     /// The damaged or missing file of this member's home that caused the error, if one did.
     pub fn damaged_file(&self) -> Option<&DamagedFile> {
         self.damaged_file.as_deref()
+    }
+
+    /// The faults in tables that the cause lists, each with its place.
+    pub fn faults(&self) -> &[Fault] {
+        &self.faults
+    }
+
+    /// This error followed by another, as one of this one's kind.
+    pub fn and(self, other: Error) -> Self {
+        let both = Error::new(self.kind, format!("{self}\nerror: {other}"));
+        Error { faults: [self.faults, other.faults].concat(), ..both }
     }
 
     /// The job's plan differs from the one that it was opened with.
@@ -324,7 +345,8 @@ impl From<hushmath_store::Error> for Error {
 
 impl From<hushmath_table::Error> for Error {
     fn from(error: hushmath_table::Error) -> Self {
-        if error.is_io() { Error::temporary(error) } else { Error::invalid(error) }
+        let kind = if error.is_io() { ErrorKind::Temporary } else { ErrorKind::Invalid };
+        Error { faults: error.faults().to_vec(), ..Error::new(kind, error) }
     }
 }
 

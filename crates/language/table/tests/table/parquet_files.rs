@@ -176,9 +176,10 @@ fn a_reading_stops_when_it_is_told_to() {
     for bytes in [bytes, text.into(), workbook(&[("Data", &rows("id|x\n1|2"))])] {
         let (flag, length) = (Arc::new(AtomicBool::new(false)), bytes.len() as u64);
         let source = file(bytes).stop_when(flag.clone());
-        assert!(Table::read(&source, &declared()).is_ok());
+        let table = Table::read(&source, &declared()).unwrap();
         let source =
             source.on_progress(move |done, _| flag.store(done == length, Ordering::Relaxed));
         assert!(matches!(Table::read(&source, &declared()), Err(Error::Stopped)));
+        assert!(matches!(table.blocks(1).next(), Some(Err(Error::Stopped))));
     }
 }

@@ -4,8 +4,10 @@
 //! its standard input closes, and then reports its usage and removes the homes. That input closes
 //! however the parent ends, so even `kill -9` leaves nothing behind.
 
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
+use std::sync::OnceLock;
 use std::time::Duration;
 
 use hushmath_net::Role;
@@ -15,7 +17,6 @@ use tempfile::TempDir;
 use tokio::io::{AsyncBufReadExt, BufReader, Lines};
 use tokio::process::{Child, ChildStdout, Command};
 
-use super::deployment::Usage;
 use crate::terminal::emit;
 use crate::{Error, Result};
 
@@ -26,8 +27,48 @@ const TIME_TO_STOP: Duration = Duration::from_secs(5);
 /// How the name of the folder with the homes starts. A daemon's process removes no other folder.
 const PREFIX: &str = "hushmath-run-";
 
+/// The program and the first arguments that start the command line, if this process is not it.
+static COMMAND_LINE: OnceLock<(PathBuf, Vec<OsString>)> = OnceLock::new();
+
+/// What one member spent.
+#[derive(Default)]
+pub(crate) struct Usage {
+    pub name: String,
+    /// The id of its process, if it is a daemon.
+    pub process: u32,
+    /// A daemon's CPU time, or the time that a participant took to join and submit.
+    pub time: Duration,
+    pub sent: u64,
+    pub received: u64,
+}
+
+impl Usage {
+    pub(crate) fn plus(self, other: &Usage) -> Usage {
+        Usage {
+            time: self.time + other.time,
+            sent: self.sent + other.sent,
+            received: self.received + other.received,
+            ..self
+        }
+    }
+}
+
+/// Says how to start the command line, in a process that is an interpreter. Only the first call counts.
+pub fn start_again_with(program: PathBuf, arguments: Vec<OsString>) {
+    COMMAND_LINE.get_or_init(|| (program, arguments));
+}
+
+fn command_line() -> std::io::Result<Command> {
+    let Some((program, arguments)) = COMMAND_LINE.get() else {
+        return std::env::current_exe().map(Command::new);
+    };
+    let mut command = Command::new(program);
+    command.args(arguments);
+    Ok(command)
+}
+
 /// The `main` of a daemon's process.
-pub(super) async fn child(
+pub(crate) async fn child(
     deployment: &Path,
     name: &str,
     enclave_image: Option<PathBuf>,
@@ -89,7 +130,7 @@ impl Deployment {
             .filter(|member| member.role != Role::Party)
         {
             let failed = |error| Error::temporary(format!("cannot start {}: {error}", member.name));
-            let mut command = Command::new(std::env::current_exe().map_err(failed)?);
+            let mut command = command_line().map_err(failed)?;
             // The child gets a process group of its own, so that Ctrl-C does not end it before it has cleaned up.
             command
                 .args(["child-daemon", "--"])

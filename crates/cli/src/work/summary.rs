@@ -1,52 +1,58 @@
-//! What was read from a party's file, so that its owner can see a misread. None of it is sent.
+//! What was read from a party's table, so that its owner can see a misread. None of it is sent.
 
 use hushmath_job::{Plan, decimal_text, legible, legible_quoted};
 use hushmath_report::plan::spellings;
 use hushmath_table::{Cells, Column, Kind, Table};
 use hushmath_text::{counted, first_few};
+use serde_json::{Map, Value, json};
 
+use super::console::Console;
+use super::progress::Bar;
 use crate::Result;
-use crate::progress::Bar;
-use crate::terminal::tell;
 
 const BLOCK_ROWS: usize = 2048;
 const SHOWN_LABELS: usize = 20;
 
-/// Writes the number of rows and keys, and a line for each of the party's columns, to standard error.
-pub(crate) fn show(plan: &Plan, party: usize, table: &Table) -> Result<()> {
+/// Tells the number of rows and keys, and a line for each of the party's columns. It gives the same as JSON.
+pub(super) fn show(console: &Console, plan: &Plan, party: usize, table: &Table) -> Result<Value> {
     let (name, rows) = (plan.job().parties()[party].name(), counted(table.rows(), "row"));
-    tell(format_args!("{name}: {rows}, all valid"));
-    show_keys(table)?;
+    console.tell(format_args!("{name}: {rows}, all valid"));
+    show_keys(console, table)?;
     let columns = plan.schema(party).columns;
     let mut tallies: Vec<_> = columns.iter().map(Tally::new).collect();
-    let bar = Bar::new(name);
+    let bar = Bar::new(console, name);
     for (done, block) in (0..).step_by(BLOCK_ROWS).zip(table.blocks(BLOCK_ROWS)) {
         bar.advance("summing up", done, table.rows());
         tallies.iter_mut().zip(&block?.columns).for_each(|(tally, cells)| tally.add(cells));
     }
     drop(bar);
+    let mut described = Map::new();
     for ((column, header), tally) in columns.iter().zip(table.headers()).zip(tallies) {
-        tell(format_args!(
-            "  {} is read from {}: {}, {} missing{}",
+        let missing = table.rows() - tally.count;
+        console.tell(format_args!(
+            "  {} is read from {}: {}, {missing} missing{}",
             legible(&column.name),
             legible_quoted(header),
             counted(tally.count, "value"),
-            table.rows() - tally.count,
-            tally.figures(column)
+            tally.in_words(column)
         ));
-        spellings(column).iter().for_each(|line| tell(format_args!("      {line}")));
+        spellings(column).iter().for_each(|line| console.tell(format_args!("      {line}")));
+        let mut entry = json!({"header": header, "values": tally.count, "missing": missing});
+        tally.figures(column).into_iter().for_each(|(name, figure)| entry[name] = figure);
+        described.insert(column.name.clone(), entry);
     }
-    Ok(())
+    let keys = table.key_digest().map(|_| table.key_count());
+    Ok(json!({"rows": table.rows(), "keys": keys, "columns": described}))
 }
 
-fn show_keys(table: &Table) -> Result<()> {
+fn show_keys(console: &Console, table: &Table) -> Result<()> {
     let keys = counted(table.key_count(), "key");
     match table.key_count() {
         0 => {}
-        count if count == table.rows() => tell(format_args!("  {keys}, with one row each")),
+        count if count == table.rows() => console.tell(format_args!("  {keys}, with one row each")),
         _ => {
             let most = table.keys().try_fold(0, |most, key| key.map(|(_, rows)| rows.max(most)))?;
-            tell(format_args!("  {keys}, with up to {most} rows each"));
+            console.tell(format_args!("  {keys}, with up to {most} rows each"));
         }
     }
     Ok(())
@@ -80,7 +86,24 @@ impl Tally {
         }
     }
 
-    fn figures(&self, column: &Column) -> String {
+    /// Numbers are strings here, so that they keep all their digits.
+    fn figures(&self, column: &Column) -> Vec<(&'static str, Value)> {
+        let bound = |value| json!((self.count > 0).then(|| column.shown(value)));
+        let range = || vec![("min", bound(self.least)), ("max", bound(self.greatest))];
+        match &column.kind {
+            Kind::Category { labels } => {
+                let counts = labels.iter().zip(&self.labels);
+                vec![("labels", counts.map(|(label, &count)| (label.as_str(), count)).collect())]
+            }
+            Kind::Number { date: true, .. } => range(),
+            &Kind::Number { decimals, .. } => {
+                let sum = json!(self.sum.map(|sum| decimal_text(sum, decimals)));
+                [range(), vec![("sum", sum)]].concat()
+            }
+        }
+    }
+
+    fn in_words(&self, column: &Column) -> String {
         match &column.kind {
             _ if self.count == 0 => String::new(),
             Kind::Category { labels } => {

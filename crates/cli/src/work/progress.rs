@@ -1,24 +1,23 @@
-//! Progress bars, which show only on a terminal.
+//! The progress of each member.
 
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use hushmath_node::{Progress, Stage};
-use indicatif::{MultiProgress, ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+use super::console::Console;
 
 /// One member's line, which goes when this is dropped.
-pub(crate) struct Bar(ProgressBar);
+pub(super) struct Bar(ProgressBar, Console);
 
 impl Bar {
-    pub(crate) fn new(member: &str) -> Bar {
-        Bar::doing(member, "starting")
+    pub(super) fn new(console: &Console, member: &str) -> Bar {
+        Bar::doing(console, member, "starting")
     }
 
     /// A line for a step that cannot tell how far it has come. It shows the time so far.
-    pub(crate) fn doing(member: &str, step: &str) -> Bar {
-        let bar = BARS.add(
+    pub(super) fn doing(console: &Console, member: &str, step: &str) -> Bar {
+        let bar = console.add_bar(
             ProgressBar::no_length()
                 .with_finish(ProgressFinish::AndClear)
                 .with_prefix(member.to_owned()),
@@ -27,16 +26,16 @@ impl Bar {
         if !bar.is_hidden() {
             bar.enable_steady_tick(Duration::from_millis(100));
         }
-        Bar(bar)
+        Bar(bar, console.clone())
     }
 
     /// Shows that `done` of a step's `total` are done.
-    pub(crate) fn advance(&self, step: &str, done: u64, total: u64) {
+    pub(super) fn advance(&self, step: &str, done: u64, total: u64) {
         show(&self.0, step, Some((done, total)));
     }
 
     /// A callback that shows a file being read, for [`hushmath_table::Source::on_progress`].
-    pub(crate) fn reading(&self) -> impl Fn(u64, Option<u64>) + Send + Sync + use<> {
+    pub(super) fn reading(&self) -> impl Fn(u64, Option<u64>) + Send + Sync + use<> {
         let bar = self.0.clone();
         move |done, total| match total {
             // After the last byte, rows can still be left to parse or to sort.
@@ -46,9 +45,14 @@ impl Bar {
     }
 
     /// A callback that shows what a client does, for [`hushmath_node::Client::on_progress`].
-    pub(crate) fn client(&self) -> impl Fn(Progress) + Send + Sync + use<> {
-        let bar = self.0.clone();
+    pub(super) fn client(&self) -> impl Fn(Progress) + Send + Sync + use<> {
+        let (bar, console) = (self.0.clone(), self.1.clone());
         move |progress| match progress {
+            // A callback cannot fail, so these steps are stopped by unwinding the threads that they
+            // have to themselves. Unlike a panic, that prints nothing.
+            Progress::Blinding(..) | Progress::Placing(..) if console.go_on().is_err() => {
+                std::panic::resume_unwind(Box::new("stopped"))
+            }
             Progress::Blinding(done, total) => show(&bar, "hiding the keys", Some((done, total))),
             Progress::Placing(done, total) => show(&bar, "placing the rows", Some((done, total))),
             Progress::Uploading(done, total) if done >= total => {
@@ -74,7 +78,7 @@ impl Bar {
 impl Drop for Bar {
     fn drop(&mut self) {
         self.0.finish_and_clear();
-        BARS.remove(&self.0);
+        self.1.remove_bar(&self.0);
     }
 }
 
@@ -92,8 +96,11 @@ fn show(bar: &ProgressBar, doing: &str, share: Option<(u64, u64)>) {
         bar.set_message(doing.to_owned());
         bar.reset_elapsed();
     }
-    if let Some((done, total)) = share {
-        bar.set_length(total);
-        bar.set_position(done);
+    match share {
+        Some((done, total)) => {
+            bar.set_length(total);
+            bar.set_position(done);
+        }
+        None => bar.unset_length(),
     }
 }

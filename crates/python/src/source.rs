@@ -1,0 +1,81 @@
+//! A table that Python gives: a path, or an object with Arrow's C stream interface.
+
+use std::path::PathBuf;
+
+use arrow_array::ffi_stream::RecordBatchStreamReader;
+use arrow_pyarrow::FromPyArrow;
+use hushmath::work::parse_decimal_mark;
+use hushmath_node::Error;
+use hushmath_table::Source;
+use hushmath_text::{Setting, clipped, printable};
+use pyo3::exceptions::PyException;
+use pyo3::prelude::*;
+
+use crate::error::exception;
+
+const LONGEST_CAUSE: usize = 400;
+
+/// The package's `Source`.
+#[derive(FromPyObject)]
+pub(crate) struct Given<'py> {
+    table: Bound<'py, PyAny>,
+    sheet: Option<String>,
+    decimal_mark: Option<String>,
+    encoding: Option<String>,
+    keep_totals: bool,
+}
+
+impl Given<'_> {
+    pub(crate) fn path(&self) -> Option<PathBuf> {
+        self.table.extract().ok()
+    }
+
+    /// Opens the stream, if the table is one.
+    pub(crate) fn open(&self, party: &str) -> PyResult<Source> {
+        let mut source = match self.path() {
+            Some(path) => Source::new(path),
+            None => self.stream(format!("the table of `{party}`"))?,
+        };
+        if let Some(sheet) = &self.sheet {
+            source = source.sheet(sheet);
+        }
+        if let Some(encoding) = &self.encoding {
+            source = source.encoding(encoding);
+        }
+        if let Some(mark) = &self.decimal_mark {
+            source = source.decimal_mark(parse_decimal_mark(mark).ok_or_else(|| {
+                let cause = format!("{} cannot be `{}`", Setting::DecimalMark, printable(mark));
+                self.refusal(cause, "give `point` or `comma`")
+            })?);
+        }
+        Ok(if self.keep_totals { source.keep_totals() } else { source })
+    }
+
+    fn stream(&self, name: String) -> PyResult<Source> {
+        let py = self.table.py();
+        if !self.table.hasattr("__arrow_c_stream__")? {
+            return Err(self.refusal(
+                format!("{name} is of the type `{}`", self.table.get_type().name()?),
+                "give a path, a pandas or Polars DataFrame (`collect()` a lazy one), a DuckDB relation or a PyArrow table",
+            ));
+        }
+        match RecordBatchStreamReader::from_pyarrow_bound(&self.table) {
+            Ok(batches) => Ok(Source::from_arrow(name, Box::new(batches))),
+            // Ctrl-C is not the table's fault.
+            Err(failure) if !failure.is_instance_of::<PyException>(py) => Err(failure),
+            Err(failure) => {
+                let cause = clipped(&failure.to_string(), LONGEST_CAUSE);
+                let refusal = self.refusal(
+                    format!("{name} cannot be converted to Arrow ({cause})"),
+                    "pandas needs PyArrow for that, and distinct columns that each hold one type",
+                );
+                refusal.set_cause(py, Some(failure));
+                Err(refusal)
+            }
+        }
+    }
+
+    fn refusal(&self, cause: String, remedy: &str) -> PyErr {
+        exception(self.table.py(), &Error::invalid(cause).with_remedy(remedy))
+    }
+}
