@@ -23,7 +23,7 @@ use super::Spdz;
 const PACKAGE_LIFETIME: Duration = Duration::from_secs(60);
 
 /// What one player is dealt: the public key, and its shares of the secret key.
-type Package = Zeroizing<Vec<u8>>;
+pub(super) type Package = Zeroizing<Vec<u8>>;
 
 /// The packages of the latest attempt that have not been fetched.
 pub(super) struct Packages {

@@ -8,25 +8,33 @@ use hushmath_spdz::Demand;
 use num_bigint::BigInt;
 
 use super::Spdz;
+use super::values::RECORD_VALUES;
 
 /// At most this many triples, bits or masks are made ahead. The rest are made as they are needed.
 const MOST_IN_STOCK: u64 = 1 << 19;
-/// The rounds of a sign test. A zero test has one fewer.
+/// The most rounds of a sign test. A zero test has one fewer.
 const TEST_ROUNDS: u64 = 9;
 
 impl Spdz {
     /// What the whole job takes from the preprocessing.
     pub(super) fn demand(&self, rows: &[u64]) -> Demand {
-        let inputs = rows
-            .iter()
-            .enumerate()
-            .map(|(party, &rows)| Demand::inputs(party, self.input_values(party, rows)));
+        let inputs = rows.iter().enumerate().map(|(party, &rows)| self.input_demand(party, rows));
         let outputs =
             self.receivers().map(|player| Demand::outputs(player, self.output_values(rows)));
         let guarded = !self.plan.circuit().guards().is_empty();
         inputs.chain(outputs).sum::<Demand>()
             + Demand::zero_checks(guarded.into())
             + self.count(rows).demand
+    }
+
+    /// Each record of an input is checked by itself, and all have about as many bits.
+    fn input_demand(&self, party: usize, rows: u64) -> Demand {
+        let records = self.input_values(party, rows).div_ceil(RECORD_VALUES as u64);
+        let bits = self.input_bits(party, rows).div_ceil(records.max(1));
+        let mut demand = Demand::inputs_within(party, bits);
+        let counts = demand.masks.values_mut().chain([&mut demand.triples]);
+        counts.for_each(|count| *count = count.saturating_mul(records));
+        demand
     }
 
     /// As much of the job's demand as a player holds at once.
@@ -66,10 +74,15 @@ pub(super) fn triples(demand: &Demand) -> u64 {
     demand.triples.saturating_add(demand.bits)
 }
 
-fn of_tests(test: Test, count: u64) -> Demand {
+/// The bits of a compared value, as the SPDZ crate takes them.
+pub(super) fn width(bits: u64) -> u32 {
+    bits.try_into().unwrap_or(u32::MAX)
+}
+
+fn of_tests(test: Test, count: u64, bits: u64) -> Demand {
     match test {
-        Test::Negative => Demand::negative_tests(count),
-        Test::Zero => Demand::zero_tests(count),
+        Test::Negative => Demand::negative_tests_within(count, width(bits)),
+        Test::Zero => Demand::zero_tests_within(count, width(bits)),
     }
 }
 
@@ -132,7 +145,7 @@ impl Backend for Counter {
 
     fn test(&mut self, tests: &[(Test, &u64, u64)]) -> Result<Vec<u64>, Infallible> {
         self.rounds += TEST_ROUNDS;
-        self.demand += tests.iter().map(|&(test, rows, _)| of_tests(test, *rows)).sum();
+        self.demand += tests.iter().map(|&(test, rows, bits)| of_tests(test, *rows, bits)).sum();
         tests.iter().map(|(_, rows, _)| self.wire(**rows)).collect()
     }
 

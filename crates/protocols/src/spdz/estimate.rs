@@ -13,25 +13,37 @@ use super::joint::SHARES_AT_ONCE;
 use crate::estimate::with_common_work;
 use crate::meter::Span;
 
-/// A player's CPU seconds: to prove the MAC key, for each proven ciphertext of the preprocessing,
-/// for each share of the joint step, and for each byte that it sends.
-const KEY_PROOF: f64 = 1.5;
-const CIPHERTEXT: f64 = 0.075;
+/// A player's CPU seconds to make and prove the keys, and for each run of triples and of masks.
+struct Times {
+    keys: f64,
+    triples: f64,
+    masks: f64,
+}
+
+/// With a dealer, these hardly depend on the number of players.
+const WITH_DEALER: Times = Times { keys: 1.5, triples: 0.225, masks: 0.075 };
+/// Without one, a player takes this long for each peer. Only a run's owner and one peer work on each
+/// of its replies, so that time is shared among all players.
+const FOR_EACH_PEER: Times = Times { keys: 0.9, triples: 0.25, masks: 0.03 };
+/// A player's CPU seconds for each bit of an input, for each share of the joint step, and for each
+/// byte that it sends.
+const INPUT_BIT: f64 = 150e-9;
 const SHARE: f64 = 20e-9;
 const BYTE: f64 = 2e-9;
 /// A participant's CPU seconds for each value that it hands to its player.
 const INPUT_VALUE: f64 = 0.2e-6;
 
-/// The rounds to prove the MAC key and open the outputs, and for each proven ciphertext.
-const FIXED_ROUNDS: u64 = 65;
-const CIPHERTEXT_ROUNDS: u64 = 6;
+/// The rounds to open the outputs, and to check up to so many bits of each party's input.
+const OUTPUT_ROUNDS: u64 = 10;
+const RANGE_ROUNDS: u64 = 35;
+const BITS_PER_CHECK: u64 = 1 << 17;
 
 impl Spdz {
     pub(super) fn resources(&self) -> Estimate {
         let rows = self.plan.most_rows();
         let (demand, shares) = (self.demand(&rows), self.shares(&rows));
-        let player = KEY_PROOF
-            + self.ciphertexts(&demand) as f64 * CIPHERTEXT
+        let player = self.preprocessing_seconds(&demand)
+            + self.bits_of_parties(&rows).sum::<u64>() as f64 * INPUT_BIT
             + shares as f64 * SHARE
             + self.parameters.bytes_sent(&demand) as f64 * BYTE;
         let memory = self.player_memory(&rows, shares.min(SHARES_AT_ONCE));
@@ -44,16 +56,28 @@ impl Spdz {
 
     /// In a round all players send at once, so it takes half a round trip.
     pub(super) fn round_trips(&self, rows: &[u64]) -> u64 {
-        let preprocessing = self.ciphertexts(&self.demand(rows)).saturating_mul(CIPHERTEXT_ROUNDS);
-        preprocessing.saturating_add(FIXED_ROUNDS + self.online_rounds(rows)) / 2
+        let checks = self.bits_of_parties(rows).max().unwrap_or(0).div_ceil(BITS_PER_CHECK);
+        let online = checks * RANGE_ROUNDS + self.online_rounds(rows) + OUTPUT_ROUNDS;
+        self.parameters.preprocessing_rounds(&self.demand(rows)).saturating_add(online) / 2
     }
 
-    /// The proven ciphertexts that meet a demand. Three make half as many triples as the ring's
-    /// degree, and one makes that many masks.
-    fn ciphertexts(&self, demand: &Demand) -> u64 {
-        let degree = self.parameters.degree() as u64;
-        let masks: u64 = demand.masks.values().map(|masks| masks.div_ceil(degree)).sum();
-        3 * super::demand::triples(demand).div_ceil(degree / 2) + masks
+    fn bits_of_parties(&self, rows: &[u64]) -> impl Iterator<Item = u64> {
+        rows.iter().enumerate().map(|(party, &rows)| self.input_bits(party, rows))
+    }
+
+    /// What one player takes on average to start, and to meet a demand.
+    fn preprocessing_seconds(&self, demand: &Demand) -> f64 {
+        let parameters = &self.parameters;
+        let runs = |count: u64, per_run: usize| count.div_ceil(per_run as u64) as f64;
+        let triples = runs(super::demand::triples(demand), parameters.triples_per_run());
+        let masks: f64 =
+            demand.masks.values().map(|&masks| runs(masks, parameters.masks_per_run())).sum();
+        let time = |each: Times, masks| each.keys + triples * each.triples + masks * each.masks;
+        let players = parameters.players() as f64;
+        match parameters.has_dealer() {
+            true => time(WITH_DEALER, masks),
+            false => (players - 1.0) * time(FOR_EACH_PEER, masks / players),
+        }
     }
 }
 

@@ -29,6 +29,10 @@ impl Failure {
             Failure::Protocol(error @ Failed { check: Check::PublicKey, .. }) => {
                 Error::temporary(error).into()
             }
+            Failure::Protocol(Failed { check: Check::Plan, culprit }) => Failure::Cheated(format!(
+                "{} has another plan for this job, as another version of hushmath may have",
+                name(culprit.unwrap_or(usize::MAX))
+            )),
             Failure::Protocol(Malformed { peer }) => {
                 Failure::Cheated(format!("{} sent a malformed message", name(peer)))
             }
@@ -71,6 +75,10 @@ mod tests {
         assert!(matches!(failed(Check::PublicKey), Failure::Interrupted(_)));
         assert!(matches!(explained(Package), Failure::Protocol(_)));
         for check in [
+            Check::Plan,
+            Check::KeyProof,
+            Check::Authentication,
+            Check::Range,
             Check::Broadcast,
             Check::Commitment,
             Check::ProofBounds,

@@ -9,8 +9,9 @@ use num_bigint::BigInt;
 use zeroize::Zeroizing;
 
 use super::Spdz;
+use super::demand::width;
 use super::failure::Failure;
-use super::values::{RECORD_VALUES, decode, in_record, residue};
+use super::values::{RECORD_VALUES, decode, residue};
 
 /// Blocks are as long as this many shares allow.
 pub(super) const SHARES_AT_ONCE: u64 = 1 << 22;
@@ -40,7 +41,7 @@ struct Place {
 }
 
 impl<'a, C: Channel> OnlinePhase<'a, C> {
-    /// Shares all inputs. `record` reads a record of this player's own input.
+    /// Shares all inputs, and checks their ranges. `record` reads a record of this player's own input.
     pub(super) fn new(
         spdz: &'a Spdz,
         player: &'a mut Player<C>,
@@ -54,11 +55,14 @@ impl<'a, C: Channel> OnlinePhase<'a, C> {
         let mut inputs: Vec<Shares> =
             totals.iter().map(|&total| Vec::with_capacity(total as usize).into()).collect();
         for index in 0..totals.iter().max().map_or(0, |most| most.div_ceil(RECORD_VALUES as u64)) {
-            let counts: Vec<usize> = totals.iter().map(|&total| in_record(total, index)).collect();
-            let mine = Zeroizing::new(if counts[me] == 0 { Vec::new() } else { record(index)? });
-            for (input, more) in
-                inputs.iter_mut().zip(player.input(&counts, &decode(&mine, counts[me])?)?)
-            {
+            let mut ranges = vec![Vec::new(); totals.len()];
+            for (party, &rows) in rows.iter().enumerate() {
+                ranges[party] = spdz.ranges_in_record(party, rows, index);
+            }
+            let count = ranges[me].len();
+            let mine = Zeroizing::new(if count == 0 { Vec::new() } else { record(index)? });
+            let shares = player.input_within(&ranges, &decode(&mine, count)?)?;
+            for (input, more) in inputs.iter_mut().zip(shares) {
                 input.extend_from_slice(&Zeroizing::new(more));
             }
         }
@@ -150,12 +154,16 @@ impl<C: Channel> Backend for OnlinePhase<'_, C> {
         wiped([value.iter().fold(Share::default(), |sum, &share| sum + share)])
     }
 
-    /// Comparisons hide any field element, so they need not know how wide a value is.
     fn test(&mut self, tests: &[(Test, &Shares, u64)]) -> Result<Vec<Shares>, Failure> {
-        let asked =
-            |kind| concatenated(tests.iter().filter(move |test| test.0 == kind).map(|test| test.1));
-        let negative = Shares::from(self.player.is_negative(&asked(Test::Negative))?);
-        let zero = Shares::from(self.player.is_zero(&asked(Test::Zero))?);
+        let of_kind = |kind| tests.iter().filter(move |test| test.0 == kind);
+        let asked = |kind| {
+            let bits = of_kind(kind).flat_map(|test| vec![width(test.2); test.1.len()]);
+            (concatenated(of_kind(kind).map(|test| test.1)), bits.collect::<Vec<_>>())
+        };
+        let (values, bits) = asked(Test::Negative);
+        let negative = Shares::from(self.player.is_negative_within(&values, &bits)?);
+        let (values, bits) = asked(Test::Zero);
+        let zero = Shares::from(self.player.is_zero_within(&values, &bits)?);
         let mut negative = negative.iter().copied();
         let mut zero = zero.iter().copied();
         let answer = |&(test, operand, _): &(Test, &Shares, u64)| {

@@ -1,5 +1,5 @@
-//! SPDZ, after Gaba, Sellebjerg and Ilsøe: every party and receiver has a player of its own, and
-//! the players compute on secret shares.
+//! SPDZ: every party and receiver has a player of its own, and the players compute on secret shares.
+//! They make their own keys, or else get one from a dealer, as Gaba, Sellebjerg and Ilsøe have it.
 
 pub(crate) mod dealer;
 mod demand;
@@ -29,8 +29,7 @@ use parking_lot::Mutex;
 use self::values::{RECORD_VALUES, VALUE_BYTES};
 use crate::roles;
 
-/// The version of how values are laid out in records, and of the players' rounds outside the SPDZ
-/// crate.
+/// The version of how values are laid out in records.
 const VERSION: u8 = 1;
 
 /// The roles of this protocol for one job.
@@ -53,7 +52,11 @@ pub(crate) struct Spdz {
 impl Spdz {
     pub(crate) fn new(plan: Arc<Plan>) -> Result<Self> {
         let players = plan.job().participants().count();
-        let parameters = Parameters::new(players).map_err(|_| {
+        let parameters = match plan.job().spdz_dealer() {
+            Some(true) => Parameters::new(players),
+            _ => Parameters::without_dealer(players),
+        };
+        let parameters = parameters.map_err(|_| {
             Error::invalid("protocol spdz needs two parties or receivers at least")
                 .with_remedy("add a receiver, or use protocol prefhe")
         })?;
@@ -84,7 +87,8 @@ impl ProtocolInstance for Spdz {
             role: Role::Player,
             owner: Some(owner.to_owned()),
         };
-        self.plan.job().participants().map(player).chain([DaemonSpec::sole(Role::Dealer)]).collect()
+        let dealer = self.parameters.has_dealer().then(|| DaemonSpec::sole(Role::Dealer));
+        self.plan.job().participants().map(player).chain(dealer).collect()
     }
 
     fn parameters(&self) -> Vec<u8> {
@@ -92,23 +96,28 @@ impl ProtocolInstance for Spdz {
     }
 
     fn trust(&self) -> Trust {
-        let private_unless = "the dealer is dishonest";
+        let player = (
+            "each player",
+            "its owner's input and outputs in the clear; of the others, any public row counts, and \
+             shares that are random numbers",
+        );
+        if !self.parameters.has_dealer() {
+            let assumes = "If players break the protocol, even all but one, the job aborts. Each \
+                party must run its own player. It can lie about its values, but only within their \
+                ranges. With many players `dealer = true` under `[options]` is faster, but an \
+                outsider must then run the dealer.";
+            return Trust::new("a party's own player is dishonest", assumes, vec![player]);
+        }
         let assumes = "If players break the protocol, even all but one, the job aborts. Each party \
-            must run its own player, and is trusted to be truthful. Whoever hosts the dealer can, \
-            with one player, read every input and forge outputs, so an outsider must host it.";
-        let daemons = vec![
-            (
-                "each player",
-                "its owner's input and outputs in the clear; of the others, any public row counts, \
-                 and shares that are random numbers",
-            ),
-            (
-                "dealer",
-                "the job; it hands out shares of a key, forgets them, and sees nothing of the \
-                 computation",
-            ),
-        ];
-        Trust::new(private_unless, assumes, daemons)
+            must run its own player. It can lie about its values, but only within their ranges. A \
+            dealer is faster for many players, but whoever hosts it can, with one player, read every \
+            input and forge outputs, so an outsider must run it. Without `dealer = true`, the job \
+            needs none.";
+        let dealer = (
+            "dealer",
+            "the job; it hands out shares of a key, forgets them, and sees nothing of the computation",
+        );
+        Trust::new("the dealer is dishonest", assumes, vec![player, dealer])
     }
 
     fn cost(&self) -> Cost {

@@ -11,7 +11,7 @@ use bytes::Bytes;
 use hushmath_daemon::driver::{self, Coordinator, DRIVER, Interaction, Uploads, deliver};
 use hushmath_daemon::{HOUSEKEEPING_INTERVAL, Session};
 use hushmath_member::error::peer_message;
-use hushmath_member::hash::fingerprint;
+use hushmath_member::hash::{fingerprint, hash};
 use hushmath_member::instance::PartyRows;
 use hushmath_member::life_cycle::{Fact, Milestone};
 use hushmath_member::threads::blocking;
@@ -27,21 +27,25 @@ use super::estimate::{ExpectedBytes, Metered};
 use super::failure::Failure;
 use super::joint::OnlinePhase;
 use super::links::Links;
-use super::values::{RECORD_VALUES, decode, encode, in_record};
+use super::values::{RECORD_VALUES, decode, encode};
 use super::{Spdz, dealer, peers};
+use crate::refusals::other_values;
 
 /// A fact for each attempt whose MAC key has passed its proof.
 const KEY_PROVEN: Fact = Fact::OfProtocol("key-proven");
 /// A cheater can cut its link when it sees a challenge that it cannot answer. A bad MAC key
-/// survives one in 2^42, and any other bad ciphertext one in 2^48. The two add up, to 2^-40 for a
+/// survives one in 2^42, and a bad public key or any other bad ciphertext one in 2^48. The two add up, to 2^-40 for a
 /// job.
 const MOST_UNPROVEN_KEYS: usize = 3;
 const MOST_ATTEMPTS: usize = 64;
 /// The pause is long enough for every peer to drop the links of a failed attempt, or to tell why it
 /// has ended.
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(500);
-/// The name under which the session keeps the last error of fetching a key.
-const DEALING: &str = "dealing";
+/// The name under which the session keeps the last error of beginning an attempt.
+const BEGINNING: &str = "beginning";
+/// The version of the players' rounds, with which a greeting ends. It is no part of the plan's
+/// digest, since an attempt stores nothing, and an open job can go on under the next version.
+const ROUNDS_VERSION: u8 = 2;
 
 impl Coordinator for Spdz {
     fn check_record(
@@ -51,7 +55,11 @@ impl Coordinator for Spdz {
         index: u64,
         record: &[u8],
     ) -> Result<()> {
-        decode(record, in_record(self.input_values(party, rows), index)).map(drop)
+        let ranges = self.ranges_in_record(party, rows, index);
+        let values = decode(record, ranges.len())?;
+        let is_within =
+            ranges.iter().zip(values.iter()).all(|(range, &value)| range.contains(value));
+        is_within.then_some(()).ok_or_else(other_values)
     }
 }
 
@@ -115,7 +123,13 @@ async fn attempt(session: &Arc<Session>, me: usize) -> Result<(), Failure> {
     let expected = compute(session, |_, spdz| Ok(ExpectedBytes::new(spdz))).await?;
     let channel = Metered::new(links.clone(), Arc::clone(session), expected.clone());
     let mut player = compute(session, move |session, spdz| {
-        let mut player = Player::start(&spdz.parameters, me, id, &package, channel)?;
+        let mut player = match package {
+            Some(package) => Player::start(&spdz.parameters, me, id, &package, channel)?,
+            None => {
+                let plan = hash("hushmath spdz plan 1", [&session.roster.plan_digest[..]]);
+                Player::start_without_dealer(&spdz.parameters, me, id, &plan, channel)?
+            }
+        };
         session.change(|transition| transition.record(KEY_PROVEN, &hex::encode(id), &[]))?;
         // The preprocessing for the fewest rows is needed whatever the parties bring, so it need
         // not wait for them.
@@ -139,21 +153,32 @@ async fn attempt(session: &Arc<Session>, me: usize) -> Result<(), Failure> {
     .await
 }
 
-/// Names the attempt, and gets its package from the dealer.
+/// Names the attempt, and gets its package if the job has a dealer.
 async fn begin(
     session: &Arc<Session>,
     links: &Links,
-) -> Result<([u8; 32], Zeroizing<Vec<u8>>), Failure> {
-    let greeting =
-        [&session.roster.id[..], &session.roster.plan_digest, &rand::random::<[u8; 32]>()].concat();
-    let (_, id) = links
-        .agree(greeting)
+) -> Result<([u8; 32], Option<dealer::Package>), Failure> {
+    let (roster, nonce) = (&session.roster, rand::random::<[u8; 32]>());
+    let greeting = [&roster.id[..], &roster.plan_digest, &nonce, &[ROUNDS_VERSION]].concat();
+    let (greetings, id) = links
+        .agree(greeting.clone())
         .await?
         .ok_or_else(|| Error::temporary("the players are out of step"))?;
+    let is_alike =
+        |theirs: &Bytes| (theirs.len(), theirs.last()) == (greeting.len(), greeting.last());
+    let unlike = roster.all(Role::Player).zip(&greetings).find(|(_, theirs)| !is_alike(theirs));
 
-    // The dealer refuses a player whose plan differs. All hear of it, so that each can tell its
-    // owner.
-    let package = dealer::fetch(session, id).await;
+    // A dealer refuses a player whose plan differs. All hear of it, so that each can tell its owner.
+    let package = match unlike {
+        Some((player, _)) => Err(Error::temporary(format!(
+            "{} runs another version of hushmath, and all players need the same",
+            player.name
+        ))),
+        None if session.role::<Spdz>()?.parameters.has_dealer() => {
+            dealer::fetch(session, id).await.map(Some)
+        }
+        None => Ok(None),
+    };
     let complaints =
         links.exchange(package.as_ref().err().map(Error::to_string).unwrap_or_default()).await?;
     let first_complaint = session
@@ -168,7 +193,7 @@ async fn begin(
                 peer_message(&String::from_utf8_lossy(&complaint))
             ))
         });
-    session.set_last_error(DEALING, first_complaint.as_ref());
+    session.set_last_error(BEGINNING, first_complaint.as_ref());
     let package = first_complaint.map_or(package, Err)?;
 
     let is_allowed = session.off_thread(move |session| {

@@ -5,7 +5,7 @@
 
 use hushmath_job::circuit::Output;
 use hushmath_member::Result;
-use hushmath_spdz::Field;
+use hushmath_spdz::{Field, InputRange};
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_traits::ToPrimitive;
@@ -30,6 +30,37 @@ impl Spdz {
     pub(super) fn input_values(&self, party: usize, rows: u64) -> u64 {
         let (singles, columns) = self.inputs_of(party);
         singles.len() as u64 + columns.len() as u64 * rows
+    }
+
+    /// The range of each value in record `index` of a party's input. A party computes these values
+    /// from its columns, and the plan derives their ranges from the declared ones.
+    pub(super) fn ranges_in_record(&self, party: usize, rows: u64, index: u64) -> Vec<InputRange> {
+        let (singles, columns) = self.ranges_of(party);
+        let range = |position: u64| match position.checked_sub(singles.len() as u64) {
+            Some(position) => columns[(position % columns.len() as u64) as usize],
+            None => singles[position as usize],
+        };
+        let count = in_record(self.input_values(party, rows), index);
+        (index * RECORD_VALUES as u64..).take(count).map(range).collect()
+    }
+
+    /// How many bits a party's input of so many rows is shared as.
+    pub(super) fn input_bits(&self, party: usize, rows: u64) -> u64 {
+        let bits =
+            |ranges: Vec<InputRange>| ranges.iter().map(|range| range.bits() as u64).sum::<u64>();
+        let (singles, columns) = self.ranges_of(party);
+        bits(singles) + bits(columns) * rows
+    }
+
+    fn ranges_of(&self, party: usize) -> (Vec<InputRange>, Vec<InputRange>) {
+        let range = |input: usize| {
+            let range = &self.plan.circuit().inputs()[input].range;
+            // A range that is wider than the field leaves no element out.
+            let span = (range.end() - range.start()).to_u128().unwrap_or(u128::MAX);
+            InputRange::new(residue(range.start()), span)
+        };
+        let (singles, columns) = self.inputs_of(party);
+        (singles.into_iter().map(range).collect(), columns.into_iter().map(range).collect())
     }
 
     /// The outputs that a receiver gets, each with how many values it has.

@@ -85,7 +85,7 @@ impl Client {
     pub async fn new(home: Home, job: Arc<impl AsRef<PreparedJob>>) -> Result<Client> {
         let (job, roster) = as_opened(&home, (*job).as_ref().clone()).await?;
         let (home, member) = home.as_participant(job.plan().job(), &roster)?;
-        home.check_default_min_count(job.plan().job())?;
+        home.check_defaults(job.plan().job())?;
         let traffic = Traffic::default();
         let coordinator = home.dial(roster.coordinator_of(&member)?, &traffic)?;
         let name = member.name;

@@ -254,6 +254,16 @@ pub fn difference(ours: &Definition, theirs: &Definition) -> String {
     if let Some([ours, theirs]) = differing_min_counts([&ours.job, &theirs.job]) {
         return format!("it has `min_count = {ours}` where yours has `min_count = {theirs}`");
     }
+    // Under `spdz`, only a job without a dealer has a line for that.
+    let no_dealer = "options.dealer = false\n";
+    if ours.job != theirs.job
+        && ours.job.replace(no_dealer, "") == theirs.job.replace(no_dealer, "")
+    {
+        let [ours, theirs] = [ours, theirs].map(|each| !each.job.contains(no_dealer));
+        return format!(
+            "it has `dealer = {ours}` under `[options]` where yours has `dealer = {theirs}`"
+        );
+    }
     let participants_only_in = |one: &Definition, other: &Definition| {
         let other: HashSet<&str> = other.members.iter().map(|member| &*member.name).collect();
         let parties = one.members.iter().filter(|member| member.role == Role::Party.to_string());

@@ -5,32 +5,27 @@ use num_bigint::BigUint;
 use zeroize::Zeroizing;
 
 use crate::field::{Field, Secrets};
+use crate::random::Prg;
 use crate::slots::Slots;
 use crate::witness::Witness;
 use crate::{Error, Parameters, Result};
 
-/// The tables and the public key (b, a), where b + s·a is p times an error.
+/// The parameters, and the tables that follow from them.
 pub(crate) struct Scheme {
     pub(crate) parameters: Parameters,
     pub(crate) basis: Basis,
     pub(crate) slots: Slots,
-    public_key: [Poly<Ntt>; 2],
 }
 
 impl Scheme {
-    pub(crate) fn new(parameters: &Parameters, public_key: [Poly<Ntt>; 2]) -> Self {
-        let (basis, slots) = (public_key[0].basis().clone(), Slots::new(parameters.degree()));
-        Self { parameters: parameters.clone(), basis, slots, public_key }
+    pub(crate) fn new(parameters: &Parameters) -> Result<Self> {
+        let basis = Basis::new(parameters.degree(), parameters.primes())?;
+        Ok(Self { parameters: parameters.clone(), basis, slots: Slots::new(parameters.degree()) })
     }
 
-    pub(crate) fn encrypt(&self, witness: &Witness) -> Result<Ciphertext> {
-        let [x, v, e] = witness.to_polys(&self.basis)?.map(Poly::into_ntt);
-        let mut parts = [x, e];
-        for (part, key) in parts.iter_mut().zip(&self.public_key) {
-            part.add_assign(&key.product(&v)?)?;
-            part.declassify();
-        }
-        Ok(Ciphertext(parts))
+    /// Draws a multiple of p that is wide enough to hide the noise of any product.
+    pub(crate) fn flood(&self, random: &mut Prg) -> Poly<Coefficients> {
+        times_p(Poly::wide_uniform(&self.basis, self.parameters.flood_bits(), random))
     }
 
     /// Finishes decryption: reduces the centred coefficients of `noisy` modulo p. It is exact for
@@ -67,6 +62,21 @@ impl Scheme {
     }
 }
 
+/// A public key (b, a), where b + s·a is p times an error.
+pub(crate) struct PublicKey(pub(crate) [Poly<Ntt>; 2]);
+
+impl PublicKey {
+    pub(crate) fn encrypt(&self, witness: &Witness) -> Result<Ciphertext> {
+        let [x, v, e] = witness.to_polys(self.0[0].basis())?.map(Poly::into_ntt);
+        let mut parts = [x, e];
+        for (part, key) in parts.iter_mut().zip(&self.0) {
+            part.add_assign(&key.product(&v)?)?;
+            part.declassify();
+        }
+        Ok(Ciphertext(parts))
+    }
+}
+
 /// A BGV ciphertext (c0, c1), in NTT form.
 pub(crate) struct Ciphertext(pub(crate) [Poly<Ntt>; 2]);
 
@@ -81,6 +91,12 @@ impl Ciphertext {
             )
         };
         Ok(Self([half(0)?, half(1)?]))
+    }
+
+    /// Reads what `peer` packed.
+    pub(crate) fn unpack(basis: &Basis, bytes: &[u8], peer: usize) -> Result<Self> {
+        let (c0, c1) = bytes.split_at(bytes.len() / 2);
+        Ok(Self([unpack(basis, c0, peer)?, unpack(basis, c1, peer)?]))
     }
 
     pub(crate) fn pack(&self) -> Vec<u8> {
@@ -104,9 +120,13 @@ pub(crate) fn sum_packed<'a, F>(
 ) -> Result<Poly<F>> {
     let mut sum = Poly::zero(basis);
     for (peer, bytes) in messages.enumerate().filter(|(_, bytes)| !bytes.is_empty()) {
-        sum.add_assign(&Poly::unpack(basis, bytes).map_err(|_| Error::Malformed { peer })?)?;
+        sum.add_assign(&unpack(basis, bytes, peer)?)?;
     }
     Ok(sum)
+}
+
+fn unpack<F>(basis: &Basis, bytes: &[u8], peer: usize) -> Result<Poly<F>> {
+    Poly::unpack(basis, bytes).map_err(|_| Error::Malformed { peer })
 }
 
 pub(crate) fn times_p(mut poly: Poly<Coefficients>) -> Poly<Coefficients> {

@@ -1,14 +1,11 @@
-//! What a computation consumes, and what making that costs.
+//! What a computation consumes.
 
 use std::collections::BTreeMap;
 use std::iter::Sum;
 use std::ops::{Add, AddAssign};
 
-use crate::compare::{MASK_BITS, NEGATIVE_TEST_PRODUCTS, ZERO_TEST_PRODUCTS};
-use crate::parameters::{PROOF_BATCH, SOUNDNESS_BITS};
-use crate::stock::{Mask, Triple};
-use crate::witness::Witness;
-use crate::{Field, Parameters, Share};
+use crate::compare::{MASK_BITS, width};
+use crate::range::{CHECKED_AT_ONCE, SHORT_LIST};
 
 /// An amount of preprocessed material. Build one by adding up what each call needs; sums saturate.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -38,19 +35,51 @@ impl Demand {
         Self::inputs(owner, count)
     }
 
+    /// For the values that `owner` gives to one call of
+    /// [`input_within`](crate::Player::input_within), whose ranges have `bits` bits in all.
+    pub fn inputs_within(owner: usize, bits: u64) -> Self {
+        // A value is never split between two checks, so a check may be that much short of full.
+        let filled = (CHECKED_AT_ONCE - MASK_BITS) as u64;
+        let (checks, rest) = (bits / filled, bits % filled);
+        let full = Self::one_range_check(owner, filled as usize);
+        Self::products(full.triples.saturating_mul(checks))
+            + Self::inputs(owner, full.masks[&owner].saturating_mul(checks))
+            + Self::one_range_check(owner, rest as usize)
+    }
+
     /// For `count` values in [`is_negative`](crate::Player::is_negative).
     pub fn negative_tests(count: u64) -> Self {
-        Self::tests(count, NEGATIVE_TEST_PRODUCTS)
+        Self::negative_tests_within(count, u128::BITS)
+    }
+
+    /// For `count` values of `bits` bits in
+    /// [`is_negative_within`](crate::Player::is_negative_within).
+    pub fn negative_tests_within(count: u64, bits: u32) -> Self {
+        // One product for each pair of bits, two for each join of the pairs, and one for the sign.
+        let pairs = width(bits) / 2;
+        Self::tests(count, pairs + 2 * (pairs - 1) + 1)
     }
 
     /// For `count` values in [`is_zero`](crate::Player::is_zero).
     pub fn zero_tests(count: u64) -> Self {
-        Self::tests(count, ZERO_TEST_PRODUCTS)
+        Self::zero_tests_within(count, u128::BITS)
+    }
+
+    /// For `count` values of `bits` bits in [`is_zero_within`](crate::Player::is_zero_within).
+    pub fn zero_tests_within(count: u64, bits: u32) -> Self {
+        Self::tests(count, width(bits) - 1)
     }
 
     /// For `count` calls of [`all_zero`](crate::Player::all_zero), of any length.
     pub fn zero_checks(count: u64) -> Self {
         Self::products(count)
+    }
+
+    /// For inputting `bits` bits, and checking them all at once.
+    pub(crate) fn one_range_check(owner: usize, bits: usize) -> Self {
+        let halvings = bits.div_ceil(SHORT_LIST).next_power_of_two().ilog2();
+        Self::inputs(owner, bits as u64 + 2 * u64::from(halvings))
+            + Self::products(bits.div_ceil(1 << halvings) as u64)
     }
 
     fn tests(count: u64, products: usize) -> Self {
@@ -83,53 +112,4 @@ impl Sum for Demand {
     fn sum<I: Iterator<Item = Self>>(demands: I) -> Self {
         demands.fold(Self::default(), Add::add)
     }
-}
-
-impl Parameters {
-    /// About how many bytes the busiest player sends, to all its peers together, to start,
-    /// preprocess `demand` in one call and use it up.
-    pub fn bytes_sent(&self, demand: &Demand) -> u64 {
-        let (players, degree) = (self.players() as u128, self.degree() as u128);
-        let (poly, element) = (self.poly_bytes() as u128, Field::BYTES as u128);
-        let response = Witness::packed_bytes(self.degree()) as u128;
-        let (runs, mask_runs) = self.runs(demand);
-        let all_mask_runs: u128 = mask_runs.clone().sum();
-
-        let ciphertexts = 1 + 3 * runs + mask_runs.max().unwrap_or(0);
-        let masks: u128 = demand.masks.values().copied().map(u128::from).sum();
-        let online = 2 * (u128::from(demand.triples) + u128::from(demand.bits)) + masks;
-        let to_each = ciphertexts * 2 * poly + (runs * 3 * degree / 2 + online) * element;
-
-        let proofs = (3 * runs + all_mask_runs).div_ceil(PROOF_BATCH as u128);
-        let rows = SOUNDNESS_BITS as u128 + proofs * self.proof_rows() as u128;
-        let decryptions = (4 * runs + all_mask_runs) * poly + runs * degree * element;
-        let pooled = rows * 2 * (poly + response) + decryptions;
-        saturate((players - 1) * (to_each + pooled / players))
-    }
-
-    /// About how many bytes a player holds at most, if it preprocesses `demand` in one call.
-    /// Messages that wait in its channel are counted, and the caller's shares are not.
-    pub fn memory(&self, demand: &Demand) -> u64 {
-        // The first term covers tables, keys and one proof's temporaries, and the second what is in
-        // flight to and from each peer.
-        let working = (48 + 4 * self.players()) * self.ciphertext_bytes();
-        let (runs, mask_runs) = self.runs(demand);
-        let degree = self.degree() as u128;
-        let triples = runs * degree / 2 * size_of::<Triple>() as u128;
-        let masks = mask_runs.sum::<u128>() * degree * size_of::<Mask>() as u128;
-        let bits = u128::from(demand.bits) * size_of::<Share>() as u128;
-        saturate(working as u128 + triples + masks + bits)
-    }
-
-    /// How many runs make the triples, N/2 at a time, and each owner's masks, N at a time.
-    fn runs(&self, demand: &Demand) -> (u128, impl Iterator<Item = u128> + Clone) {
-        let degree = self.degree() as u128;
-        let triples = u128::from(demand.triples) + u128::from(demand.bits);
-        let masks = demand.masks.values().map(move |&count| u128::from(count).div_ceil(degree));
-        (triples.div_ceil(degree / 2), masks)
-    }
-}
-
-fn saturate(value: u128) -> u64 {
-    value.try_into().unwrap_or(u64::MAX)
 }

@@ -1,28 +1,24 @@
 //! A player's state: the MAC key, the preprocessed material, and the only code that opens shares.
 
-use hushmath_ring::{Ntt, Poly};
 use zeroize::Zeroizing;
 
-use crate::bgv::{Ciphertext, Scheme};
-use crate::dealer::Package;
+use crate::bgv::Scheme;
+use crate::dealer::Dealt;
 use crate::field::Secrets;
+use crate::lowgear::LowGear;
 use crate::network::Network;
-use crate::proof::Prover;
 use crate::random::Prg;
 use crate::share::collect_zeroizing;
 use crate::stock::{Mask, Stock, Triple};
-use crate::{Channel, Check, Field, Result, Share};
+use crate::{Channel, Check, Error, Field, Parameters, Result, Share};
 
 /// The MAC check of openings is deferred until they would fill this many messages.
 const UNCHECKED_MESSAGES: usize = 4;
 
 /// The state of a player that has not failed. Dropping it wipes every secret.
 pub(crate) struct Engine<C> {
-    pub(crate) network: Network<C>,
-    pub(crate) scheme: Scheme,
-    pub(crate) key_shares: [Poly<Ntt>; 2],
-    pub(crate) random: Prg,
-    pub(crate) encrypted_mac_key: Ciphertext,
+    pub(crate) context: Context<C>,
+    pub(crate) supply: Supply,
     pub(crate) triples: Stock<Triple>,
     pub(crate) bits: Stock<Share>,
     /// The input masks, by the index of the player who knows them.
@@ -33,40 +29,63 @@ pub(crate) struct Engine<C> {
     unchecked_count: usize,
 }
 
-impl<C: Channel> Engine<C> {
-    pub(crate) fn start(mut network: Network<C>, package: Package) -> Result<Box<Self>> {
-        let Package { scheme, fingerprint, key_shares } = package;
-        let mut random = Prg::from_system()?;
-        let theirs = network.broadcast(fingerprint.as_bytes().to_vec(), |_| blake3::OUT_LEN)?;
-        Check::PublicKey.require(theirs.iter().all(|theirs| fingerprint == theirs[..]))?;
+/// What every step of the protocol works with.
+pub(crate) struct Context<C> {
+    pub(crate) network: Network<C>,
+    pub(crate) scheme: Scheme,
+    pub(crate) random: Prg,
+}
 
-        let key =
-            Prover { network: &mut network, scheme: &scheme, random: &mut random }.mac_key()?;
-        Ok(Box::new(Self {
-            masks: (0..network.players).map(|_| Stock::default()).collect(),
-            network,
-            scheme,
-            key_shares,
-            random,
-            encrypted_mac_key: key.ciphertext,
+/// Where triples and masks come from.
+pub(crate) enum Supply {
+    LowGear(Box<LowGear>),
+    Dealt(Box<Dealt>),
+}
+
+impl<C: Channel> Context<C> {
+    pub(crate) fn new(
+        parameters: &Parameters,
+        me: usize,
+        session: [u8; 32],
+        channel: C,
+    ) -> Result<Self> {
+        if me >= parameters.players() {
+            return Err(Error::Misuse("the index is not that of a player"));
+        }
+        let network = Network::new(parameters, me, session, channel);
+        Ok(Self { network, scheme: Scheme::new(parameters)?, random: Prg::from_system()? })
+    }
+}
+
+impl<C: Channel> Engine<C> {
+    pub(crate) fn new(context: Context<C>, supply: Supply, mac_key: Zeroizing<Field>) -> Box<Self> {
+        Box::new(Self {
+            masks: (0..context.network.players).map(|_| Stock::default()).collect(),
+            context,
+            supply,
             triples: Stock::default(),
             bits: Stock::default(),
-            mac_key: Zeroizing::new(key.share[0]),
+            mac_key,
             unchecked: Vec::new(),
             unchecked_count: 0,
-        }))
+        })
+    }
+
+    /// Tosses a public field element.
+    pub(crate) fn toss(&mut self) -> Result<Field> {
+        Ok(self.context.network.toss_coins(&mut self.context.random)?.field())
     }
 
     /// A share of a public value.
     #[inline]
     pub(crate) fn constant(&self, value: Field) -> Share {
-        let own = if self.network.me == 0 { value } else { Field::ZERO };
+        let own = if self.context.network.me == 0 { value } else { Field::ZERO };
         Share { value: own, mac: *self.mac_key * value }
     }
 
     /// The field elements that fit in one message.
     pub(crate) fn capacity(&self) -> usize {
-        self.scheme.parameters.message_capacity()
+        self.context.scheme.parameters.message_capacity()
     }
 
     /// Opens values that random masks hide. They may be wrong until [`Self::check_macs`] passes.
@@ -83,6 +102,15 @@ impl<C: Channel> Engine<C> {
         Ok(values)
     }
 
+    /// Checks that the values are zero, by their MACs alone. If one is not, the players see only a
+    /// multiple of the MAC key, when they are bound to their own parts already.
+    pub(crate) fn require_zero(&mut self, check: Check, shares: &[Share]) -> Result<()> {
+        self.check_macs(Check::Mac)?;
+        self.unchecked.push(collect_zeroizing(shares.len(), shares.iter().map(|share| share.mac)));
+        self.unchecked_count += shares.len();
+        self.check_macs(check)
+    }
+
     /// Checks a random combination of the openings since the last check, without opening the key.
     pub(crate) fn check_macs(&mut self, check: Check) -> Result<()> {
         if std::mem::take(&mut self.unchecked_count) == 0 {
@@ -90,12 +118,14 @@ impl<C: Channel> Engine<C> {
         }
         // The errors are the coefficients of a polynomial of degree under 2^21, so a random point
         // is hardly ever a root.
-        let point = self.network.toss_coins(&mut self.random)?.field();
+        let point = self.toss()?;
         let unchecked = std::mem::take(&mut self.unchecked);
         let terms = unchecked.iter().flat_map(|batch| batch.iter());
         let own = terms.fold(Field::ZERO, |sum, &term| sum * point + term);
-        let parts =
-            self.network.commit_and_reveal(Field::encode([own].into_iter()), &mut self.random)?;
+        let parts = self
+            .context
+            .network
+            .commit_and_reveal(Field::encode([own].into_iter()), &mut self.context.random)?;
         check.require(add_up(&parts)? == [Field::ZERO])
     }
 
@@ -106,7 +136,8 @@ impl<C: Channel> Engine<C> {
                 self.check_macs(check)?;
             }
             let own = Field::encode(shares.iter().map(|share| share.value));
-            let opened = add_up(&self.network.broadcast(own, |_| shares.len() * Field::BYTES)?)?;
+            let opened =
+                add_up(&self.context.network.broadcast(own, |_| shares.len() * Field::BYTES)?)?;
             let excess = |(share, &value): (&Share, _)| share.mac - *self.mac_key * value;
             let excesses = collect_zeroizing(shares.len(), shares.iter().zip(&opened).map(excess));
             self.unchecked.push(excesses);

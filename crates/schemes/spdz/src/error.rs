@@ -23,7 +23,7 @@ pub enum Error {
     Check {
         /// The check that noticed.
         check: Check,
-        /// The player who cheated, if known. Most checks are on sums over all players, and cannot
+        /// The player who cheated, if known. Many checks are on sums over all players, and cannot
         /// tell.
         culprit: Option<usize>,
     },
@@ -49,6 +49,18 @@ pub enum Error {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Check {
+    /// All players mean to compute the same.
+    #[error("a player has another plan")]
+    Plan,
+    /// A player's own public key has a short secret and a short error.
+    #[error("a public key is malformed")]
+    KeyProof,
+    /// A player has authenticated the same values with every peer.
+    #[error("a player's MACs do not fit the values that it claims")]
+    Authentication,
+    /// Every input lies in its range.
+    #[error("an input is outside its range")]
+    Range,
     /// All players hold one public key.
     #[error("the players hold different public keys")]
     PublicKey,

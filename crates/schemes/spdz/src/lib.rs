@@ -1,24 +1,27 @@
 //! SPDZ: computing on secret shares, safely even if all players but one cheat.
 //!
-//! A dealer [`deal`]s shares of a BGV key and is then no longer needed. Each [`Player`] uses its share
-//! to make multiplication triples with the others, and those to compute on [`Share`]s of [`Field`]
-//! elements. Every share carries a MAC, so cheating ends in an [`Error`] and not in a wrong answer.
-//! Players talk through a [`Channel`].
+//! Each [`Player`] makes multiplication triples with the others, and uses those to compute on
+//! [`Share`]s of [`Field`] elements. Every share carries a MAC, so cheating ends in an [`Error`] and
+//! not in a wrong answer. Players talk through a [`Channel`].
 //!
-//! The protocol is that of Damgård, Pastro, Smart and Zakarias, as Gaba, Sellebjerg and Ilsøe
-//! present it in "Multiparty Computation based on Ring-LWE" (2022).
+//! There are two ways to make the triples. With [`Player::start_without_dealer`], each player has keys
+//! of its own, as in LowGear (Keller, Pastro and Rotaru, ePrint 2017/1230). With [`Player::start`], a
+//! trusted dealer [`deal`]s shares of one key, which is faster for many players. That is the protocol
+//! of Damgård, Pastro, Smart and Zakarias, as Gaba, Sellebjerg and Ilsøe present it in "Multiparty
+//! Computation based on Ring-LWE" (2022).
 //!
 //! ```
-//! use hushmath_spdz::{Field, LocalChannel, Parameters, Player, Result, deal, rand};
+//! use hushmath_spdz::{Field, InputRange, LocalChannel, Parameters, Player, Result};
 //!
-//! // Real uses take `Parameters::new`.
-//! let parameters = Parameters::insecure_for_tests(3)?;
-//! let packages = deal(&parameters, &mut rand::rng())?;
+//! // Real uses take `Parameters::without_dealer`, a fresh session and a hash of the computation.
+//! let parameters = Parameters::insecure_without_dealer(3)?;
+//! let (session, plan) = ([7; 32], [8; 32]);
 //!
-//! // Each player has a number, and the first learns x0 * x1 + x2.
+//! // Each player has a number from -10 to 10, and the first learns x0 * x1 + x2.
+//! let ranges = vec![vec![InputRange::new(Field::from_i128(-10), 20)]; 3];
 //! let play = |me: usize, channel| -> Result<_> {
-//!     let mut player = Player::start(&parameters, me, [7; 32], &packages[me], channel)?;
-//!     let x = player.input(&[1, 1, 1], &[Field::from_i128([6, -7, 2][me])])?;
+//!     let mut player = Player::start_without_dealer(&parameters, me, session, &plan, channel)?;
+//!     let x = player.input_within(&ranges, &[Field::from_i128([6, -7, 2][me])])?;
 //!     let product = player.multiply(&x[0], &x[1])?;
 //!     player.output(0, &[product[0] + x[2][0]])
 //! };
@@ -33,28 +36,36 @@
 //!
 //! # What is not promised
 //!
-//! The dealer must be honest, and forget the key. A player can give any field element as its input.
-//! It can also stop the computation at any time, even when it has its own output and others lack
-//! theirs, and it can stop some honest players while the rest finish. Most checks cannot say who
-//! cheated, and a lost link may lead to an honest player who has caught somebody else.
+//! A dealer must be honest, and forget the key. Without one, security also rests on Overdrive's
+//! assumption that nobody can compute more than affine functions on a ciphertext of this scheme.
+//!
+//! A player can give any value of its range as an input. It can also stop the computation at any time,
+//! even when it has its own output and others lack theirs, and it can stop some honest players while
+//! the rest finish. Many checks cannot say who cheated, and a lost link may lead to an honest player
+//! who has caught somebody else.
 //!
 //! # Statistical security
 //!
-//! A bad MAC key passes its proof with a chance of 2^-42, any other bad ciphertext with 2^-48, and a
-//! wrong triple or opening passes its check with under 2^-100. What the others see is within 2^-43 of
-//! independent of a player's secrets for each proof, and within 2^-50 for each decryption. These
-//! distances add up: 32,768 triples take one proof and eight decryptions.
+//! A bad MAC key passes its proof with a chance of 2^-42, and a bad public key or any other bad
+//! ciphertext with 2^-48. A wrong triple, MAC, opening or input passes its check with under 2^-100. A
+//! comparison of up to 64 bits is wrong with a chance of 2^-63 at most, and a wider one never.
+//!
+//! What the others see is within 2^-43 of independent of a player's secrets for each proof, and within
+//! 2^-50 for each decryption, or each round of replies. These distances add up. With a dealer, 32,768
+//! triples take one proof and eight decryptions. Without, they take seven rounds of replies, and up to
+//! six such runs share two proofs.
 
 mod bgv;
 mod commitment;
 mod compare;
+mod cost;
 mod dealer;
-mod decryption;
 mod demand;
 mod engine;
 mod error;
 mod field;
 mod local;
+mod lowgear;
 mod network;
 mod online;
 mod parameters;
@@ -62,6 +73,7 @@ mod player;
 mod preprocess;
 mod proof;
 mod random;
+mod range;
 mod share;
 mod slots;
 mod stock;
@@ -70,7 +82,7 @@ mod tests;
 mod witness;
 
 pub use bytes::Bytes;
-pub use dealer::deal;
+pub use dealer::package::deal;
 pub use demand::Demand;
 pub use error::{Check, Error, LinkError, Result};
 pub use field::Field;
@@ -78,6 +90,7 @@ pub use local::LocalChannel;
 pub use network::{Channel, MESSAGES_AHEAD};
 pub use parameters::{MAX_PLAYERS, Parameters};
 pub use player::Player;
+pub use range::InputRange;
 pub use share::Share;
 
 // These appear in signatures, so a caller needs the very versions that this crate has.

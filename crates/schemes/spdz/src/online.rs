@@ -8,8 +8,8 @@ use crate::{Channel, Demand, Error, Field, Result, Share};
 impl<C: Channel> Engine<C> {
     /// Shares the players' inputs. Each owner broadcasts its values less their masks.
     pub(crate) fn input(&mut self, counts: &[usize], mine: &[Field]) -> Result<Vec<Shares>> {
-        let (me, capacity) = (self.network.me, self.capacity());
-        if counts.len() != self.network.players || counts[me] != mine.len() {
+        let (me, capacity) = (self.context.network.me, self.capacity());
+        if counts.len() != self.context.network.players || counts[me] != mine.len() {
             return Err(Error::Misuse(
                 "the counts of inputs do not match the players or the values",
             ));
@@ -24,7 +24,8 @@ impl<C: Channel> Engine<C> {
             let stocks = self.masks.iter_mut().enumerate();
             let masks: Vec<_> = stocks.map(|(owner, stock)| stock.take(now(owner))).collect();
             let own = mine.iter().skip(start).zip(&*masks[me]).map(|(&x, mask)| x - mask.value);
-            let lists = self.network.broadcast(Field::encode(own), |i| now(i) * Field::BYTES)?;
+            let lists =
+                self.context.network.broadcast(Field::encode(own), |i| now(i) * Field::BYTES)?;
             for (owner, (list, masks)) in lists.iter().zip(masks).enumerate() {
                 let pairs = masks.iter().zip(Field::decode(list, owner)?);
                 inputs[owner].extend(pairs.map(|(mask, rest)| mask.share + self.constant(rest)));
@@ -57,7 +58,7 @@ impl<C: Channel> Engine<C> {
     /// it is zero.
     pub(crate) fn all_zero(&mut self, shares: &[Share]) -> Result<bool> {
         self.restock(&Demand::zero_checks(1))?;
-        let point = self.network.toss_coins(&mut self.random)?.field();
+        let point = self.toss()?;
         let sum = shares.iter().fold(Share::default(), |sum, &share| sum * point + share);
         let triples = self.triples.take(1);
         let Triple { a, b, c } = triples[0];
@@ -76,6 +77,6 @@ impl<C: Channel> Engine<C> {
         let masked = shares.iter().zip(&*masks).map(|(&share, mask)| share - mask.share);
         let opened = self.open(&collect_zeroizing(shares.len(), masked))?;
         let values = opened.into_iter().zip(&*masks).map(|(rest, mask)| rest + mask.value);
-        Ok((receiver == self.network.me).then(|| values.collect()))
+        Ok((receiver == self.context.network.me).then(|| values.collect()))
     }
 }

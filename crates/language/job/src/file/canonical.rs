@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 use super::{Definition, Group, Job, Party};
 use crate::decimal::decimal_text;
 
-pub(super) fn write(job: &Job, min_count: u64) -> String {
+pub(super) fn write(job: &Job, min_count: u64, dealer: bool) -> String {
     let mut lines = vec![
         "version = 1".to_owned(),
         format!("name = {}", toml_string(&job.name)),
@@ -26,6 +26,9 @@ pub(super) fn write(job: &Job, min_count: u64) -> String {
     lines.extend(job.min_parties().map(|count| format!("min_parties = {count}")));
     lines.extend(job.proxies.map(|(count, _)| format!("options.proxies = {count}")));
     lines.extend(job.threshold.map(|(count, _)| format!("options.threshold = {count}")));
+    // A job with a dealer has no line, which is how stored jobs that have one are written.
+    let has_no_dealer = job.spdz_dealer().is_some() && !dealer;
+    lines.extend(has_no_dealer.then(|| "options.dealer = false".to_owned()));
     for (party, group) in sections(job) {
         let section = match group {
             Some(group) => {

@@ -50,6 +50,9 @@ pub struct Job {
     pub(crate) outputs: Vec<Definition>,
     proxies: Option<(u64, Span)>,
     threshold: Option<(u64, Span)>,
+    /// Whether the job has a dealer if its protocol is `spdz`.
+    dealer: bool,
+    stated_dealer: Option<Span>,
     written: Written,
 }
 
@@ -59,6 +62,13 @@ struct Written {
     canonical: OnceLock<String>,
     without_withholding: OnceLock<String>,
     fingerprint: OnceLock<[u8; 32]>,
+}
+
+/// The kind of text that a job is read from. They differ in what an unstated setting means.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Form {
+    File,
+    Canonical,
 }
 
 /// How a job's `align` matches rows.
@@ -98,13 +108,14 @@ pub(crate) struct Definition {
 impl Job {
     /// Reads a job file's contents. `file_name` is for messages.
     pub fn parse(file_name: &str, contents: &str) -> Result<Job, Error> {
-        Self::parse_within(file_name, contents, MAX_FILE_BYTES, DEFAULT_MIN_COUNT)
+        Self::parse_within(file_name, contents, MAX_FILE_BYTES, Form::File)
     }
 
     /// Reads what [`Job::canonical`] wrote, which may be longer than the file that it came from.
-    /// Unlike a job file, that text has a `min_count` of 1 unless it states another.
+    /// Unlike a job file, that text has a `min_count` of 1 unless it states another, and under `spdz` a
+    /// dealer unless it says that there is none.
     pub fn from_canonical(canonical: &str) -> Result<Job, Error> {
-        Self::parse_within("the job", canonical, MAX_CANONICAL_BYTES, 1)
+        Self::parse_within("the job", canonical, MAX_CANONICAL_BYTES, Form::Canonical)
     }
 
     /// The same job under another protocol.
@@ -156,8 +167,25 @@ impl Job {
     pub fn canonical_without_withholding(&self) -> Option<String> {
         let by_default = self.stated_min_count.is_none() && self.min_count() > 1;
         by_default.then(|| {
-            self.written.without_withholding.get_or_init(|| canonical::write(self, 1)).clone()
+            self.written
+                .without_withholding
+                .get_or_init(|| canonical::write(self, 1, self.dealer))
+                .clone()
         })
+    }
+
+    /// The canonical forms that the job would have with `dealer = true`, with its `min_count` and
+    /// with a count of 1, if its file states no `dealer` and the default makes it another job.
+    #[doc(hidden)]
+    pub fn canonicals_with_dealer(&self) -> Vec<String> {
+        let by_default = self.stated_dealer.is_none() && self.spdz_dealer() == Some(false);
+        let counts = [self.min_count(), 1].into_iter().filter(|_| by_default);
+        counts.map(|count| canonical::write(self, count, true)).collect()
+    }
+
+    /// Under `spdz`, whether a dealer makes the players' key.
+    pub fn spdz_dealer(&self) -> Option<bool> {
+        (self.protocol == Protocol::Spdz).then_some(self.dealer)
     }
 
     /// The quorum of a survey: the fewest parties with which it can finish. A job without one needs
@@ -225,7 +253,10 @@ impl Job {
     /// file: `missing`, `aliases` and `format`. Two files are the same job exactly if
     /// this text is the same. Read it with [`Job::from_canonical`], not as a job file.
     pub fn canonical(&self) -> String {
-        self.written.canonical.get_or_init(|| canonical::write(self, self.min_count())).clone()
+        self.written
+            .canonical
+            .get_or_init(|| canonical::write(self, self.min_count(), self.dealer))
+            .clone()
     }
 
     /// A hash of all that decides what is read and revealed: the canonical form, and what that
@@ -235,7 +266,7 @@ impl Job {
         *self.written.fingerprint.get_or_init(|| canonical::fingerprint(self))
     }
 
-    /// The options that the job's protocol uses, each with its value.
+    /// The numeric options that the job's protocol uses, each with its value.
     pub fn options(&self) -> Vec<(&'static str, usize)> {
         match self.protocol {
             Protocol::Mkbfv => vec![("proxies", self.proxies()), ("threshold", self.threshold())],
@@ -253,10 +284,12 @@ impl Job {
         let used = self.options();
         let unused = [("proxies", self.proxies), ("threshold", self.threshold)]
             .into_iter()
-            .filter(|(option, _)| used.iter().all(|(name, _)| name != option));
+            .filter(|(option, _)| used.iter().all(|(name, _)| name != option))
+            .map(|(option, given)| (option, given.map(|(_, span)| span)))
+            .chain([("dealer", self.stated_dealer.filter(|_| self.spdz_dealer().is_none()))]);
         let options = unused.filter_map(|(option, given)| {
             let text = format!("protocol {} does not use the option `{option}`", self.protocol);
-            Some(warn(given?.1, text))
+            Some(warn(given?, text))
         });
         let idle = self.stated_min_count.filter(|&(count, _)| count > self.min_count());
         let text = "`min_count` withholds nothing here, since no aggregate has a `where` or a `by`";
@@ -282,7 +315,7 @@ impl Job {
         file_name: &str,
         contents: &str,
         limit: usize,
-        default_min_count: u64,
+        form: Form,
     ) -> Result<Job, Error> {
         if contents.len() > limit {
             return Err(Error(format!(
@@ -293,7 +326,7 @@ impl Job {
         }
         let contents = typed_text(contents);
         let text = Arc::new(SourceFile { name: file_name.to_owned(), contents });
-        let job = read(&text, default_min_count).map_err(|fault| text.render(fault))?;
+        let job = read(&text, form).map_err(|fault| text.render(fault))?;
         // Daemons are sent the canonical form, and would refuse it.
         if job.canonical().len() > MAX_CANONICAL_BYTES {
             return Err(Error(format!(

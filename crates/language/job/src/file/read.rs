@@ -9,14 +9,16 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::fields::{FieldExt, SectionExt};
 use super::roster::Roster;
-use super::{Align, Definition, Group, Job, MAX_MIN_COUNT, MKBFV_PROXIES, Party, reserves_key};
+use super::{
+    Align, DEFAULT_MIN_COUNT, Definition, Form, Group, Job, MAX_MIN_COUNT, MKBFV_PROXIES, Party,
+    reserves_key,
+};
 use crate::Protocol;
 use crate::error::{Checked, SourceFile, Span, shorten};
 use crate::limits::{MAX_MEMBER_NAME_BYTES, MAX_PARTIES, MAX_PROXIES};
 use crate::syntax::{self, KEYWORDS, Parsed};
 
-/// `default_min_count` is the `min_count` of a job that states none.
-pub(super) fn read(text: &Arc<SourceFile>, default_min_count: u64) -> Checked<Job> {
+pub(super) fn read(text: &Arc<SourceFile>, form: Form) -> Checked<Job> {
     let document = Document::parse(&text.contents)?;
     let top = document.section(&[
         "version",
@@ -54,13 +56,20 @@ pub(super) fn read(text: &Arc<SourceFile>, default_min_count: u64) -> Checked<Jo
             .fault("the job has no output", r#"add one, as in: total = "sum(all.x)""#));
     }
 
-    let options =
-        top.get("options").map(|field| field.section(&["proxies", "threshold"])).transpose()?;
+    let options = top
+        .get("options")
+        .map(|field| field.section(&["proxies", "threshold", "dealer"]))
+        .transpose()?;
     let option = |key: &str, most: u64| -> Checked<_> {
         let field = options.as_ref().and_then(|options| options.get(key));
         field.map(|field| Ok((field.whole(1, most)?, field.key_span()))).transpose()
     };
     let proxies = option("proxies", MAX_PROXIES)?;
+    let stated_dealer = options.as_ref().and_then(|options| options.get("dealer"));
+    let dealer = match &options {
+        Some(options) if stated_dealer.is_some() => options.flag("dealer")?,
+        _ => form == Form::Canonical && protocol == Protocol::Spdz,
+    };
     let listed = top.require("receivers", r#"receivers = ["acme"]"#)?;
     let stated_min_count = top.get("min_count");
     let stated_min_count = stated_min_count
@@ -75,6 +84,7 @@ pub(super) fn read(text: &Arc<SourceFile>, default_min_count: u64) -> Checked<Jo
             .iter()
             .chain(&outputs)
             .any(|line| line.expression.selects_rows(reserves_key(&lets)));
+    let default_min_count = if form == Form::File { DEFAULT_MIN_COUNT } else { 1 };
     let min_count = stated_min_count.map_or(default_min_count, |(count, _)| count);
     Ok(Job {
         text: Arc::clone(text),
@@ -90,6 +100,8 @@ pub(super) fn read(text: &Arc<SourceFile>, default_min_count: u64) -> Checked<Jo
         min_parties: min_parties.transpose()?,
         threshold: option("threshold", proxies.map_or(MKBFV_PROXIES, |(count, _)| count))?,
         proxies,
+        dealer,
+        stated_dealer: stated_dealer.map(|field| field.key_span()),
         parties,
         groups,
         lets,

@@ -137,6 +137,9 @@ impl Backend for Joint<'_> {
         let lanes = self.uploads[index][(start / self.block_rows) as usize].clone();
         assert_eq!(lanes.len(), shape.lanes);
         assert!(lanes.iter().all(|lane| lane.len() as u64 == rows));
+        // Under `spdz`, a value outside its range aborts the job.
+        let range = &self.plan.circuit().inputs()[index].range;
+        assert!(lanes.iter().flatten().all(|value| range.contains(value)), "{lanes:?} {range:?}");
         Ok(lanes)
     }
 

@@ -52,6 +52,7 @@ fn settings(job: &Job) -> Vec<String> {
         format!("min_parties = {quorum}: a receiver can close the job once so many have submitted. Every party and receiver can see who submits, replaces or withdraws, and when")
     });
     let options = job.options().into_iter().map(|(option, value)| format!("{option} = {value}"));
+    let options = options.chain(job.spdz_dealer().map(|dealer| format!("dealer = {dealer}")));
     align.into_iter().chain(exact_keys).chain(min_count).chain(min_parties).chain(options).collect()
 }
 

@@ -37,12 +37,28 @@ impl Home {
         Ok(self.store.latest_with_name_key(&approval_key(&job.canonical()))?)
     }
 
-    /// Refuses a file that states no `min_count`, if this participant has joined that job only with
-    /// a count of 1. The file would open a second job, where the first is most likely meant.
-    pub fn check_default_min_count(&self, job: &Job) -> Result<()> {
+    /// Refuses a file that states no `dealer` or no `min_count`, if this participant has joined that
+    /// job only with a dealer, or with a count of 1. The file would open a second job, where the first
+    /// is most likely meant.
+    pub fn check_defaults(&self, job: &Job) -> Result<()> {
+        let is_meant = |canonical: &str| {
+            let other = self.store.latest_with_name_key(&approval_key(canonical))?;
+            let is_joined = other.is_some_and(|other| other.definition.is_some());
+            Ok::<_, Error>(is_joined && self.approval(job)?.is_none())
+        };
+        for canonical in job.canonicals_with_dealer() {
+            if is_meant(&canonical)? {
+                return Err(Error::invalid(
+                    "you joined this job with a dealer, but a file that states no `dealer` has none",
+                )
+                .with_remedy(
+                    "write `dealer = true` under `[options]` to go on with that job, or give the \
+                     file another `name` to start a new one",
+                ));
+            }
+        }
         let Some(canonical) = job.canonical_without_withholding() else { return Ok(()) };
-        let other = self.store.latest_with_name_key(&approval_key(&canonical))?;
-        if other.is_none_or(|other| other.definition.is_none()) || self.approval(job)?.is_some() {
+        if !is_meant(&canonical)? {
             return Ok(());
         }
         let count = job.min_count();

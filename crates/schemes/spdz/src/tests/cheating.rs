@@ -8,20 +8,29 @@ use super::hooks::{Point, cheat_at};
 use super::wire::{copy_from, edit_messages, take_sent};
 use super::*;
 use crate::Check;
+use crate::proof::Shape;
 use crate::share::Shares;
 use crate::witness::{Witness, lift};
 
-const CHEATER: usize = 2;
+pub(super) const CHEATER: usize = 2;
 
 #[track_caller]
-fn assert_caught<T: Debug>(results: Vec<Result<T>>, check: Check) {
+pub(super) fn assert_caught<T: Debug>(results: Vec<Result<T>>, check: Check) {
     let culprit = (check == Check::Commitment).then_some(CHEATER);
     for result in &results[..CHEATER] {
         assert_eq!(result.as_ref().err(), Some(&Error::Check { check, culprit }));
     }
 }
 
-/// The cheater runs `cheat` before it starts. Then all make triples, bits and masks.
+/// Like [`assert_caught`], for a check that says who cheated.
+#[track_caller]
+pub(super) fn assert_named<T: Debug>(results: Vec<Result<T>>, check: Check) {
+    for result in &results[..CHEATER] {
+        assert_eq!(result.as_ref().err(), Some(&Error::Check { check, culprit: Some(CHEATER) }));
+    }
+}
+
+/// With a dealer, the cheater runs `cheat` before it starts. Then all make triples, bits and masks.
 fn preprocess_with(cheat: impl Fn() + Sync) -> Vec<Result<()>> {
     let demand = Demand { bits: 1, ..Demand::products(1) } + Demand::inputs(CHEATER, 1);
     let prepare = |me| {
@@ -53,7 +62,7 @@ fn wrong_mac(cheat: bool, share: Share) -> Share {
 }
 
 /// Adds 2^`bits` to the second coefficient of one part of the cheater's last witness.
-fn disturb_witness(point: Point, part: usize, bits: u32) {
+pub(super) fn disturb_witness(point: Point, part: usize, bits: u32) {
     cheat_at(point, move |witnesses: &mut Vec<Option<Witness>>| {
         witnesses.iter_mut().flatten().last().unwrap().disturb(part, bits);
     });
@@ -105,7 +114,7 @@ fn a_value_cannot_be_passed_off_as_zero() {
 
 #[test]
 fn openings_are_checked_before_they_pile_up() {
-    let products = 3 * insecure(3).message_capacity();
+    let products = 3 * no_dealer(3).message_capacity();
     let results = online(|cheat, player, x, y| {
         player.preprocess(&Demand::products(products as u64))?;
         player.multiply(&vec![wrong_value(cheat, x); products], &vec![y; products]).map(drop)
@@ -134,21 +143,21 @@ fn a_wrong_triple_is_caught_even_if_its_partner_in_the_sacrifice_is_right() {
 
 #[test]
 fn a_wrong_partial_decryption_of_a_mac_is_caught() {
-    for index in 0..3 {
-        let results = run(3, |me, player| {
+    for (index, check) in [Check::Mac, Check::Sacrifice, Check::Sacrifice].into_iter().enumerate() {
+        let results = run_dealt(3, |me, player| {
             if me == CHEATER {
                 cheat_at(Point::Macs, move |partials: &mut Vec<_>| increment(&mut partials[index]));
             }
             player.preprocess(&Demand::products(1))
         });
-        assert_caught(results, Check::Mac);
+        assert_caught(results, check);
     }
 }
 
 #[test]
 fn a_wrong_mac_of_a_mask_is_caught_when_the_mask_is_used() {
     for as_input in [true, false] {
-        let results = run(3, |me, player| {
+        let results = run_dealt(3, |me, player| {
             if me == CHEATER {
                 cheat_at(Point::Macs, |partials: &mut Vec<_>| increment(&mut partials[0]));
             }
@@ -179,9 +188,9 @@ fn a_wrong_square_gives_no_bit() {
 
 #[test]
 fn a_ciphertext_out_of_bounds_is_caught() {
-    for constant in [false, true] {
+    for shape in [Shape::Full, Shape::Constant] {
         for (part, bits) in insecure(3).response_bits().into_iter().enumerate() {
-            let cheat = || disturb_witness(Point::Encryption { constant }, part, bits + 1);
+            let cheat = || disturb_witness(Point::Encryption(shape), part, bits + 1);
             assert_caught(preprocess_with(cheat), Check::ProofBounds);
         }
     }
@@ -189,15 +198,16 @@ fn a_ciphertext_out_of_bounds_is_caught() {
 
 #[test]
 fn a_false_proof_is_caught() {
-    for (constant, part) in [(false, 0), (false, 1), (false, 2), (true, 1), (true, 2)] {
-        let cheat = || disturb_witness(Point::Response { constant }, part, 0);
+    let full = (0..3).map(|part| (Shape::Full, part));
+    for (shape, part) in full.chain([(Shape::Constant, 1), (Shape::Constant, 2)]) {
+        let cheat = || disturb_witness(Point::Response(shape), part, 0);
         assert_caught(preprocess_with(cheat), Check::ProofEquation);
     }
 }
 
 #[test]
 fn a_mac_key_that_is_not_constant_is_caught() {
-    let cheat = || disturb_witness(Point::Encryption { constant: true }, 0, 0);
+    let cheat = || disturb_witness(Point::Encryption(Shape::Constant), 0, 0);
     assert_caught(preprocess_with(cheat), Check::ConstantKey);
 }
 
@@ -242,7 +252,7 @@ fn different_inputs_to_different_peers_are_caught() {
 fn nobody_decrypts_after_being_told_different_masked_products() {
     let parameters = insecure(3);
     let announcement = parameters.degree() * Field::BYTES + blake3::OUT_LEN;
-    let results = run(3, |me, player| {
+    let results = run_dealt(3, |me, player| {
         if me == CHEATER {
             // It is this player's turn to collect the first masked product.
             edit_messages(move |_, to, bytes| {
@@ -260,11 +270,11 @@ fn nobody_decrypts_after_being_told_different_masked_products() {
 #[test]
 fn one_honest_player_in_any_place_catches_all_the_others() {
     let cheats: [(fn(), Check); 7] = [
-        (|| disturb_witness(Point::Encryption { constant: true }, 0, 0), Check::ConstantKey),
-        (|| disturb_witness(Point::Encryption { constant: false }, 1, 72), Check::ProofBounds),
-        (|| disturb_witness(Point::Response { constant: false }, 0, 0), Check::ProofEquation),
+        (|| disturb_witness(Point::Encryption(Shape::Constant), 0, 0), Check::ConstantKey),
+        (|| disturb_witness(Point::Encryption(Shape::Full), 1, 72), Check::ProofBounds),
+        (|| disturb_witness(Point::Response(Shape::Full), 0, 0), Check::ProofEquation),
         (|| cheat_at(Point::Reshare, increment), Check::Sacrifice),
-        (|| cheat_at(Point::Macs, |all: &mut Vec<_>| increment(&mut all[2])), Check::Mac),
+        (|| cheat_at(Point::Macs, |all: &mut Vec<_>| increment(&mut all[0])), Check::Mac),
         (|| cheat_at(Point::Squares, |all: &mut Shares| all[0].value += Field::ONE), Check::Mac),
         (|| (), Check::Output),
     ];
@@ -305,13 +315,16 @@ fn no_damaged_message_gives_a_wrong_answer_or_a_panic() {
         let product = player.multiply(&x[0], &x[1])?;
         Ok((player.open(&product)?, take_sent()))
     };
-    let (_, lengths) = run(2, |me, player| play(me, player, (0, |_| ()))).remove(1).unwrap();
-    for (round, length) in lengths.into_iter().enumerate() {
-        // A message with no payload has only its hash to damage.
-        for &edit in if length > blake3::OUT_LEN { &edits[..] } else { &edits[..1] } {
-            let honest = run(2, |me, player| play(me, player, (round, edit))).remove(0);
-            // Noise can absorb a change, and so can a slot that is never used.
-            assert!(honest.is_err() || honest.is_ok_and(|(answer, _)| answer == fields(&[42])));
+    for parameters in [no_dealer(2), insecure(2)] {
+        let run = |damage| run_with(&parameters, |_| (), |me, player| play(me, player, damage));
+        let (_, lengths) = run((0, |_| ())).remove(1).unwrap();
+        for (round, length) in lengths.into_iter().enumerate() {
+            // A message with no payload has only its hash to damage.
+            for &edit in if length > blake3::OUT_LEN { &edits[..] } else { &edits[..1] } {
+                let honest = run((round, edit)).remove(0);
+                // Noise can absorb a change, and so can a slot that is never used.
+                assert!(honest.is_err() || honest.is_ok_and(|(answer, _)| answer == fields(&[42])));
+            }
         }
     }
 }

@@ -12,7 +12,15 @@ fn extremes() -> Vec<i128> {
 
 #[test]
 fn four_players_compute_and_compare_at_real_parameters() {
-    let parameters = Parameters::new(4).unwrap();
+    compute_and_compare(&Parameters::without_dealer(4).unwrap());
+}
+
+#[test]
+fn four_players_do_the_same_with_a_dealer() {
+    compute_and_compare(&Parameters::new(4).unwrap());
+}
+
+fn compute_and_compare(parameters: &Parameters) {
     let inputs = (0..3).map(|owner| Demand::inputs(owner, 1)).sum::<Demand>();
     let demand = inputs + Demand::products(1) + Demand::negative_tests(3) + Demand::outputs(3, 4);
     let play = |me: usize, player: &mut Player| {
@@ -25,12 +33,12 @@ fn four_players_compute_and_compare_at_real_parameters() {
         player.output(3, &results)
     };
     let answer = Some(fields(&[0, 1, 0, -40]));
-    assert_eq!(run_with(&parameters, |_| (), play), [None, None, None, answer].map(Ok));
+    assert_eq!(run_with(parameters, |_| (), play), [None, None, None, answer].map(Ok));
 }
 
 #[test]
 fn sixteen_players_multiply_their_numbers_and_find_the_sign() {
-    let answers = run(16, |me, player| {
+    let play = |me: usize, player: &mut Player| {
         let mut factors = player.input(&[1; 16], &fields(&[me as i128 - 20]))?.concat();
         while factors.len() > 1 {
             let (left, right) = factors.split_at(factors.len() / 2);
@@ -38,8 +46,11 @@ fn sixteen_players_multiply_their_numbers_and_find_the_sign() {
         }
         let sign = player.is_negative(&[-factors[0]])?;
         player.open(&[factors[0], sign[0]])
-    });
-    assert_eq!(answers, vec![Ok(fields(&[(-20..-4).product(), 1])); 16]);
+    };
+    for parameters in [no_dealer(16), insecure(16)] {
+        let answers = run_with(&parameters, |_| (), play);
+        assert_eq!(answers, vec![Ok(fields(&[(-20..-4).product(), 1])); 16]);
+    }
 }
 
 #[test]
@@ -62,7 +73,7 @@ fn arithmetic_is_right_at_the_extremes() {
 fn signs_and_zeros_are_right_across_the_whole_field() {
     let random = (1..64).map(|shift| rand::random::<i128>() >> (2 * shift));
     let values: Vec<i128> = extremes().into_iter().chain(random).collect();
-    assert!(values.len() > insecure(2).message_capacity() / 128, "more than one chunk");
+    assert!(values.len() > no_dealer(2).message_capacity() / 128, "more than one chunk");
     let answers = run(2, |me, player| {
         let shares = share(player, me, 2, &values)?;
         let (negative, zero) = (player.is_negative(&shares)?, player.is_zero(&shares)?);
@@ -75,7 +86,7 @@ fn signs_and_zeros_are_right_across_the_whole_field() {
 
 #[test]
 fn lists_longer_than_a_message_are_split_and_empty_ones_are_fine() {
-    let values: Vec<i128> = (0..=insecure(2).message_capacity() as i128).collect();
+    let values: Vec<i128> = (0..=no_dealer(2).message_capacity() as i128).collect();
     let answers = run(2, |me, player| {
         let none = share(player, me, 2, &[])?;
         assert!(player.multiply(&none, &none)?.is_empty() && player.is_negative(&none)?.is_empty());
@@ -106,7 +117,7 @@ fn a_demand_covers_its_calls_which_then_take_the_stated_rounds() {
     let tests = Demand::negative_tests(1) + Demand::zero_tests(1) + Demand::zero_checks(1);
     let products = 1024 - (tests.triples + tests.bits) as usize;
     let demand = tests + Demand::products(products as u64) + Demand::inputs(0, 1024);
-    let rounds = run(2, |me, player| {
+    let rounds = run_dealt(2, |me, player| {
         player.preprocess(&demand)?;
         take_sent();
         let rounds = || take_sent().len();

@@ -3,16 +3,26 @@
 use std::any::Any;
 use std::cell::RefCell;
 
+use crate::proof::Shape;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Point {
-    /// The witnesses that are about to be encrypted, for the MAC key or not.
-    Encryption { constant: bool },
+    /// The witnesses that are about to be encrypted.
+    Encryption(Shape),
     /// The same witnesses, after encryption and before they are used to respond.
-    Response { constant: bool },
+    Response(Shape),
     /// The partial decryption of a masked product.
     Reshare,
     /// The partial decryptions that make MACs.
     Macs,
+    /// The packed replies to each player, and the packed ciphertexts that they are multiples of.
+    Replies,
+    /// The shares of a run's products, before they are authenticated.
+    Product,
+    /// The bits of inputs.
+    Bits,
+    /// The two sums by which an owner halves the check of its bits.
+    Crossed,
     /// The shares of the squares that make bits.
     Squares,
     /// A message on its way out, with its receiver.

@@ -4,7 +4,9 @@ mod arithmetic;
 mod cheating;
 mod honest;
 pub(crate) mod hooks;
+mod lowgear;
 mod noise;
+mod ranges;
 mod refusals;
 mod secrecy;
 mod wire;
@@ -26,16 +28,19 @@ fn on_threads<T: Send>(parameters: &Parameters, play: impl Fn(usize, Wire) -> T 
     })
 }
 
-/// Deals, and has each player `prepare`, start and `play`. Whoever fails must have lost its key.
+/// Deals if need be, and has each player `prepare`, start and `play`. Whoever fails must have lost its key.
 fn run_with<T: Send>(
     parameters: &Parameters,
     prepare: impl Fn(usize) + Sync,
     play: impl Fn(usize, &mut Player) -> Result<T> + Sync,
 ) -> Vec<Result<T>> {
-    let packages = deal(parameters, &mut rand::rng()).unwrap();
+    let packages = parameters.has_dealer().then(|| deal(parameters, &mut rand::rng()).unwrap());
     on_threads(parameters, |me, wire| {
         prepare(me);
-        let mut player = Player::start(parameters, me, SESSION, &packages[me], wire)?;
+        let mut player = match &packages {
+            Some(packages) => Player::start(parameters, me, SESSION, &packages[me], wire)?,
+            None => Player::start_without_dealer(parameters, me, SESSION, &[2; 32], wire)?,
+        };
         let result = play(me, &mut player);
         assert_eq!(player.has_key(), result.is_ok());
         if result.is_err() {
@@ -49,7 +54,18 @@ fn run<T: Send>(
     players: usize,
     play: impl Fn(usize, &mut Player) -> Result<T> + Sync,
 ) -> Vec<Result<T>> {
+    run_with(&no_dealer(players), |_| (), play)
+}
+
+fn run_dealt<T: Send>(
+    players: usize,
+    play: impl Fn(usize, &mut Player) -> Result<T> + Sync,
+) -> Vec<Result<T>> {
     run_with(&insecure(players), |_| (), play)
+}
+
+fn no_dealer(players: usize) -> Parameters {
+    Parameters::insecure_without_dealer(players).unwrap()
 }
 
 fn insecure(players: usize) -> Parameters {

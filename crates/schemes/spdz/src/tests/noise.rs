@@ -5,20 +5,36 @@ use num_bigint::{BigInt, BigUint};
 
 use super::*;
 use crate::MAX_PLAYERS;
-use crate::bgv::Ciphertext;
-use crate::dealer::Package;
-use crate::decryption::partial;
+use crate::bgv::{Ciphertext, Scheme};
+use crate::dealer::decryption::partial;
+use crate::dealer::package::Package;
 use crate::random::Prg;
 use crate::witness::Witness;
 
-fn largest(poly: &Poly<Coefficients>) -> BigUint {
+/// The coefficients modulo p.
+pub(super) fn residues(poly: &Poly<Coefficients>) -> impl Iterator<Item = Field> {
+    let reduced = |value: BigInt| (value % Field::MODULUS + Field::MODULUS) % Field::MODULUS;
+    poly.to_integers().into_iter().map(move |value| Field::new(reduced(value).try_into().unwrap()))
+}
+
+/// Responses at their bounds in every coefficient.
+pub(super) fn worst_witness(parameters: &Parameters) -> Witness {
+    let mut corner = Witness::unpack(&vec![0; Witness::packed_bytes(parameters.degree())]);
+    (0..3).for_each(|part| corner.disturb(part, parameters.response_bits()[part]));
+    for doubling in 0..parameters.degree().ilog2() {
+        corner.add_shifted(&Witness::unpack(&corner.pack()), 1 << doubling);
+    }
+    corner
+}
+
+pub(super) fn largest(poly: &Poly<Coefficients>) -> BigUint {
     poly.to_integers().iter().map(BigInt::magnitude).max().unwrap().clone()
 }
 
 #[test]
 fn every_modulus_holds_the_noise_and_is_well_under_the_limit() {
-    for players in 2..=MAX_PLAYERS {
-        let parameters = Parameters::new(players).unwrap();
+    let both = |players| [Parameters::new(players), Parameters::without_dealer(players)];
+    for parameters in (2..=MAX_PLAYERS).flat_map(both).map(Result::unwrap) {
         let modulus: BigUint = parameters.primes().iter().product();
         assert!(parameters.flooded_noise() * 100u8 < modulus * 49u8);
         assert!(parameters.modulus_bits() * 100 <= parameters.security_limit_bits() * 97);
@@ -31,11 +47,8 @@ fn every_modulus_holds_the_noise_and_is_well_under_the_limit() {
 fn the_noisiest_provable_ciphertexts_decrypt_under_the_flood() {
     for parameters in [Parameters::new(2).unwrap(), insecure(MAX_PLAYERS)] {
         let mut random = Prg::from_system().unwrap();
-        let packages = deal(&parameters, &mut random).unwrap();
-        let read = |(me, bytes): (usize, &Vec<u8>)| Package::read(&parameters, me, bytes).unwrap();
-        let packages: Vec<_> =
-            packages.iter().map(|bytes| &**bytes).enumerate().map(read).collect();
-        let (scheme, degree) = (&packages[0].scheme, parameters.degree());
+        let packages = packages(&parameters);
+        let (scheme, degree) = (&Scheme::new(&parameters).unwrap(), parameters.degree());
         let mut secret = Poly::zero(&scheme.basis);
         packages.iter().for_each(|package| secret.add_assign(&package.key_shares[0]).unwrap());
         let noise = |parts: &[Poly<Ntt>]| {
@@ -47,15 +60,15 @@ fn the_noisiest_provable_ciphertexts_decrypt_under_the_flood() {
             sum.into_coefficients()
         };
 
-        // Responses at their bounds in every coefficient, stretched as far as extraction can.
-        let mut corner = Witness::unpack(&vec![0; Witness::packed_bytes(degree)]);
-        (0..3).for_each(|part| corner.disturb(part, parameters.response_bits()[part]));
-        for doubling in 0..degree.ilog2() {
-            corner.add_shifted(&Witness::unpack(&corner.pack()), 1 << doubling);
-        }
+        // The worst responses are stretched as far as extraction can.
         let stretch = Small::from_coefficients(vec![2; degree]);
         let stretch = Poly::from_small(&scheme.basis, &stretch).unwrap().into_ntt();
-        let worst = scheme.encrypt(&corner).unwrap().0.map(|part| part.product(&stretch).unwrap());
+        let worst = packages[0]
+            .public_key
+            .encrypt(&worst_witness(&parameters))
+            .unwrap()
+            .0
+            .map(|part| part.product(&stretch).unwrap());
         let worst = Ciphertext(worst);
         let (measured, bound) = (largest(&noise(&worst.0)), parameters.proven_noise());
         assert!(measured <= bound && measured << 16 > bound);
@@ -73,30 +86,20 @@ fn the_noisiest_provable_ciphertexts_decrypt_under_the_flood() {
         assert!(
             measured <= parameters.flooded_noise() && measured > parameters.product_noise() << 64
         );
-        let residue = |value: BigInt| {
-            Field::new(
-                ((value % Field::MODULUS + Field::MODULUS) % Field::MODULUS).try_into().unwrap(),
-            )
-        };
-        assert!(
-            scheme
-                .plaintext(flooded)
-                .iter()
-                .copied()
-                .eq(exact.to_integers().into_iter().map(residue))
-        );
+        assert!(scheme.plaintext(flooded).iter().copied().eq(residues(&exact)));
     }
 }
 
 fn packages(parameters: &Parameters) -> Vec<Package> {
     let dealt = deal(parameters, &mut rand::rng()).unwrap();
-    (0..dealt.len()).map(|me| Package::read(parameters, me, &dealt[me]).unwrap()).collect()
+    let scheme = Scheme::new(parameters).unwrap();
+    (0..dealt.len()).map(|me| Package::read(&scheme, me, &dealt[me]).unwrap()).collect()
 }
 
 #[test]
 fn the_key_shares_of_any_but_all_players_are_as_wide_as_the_modulus() {
     let packages = packages(&insecure(3));
-    let basis = &packages[0].scheme.basis;
+    let basis = packages[0].key_shares[0].basis();
     for players in [&[0usize][..], &[1], &[2], &[0, 1], &[0, 2], &[1, 2]] {
         for power in 0..2 {
             let mut sum = Poly::<Ntt>::zero(basis);
@@ -112,7 +115,8 @@ fn the_key_shares_of_any_but_all_players_are_as_wide_as_the_modulus() {
 #[test]
 fn every_player_floods_its_own_partial_decryption() {
     let (parameters, mut random) = (insecure(3), Prg::from_system().unwrap());
-    for (me, Package { scheme, key_shares, .. }) in packages(&parameters).iter().enumerate() {
+    let scheme = &Scheme::new(&parameters).unwrap();
+    for (me, Package { key_shares, .. }) in packages(&parameters).iter().enumerate() {
         let zero = [(); 3].map(|()| Poly::<Ntt>::zero(&scheme.basis));
         let flood = partial(scheme, key_shares, me == 0, &zero, &mut random).unwrap();
         assert!(largest(&flood) > parameters.product_noise() << 63, "player {me}");

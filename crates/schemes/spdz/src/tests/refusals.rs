@@ -2,7 +2,8 @@
 
 use super::wire::edit_messages;
 use super::*;
-use crate::dealer::Package;
+use crate::bgv::Scheme;
+use crate::dealer::package::Package;
 use crate::{Check, MAX_PLAYERS};
 
 #[test]
@@ -16,8 +17,9 @@ fn only_two_to_sixteen_players_have_parameters() {
 fn a_package_serves_only_its_player_and_parameters() {
     let parameters = insecure(3);
     let package = deal(&parameters, &mut rand::rng()).unwrap().remove(1);
-    let refusal =
-        |parameters: &Parameters, me, bytes: &[u8]| Package::read(parameters, me, bytes).err();
+    let refusal = |parameters: &Parameters, me, bytes: &[u8]| {
+        Package::read(&Scheme::new(parameters).unwrap(), me, bytes).err()
+    };
     assert_eq!(package.len(), parameters.dealt_bytes());
     assert_eq!(refusal(&parameters, 1, &package), None);
     assert_eq!(refusal(&parameters, 0, &package), Some(Error::Package));
@@ -28,6 +30,14 @@ fn a_package_serves_only_its_player_and_parameters() {
     for bytes in [&[], cut, &[cut, &[0xff; 8]].concat(), &[cut, &[0; 9]].concat(), &next_version] {
         assert_eq!(refusal(&parameters, 1, bytes), Some(Error::Package));
     }
+}
+
+#[test]
+fn parameters_serve_only_their_own_kind_of_preprocessing() {
+    assert!(matches!(deal(&no_dealer(2), &mut rand::rng()), Err(Error::Misuse(_))));
+    let channel = LocalChannel::default();
+    let start = crate::Player::start_without_dealer(&insecure(2), 0, SESSION, &[0; 32], channel);
+    assert!(matches!(start, Err(Error::Misuse(_))));
 }
 
 #[test]
@@ -45,7 +55,9 @@ fn players_with_different_keys_or_sessions_do_not_start() {
 
 #[test]
 fn misuse_is_refused_and_destroys_the_key() {
-    let calls: [fn(&mut Player) -> Result<()>; 5] = [
+    let calls: [fn(&mut Player) -> Result<()>; 7] = [
+        |player| player.input_within(&[Vec::new()], &[]).map(drop),
+        |player| player.is_zero_within(&[Share::default()], &[]).map(drop),
         |player| player.input(&[0], &[]).map(drop),
         |player| player.input(&[1, 1], &[]).map(drop),
         |player| player.multiply(&[Share::default()], &[]).map(drop),
@@ -90,8 +102,11 @@ fn a_lost_link_names_the_peer_and_destroys_the_key() {
 fn huge_demands_and_their_costs_saturate() {
     let huge = Demand::negative_tests(u64::MAX) + Demand::inputs(0, u64::MAX);
     assert_eq!(huge.clone() + huge.clone(), huge);
-    let parameters = Parameters::new(MAX_PLAYERS).unwrap();
-    assert_eq!([parameters.bytes_sent(&huge), parameters.memory(&huge)], [u64::MAX; 2]);
+    assert_eq!(Demand::inputs_within(0, u64::MAX).masks[&0], u64::MAX);
+    for parameters in [Parameters::new, Parameters::without_dealer] {
+        let parameters = parameters(MAX_PLAYERS).unwrap();
+        assert_eq!([parameters.bytes_sent(&huge), parameters.memory(&huge)], [u64::MAX; 2]);
+    }
 }
 
 #[test]

@@ -7,17 +7,19 @@ use num_bigint::BigInt;
 
 use super::wire::edit_messages;
 use super::*;
-use crate::dealer::Package;
-use crate::decryption::Decryptor;
+use crate::dealer::Joint;
+use crate::dealer::decryption::Decryptor;
+use crate::dealer::package::Package;
+use crate::engine::Context;
 use crate::network::Network;
-use crate::proof::{Prover, Source};
+use crate::proof::{Keys, Shape, Source};
 use crate::random::Prg;
 use crate::witness::Witness;
 
 #[test]
 fn the_same_calls_on_the_same_values_never_send_the_same_number_twice() {
     // More than half a run of triples, so that the second product spans two.
-    const COUNT: usize = 300;
+    const COUNT: usize = 600;
     let each = Demand::products(COUNT as u64) + Demand::zero_tests(1) + Demand::zero_checks(1);
     let demand = each.clone() + each + Demand::inputs(0, 4 * COUNT as u64);
     let results = run(2, |me, player| {
@@ -46,7 +48,7 @@ fn the_same_calls_on_the_same_values_never_send_the_same_number_twice() {
 fn each_response_in_a_proof_has_a_wide_mask_of_its_own() {
     let parameters = insecure(2);
     let length = Witness::packed_bytes(parameters.degree());
-    let results = run(2, |_, player| {
+    let results = run_dealt(2, |_, player| {
         let (record, sent) = mpsc::channel();
         edit_messages(move |_, _, bytes| record.send(bytes.clone()).unwrap());
         player.preprocess(&Demand::products(1))?;
@@ -90,11 +92,11 @@ fn proven_ciphertexts_are_doubled_and_still_hold_the_sum_of_the_shares() {
     let parameters = insecure(2);
     let packages = deal(&parameters, &mut rand::rng()).unwrap();
     let parts = on_threads(&parameters, |me, wire| {
-        let package = Package::read(&parameters, me, &packages[me]).unwrap();
-        let network = &mut Network::new(&parameters, me, SESSION, wire);
-        let random = &mut Prg::from_system().unwrap();
-        let mut prover = Prover { network, scheme: &package.scheme, random };
-        let proven = prover.random_plaintexts(&[Source::Everyone]).unwrap().remove(0);
+        let mut context = Context::new(&parameters, me, SESSION, wire).unwrap();
+        let package = Package::read(&context.scheme, me, &packages[me]).unwrap();
+        let proven =
+            context.prove(Keys::Joint(&package.public_key), Shape::Full, &[Source::Everyone]);
+        let proven = Joint::all(proven.unwrap()).remove(0);
         let [c0, c1] = &proven.ciphertext.0;
         let mut part = c1.product(&package.key_shares[0]).unwrap();
         if me == 0 {
@@ -118,14 +120,15 @@ fn every_player_withholds_a_share_of_each_mac() {
     let parameters = insecure(2);
     let packages = deal(&parameters, &mut rand::rng()).unwrap();
     let shares = on_threads(&parameters, |me, wire| {
-        let package = Package::read(&parameters, me, &packages[me]).unwrap();
-        let (scheme, key_shares) = (&package.scheme, &package.key_shares);
-        let network = &mut Network::new(&parameters, me, SESSION, wire);
-        let random = &mut Prg::from_system().unwrap();
-        let mut prover = Prover { network, scheme, random };
-        let key = prover.mac_key().unwrap();
-        let masks = prover.random_plaintexts(&[Source::Only(0)]).unwrap();
-        let mut decryptor = Decryptor { network, scheme, key_shares, random };
+        let mut context = Context::new(&parameters, me, SESSION, wire).unwrap();
+        let package = Package::read(&context.scheme, me, &packages[me]).unwrap();
+        let mut prove = |shape, source| {
+            Joint::all(context.prove(Keys::Joint(&package.public_key), shape, &[source]).unwrap())
+        };
+        let key = prove(Shape::Constant, Source::Everyone).remove(0);
+        let masks = prove(Shape::Full, Source::Only(0));
+        let Context { network, scheme, random } = &mut context;
+        let mut decryptor = Decryptor { network, scheme, key_shares: &package.key_shares, random };
         decryptor.macs(&key.ciphertext, &masks).unwrap().remove(0)
     });
     assert!(shares.iter().all(|share| !share.contains(&Field::ZERO)));

@@ -7,13 +7,16 @@ use hushmath_ring::{Basis, Ntt, Poly, Seed, Small};
 use rand::{CryptoRng, Rng};
 use zeroize::Zeroizing;
 
-use crate::bgv::{Scheme, times_p};
+use crate::bgv::{PublicKey, Scheme, times_p};
 use crate::{Error, Parameters, Result};
 
 /// Makes a key, and one secret package for each player, in order. The key itself is wiped.
 ///
 /// Whoever sees all the packages can read every input.
 pub fn deal(parameters: &Parameters, rng: &mut impl CryptoRng) -> Result<Vec<Zeroizing<Vec<u8>>>> {
+    if !parameters.has_dealer() {
+        return Err(Error::Misuse("these parameters are for players without a dealer"));
+    }
     let basis = Basis::new(parameters.degree(), parameters.primes())?;
     let seed: Seed = rng.random();
     let secret = Poly::from_small(&basis, &Small::ternary(&basis, rng))?.into_ntt();
@@ -52,7 +55,7 @@ impl Parameters {
 
 /// One player's package, decoded.
 pub(crate) struct Package {
-    pub(crate) scheme: Scheme,
+    pub(crate) public_key: PublicKey,
     /// A hash of the public key.
     pub(crate) fingerprint: blake3::Hash,
     /// Shares of s and s².
@@ -60,22 +63,22 @@ pub(crate) struct Package {
 }
 
 impl Package {
-    pub(crate) fn read(parameters: &Parameters, player: usize, bytes: &[u8]) -> Result<Self> {
+    pub(crate) fn read(scheme: &Scheme, player: usize, bytes: &[u8]) -> Result<Self> {
+        let Scheme { parameters, basis, .. } = scheme;
         let body = bytes.strip_prefix(&header(parameters, player)[..]);
         let body = body.filter(|_| bytes.len() == parameters.dealt_bytes());
         let (seed, polys) = body.and_then(<[u8]>::split_first_chunk).ok_or(Error::Package)?;
         let (b, shares) = polys.split_at(parameters.poly_bytes());
         let (first, second) = shares.split_at(parameters.poly_bytes());
 
-        let basis = Basis::new(parameters.degree(), parameters.primes())?;
-        let unpack = |bytes| Poly::unpack(&basis, bytes).map_err(|_| Error::Package);
+        let unpack = |bytes| Poly::unpack(basis, bytes).map_err(|_| Error::Package);
         let share = |bytes| {
             let mut share = unpack(bytes)?;
             share.classify();
             Ok::<_, Error>(share)
         };
         Ok(Self {
-            scheme: Scheme::new(parameters, [unpack(b)?, Poly::uniform(&basis, seed, 0)]),
+            public_key: PublicKey([unpack(b)?, Poly::uniform(basis, seed, 0)]),
             fingerprint: blake3::Hasher::new().update(seed).update(b).finalize(),
             key_shares: [share(first)?, share(second)?],
         })

@@ -6,10 +6,10 @@ use bytes::Bytes;
 use hushmath_ring::{Coefficients, Ntt, Poly};
 use rayon::prelude::*;
 
-use crate::bgv::{Ciphertext, Scheme, sum_packed, times_p};
+use super::Joint;
+use crate::bgv::{Ciphertext, Scheme, sum_packed};
 use crate::field::{Field, Secrets};
 use crate::network::Network;
-use crate::proof::Proven;
 use crate::random::Prg;
 #[cfg(test)]
 use crate::tests::hooks::{Point, tamper};
@@ -26,7 +26,7 @@ pub(crate) struct Decryptor<'a, C> {
 impl<C: Channel> Decryptor<'_, C> {
     /// Runs SPDZ's Reshare on a·b. It makes a·b + f public, and returns shares and a fresh
     /// ciphertext of a·b.
-    pub(crate) fn reshare(&mut self, a: &Proven, b: &Proven, f: Proven) -> Result<Proven> {
+    pub(crate) fn reshare(&mut self, a: &Joint, b: &Joint, f: Joint) -> Result<Joint> {
         let (scheme, first) = (self.scheme, self.network.me == 0);
         let mut product = a.ciphertext.product(&b.ciphertext)?;
         product.iter_mut().zip(&f.ciphertext.0).try_for_each(|(part, f)| part.add_assign(f))?;
@@ -37,7 +37,7 @@ impl<C: Channel> Decryptor<'_, C> {
         let publish = |_, plaintext: Secrets| Field::encode(plaintext.iter().copied());
         let masked = self.decrypt(&[partial], publish, scheme.basis.degree())?.remove(0);
 
-        let Proven { mut ciphertext, mut share } = f;
+        let Joint { mut ciphertext, mut share } = f;
         ciphertext.0.iter_mut().for_each(Poly::negate);
         let mut masked_poly = lift(&scheme.basis, &masked)?;
         masked_poly.declassify();
@@ -45,7 +45,7 @@ impl<C: Channel> Decryptor<'_, C> {
         for (share, masked) in share.iter_mut().zip(masked) {
             *share = if first { masked - *share } else { -*share };
         }
-        Ok(Proven { ciphertext, share })
+        Ok(Joint { ciphertext, share })
     }
 
     /// Returns the coefficients of this player's share of each value's MAC, which is the value
@@ -53,9 +53,9 @@ impl<C: Channel> Decryptor<'_, C> {
     ///
     /// These need no ciphertext, and so no proof: each player takes a random share out of its partial
     /// decryption, and the collector adds what is left to its own.
-    pub(crate) fn macs(&mut self, key: &Ciphertext, values: &[Proven]) -> Result<Vec<Secrets>> {
+    pub(crate) fn macs(&mut self, key: &Ciphertext, values: &[Joint]) -> Result<Vec<Secrets>> {
         let (scheme, key_shares, first) = (self.scheme, self.key_shares, self.network.me == 0);
-        let withhold = |(value, random): (&Proven, &mut Prg)| {
+        let withhold = |(value, random): (&Joint, &mut Prg)| {
             let product = value.ciphertext.product(key)?;
             let mut partial = partial(scheme, key_shares, first, &product, random)?;
             let share = random.fields(scheme.basis.degree());
@@ -114,8 +114,7 @@ pub(crate) fn partial(
     if first {
         part.add_assign(c0)?;
     }
-    let flood = Poly::wide_uniform(&scheme.basis, scheme.parameters.flood_bits(), random);
     let mut part = part.into_coefficients();
-    part.add_assign(&times_p(flood))?;
+    part.add_assign(&scheme.flood(random))?;
     Ok(part)
 }
