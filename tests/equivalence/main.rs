@@ -94,7 +94,14 @@ fn joins_in_the_clear_give_the_direct_answer() {
 
 fn check_encrypted(room: Room, cases: u64) {
     let runtime = tokio::runtime::Runtime::new().unwrap();
-    check(room, cases, |job_text, tables| runtime.block_on(encrypted::run(job_text, tables)));
+    // Under `spdz`, every other job has a dealer.
+    let options =
+        ["", if room.protocol == Protocol::Spdz { "options.dealer = true\n" } else { "" }];
+    let mut options = options.into_iter().cycle();
+    check(room, cases, |job_text, tables| {
+        let job_text = format!("{}{job_text}", options.next().unwrap());
+        runtime.block_on(encrypted::run(&job_text, tables))
+    });
 }
 
 fn check_in_the_clear(room: Room, cases: u64) {

@@ -41,6 +41,11 @@ pub(crate) fn job_under(protocol: &str) -> String {
     JOB.replace("prefhe", protocol).replace(r#""auditor", "shop""#, r#""shop""#)
 }
 
+/// The same `spdz` job with a dealer.
+pub(crate) fn with_dealer(job: &str) -> String {
+    format!("{job}\n[options]\ndealer = true\n")
+}
+
 /// What `init` needs for this job.
 pub(crate) fn flags_for(job: &str) -> &'static str {
     if job.contains("prefhe-sgx") { "--simulate-enclave" } else { "" }

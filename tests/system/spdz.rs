@@ -9,7 +9,7 @@ use hushmath_proto::players_client::PlayersClient;
 use serde_json::json;
 
 use crate::calls::{assert_refused, dial, job};
-use crate::harness::{JOB, Ran, Site, VALUE, eventually, job_under};
+use crate::harness::{JOB, Ran, Site, VALUE, eventually, job_under, with_dealer};
 use crate::operations::mending::{damage, objects};
 
 /// Two players, which is the cheapest.
@@ -17,9 +17,46 @@ fn two_players() -> Site {
     Site::serving(&job_under("spdz"))
 }
 
+fn two_players_and_a_dealer() -> Site {
+    Site::serving(&with_dealer(&job_under("spdz")))
+}
+
+#[test]
+fn a_job_has_a_dealer_only_if_it_asks_for_one_and_plan_says_whom_that_trusts() {
+    let job = job_under("spdz");
+    for (job, has_dealer, said) in [
+        (
+            job.clone(),
+            false,
+            ["dealer = false", "With many players `dealer = true`", "an outsider"],
+        ),
+        (with_dealer(&job), true, ["dealer = true", "faster for many players", "an outsider"]),
+    ] {
+        let site = Site::new(&job);
+        let plan = site.run("plan job.toml --format json").exits(0).json();
+        assert_eq!(plan["daemons_see"].get("dealer").is_some(), has_dealer);
+        assert_eq!(plan["options"], json!({"dealer": has_dealer}));
+        let text = site.run("plan job.toml").exits(0).out;
+        let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
+        assert!(said.iter().all(|words| text.contains(words)), "{text}");
+    }
+}
+
+#[test]
+fn a_file_that_lacks_only_its_dealer_opens_no_second_job() {
+    let site = two_players_and_a_dealer();
+    site.write("other.toml", job_under("spdz"));
+    site.submit("depot").exits(0);
+    site.run("status other.toml --home depot").exits(2).says(&["write `dealer = true`"]);
+    eventually("the other player has heard of the job", || {
+        site.run("status other.toml --home shop").err.contains("a different job")
+    });
+    site.run("join other.toml --home shop").exits(2).says(&["a different job"]);
+}
+
 #[test]
 fn a_player_killed_before_the_inputs_are_shared_starts_afresh_with_new_keys() {
-    let mut site = two_players();
+    let mut site = two_players_and_a_dealer();
     site.submit("shop").exits(0);
     site.run("result job.toml --home shop").exits(3).says(&["waiting for depot to submit"]);
     assert_eq!(
@@ -75,7 +112,7 @@ fn a_player_killed_in_the_online_phase_aborts_the_job_everywhere() {
     site.run("status job.toml --home depot").exits(4).says(&["aborted", "player-shop"]);
     site.start("player-shop", "");
     site.run("result job.toml --home shop --wait").exits(4).says(&["aborted", "was restarted"]);
-    assert_eq!(site.logged("dealer", "dealt a key"), 1);
+    assert_eq!(site.logged("player-depot", "preprocessed"), 1);
 }
 
 #[test]
@@ -99,7 +136,7 @@ fn a_player_withholds_the_result_from_a_receiver_that_is_out_of_its_network_toml
 
 #[test]
 fn three_players_meet_after_one_is_restarted_while_another_could_not_reach_it() {
-    let mut site = Site::serving(&JOB.replace("prefhe", "spdz"));
+    let mut site = Site::serving(&with_dealer(&JOB.replace("prefhe", "spdz")));
     // The dealer stays down, so that the players show by asking for it that they have met.
     site.kill("dealer");
     let network = site.read("player-depot/network.toml");
@@ -130,7 +167,7 @@ fn three_players_meet_after_one_is_restarted_while_another_could_not_reach_it() 
 
 #[test]
 fn a_dealer_that_is_down_is_named_and_a_cancellation_reaches_every_player() {
-    let mut site = two_players();
+    let mut site = two_players_and_a_dealer();
     site.kill("dealer");
     site.submit("shop").exits(0);
     site.submit("depot").exits(0);
@@ -167,7 +204,7 @@ fn rows_or_keys_that_do_not_pair_end_the_job_at_every_player() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_player_serves_its_owner_and_other_players_alone() {
-    let site = two_players();
+    let site = two_players_and_a_dealer();
     site.submit("shop").exits(0);
     assert_eq!(site.status("shop")["submitted"], json!(["shop"]));
     let (job, link) = (job(&site), |caller| dial(&site, caller, "player-shop"));

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::rotation::{distribute, rotate};
 use super::{copy_files, files_under, serving_every_protocol, start_anywhere};
-use crate::harness::{Site, VALUE, entries, eventually, job_under};
+use crate::harness::{Site, VALUE, entries, eventually, job_under, with_dealer};
 
 const DAEMONS: [&str; 5] = ["server", "dealer", "proxy1", "player-shop", "player-depot"];
 
@@ -30,6 +30,12 @@ fn homes_of_every_version_open_whole() {
         eventually("the server keeps no re-encryption key", || {
             !site.stored("server").contains(&"reencryption".to_owned())
         });
+
+        // A file from a release whose `spdz` always had a dealer has to say so.
+        if !site.read("spdz.toml").contains("dealer") {
+            site.run("status spdz.toml --home depot").exits(2).says(&["write `dealer = true`"]);
+            site.write("spdz.toml", with_dealer(&site.read("spdz.toml")));
+        }
 
         // Each has the depot's input, and was opened under a key that the server no longer uses.
         for job in ["prefhe-lite", "spdz"] {
@@ -75,7 +81,7 @@ fn write_homes() {
     // Without a product, its keys are small.
     let sums = "sum(shop.price) + sum(depot.units) + 19.01";
     join("prefhe-lite", job_under("prefhe-lite").replace("dot(shop.price, depot.units)", sums));
-    site.write("spdz.toml", job_under("spdz").replace("orders", "spdz"));
+    site.write("spdz.toml", with_dealer(&job_under("spdz").replace("orders", "spdz")));
     site.run("submit spdz.toml --home depot --input depot.csv").exits(0);
     join("purged", job_under("prefhe"));
     site.run("cancel purged.toml --home shop").exits(0);

@@ -16,7 +16,7 @@ use tonic::{Code, Status};
 
 use super::serving_every_protocol;
 use crate::calls::dial;
-use crate::harness::{Site, job_under};
+use crate::harness::{Site, job_under, with_dealer};
 
 /// `shop` is the receiver, `auditor` is one too but brings no data, and `outsider` has no part in the job.
 const PARTIES: &str = "shop depot auditor outsider";
@@ -74,10 +74,8 @@ async fn every_call_is_refused_to_every_wrong_role() {
     let site = serving_every_protocol(&["auditor", "outsider"]);
     for protocol in ["prefhe-lite", "prefhe-sgx", "mkbfv", "spdz"] {
         let receivers = if protocol == "spdz" { r#"["shop"]"# } else { r#"["shop", "auditor"]"# };
-        site.write(
-            "job.toml",
-            job_under(protocol).replace("orders", protocol).replace(r#"["shop"]"#, receivers),
-        );
+        let job = job_under(protocol).replace("orders", protocol).replace(r#"["shop"]"#, receivers);
+        site.write("job.toml", if protocol == "spdz" { with_dealer(&job) } else { job });
         site.run("join job.toml --home shop").exits(0);
         site.run("join job.toml --home depot").exits(0);
     }

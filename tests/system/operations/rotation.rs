@@ -2,7 +2,7 @@
 
 use hushmath_net::{Member, Network};
 
-use crate::harness::{JOB, Site, VALUE, eventually, job_under};
+use crate::harness::{JOB, Site, VALUE, eventually, job_under, with_dealer};
 
 /// Gives the new entry, which no `network.toml` has yet.
 pub(crate) fn rotate(site: &Site, name: &str) -> Member {
@@ -115,7 +115,7 @@ fn a_purged_job_stays_refused_under_new_keys() {
 
 #[test]
 fn a_player_opens_no_job_under_a_former_key_that_the_others_do_not_have() {
-    let site = Site::serving(&job_under("spdz"));
+    let site = Site::serving(&with_dealer(&job_under("spdz")));
     let (old, new) = (site.member("dealer"), rotate(&site, "dealer"));
     distribute(&site, &new);
     site.edit("depot", "dealer", |entry| *entry = old);

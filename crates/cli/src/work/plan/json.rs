@@ -33,6 +33,7 @@ pub(super) fn report(prepared: &Prepared, daemons: Option<&[Member]>) -> Value {
             declaration(plan, group.members()),
         )
     });
+    let numbers = job.options().into_iter().map(|(option, value)| (option, json!(value)));
     let (outputs, expected) = (plan.disclosures(), prepared.estimate().ok());
     json!({
         "fingerprint": hex::encode(job.fingerprint()),
@@ -52,7 +53,7 @@ pub(super) fn report(prepared: &Prepared, daemons: Option<&[Member]>) -> Value {
         }),
         "min_count": job.min_count(),
         "min_parties": job.min_parties(),
-        "options": object(job.options()),
+        "options": object(numbers.chain(job.spdz_dealer().map(|dealer| ("dealer", json!(dealer))))),
         "paired": plan.pairings().iter().map(|class| names(plan, class)).collect::<Vec<_>>(),
         "all": object(plan.concatenations().map(|(column, parties)| (column, names(plan, parties)))),
         "let": plan.lets().iter().map(definition).collect::<Vec<_>>(),

@@ -224,6 +224,26 @@ fn another_protocol_is_as_if_the_file_named_it() {
     assert_eq!((plan.job().canonical(), plan.digest()), identity(&edited("prefhe", "spdz")));
 }
 
+/// Release 0.1.0 had a dealer in every `spdz` job, and wrote no line for it.
+#[test]
+fn only_a_job_without_a_dealer_says_so_in_its_canonical_form() {
+    let spdz = edited("prefhe", "spdz");
+    let stating = |dealer: &str, text: &str| format!("options.dealer = {dealer}\n{text}");
+    let (without, with) = (identity(&spdz).0, identity(&stating("true", &spdz)).0);
+    assert_eq!(identity(&stating("false", &spdz)).0, without);
+    assert_eq!(with, identity(PAYROLL).0.replace("prefhe", "spdz"));
+    assert_eq!(without.replace("options.dealer = false\n", ""), with);
+    for (canonical, dealer) in [(without, false), (with, true)] {
+        let stored = Job::from_canonical(&canonical).unwrap();
+        assert_eq!((stored.spdz_dealer(), stored.canonical()), (Some(dealer), canonical));
+    }
+
+    let unused = Job::parse("job.toml", &stating("true", PAYROLL)).unwrap();
+    assert_eq!(unused.canonical(), identity(PAYROLL).0);
+    assert_eq!(unused.warnings(), ["job.toml:1: protocol prefhe does not use the option `dealer`"]);
+    assert!(Job::parse("job.toml", &stating("1", &spdz)).is_err());
+}
+
 /// A new text gives every job a new id. A new digest stops members of the release before from
 /// working with this one.
 #[test]
