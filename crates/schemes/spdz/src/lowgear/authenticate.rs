@@ -11,19 +11,19 @@ use crate::share::collect_zeroizing;
 use crate::{Channel, Check, Result};
 
 /// Each player's share of the MAC key, under keys that encrypt nothing else.
-pub(super) struct MacKeys {
+pub(crate) struct MacKeys {
     keys: OwnKeys,
     shares: Proven,
 }
 
 impl MacKeys {
-    pub(super) fn generate(context: &mut Context<impl Channel>) -> Result<Self> {
+    pub(crate) fn generate(context: &mut Context<impl Channel>) -> Result<Self> {
         let keys = OwnKeys::generate(context)?;
         let shares = keys.prove(context, Shape::Constant, 1)?.remove(0);
         Ok(Self { keys, shares })
     }
 
-    pub(super) fn own_share(&self) -> Zeroizing<Field> {
+    pub(crate) fn own_share(&self) -> Zeroizing<Field> {
         self.shares.share[0].into()
     }
 
@@ -31,7 +31,7 @@ impl MacKeys {
     /// `mine` are this player's values.
     ///
     /// The MAC key is a constant polynomial, so values travel as coefficients, and need no slots.
-    pub(super) fn authenticate(
+    pub(crate) fn authenticate(
         &self,
         context: &mut Context<impl Channel>,
         mine: &[Field],

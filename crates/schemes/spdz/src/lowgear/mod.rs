@@ -13,7 +13,7 @@
 //! - Each batch of triples has fresh keys. Otherwise a cheater could add the encryption of a triple
 //!   that has masked an input since, and test a guess of that input by whether the job goes on.
 
-mod authenticate;
+pub(crate) mod authenticate;
 pub(crate) mod keys;
 
 use zeroize::Zeroizing;

@@ -8,10 +8,12 @@ use hushmath_ring::{Ntt, Poly, Small};
 use super::cheating::{CHEATER, assert_caught, assert_named, disturb_witness};
 use super::hooks::{Point, cheat_at};
 use super::noise::{largest, residues, worst_witness};
-use super::wire::take_sent;
+use super::wire::{edit_messages, take_sent};
 use super::*;
 use crate::bgv::{Ciphertext, PublicKey, Scheme};
+use crate::engine::Context;
 use crate::field::Secrets;
+use crate::lowgear::authenticate::MacKeys;
 use crate::lowgear::keys::reply;
 use crate::proof::Shape;
 use crate::random::Prg;
@@ -172,6 +174,22 @@ fn each_batch_of_triples_proves_a_key_of_its_own() {
         Ok(keys.try_iter().count())
     });
     assert_eq!(results, [Ok(3), Ok(3)]);
+}
+
+#[test]
+fn the_combination_that_checks_authentication_is_masked() {
+    let parameters = no_dealer(2);
+    for count in [parameters.degree() - 1, parameters.degree()] {
+        let claims = on_threads(&parameters, |me, wire| {
+            let mut context = Context::new(&parameters, me, SESSION, wire).unwrap();
+            let keys = MacKeys::generate(&mut context).unwrap();
+            let (record, sent) = mpsc::channel();
+            edit_messages(move |_, _, bytes| record.send(bytes.clone()).unwrap());
+            keys.authenticate(&mut context, &vec![Field::ZERO; count], &[count; 2]).unwrap();
+            sent.try_iter().find(|bytes| bytes.len() == Field::BYTES + blake3::OUT_LEN).unwrap()
+        });
+        assert!(claims.iter().all(|claim| claim[..Field::BYTES] != [0; Field::BYTES]));
+    }
 }
 
 #[test]
