@@ -27,9 +27,8 @@ use super::estimate::{ExpectedBytes, Metered};
 use super::failure::Failure;
 use super::joint::OnlinePhase;
 use super::links::Links;
-use super::values::{RECORD_VALUES, decode, encode};
+use super::values::{RECORD_VALUES, encode};
 use super::{Spdz, dealer, peers};
-use crate::refusals::other_values;
 
 /// A fact for each attempt whose MAC key has passed its proof.
 const KEY_PROVEN: Fact = Fact::OfProtocol("key-proven");
@@ -55,11 +54,7 @@ impl Coordinator for Spdz {
         index: u64,
         record: &[u8],
     ) -> Result<()> {
-        let ranges = self.ranges_in_record(party, rows, index);
-        let values = decode(record, ranges.len())?;
-        let is_within =
-            ranges.iter().zip(values.iter()).all(|(range, &value)| range.contains(value));
-        is_within.then_some(()).ok_or_else(other_values)
+        self.check_values(party, rows, index, record)
     }
 }
 

@@ -44,6 +44,21 @@ impl Spdz {
         (index * RECORD_VALUES as u64..).take(count).map(range).collect()
     }
 
+    /// Refuses a record of a party's input that the other players would abort the job for.
+    pub(super) fn check_values(
+        &self,
+        party: usize,
+        rows: u64,
+        index: u64,
+        record: &[u8],
+    ) -> Result<()> {
+        let ranges = self.ranges_in_record(party, rows, index);
+        let values = decode(record, ranges.len())?;
+        let is_within =
+            ranges.iter().zip(values.iter()).all(|(range, &value)| range.contains(value));
+        is_within.then_some(()).ok_or_else(other_values)
+    }
+
     /// How many bits a party's input of so many rows is shared as.
     pub(super) fn input_bits(&self, party: usize, rows: u64) -> u64 {
         let bits =
@@ -98,4 +113,42 @@ pub(super) fn decode(record: &[u8], count: usize) -> Result<Zeroizing<Vec<Field>
         return Err(other_values());
     }
     Ok(Zeroizing::new(numbers().map(Field::new).collect()))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use hushmath_job::{Job, Plan};
+
+    use super::*;
+
+    #[test]
+    fn each_value_of_an_input_is_held_to_its_own_range_across_records() {
+        let text = "name = 't'\nprotocol = 'spdz'\nreceivers = ['a']\nalign = 'position'\n\
+            parties.a = { max_rows = 40000, columns = { x = { min = -3, max = 4 }, \
+            y = { min = 10, max = 12 } } }\n\
+            parties.b = { max_rows = 40000, columns = { x = { min = 0, max = 9 } } }\n\
+            outputs = { p = 'dot(a.x, b.x)', q = 'dot(a.y, b.x)', r = 'sum(a.x) * sum(b.x)' }\n";
+        let plan = Plan::new(Job::parse("job.toml", text).unwrap()).unwrap();
+        let spdz = Spdz::new(Arc::new(plan)).unwrap();
+        let (singles, columns) = spdz.inputs_of(0);
+        assert_eq!((singles.len(), columns.len()), (1, 2));
+        let inputs = singles.iter().chain(columns.iter().cycle().take(80_000));
+        let ranges: Vec<_> = inputs.map(|&i| &spdz.plan.circuit().inputs()[i].range).collect();
+
+        for (index, ranges) in (0..).zip(ranges.chunks(RECORD_VALUES)) {
+            let check = |values: &[Field]| spdz.check_values(0, 40_000, index, &encode(values));
+            let least = ranges.iter().map(|range| residue(range.start())).collect::<Vec<_>>();
+            let most = ranges.iter().map(|range| residue(range.end())).collect::<Vec<_>>();
+            for (values, step) in [(least, -Field::ONE), (most, Field::ONE)] {
+                check(&values).unwrap();
+                for place in [0, 1, 2, values.len() - 1] {
+                    let mut beyond = values.clone();
+                    beyond[place] += step;
+                    assert!(check(&beyond).is_err(), "record {index}, value {place}");
+                }
+            }
+        }
+    }
 }

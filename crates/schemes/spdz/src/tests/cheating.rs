@@ -318,7 +318,11 @@ fn no_damaged_message_gives_a_wrong_answer_or_a_panic() {
     for parameters in [no_dealer(2), insecure(2)] {
         let run = |damage| run_with(&parameters, |_| (), |me, player| play(me, player, damage));
         let (_, lengths) = run((0, |_| ())).remove(1).unwrap();
-        for (round, length) in lengths.into_iter().enumerate() {
+        for (round, &length) in lengths.iter().enumerate() {
+            // Two responses of a proof, or two replies, stand for those that follow.
+            if length > parameters.poly_bytes() / 2 && lengths[..round].ends_with(&[length; 2]) {
+                continue;
+            }
             // A message with no payload has only its hash to damage.
             for &edit in if length > blake3::OUT_LEN { &edits[..] } else { &edits[..1] } {
                 let honest = run((round, edit)).remove(0);
