@@ -2,15 +2,13 @@
 
 use zeroize::Zeroizing;
 
-use crate::bgv::Scheme;
+use crate::context::Context;
 use crate::dealer::Dealt;
 use crate::field::Secrets;
 use crate::lowgear::LowGear;
-use crate::network::Network;
-use crate::random::Prg;
 use crate::share::collect_zeroizing;
 use crate::stock::{Mask, Stock, Triple};
-use crate::{Channel, Check, Error, Field, Parameters, Result, Share};
+use crate::{Channel, Check, Field, Result, Share};
 
 /// The MAC check of openings is deferred until they would fill this many messages.
 const UNCHECKED_MESSAGES: usize = 4;
@@ -29,32 +27,10 @@ pub(crate) struct Engine<C> {
     unchecked_count: usize,
 }
 
-/// What every step of the protocol works with.
-pub(crate) struct Context<C> {
-    pub(crate) network: Network<C>,
-    pub(crate) scheme: Scheme,
-    pub(crate) random: Prg,
-}
-
 /// Where triples and masks come from.
 pub(crate) enum Supply {
     LowGear(Box<LowGear>),
     Dealt(Box<Dealt>),
-}
-
-impl<C: Channel> Context<C> {
-    pub(crate) fn new(
-        parameters: &Parameters,
-        me: usize,
-        session: [u8; 32],
-        channel: C,
-    ) -> Result<Self> {
-        if me >= parameters.players() {
-            return Err(Error::Misuse("the index is not that of a player"));
-        }
-        let network = Network::new(parameters, me, session, channel);
-        Ok(Self { network, scheme: Scheme::new(parameters)?, random: Prg::from_system()? })
-    }
 }
 
 impl<C: Channel> Engine<C> {

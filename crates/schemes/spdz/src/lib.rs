@@ -58,6 +58,7 @@
 mod bgv;
 mod commitment;
 mod compare;
+mod context;
 mod cost;
 mod dealer;
 mod demand;

@@ -2,9 +2,10 @@
 
 use std::fmt;
 
+use crate::context::Context;
 use crate::dealer::Dealt;
 use crate::dealer::package::Package;
-use crate::engine::{Context, Engine, Supply};
+use crate::engine::{Engine, Supply};
 use crate::lowgear::LowGear;
 use crate::share::Shares;
 use crate::{Channel, Check, Demand, Error, Field, InputRange, Parameters, Result, Share};

@@ -1,32 +1,14 @@
 //! Making triples, masks and bits: what is the same with a dealer and without.
 
 use rayon::prelude::*;
-use zeroize::Zeroizing;
 
 use crate::engine::{Engine, Supply};
 use crate::random::{Prg, SEED_BYTES};
-use crate::share::{Shares, collect_zeroizing};
-use crate::stock::{Mask, Triple};
+use crate::share::collect_zeroizing;
+use crate::stock::{Batch, Mask, Runs, Triple};
 #[cfg(test)]
 use crate::tests::hooks::{Point, tamper};
 use crate::{Channel, Check, Demand, Error, Field, Result, Share};
-
-/// How many runs the stock lacks. A run is what the slots of a ciphertext yield.
-pub(crate) struct Runs {
-    pub(crate) triples: u64,
-    /// Those of each player's masks.
-    pub(crate) masks: Vec<u64>,
-}
-
-/// Fresh material, whose triples may be wrong.
-#[derive(Default)]
-pub(crate) struct Batch {
-    pub(crate) kept: Zeroizing<Vec<Triple>>,
-    /// A triple to sacrifice for each one that is kept.
-    pub(crate) spent: Zeroizing<Vec<Triple>>,
-    /// Owners with their masks. An owner's share is still the whole value.
-    pub(crate) masks: Vec<(usize, Shares)>,
-}
 
 impl<C: Channel> Engine<C> {
     /// Makes whatever the stock lacks to meet `demand`.

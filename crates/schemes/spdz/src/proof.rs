@@ -14,7 +14,7 @@ use hushmath_ring::Poly;
 use rayon::prelude::*;
 
 use crate::bgv::{Ciphertext, PublicKey, Scheme};
-use crate::engine::Context;
+use crate::context::Context;
 use crate::field::Secrets;
 use crate::parameters::SOUNDNESS_BITS;
 use crate::random::Prg;

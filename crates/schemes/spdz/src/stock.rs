@@ -2,7 +2,7 @@
 
 use zeroize::{Zeroize, Zeroizing};
 
-use crate::share::collect_zeroizing;
+use crate::share::{Shares, collect_zeroizing};
 use crate::{Field, Share};
 
 /// Shares of random a and b, and of c = a·b.
@@ -19,6 +19,23 @@ pub(crate) struct Mask {
     pub(crate) share: Share,
     /// The mask's value. It is zero for every player except the owner.
     pub(crate) value: Field,
+}
+
+/// How many runs the stock lacks. A run is what the slots of a ciphertext yield.
+pub(crate) struct Runs {
+    pub(crate) triples: u64,
+    /// Those of each player's masks.
+    pub(crate) masks: Vec<u64>,
+}
+
+/// Fresh material, whose triples may be wrong.
+#[derive(Default)]
+pub(crate) struct Batch {
+    pub(crate) kept: Zeroizing<Vec<Triple>>,
+    /// A triple to sacrifice for each one that is kept.
+    pub(crate) spent: Zeroizing<Vec<Triple>>,
+    /// Owners with their masks. An owner's share is still the whole value.
+    pub(crate) masks: Vec<(usize, Shares)>,
 }
 
 /// A supply of preprocessed items. Its batches never grow, so the allocator never moves a secret.

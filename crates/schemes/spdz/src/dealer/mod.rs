@@ -13,13 +13,12 @@ use zeroize::Zeroizing;
 use self::decryption::Decryptor;
 use self::package::Package;
 use crate::bgv::{Ciphertext, PublicKey};
-use crate::engine::Context;
+use crate::context::Context;
 use crate::field::Secrets;
 use crate::parameters::PROOF_BATCH;
-use crate::preprocess::{Batch, Runs};
 use crate::proof::{Keys, Proven, Shape, Source};
 use crate::share::{Shares, collect_zeroizing};
-use crate::stock::Triple;
+use crate::stock::{Batch, Runs, Triple};
 use crate::{Channel, Check, Field, Result, Share};
 
 /// What a player keeps of the dealer's key.

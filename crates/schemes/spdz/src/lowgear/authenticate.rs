@@ -4,7 +4,7 @@ use rayon::prelude::*;
 use zeroize::Zeroizing;
 
 use super::keys::{OwnKeys, Pair};
-use crate::engine::Context;
+use crate::context::Context;
 use crate::field::{Field, Secrets};
 use crate::proof::{Proven, Shape};
 use crate::share::collect_zeroizing;

@@ -4,7 +4,7 @@ use hushmath_ring::{Ntt, Poly, Small};
 use rayon::prelude::*;
 
 use crate::bgv::{Ciphertext, PublicKey, Scheme, times_p};
-use crate::engine::Context;
+use crate::context::Context;
 use crate::field::{Field, Secrets};
 use crate::proof::{Keys, Proven, Shape, Source};
 use crate::random::Prg;

@@ -20,12 +20,11 @@ use zeroize::Zeroizing;
 
 use self::authenticate::MacKeys;
 use self::keys::OwnKeys;
-use crate::engine::Context;
+use crate::context::Context;
 use crate::field::Secrets;
-use crate::preprocess::{Batch, Runs};
 use crate::proof::{Proven, Shape};
 use crate::share::{Shares, collect_zeroizing};
-use crate::stock::Triple;
+use crate::stock::{Batch, Runs, Triple};
 #[cfg(test)]
 use crate::tests::hooks::{Point, tamper};
 use crate::{Channel, Field, Result, Share};

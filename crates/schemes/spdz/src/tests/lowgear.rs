@@ -11,7 +11,7 @@ use super::noise::{largest, residues, worst_witness};
 use super::wire::{edit_messages, take_sent};
 use super::*;
 use crate::bgv::{Ciphertext, PublicKey, Scheme};
-use crate::engine::Context;
+use crate::context::Context;
 use crate::field::Secrets;
 use crate::lowgear::authenticate::MacKeys;
 use crate::lowgear::keys::reply;

@@ -7,10 +7,10 @@ use num_bigint::BigInt;
 
 use super::wire::edit_messages;
 use super::*;
+use crate::context::Context;
 use crate::dealer::Joint;
 use crate::dealer::decryption::Decryptor;
 use crate::dealer::package::Package;
-use crate::engine::Context;
 use crate::network::Network;
 use crate::proof::{Keys, Shape, Source};
 use crate::random::Prg;
