@@ -161,7 +161,7 @@ fn three_players_meet_after_one_is_restarted_while_another_could_not_reach_it() 
     eventually("they meet", || {
         ["player-shop", "player-depot", "player-auditor"]
             .iter()
-            .all(|player| site.logged(player, "gets no key") > 0)
+            .all(|player| site.logged(player, "cannot begin") > 0)
     });
 }
 

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use bytes::Bytes;
 use hushmath_daemon::Session;
 use hushmath_member::instance::{Estimate, Resources};
-use hushmath_spdz::{Channel, Demand, LinkError};
+use hushmath_spdz::{CHECKED_AT_ONCE, Channel, Demand, LinkError};
 
 use super::Spdz;
 use super::joint::SHARES_AT_ONCE;
@@ -33,10 +33,9 @@ const BYTE: f64 = 2e-9;
 /// A participant's CPU seconds for each value that it hands to its player.
 const INPUT_VALUE: f64 = 0.2e-6;
 
-/// The rounds to open the outputs, and to check up to so many bits of each party's input.
+/// The rounds to open the outputs, and to check one list of each party's input bits.
 const OUTPUT_ROUNDS: u64 = 10;
 const RANGE_ROUNDS: u64 = 35;
-const BITS_PER_CHECK: u64 = 1 << 17;
 
 impl Spdz {
     pub(super) fn resources(&self) -> Estimate {
@@ -56,7 +55,7 @@ impl Spdz {
 
     /// In a round all players send at once, so it takes half a round trip.
     pub(super) fn round_trips(&self, rows: &[u64]) -> u64 {
-        let checks = self.bits_of_parties(rows).max().unwrap_or(0).div_ceil(BITS_PER_CHECK);
+        let checks = self.bits_of_parties(rows).max().unwrap_or(0).div_ceil(CHECKED_AT_ONCE as u64);
         let online = checks * RANGE_ROUNDS + self.online_rounds(rows) + OUTPUT_ROUNDS;
         self.parameters.preprocessing_rounds(&self.demand(rows)).saturating_add(online) / 2
     }

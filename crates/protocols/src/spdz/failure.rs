@@ -12,6 +12,8 @@ pub(super) enum Failure {
     Protocol(hushmath_spdz::Error),
     /// A player has broken the protocol, in the way that this says.
     Cheated(String),
+    /// This player has planned the job otherwise, which need not be cheating.
+    OtherPlan(String),
     /// Another attempt would give a cheater too good a chance.
     InterruptedTooOften,
     /// The parties' rows do not pair.
@@ -29,10 +31,9 @@ impl Failure {
             Failure::Protocol(error @ Failed { check: Check::PublicKey, .. }) => {
                 Error::temporary(error).into()
             }
-            Failure::Protocol(Failed { check: Check::Plan, culprit }) => Failure::Cheated(format!(
-                "{} has another plan for this job, as another version of hushmath may have",
-                name(culprit.unwrap_or(usize::MAX))
-            )),
+            Failure::Protocol(Failed { check: Check::Plan, culprit }) => {
+                Failure::OtherPlan(name(culprit.unwrap_or(usize::MAX)).to_owned())
+            }
             Failure::Protocol(Malformed { peer }) => {
                 Failure::Cheated(format!("{} sent a malformed message", name(peer)))
             }
@@ -74,8 +75,8 @@ mod tests {
         assert!(matches!(explained(cut), Failure::Interrupted(_)));
         assert!(matches!(failed(Check::PublicKey), Failure::Interrupted(_)));
         assert!(matches!(explained(Package), Failure::Protocol(_)));
+        assert!(matches!(failed(Check::Plan), Failure::OtherPlan(_)));
         for check in [
-            Check::Plan,
             Check::KeyProof,
             Check::Authentication,
             Check::Range,

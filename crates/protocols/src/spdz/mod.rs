@@ -7,6 +7,7 @@ mod estimate;
 mod failure;
 #[cfg(any(test, fuzzing))]
 pub(crate) mod fuzzing;
+mod greeting;
 mod joint;
 mod links;
 mod participant;
@@ -96,23 +97,33 @@ impl ProtocolInstance for Spdz {
     }
 
     fn trust(&self) -> Trust {
+        macro_rules! against_cheats {
+            () => {
+                "If players break the protocol, even all but one, the job aborts. Each party must \
+                run its own player. A party can still lie. Each number that it puts in is held to \
+                its range, but nothing checks that they come from one table, so `min_count` does \
+                not bind a liar."
+            };
+        }
         let player = (
             "each player",
             "its owner's input and outputs in the clear; of the others, any public row counts, and \
              shares that are random numbers",
         );
         if !self.parameters.has_dealer() {
-            let assumes = "If players break the protocol, even all but one, the job aborts. Each \
-                party must run its own player. It can lie about its values, but only within their \
-                ranges. With many players `dealer = true` under `[options]` is faster, but an \
-                outsider must then run the dealer.";
+            let assumes = concat!(
+                against_cheats!(),
+                " With many players `dealer = true` under `[options]` is faster, but an outsider \
+                must then run the dealer."
+            );
             return Trust::new("a party's own player is dishonest", assumes, vec![player]);
         }
-        let assumes = "If players break the protocol, even all but one, the job aborts. Each party \
-            must run its own player. It can lie about its values, but only within their ranges. A \
-            dealer is faster for many players, but whoever hosts it can, with one player, read every \
-            input and forge outputs, so an outsider must run it. Without `dealer = true`, the job \
-            needs none.";
+        let assumes = concat!(
+            against_cheats!(),
+            " A dealer is faster for many players, but whoever hosts it can, with one player, read \
+            every input and forge outputs, so an outsider must run it. Without `dealer = true`, the \
+            job needs none."
+        );
         let dealer = (
             "dealer",
             "the job; it hands out shares of a key, forgets them, and sees nothing of the computation",

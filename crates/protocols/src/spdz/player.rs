@@ -25,6 +25,7 @@ use zeroize::Zeroizing;
 
 use super::estimate::{ExpectedBytes, Metered};
 use super::failure::Failure;
+use super::greeting::has_same_rounds;
 use super::joint::OnlinePhase;
 use super::links::Links;
 use super::values::{RECORD_VALUES, encode};
@@ -42,9 +43,6 @@ const MOST_ATTEMPTS: usize = 64;
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(500);
 /// The name under which the session keeps the last error of beginning an attempt.
 const BEGINNING: &str = "beginning";
-/// The version of the players' rounds, with which a greeting ends. It is no part of the plan's
-/// digest, since an attempt stores nothing, and an open job can go on under the next version.
-const ROUNDS_VERSION: u8 = 2;
 
 impl Coordinator for Spdz {
     fn check_record(
@@ -100,6 +98,13 @@ async fn play(session: &Arc<Session>) -> Result<()> {
                     .to_owned(),
             ),
             Failure::Unpaired(unpaired) => (Kind::Unpaired, unpaired.to_string()),
+            Failure::OtherPlan(player) => (
+                Kind::Aborted,
+                format!(
+                    "the job was aborted, because {player} has another plan for it, as another \
+                     version of hushmath may have"
+                ),
+            ),
             Failure::Cheated(how) => (Kind::Aborted, aborted_for_cheating(how)),
             Failure::Protocol(error) => (Kind::Aborted, format!("the job was aborted: {error}")),
         };
@@ -153,15 +158,14 @@ async fn begin(
     session: &Arc<Session>,
     links: &Links,
 ) -> Result<([u8; 32], Option<dealer::Package>), Failure> {
-    let (roster, nonce) = (&session.roster, rand::random::<[u8; 32]>());
-    let greeting = [&roster.id[..], &roster.plan_digest, &nonce, &[ROUNDS_VERSION]].concat();
+    let (roster, spdz) = (&session.roster, session.role::<Spdz>()?);
+    let greeting = spdz.greeting(&roster.id, &roster.plan_digest);
     let (greetings, id) = links
         .agree(greeting.clone())
         .await?
         .ok_or_else(|| Error::temporary("the players are out of step"))?;
-    let is_alike =
-        |theirs: &Bytes| (theirs.len(), theirs.last()) == (greeting.len(), greeting.last());
-    let unlike = roster.all(Role::Player).zip(&greetings).find(|(_, theirs)| !is_alike(theirs));
+    let mut greeted = roster.all(Role::Player).zip(&greetings);
+    let unlike = greeted.find(|(_, theirs)| !has_same_rounds(&greeting, theirs));
 
     // A dealer refuses a player whose plan differs. All hear of it, so that each can tell its owner.
     let package = match unlike {
@@ -169,9 +173,7 @@ async fn begin(
             "{} runs another version of hushmath, and all players need the same",
             player.name
         ))),
-        None if session.role::<Spdz>()?.parameters.has_dealer() => {
-            dealer::fetch(session, id).await.map(Some)
-        }
+        None if spdz.parameters.has_dealer() => dealer::fetch(session, id).await.map(Some),
         None => Ok(None),
     };
     let complaints =
@@ -183,7 +185,7 @@ async fn begin(
         .find(|(_, complaint)| !complaint.is_empty())
         .map(|(player, complaint)| {
             Error::temporary(format!(
-                "{} gets no key: {}",
+                "{} cannot begin: {}",
                 player.name,
                 peer_message(&String::from_utf8_lossy(&complaint))
             ))

@@ -3,7 +3,9 @@
 //! An input is the party's single values, and then its other inputs row by row. A reply is one
 //! output after another. Both are cut into full records, and a last one that may be shorter.
 
-use hushmath_job::circuit::Output;
+use std::ops::RangeInclusive;
+
+use hushmath_job::circuit::{Input, Output};
 use hushmath_member::Result;
 use hushmath_spdz::{Field, InputRange};
 use num_bigint::BigInt;
@@ -69,7 +71,7 @@ impl Spdz {
 
     fn ranges_of(&self, party: usize) -> (Vec<InputRange>, Vec<InputRange>) {
         let range = |input: usize| {
-            let range = &self.plan.circuit().inputs()[input].range;
+            let range = allowed(&self.plan.circuit().inputs()[input]);
             // A range that is wider than the field leaves no element out.
             let span = (range.end() - range.start()).to_u128().unwrap_or(u128::MAX);
             InputRange::new(residue(range.start()), span)
@@ -89,6 +91,11 @@ impl Spdz {
     pub(super) fn output_values(&self, rows: &[u64]) -> u64 {
         self.outputs(rows).map(|(_, count)| count).sum()
     }
+}
+
+/// What a party may give as an input.
+pub(super) fn allowed(input: &Input) -> RangeInclusive<BigInt> {
+    input.constant.clone().map_or_else(|| input.range.clone(), |value| value.clone()..=value)
 }
 
 /// How many of `total` values record `index` has.
@@ -122,6 +129,18 @@ mod tests {
     use hushmath_job::{Job, Plan};
 
     use super::*;
+
+    #[test]
+    fn a_party_cannot_move_the_rank_of_a_median() {
+        let party = "{ min_rows = 3, max_rows = 3, columns.x = { min = 0, max = 100000 } }";
+        let text = format!(
+            "name = 't'\nprotocol = 'spdz'\nreceivers = ['a']\nparties.a = {party}\n\
+             parties.b = {party}\noutputs.y = 'median(all.x)'"
+        );
+        let plan = Plan::new(Job::parse("job.toml", &text).unwrap()).unwrap();
+        let (singles, _) = Spdz::new(Arc::new(plan)).unwrap().ranges_of(0);
+        assert_eq!(singles.iter().map(|range| range.bits()).collect::<Vec<_>>(), [0]);
+    }
 
     #[test]
     fn each_value_of_an_input_is_held_to_its_own_range_across_records() {

@@ -5,7 +5,7 @@
 //! 2^128, r is a uniform field element but for a chance of 2^-105. It hides any value, even one that
 //! a player made huge on purpose.
 //!
-//! If a value's magnitude has k bits, the sum wraps around p with a chance of 2^(k - 127) at most.
+//! If a value's magnitude has k bits, the sum wraps around p with a further chance of 2^(k - 127) at most.
 //! So for a narrow value only the low bits are compared. The answer is a bit whatever the value is.
 
 use crate::engine::Engine;
@@ -13,7 +13,7 @@ use crate::share::{Shares, collect_zeroizing};
 use crate::{Channel, Demand, Error, Field, Result, Share};
 
 pub(crate) const MASK_BITS: usize = u128::BITS as usize;
-/// A wider value is compared in all its bits, which never fails.
+/// A wider value is compared in all its bits, where wrapping around does no harm.
 const WIDEST_NARROW: u32 = 64;
 
 /// How many bits are compared for a value whose magnitude has `bits` bits. They are taken in pairs.

@@ -48,7 +48,10 @@
 //!
 //! A bad MAC key passes its proof with a chance of 2^-42, and a bad public key or any other bad
 //! ciphertext with 2^-48. A wrong triple, MAC, opening or input passes its check with under 2^-100. A
-//! comparison of up to 64 bits is wrong with a chance of 2^-63 at most, and a wider one never.
+//! comparison of up to 64 bits is wrong with a chance of 2^-63 at most, and a wider one with 2^-105.
+//!
+//! Without a dealer, a crafted reply can test a guess about a peer's keys or about triples that are not
+//! yet used. It learns k bits with a chance of 2^-k, and otherwise those keys and triples are destroyed.
 //!
 //! What the others see is within 2^-43 of independent of a player's secrets for each proof, and within
 //! 2^-50 for each decryption, or each round of replies. These distances add up. With a dealer, 32,768
@@ -91,6 +94,8 @@ pub use local::LocalChannel;
 pub use network::{Channel, MESSAGES_AHEAD};
 pub use parameters::{MAX_PLAYERS, Parameters};
 pub use player::Player;
+#[doc(hidden)]
+pub use range::CHECKED_AT_ONCE;
 pub use range::InputRange;
 pub use share::Share;
 

@@ -19,7 +19,7 @@ use crate::tests::hooks::{Point, tamper};
 use crate::{Channel, Check, Demand, Error, Field, Result, Share};
 
 /// The most bits of one owner that share a check.
-pub(crate) const CHECKED_AT_ONCE: usize = 1 << 17;
+pub const CHECKED_AT_ONCE: usize = 1 << 17;
 /// Lists of this length are not halved any more.
 pub(crate) const SHORT_LIST: usize = 256;
 

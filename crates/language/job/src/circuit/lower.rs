@@ -8,7 +8,7 @@ use num_bigint::BigInt;
 use num_traits::{One, Zero};
 
 use super::{Circuit, Gate, Input, Output, Shape, Wire};
-use crate::graph::{Bounds, Node, NodeId, Op, Owner, RankedPart};
+use crate::graph::{Bounds, Node, NodeId, Op, Owner, RankedPart, Source};
 use crate::pairing::Pairing;
 
 /// Which nodes become a circuit's inputs.
@@ -137,6 +137,19 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    /// The value of a node that is a constant, but was made a party's so that it is not folded.
+    fn handed_in(&self, id: NodeId) -> Option<BigInt> {
+        let is_one = |id: NodeId| {
+            matches!(self.nodes[id.index()].op, Op::Source(_, Source::One | Source::Ones))
+        };
+        match &self.nodes[id.index()].op {
+            Op::Linear(constant, terms) if terms.iter().all(|&(id, _)| is_one(id)) => {
+                Some(terms.iter().fold(constant.clone(), |sum, (_, factor)| sum + factor))
+            }
+            _ => is_one(id).then(BigInt::one),
+        }
+    }
+
     /// The party that provides `id`, if it is a leaf.
     fn provider(&self, id: NodeId) -> Option<usize> {
         let node = &self.nodes[id.index()];
@@ -216,6 +229,7 @@ impl<'a> Lowering<'a> {
                     lanes.fold(node.bounds.clone(), |all, lane| all.union(lane));
                 self.circuit.inputs.push(Input {
                     range: least..=most,
+                    constant: (pack.len() == 1).then(|| self.handed_in(pack[0])).flatten(),
                     party: party.unwrap_or_default(),
                     shape,
                     nodes: pack.to_vec(),

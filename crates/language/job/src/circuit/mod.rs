@@ -58,6 +58,8 @@ pub struct Input {
     pub shape: Shape,
     /// No value is outside this.
     pub range: RangeInclusive<BigInt>,
+    /// Its value, if it is one constant of the job that a party only hands in, such as a median's rank.
+    pub constant: Option<BigInt>,
     /// The graph's node for each lane.
     pub(crate) nodes: Vec<NodeId>,
 }

@@ -174,12 +174,15 @@ impl Job {
         })
     }
 
-    /// The canonical forms that the job would have with `dealer = true`, with its `min_count` and
-    /// with a count of 1, if its file states no `dealer` and the default makes it another job.
+    /// The canonical forms that the job would have with `dealer = true`, if its file states no
+    /// `dealer` and the default makes it another job. If it states no `min_count` either, one of them
+    /// has a count of 1.
     #[doc(hidden)]
     pub fn canonicals_with_dealer(&self) -> Vec<String> {
         let by_default = self.stated_dealer.is_none() && self.spdz_dealer() == Some(false);
-        let counts = [self.min_count(), 1].into_iter().filter(|_| by_default);
+        let counts =
+            [self.min_count()].into_iter().chain(self.stated_min_count.is_none().then_some(1));
+        let counts = counts.filter(|_| by_default);
         counts.map(|count| canonical::write(self, count, true)).collect()
     }
 

@@ -238,6 +238,12 @@ fn only_a_job_without_a_dealer_says_so_in_its_canonical_form() {
         assert_eq!((stored.spdz_dealer(), stored.canonical()), (Some(dealer), canonical));
     }
 
+    // A stated `min_count` rules out the stored job that had none.
+    for (line, forms) in [("", 2), ("min_count = 10\n", 1)] {
+        let job = Job::parse("job.toml", &format!("{line}{spdz}")).unwrap();
+        assert_eq!(job.canonicals_with_dealer().len(), forms);
+    }
+
     let unused = Job::parse("job.toml", &stating("true", PAYROLL)).unwrap();
     assert_eq!(unused.canonical(), identity(PAYROLL).0);
     assert_eq!(unused.warnings(), ["job.toml:1: protocol prefhe does not use the option `dealer`"]);

@@ -9,7 +9,7 @@
 //! key to it, or one that decrypts to the secret key, and see what follows. So two rules hold here:
 //!
 //! - What a player has decrypted enters no opening until a check has passed that tells a peer no
-//!   more than that it did.
+//!   more than that it did. A failed check can show more, and so destroys every key.
 //! - Each batch of triples has fresh keys. Otherwise a cheater could add the encryption of a triple
 //!   that has masked an input since, and test a guess of that input by whether the job goes on.
 

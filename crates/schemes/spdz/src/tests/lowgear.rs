@@ -243,6 +243,17 @@ fn a_reply_to_the_noisiest_provable_ciphertext_and_key_is_flooded_and_decrypts()
     }
 }
 
+/// Without it, the second part is a linear equation in the factor and a ternary polynomial.
+#[test]
+fn the_second_part_of_a_reply_has_an_error_of_its_own() {
+    let (scheme, mut random) = (Scheme::new(&no_dealer(2)).unwrap(), Prg::from_system().unwrap());
+    let zero = || Poly::<Ntt>::zero(&scheme.basis);
+    let (key, ciphertext) = (PublicKey([zero(), zero()]), Ciphertext([zero(), zero()]));
+    let (Ciphertext([_, second]), _) =
+        reply(&scheme, &key, &ciphertext, &zero(), &mut random).unwrap();
+    assert!(largest(&second.into_coefficients()) >= Field::MODULUS.into());
+}
+
 /// The second part of a product that nothing has re-randomised, from which a division gives the factor.
 fn bare(ciphertext: &Ciphertext, factor: &Poly<Ntt>) -> Vec<u8> {
     let mut bytes = Vec::new();

@@ -46,17 +46,26 @@ fn the_same_calls_on_the_same_values_never_send_the_same_number_twice() {
 
 #[test]
 fn each_response_in_a_proof_has_a_wide_mask_of_its_own() {
-    let parameters = insecure(2);
+    // Without a dealer, a batch has a proof of its key too.
+    assert_responses_are_masked(&insecure(2), 1);
+    assert_responses_are_masked(&no_dealer(2), 2);
+}
+
+fn assert_responses_are_masked(parameters: &Parameters, proofs: usize) {
     let length = Witness::packed_bytes(parameters.degree());
-    let results = run_dealt(2, |_, player| {
-        let (record, sent) = mpsc::channel();
-        edit_messages(move |_, _, bytes| record.send(bytes.clone()).unwrap());
-        player.preprocess(&Demand::products(1))?;
-        Ok(sent.try_iter().filter(|bytes| bytes.len() == length + blake3::OUT_LEN).collect())
-    });
+    let results = run_with(
+        parameters,
+        |_| (),
+        |_, player| {
+            let (record, sent) = mpsc::channel();
+            edit_messages(move |_, _, bytes| record.send(bytes.clone()).unwrap());
+            player.preprocess(&Demand::products(1))?;
+            Ok(sent.try_iter().filter(|bytes| bytes.len() == length + blake3::OUT_LEN).collect())
+        },
+    );
     for responses in results {
         let responses: Vec<Vec<u8>> = responses.unwrap();
-        assert_eq!(responses.len(), parameters.proof_rows());
+        assert_eq!(responses.len(), proofs * parameters.proof_rows());
         for (index, first) in responses.iter().enumerate() {
             for second in &responses[..index] {
                 // X^N is -1.
