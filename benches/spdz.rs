@@ -20,9 +20,11 @@ const RUNS: usize = 12;
 const BIDS: usize = 12;
 const BID_BITS: u32 = 32;
 
+type Case = fn(&Parameters);
+
 fn main() {
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
-    let cases: [(&str, &[usize], fn(&Parameters)); 3] = [
+    let cases: [(&str, &[usize], Case); 3] = [
         ("inner product", &[2, 3, 4, 8], inner_product),
         ("x1*x2 + x3", &[4], small_formula),
         ("12 comparisons", &[4], comparisons),
