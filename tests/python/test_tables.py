@@ -174,7 +174,7 @@ def test_a_wrong_cell_is_refused_with_its_place(column, cells, words):
         (lambda: SHOP, "of the type `dict`"),
         (lambda: None, "of the type `NoneType`"),
         (lambda: in_polars().lazy(), "collect"),
-        (lambda: in_pandas()["price"], "cannot be converted"),
+        (lambda: in_pandas()["price"], "the table of `shop` (is of the type|cannot be converted)"),
         (lambda: in_pandas().assign(price=[1, "a", 3, 4]), "column price"),
         (lambda: in_pandas().drop(columns="price"), "price"),
         (lambda: in_pandas()[:0], "row"),
