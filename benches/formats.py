@@ -33,7 +33,7 @@ columns.day = {{ min = 2024-01-01, max = 2024-12-31 }}
 
 [outputs]
 cost = "mean(sites.cost, by = sites.ward)"
-age = "sum(sites.age, where = sites.day >= 2024-07-01)"
+age = "sum(sites.age, where = sites.day >= date('2024-07-01'))"
 """
 
 

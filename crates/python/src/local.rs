@@ -92,17 +92,16 @@ fn by_party<'py>(
     call.raise(tables.into_iter().map(with_index).collect())
 }
 
-/// Reads all files at once, but each stream to its end before the next is opened: a database
-/// connection has one open result, and a second query would cut the first short.
+/// Reads all files and frames at once, but any other stream to its end before the next is opened: a
+/// database connection has one open result, and a second query would cut the first short.
 fn read_tables(
     call: &Call<'_>,
     job: &Arc<Prepared>,
     tables: Vec<(usize, Given<'_>)>,
 ) -> PyResult<Vec<Option<Table>>> {
-    let (files, streams): (Vec<_>, _) =
-        tables.iter().partition(|(_, table)| table.path().is_some());
+    let (at_rest, streams): (Vec<_>, _) = tables.iter().partition(|(_, table)| table.is_at_rest());
     let (parties, mut read) = (job.plan().job().parties(), Vec::new());
-    for batch in streams.chunks(1).chain([files.as_slice()]) {
+    for batch in streams.chunks(1).chain([at_rest.as_slice()]) {
         let open = |(party, table): &&(usize, Given<'_>)| {
             table.open(parties[*party].name()).map(|source| (*party, source))
         };

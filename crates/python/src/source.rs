@@ -26,7 +26,15 @@ pub(crate) struct Given<'py> {
 }
 
 impl Given<'_> {
-    pub(crate) fn path(&self) -> Option<PathBuf> {
+    /// Whether it is a file or a frame, which cannot be a query on a connection that others use.
+    pub(crate) fn is_at_rest(&self) -> bool {
+        let module =
+            self.table.get_type().module().map(|name| name.to_string()).unwrap_or_default();
+        self.path().is_some()
+            || matches!(module.split('.').next(), Some("pandas" | "polars" | "pyarrow"))
+    }
+
+    fn path(&self) -> Option<PathBuf> {
         self.table.extract().ok()
     }
 
