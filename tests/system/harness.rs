@@ -343,6 +343,16 @@ impl Ran {
         self
     }
 
+    /// Checks that standard output has nothing, or only an error as JSON.
+    #[track_caller]
+    pub(crate) fn without_answer(self) -> Ran {
+        if !self.out.is_empty() {
+            assert!(self.json().as_object().unwrap().keys().eq(["error"]), "{}", self.out);
+            assert_eq!(self.json()["error"]["exit_code"], self.code.unwrap());
+        }
+        self
+    }
+
     /// Checks both streams, however their lines are wrapped.
     #[track_caller]
     pub(crate) fn says(self, parts: &[&str]) -> Ran {

@@ -201,8 +201,8 @@ fn keys_pair_rows_in_any_order_and_sets_that_differ_end_the_job() {
     let run = "run job.toml --input shop=shop.csv --input depot=depot.csv --format json";
     assert_eq!(site.run(run).exits(0).json()["outputs"]["value"], VALUE);
     site.write("depot.csv", "units,item\n50,nut\n4,bolt\n3,axe\n");
-    let refused = site.run(run).exits(4).says(&["sets of keys differ"]);
-    assert!(refused.out.is_empty() && !refused.err.contains("axe"));
+    let refused = site.run(run).exits(4).says(&["sets of keys differ"]).without_answer();
+    assert!(!(refused.out + &refused.err).contains("axe"));
 }
 
 #[test]

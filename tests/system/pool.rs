@@ -123,7 +123,7 @@ fn detect_adds_up_until_a_single_foreign_row_comes() {
     assert_eq!(sum(&site, "ash").exits(0).json(), json!({"totals": [150_008, 61]}));
 
     let foreign = add(&site, "birch", "0,0").exits(0).out;
-    assert_eq!(sum(&site, "ash").exits(4).says(&["a record under another key spoiled"]).out, "");
+    sum(&site, "ash").exits(4).says(&["a record under another key spoiled"]).without_answer();
     remove(&site, &foreign).exits(0);
     assert_eq!(sum(&site, "ash").exits(0).json(), json!({"totals": [150_008, 61]}));
 }
@@ -358,7 +358,7 @@ fn a_members_queries_are_limited_across_pools_and_restarts() {
     if today() == day {
         for refusal in refusals {
             let words = ["`ash` is at the limit of 2 pool queries a day", "--max-queries"];
-            assert_eq!(refusal.exits(1).says(&words).out, "");
+            refusal.exits(1).says(&words).without_answer();
         }
     }
     sum(&site, "birch").exits(0);

@@ -80,8 +80,8 @@ fn a_state_file_that_is_cut_altered_or_gone_gives_an_error_or_the_right_answer()
         match finish(&mut site) {
             Ok(ran) => assert_eq!(ran.json()["outputs"]["value"], VALUE),
             Err(ran) => {
-                assert!(ran.out.is_empty() && matches!(ran.code, Some(1 | 2)), "{}", ran.err);
-                ran.says(&["backup"]);
+                assert!(matches!(ran.code, Some(1 | 2)), "{}", ran.err);
+                ran.says(&["backup"]).without_answer();
                 refused += 1;
             }
         }
