@@ -1,4 +1,4 @@
-# From the top of the checkout: docker build --file deploy/Dockerfile --tag hushmath:0.1.0 .
+# From the top of the checkout: docker build --file deploy/Dockerfile --tag hushmath:0.2.0 .
 # Versions of packages are not pinned, because Debian withdraws those that it has patched.
 # hadolint global ignore=DL3008
 

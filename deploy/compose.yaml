@@ -3,7 +3,7 @@ name: hushmath-${HUSHMATH_ROLE:?set it to server, dealer, proxy or player}
 
 services:
   daemon:
-    image: hushmath:0.1.0
+    image: hushmath:0.2.0
     # Never a stranger's image of the same name.
     pull_policy: never
     build:

@@ -31,7 +31,7 @@ spec:
         # Makes the key in the volume, or keeps the one that is there, and logs its entry.
         - name: setup
           # Put your registry before the name.
-          image: &image hushmath:0.1.0
+          image: &image hushmath:0.2.0
           command:
             - sh
             - -euc
