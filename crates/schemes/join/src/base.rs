@@ -13,8 +13,8 @@ use hushmath_codec::Header;
 
 use crate::derive::Key;
 use crate::error::{Error, Result};
+use crate::group::{Point, decode};
 use crate::join::Join;
-use crate::lists::{Point, decode};
 
 const HEADER: Header = Header { version: 1, kind: 2 };
 

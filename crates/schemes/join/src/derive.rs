@@ -2,11 +2,13 @@
 //!
 //! Members store only their seeds, so no derivation may ever change.
 
+use std::ops::Range;
+
 use blake3::{Hasher, OutputReader};
-use curve25519_dalek::{RistrettoPoint, Scalar};
+use curve25519_dalek::Scalar;
 use zeroize::Zeroizing;
 
-/// The key of a pseudorandom function, from which further keys, scalars and points are derived.
+/// The key of a pseudorandom function, from which further keys, scalars and hashes are derived.
 #[derive(Clone)]
 pub(crate) struct Key(Zeroizing<[u8; 32]>);
 
@@ -27,13 +29,18 @@ impl Key {
 
     /// An endless stream of bytes. A key that has one is used for nothing else.
     pub(crate) fn stream(&self) -> Zeroizing<OutputReader> {
-        self.expand(&[])
+        Zeroizing::new(Zeroizing::new(Hasher::new_keyed(&self.0)).finalize_xof())
     }
 
     /// The uniform scalar with this index. It is zero with a chance of 2^-252, which is ignored.
     pub(crate) fn scalar(&self, index: usize) -> Zeroizing<Scalar> {
-        let bytes = self.wide(&(index as u64).to_le_bytes());
-        Zeroizing::new(Scalar::from_bytes_mod_order_wide(&bytes))
+        Zeroizing::new(self.scalars(index..index + 1)[0])
+    }
+
+    /// The scalars with these indices.
+    pub(crate) fn scalars(&self, indices: Range<usize>) -> Zeroizing<Vec<Scalar>> {
+        let hashes = self.wide_hashes(indices.map(|index| (index as u64).to_le_bytes()));
+        Zeroizing::new(hashes.iter().map(Scalar::from_bytes_mod_order_wide).collect())
     }
 
     /// A hash under a key that is public.
@@ -41,19 +48,17 @@ impl Key {
         blake3::keyed_hash(&self.0, input).into()
     }
 
-    /// Hashes to the group, so that nobody knows a relation between two results.
-    pub(crate) fn point(&self, input: &[u8]) -> RistrettoPoint {
-        RistrettoPoint::from_uniform_bytes(&self.wide(input))
-    }
-
-    fn wide(&self, input: &[u8]) -> Zeroizing<[u8; 64]> {
-        let mut bytes = Zeroizing::new([0; 64]);
-        self.expand(input).fill(&mut *bytes);
-        bytes
-    }
-
-    fn expand(&self, input: &[u8]) -> Zeroizing<OutputReader> {
+    /// 64 uniform bytes for each input.
+    pub(crate) fn wide_hashes(
+        &self,
+        inputs: impl ExactSizeIterator<Item = impl AsRef<[u8]>>,
+    ) -> Zeroizing<Vec<[u8; 64]>> {
+        // Wiping a hasher takes longer than a hash, so one serves all inputs.
         let mut hasher = Zeroizing::new(Hasher::new_keyed(&self.0));
-        Zeroizing::new(hasher.update(input).finalize_xof())
+        let mut hashes = Zeroizing::new(vec![[0; 64]; inputs.len()]);
+        for (hash, input) in hashes.iter_mut().zip(inputs) {
+            Zeroizing::new(hasher.reset().update(input.as_ref()).finalize_xof()).fill(hash);
+        }
+        hashes
     }
 }

@@ -6,8 +6,9 @@ use hushmath_codec::Header;
 use zeroize::Zeroizing;
 
 use crate::error::{Error, Result};
+use crate::group::{Point, decode};
 use crate::join::Join;
-use crate::lists::{Point, check_length, check_points, decode};
+use crate::lists::{check_length, check_points};
 
 /// The length of an encoded [`Grant`].
 pub const GRANT_BYTES: usize = Header::BYTES + 32 + 32 + 4;

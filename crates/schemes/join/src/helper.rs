@@ -1,16 +1,17 @@
 //! Every helper but the last.
 
-use curve25519_dalek::traits::MultiscalarMul;
-use curve25519_dalek::{RistrettoPoint, Scalar};
+use curve25519_dalek::Scalar;
+use curve25519_dalek::constants::RISTRETTO_BASEPOINT_POINT;
 use zeroize::Zeroizing;
 
 use crate::base::Base;
 use crate::derive::Key;
 use crate::error::Result;
 use crate::grant::Grant;
+use crate::group::{Group, Point, with_group};
 use crate::join::Join;
 use crate::lists::{
-    Ciphertext, Point, Progress, decode, half, multiply, replace_by_doubles,
+    Ciphertext, Progress, decode_halves, half, multiply, replace_by_doubles,
     replace_tuples_by_doubles,
 };
 use crate::shuffle::{shuffle, unshuffle};
@@ -32,8 +33,11 @@ impl Helper {
         // Encoding, encrypting and decrypting will each double the point.
         let eighth = half(&half(&half(&self.token_factor())));
         let mut tokens = vec![Point::default(); self.join.positions() as usize];
-        replace_by_doubles(&mut tokens, progress, |position, _| {
-            Ok(self.join.position_hash.point(position as u32) * *eighth)
+        with_group!(self.join.backend, |group| {
+            replace_by_doubles(group, &mut tokens, progress, |positions, _| {
+                let points = group.decode(&self.join.position_hash.points(group, positions))?;
+                Ok(group.multiply(points, &eighth))
+            })
         })?;
         Ok(self.shuffled_tokens(tokens))
     }
@@ -45,7 +49,7 @@ impl Helper {
         progress: &mut Progress,
     ) -> Result<Vec<Point>> {
         self.join.check_tokens(&tokens)?;
-        multiply(&mut tokens, &self.token_factor(), progress)?;
+        multiply(self.join.backend, &mut tokens, &self.token_factor(), progress)?;
         Ok(self.shuffled_tokens(tokens))
     }
 
@@ -58,7 +62,12 @@ impl Helper {
     ) -> Result<Vec<Point>> {
         grant.check(&self.join, list.as_chunks::<1>().0)?;
         let tag_factor = self.secrets.derive("tag factor", &[]).scalar(0);
-        multiply(&mut list, &Zeroizing::new(*grant.factor * *tag_factor), progress)?;
+        multiply(
+            self.join.backend,
+            &mut list,
+            &Zeroizing::new(*grant.factor * *tag_factor),
+            progress,
+        )?;
         shuffle(&self.order(grant), &mut list);
         Ok(list)
     }
@@ -77,10 +86,7 @@ impl Helper {
         list: Vec<Ciphertext>,
         progress: &mut Progress,
     ) -> Result<Vec<Ciphertext>> {
-        let factor = self.back_factor();
-        let renew_first =
-            |first, k: &Scalar| RistrettoPoint::multiscalar_mul([&*factor, k], [first, base.point]);
-        self.renew(grant, &base.to_bytes(), renew_first, list, progress)
+        self.renew(grant, Some(base), list, progress)
     }
 
     /// The first helper's reply to the party, in the order that [`Self::forward`] was given.
@@ -90,27 +96,39 @@ impl Helper {
         list: Vec<Ciphertext>,
         progress: &mut Progress,
     ) -> Result<Vec<Ciphertext>> {
-        self.renew(grant, &[], |first, k| first + RistrettoPoint::mul_base(k), list, progress)
+        self.renew(grant, None, list, progress)
     }
 
-    /// Divides ciphertexts by sᵢ, re-randomises them, and undoes the shuffle. `renew_first` does the
-    /// part for a first half, which depends on the encoded `base` and a fresh k.
+    /// Divides ciphertexts by sᵢ, re-randomises them, and undoes the shuffle. The first helper
+    /// needs no `base`: its first halves are divided already, and so are multiples of B.
     fn renew(
         &self,
         grant: &Grant,
-        base: &[u8],
-        renew_first: impl Fn(RistrettoPoint, &Scalar) -> RistrettoPoint + Sync,
+        base: Option<&Base>,
         mut list: Vec<Ciphertext>,
         progress: &mut Progress,
     ) -> Result<Vec<Ciphertext>> {
         grant.check(&self.join, &list)?;
         let input = list.as_flattened().as_flattened();
-        let randomness = self.secrets.derive("re-randomise", &[&grant.to_bytes(), base, input]);
+        let encoded_base = base.map(Base::to_bytes).unwrap_or_default();
+        let randomness =
+            self.secrets.derive("re-randomise", &[&grant.to_bytes(), &encoded_base, input]);
         let factor = self.back_factor();
-        replace_tuples_by_doubles(&mut list, progress, |index, [first, second]| {
-            let (k, points) = (randomness.scalar(index), [decode(second)?, grant.public_key]);
-            let second = RistrettoPoint::multiscalar_mul([&*factor, &*k], points);
-            Ok([renew_first(decode(first)?, &k), second])
+        with_group!(self.join.backend, |group| {
+            let first_base =
+                group.table(&base.map_or(RISTRETTO_BASEPOINT_POINT, |base| base.point));
+            let public_key = group.table(&grant.public_key);
+            replace_tuples_by_doubles(group, &mut list, progress, |indices, old| {
+                let [mut first, second] = decode_halves(group, old)?;
+                if base.is_some() {
+                    first = group.multiply(first, &factor);
+                }
+                let (second, k) = (group.multiply(second, &factor), randomness.scalars(indices));
+                Ok([
+                    group.add(first, &group.multiply_base(&first_base, &k)),
+                    group.add(second, &group.multiply_base(&public_key, &k)),
+                ])
+            })
         })?;
         unshuffle(&self.order(grant), &mut list);
         Ok(list)

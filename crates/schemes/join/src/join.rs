@@ -1,10 +1,9 @@
 //! What all members of a join agree on.
 
-use curve25519_dalek::RistrettoPoint;
-
 use crate::derive::Key;
 use crate::error::{Error, Result};
-use crate::lists::{Point, check_length, check_points};
+use crate::group::{Backend, Group, Point};
+use crate::lists::{check_length, check_points};
 use crate::position::PositionHash;
 
 /// The public description of one join.
@@ -14,6 +13,7 @@ pub struct Join {
     pub(crate) root: Key,
     pub(crate) position_hash: PositionHash,
     key_hash: Key,
+    pub(crate) backend: Backend,
 }
 
 impl Join {
@@ -22,7 +22,7 @@ impl Join {
     pub fn new(id: [u8; 32], positions: u32) -> Self {
         let root = Key::of_join(&id);
         let (position_hash, key_hash) = (PositionHash::new(&root), root.derive("key", &[]));
-        Self { positions, root, position_hash, key_hash }
+        Self { positions, root, position_hash, key_hash, backend: Backend::fastest() }
     }
 
     /// How many positions the common table has.
@@ -35,9 +35,9 @@ impl Join {
         self.root.derive(role, &[seed, &self.positions.to_le_bytes()])
     }
 
-    /// H(key).
-    pub(crate) fn key_point(&self, key: &[u8]) -> RistrettoPoint {
-        self.key_hash.point(key)
+    /// H(key) for each key. Nobody knows a relation between two of these points.
+    pub(crate) fn key_points<G: Group>(&self, group: G, keys: &[&[u8]]) -> G::Points {
+        group.map(&self.key_hash.wide_hashes(keys.iter()))
     }
 
     /// Checks a list that should have a token for each position.

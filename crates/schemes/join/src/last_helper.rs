@@ -1,16 +1,15 @@
 //! The last helper, which keeps the tokens and hands them out.
 
-use curve25519_dalek::ristretto::RistrettoBasepointTable;
 use zeroize::Zeroizing;
 
 use crate::base::Base;
 use crate::derive::Key;
 use crate::error::{Error, Result};
 use crate::grant::Grant;
+use crate::group::{Group, Point, with_group};
 use crate::join::Join;
 use crate::lists::{
-    Ciphertext, Point, Progress, check_length, decode, for_each_chunk, multiply,
-    replace_tuples_by_doubles,
+    Ciphertext, Progress, check_length, for_each_chunk, multiply, replace_tuples_by_doubles,
 };
 use crate::shuffle::shuffle;
 
@@ -34,7 +33,7 @@ impl LastHelper {
     ) -> Result<Vec<Point>> {
         self.join.check_tokens(&tokens)?;
         for_each_chunk(&mut tokens, progress, |_, chunk| {
-            chunk.iter().try_for_each(|token| decode(token).map(drop))
+            with_group!(self.join.backend, |group| group.decode(chunk).map(drop))
         })?;
         shuffle(&self.secrets.derive("token order", &[tokens.as_flattened()]), &mut tokens);
         Ok(tokens)
@@ -48,7 +47,7 @@ impl LastHelper {
         progress: &mut Progress,
     ) -> Result<Vec<Point>> {
         grant.check(&self.join, list.as_chunks::<1>().0)?;
-        multiply(&mut list, &grant.factor, progress)?;
+        multiply(self.join.backend, &mut list, &grant.factor, progress)?;
         Ok(list)
     }
 
@@ -73,14 +72,16 @@ impl LastHelper {
         let randomness = self
             .secrets
             .derive("encrypt", &[&grant.to_bytes(), &base.to_bytes(), chosen.as_flattened()]);
-        drop(chosen);
-        let [base, public_key] =
-            [&base.point, &grant.public_key].map(RistrettoBasepointTable::create);
         let mut list = vec![Ciphertext::default(); assigned.len()];
         // The doubling makes these encryptions of twice the tokens, which the first helper allows for.
-        replace_tuples_by_doubles(&mut list, progress, |index, _| {
-            let (k, token) = (randomness.scalar(index), decode(&tokens[assigned[index] as usize])?);
-            Ok([&base * &*k, token + &public_key * &*k])
+        with_group!(self.join.backend, |group| {
+            let (base, public_key) = (group.table(&base.point), group.table(&grant.public_key));
+            replace_tuples_by_doubles(group, &mut list, progress, |indices, _| {
+                let (tokens, k) =
+                    (group.decode(&chosen[indices.clone()])?, randomness.scalars(indices));
+                let masks = group.multiply_base(&public_key, &k);
+                Ok([group.multiply_base(&base, &k), group.add(tokens, &masks)])
+            })
         })?;
         Ok(list)
     }

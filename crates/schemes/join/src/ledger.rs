@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use zeroize::Zeroizing;
 
 use crate::error::Result;
+use crate::group::Point;
 use crate::join::Join;
-use crate::lists::{Point, check_points};
+use crate::lists::check_points;
 
 /// The last helper's record of the tags that it has seen. The tag at an index has the token at that index.
 pub struct Ledger {

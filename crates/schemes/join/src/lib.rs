@@ -24,8 +24,9 @@
 //! 6. The party decrypts, and reads p from each G(p), for G is a hash that can be read backwards.
 //!
 //! The crate does no I/O, and works on rayon's pool. Every result follows from a seed and the
-//! arguments, whatever the release and the number of threads, so a member that has stored its seed
-//! can repeat any answer. No step holds more than 160 bytes a position, with its arguments.
+//! arguments, whatever the release, the processor and the number of threads, so a member that has stored
+//! its seed can repeat any answer. No step holds more than 160 bytes a position, with its arguments,
+//! beside 2 MB of tables. With AVX-512 or AVX2, it works on eight or four points at once.
 //!
 //! # Security
 //!
@@ -54,6 +55,7 @@ mod base;
 mod derive;
 mod error;
 mod grant;
+mod group;
 mod helper;
 mod join;
 mod last_helper;
@@ -68,11 +70,12 @@ mod tests;
 pub use base::Base;
 pub use error::{Error, Result};
 pub use grant::{GRANT_BYTES, Grant};
+pub use group::Point;
 pub use helper::Helper;
 pub use join::Join;
 pub use last_helper::LastHelper;
 pub use ledger::Ledger;
-pub use lists::{Ciphertext, Point, Progress};
+pub use lists::{Ciphertext, Progress};
 pub use party::Party;
 
 // This appears in a signature, so a caller needs the very version that this crate has.

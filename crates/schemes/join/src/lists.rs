@@ -1,17 +1,14 @@
 //! Lists of encoded points: checking them, and working through them in parallel.
 
 use std::collections::HashSet;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 
-use curve25519_dalek::ristretto::CompressedRistretto;
-use curve25519_dalek::{RistrettoPoint, Scalar};
+use curve25519_dalek::Scalar;
 use rayon::prelude::*;
 use zeroize::Zeroizing;
 
 use crate::error::{Error, Result};
-
-/// An element of ristretto255, in its only encoding.
-pub type Point = [u8; 32];
+use crate::group::{Backend, Group, Point, with_group};
 
 /// An ElGamal ciphertext: k times a base, and the plaintext plus k·Y.
 pub type Ciphertext = [Point; 2];
@@ -26,7 +23,7 @@ pub type Progress<'a> = dyn FnMut(usize) -> ControlFlow<()> + 'a;
 pub(crate) const BATCH: usize = 4096;
 
 /// How many items a thread takes at once. Their encodings share one inversion.
-const CHUNK: usize = 64;
+const CHUNK: usize = 128;
 
 const IDENTITY: Point = [0; 32];
 
@@ -46,51 +43,56 @@ pub(crate) fn check_points(points: &[Point]) -> Result<()> {
     })
 }
 
-pub(crate) fn decode(point: &Point) -> Result<RistrettoPoint> {
-    CompressedRistretto(*point).decompress().ok_or(Error::Undecodable)
-}
-
-/// Writes the encoding of *twice* each point, which needs no square root and so is many times
-/// faster than encoding the point itself.
-pub(crate) fn encode_doubles(points: &[RistrettoPoint], into: &mut [Point]) {
-    for (slot, encoded) in into.iter_mut().zip(RistrettoPoint::double_and_compress_batch(points)) {
-        *slot = encoded.0;
-    }
-}
-
-/// Halves a factor, to make up for the doubling in [`encode_doubles`].
+/// Halves a factor, to make up for the doubling in [`Group::encode_doubles`].
 pub(crate) fn half(factor: &Scalar) -> Zeroizing<Scalar> {
     Zeroizing::new(factor * Scalar::from(2u8).invert())
 }
 
 /// Multiplies every point by `factor`, in place.
-pub(crate) fn multiply(list: &mut [Point], factor: &Scalar, progress: &mut Progress) -> Result<()> {
+pub(crate) fn multiply(
+    backend: Backend,
+    list: &mut [Point],
+    factor: &Scalar,
+    progress: &mut Progress,
+) -> Result<()> {
     let half = half(factor);
-    replace_by_doubles(list, progress, |_, point| Ok(decode(point)? * *half))
+    with_group!(backend, |group| {
+        replace_by_doubles(group, list, progress, |_, old| {
+            Ok(group.multiply(group.decode(old)?, &half))
+        })
+    })
 }
 
-/// Replaces each point by twice what `work` makes of its index and its old value.
-pub(crate) fn replace_by_doubles(
+/// Decodes the first halves of the ciphertexts, and their second halves.
+pub(crate) fn decode_halves<G: Group>(group: G, list: &[Ciphertext]) -> Result<[G::Points; 2]> {
+    let decode = |half: usize| group.decode(&Vec::from_iter(list.iter().map(|item| item[half])));
+    Ok([decode(0)?, decode(1)?])
+}
+
+/// Replaces each chunk of points by twice what `work` makes of their indices and old values.
+pub(crate) fn replace_by_doubles<G: Group>(
+    group: G,
     list: &mut [Point],
     progress: &mut Progress,
-    work: impl Fn(usize, &Point) -> Result<RistrettoPoint> + Sync,
+    work: impl Fn(Range<usize>, &[Point]) -> Result<G::Points> + Sync,
 ) -> Result<()> {
     let (items, _) = list.as_chunks_mut::<1>();
-    replace_tuples_by_doubles(items, progress, |index, [point]| Ok([work(index, point)?]))
+    replace_tuples_by_doubles(group, items, progress, |indices, old| {
+        Ok([work(indices, old.as_flattened())?])
+    })
 }
 
-/// Like [`replace_by_doubles`], for items of several points.
-pub(crate) fn replace_tuples_by_doubles<const N: usize>(
+/// Like [`replace_by_doubles`], for items of several points. `work` gives a list for each part of an item.
+pub(crate) fn replace_tuples_by_doubles<G: Group, const N: usize>(
+    group: G,
     list: &mut [[Point; N]],
     progress: &mut Progress,
-    work: impl Fn(usize, &[Point; N]) -> Result<[RistrettoPoint; N]> + Sync,
+    work: impl Fn(Range<usize>, &[[Point; N]]) -> Result<[G::Points; N]> + Sync,
 ) -> Result<()> {
     for_each_chunk(list, progress, |start, chunk| {
-        let mut points = Zeroizing::new(Vec::with_capacity(N * chunk.len()));
-        for (index, item) in (start..).zip(&*chunk) {
-            points.extend(work(index, item)?);
+        for (part, points) in work(start..start + chunk.len(), chunk)?.iter().enumerate() {
+            group.encode_doubles(points, chunk.iter_mut().map(|item| &mut item[part]));
         }
-        encode_doubles(&points, chunk.as_flattened_mut());
         Ok(())
     })
 }

@@ -8,9 +8,10 @@ use zeroize::Zeroizing;
 use crate::derive::Key;
 use crate::error::{Error, Result};
 use crate::grant::Grant;
+use crate::group::{Group, Point, with_group};
 use crate::join::Join;
 use crate::lists::{
-    BATCH, Ciphertext, Point, Progress, check_length, check_points, decode, half,
+    BATCH, Ciphertext, Progress, check_length, check_points, decode_halves, half,
     replace_by_doubles,
 };
 use crate::shuffle::{shuffle, unshuffle};
@@ -66,9 +67,7 @@ impl Party {
                 check_length(taken, self.keys)?;
             }
             let batch: Vec<&[u8]> = batch.iter().map(AsRef::as_ref).collect();
-            replace_by_doubles(slots, progress, |index, _| {
-                Ok(self.join.key_point(batch[index]) * *half)
-            })?;
+            self.blind_batch(&batch, &half, slots, progress)?;
         }
         check_length(taken + keys.count(), self.keys)?;
         check_points(&list)?;
@@ -83,11 +82,13 @@ impl Party {
     pub fn positions(&self, reply: &[Ciphertext], progress: &mut Progress) -> Result<Vec<u32>> {
         check_length(reply.len(), self.keys)?;
         check_points(reply.as_flattened())?;
-        let secret_key = self.secret_key();
+        let minus_key = Zeroizing::new(-*self.secret_key());
         let mut decrypted = Zeroizing::new(vec![Point::default(); reply.len()]);
-        replace_by_doubles(&mut decrypted, progress, |index, _| {
-            let [first, second] = &reply[index];
-            Ok(decode(second)? - decode(first)? * *secret_key)
+        with_group!(self.join.backend, |group| {
+            replace_by_doubles(group, &mut decrypted, progress, |indices, _| {
+                let [first, second] = decode_halves(group, &reply[indices])?;
+                Ok(group.add(group.multiply(first, &minus_key), &second))
+            })
         })?;
 
         unshuffle(&self.order(), &mut decrypted);
@@ -100,6 +101,21 @@ impl Party {
             _ => Err(Error::UnknownPosition),
         };
         decrypted.iter().map(position).collect()
+    }
+
+    /// This is not generic, so that no caller's crate compiles the arithmetic again.
+    fn blind_batch(
+        &self,
+        keys: &[&[u8]],
+        half: &Scalar,
+        slots: &mut [Point],
+        progress: &mut Progress,
+    ) -> Result<()> {
+        with_group!(self.join.backend, |group| {
+            replace_by_doubles(group, slots, progress, |indices, _| {
+                Ok(group.multiply(self.join.key_points(group, &keys[indices]), half))
+            })
+        })
     }
 
     fn order(&self) -> Key {

@@ -9,10 +9,8 @@
 
 use std::ops::Range;
 
-use curve25519_dalek::RistrettoPoint;
-
 use crate::derive::Key;
-use crate::lists::{Point, decode};
+use crate::group::{Group, Point};
 
 /// Where an encoding holds the masked numbers.
 const MASKED: Range<usize> = 8..16;
@@ -28,15 +26,24 @@ impl PositionHash {
         Self { check: join.derive("position check", &[]), mask: join.derive("position mask", &[]) }
     }
 
-    /// G(position). Its time depends on the position, so it is only for going through all of them.
-    pub(crate) fn point(&self, position: u32) -> RistrettoPoint {
-        let mut numbers = u64::from(position);
-        loop {
-            match decode(&self.candidate(numbers)) {
-                Ok(point) => return point,
-                Err(_) => numbers += 1 << 32,
+    /// G(p) for each position. Its time depends on them, so it is only for going through all of them.
+    pub(crate) fn points(&self, group: impl Group, positions: Range<usize>) -> Vec<Point> {
+        let mut points = vec![Point::default(); positions.len()];
+        let mut pending = Vec::from_iter(positions.clone());
+        let mut attempt = 0;
+        while !pending.is_empty() {
+            let candidate = |&position: &usize| self.candidate(attempt << 32 | position as u64);
+            let candidates = Vec::from_iter(pending.iter().map(candidate));
+            for (position, candidate) in pending.iter().zip(&candidates) {
+                points[position - positions.start] = *candidate;
             }
+            let outcomes = pending.into_iter().zip(group.decodable(&candidates));
+            pending = outcomes
+                .filter_map(|(position, is_point)| (!is_point).then_some(position))
+                .collect();
+            attempt += 1;
         }
+        points
     }
 
     /// The position that has this point as a candidate, if any. It does the same work for each.

@@ -5,20 +5,22 @@ use std::collections::HashSet;
 use rayon::ThreadPoolBuilder;
 
 use super::{Chain, go_on, keys, seed};
+use crate::group::Backend;
 use crate::{Helper, Join, Party};
 
 #[test]
-fn a_retry_gives_the_same_bytes_on_any_number_of_threads() {
-    let run = |threads| {
+fn a_retry_gives_the_same_bytes_on_any_processor_and_number_of_threads() {
+    let run = |threads, backend| {
         ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
-            let mut chain = Chain::new(0, 3, 400);
+            let mut chain = Chain::with_backend(0, 3, 400, backend);
             let visits = [chain.visit(0, 0..200), chain.visit(1, 150..300)];
             // By now the ledger has the other party's tags too.
             assert_eq!(chain.visit(0, 0..200), visits[0]);
             (chain.tokens, visits)
         })
     };
-    assert_eq!(run(1), run(5));
+    let expected = run(1, Backend::fastest());
+    Backend::available().for_each(|backend| assert_eq!(run(5, backend), expected, "{backend:?}"));
 }
 
 /// If this fails, a join that is under way would not survive an upgrade.

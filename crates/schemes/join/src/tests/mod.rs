@@ -7,6 +7,7 @@ mod refusals;
 
 use std::ops::{ControlFlow, Range};
 
+use crate::group::Backend;
 use crate::{Base, Ciphertext, Helper, Join, LastHelper, Ledger, Party, Point};
 
 fn go_on(_: usize) -> ControlFlow<()> {
@@ -48,11 +49,20 @@ struct Visit {
 
 impl Chain {
     fn new(trial: u32, helpers: u8, positions: u32) -> Self {
-        Self::with_seeds(trial, (0..helpers).map(|helper| seed(trial, helper)).collect(), positions)
+        Self::with_backend(trial, helpers, positions, Backend::fastest())
     }
 
-    fn with_seeds(trial: u32, mut seeds: Vec<[u8; 32]>, positions: u32) -> Self {
-        let join = Join::new([9; 32], positions);
+    fn with_backend(trial: u32, helpers: u8, positions: u32, backend: Backend) -> Self {
+        let mut join = Join::new([9; 32], positions);
+        join.backend = backend;
+        Self::of_join(trial, (0..helpers).map(|helper| seed(trial, helper)).collect(), join)
+    }
+
+    fn with_seeds(trial: u32, seeds: Vec<[u8; 32]>, positions: u32) -> Self {
+        Self::of_join(trial, seeds, Join::new([9; 32], positions))
+    }
+
+    fn of_join(trial: u32, mut seeds: Vec<[u8; 32]>, join: Join) -> Self {
         let last = LastHelper::new(&join, &seeds.pop().unwrap());
         let helpers: Vec<_> = seeds.iter().map(|seed| Helper::new(&join, seed)).collect();
         let mut tokens = helpers[0].first_tokens(&mut go_on).unwrap();

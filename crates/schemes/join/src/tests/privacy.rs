@@ -6,7 +6,7 @@ use curve25519_dalek::{RistrettoPoint, Scalar};
 
 use super::{Chain, go_on, seed};
 use crate::derive::Key;
-use crate::lists::decode;
+use crate::group::decode;
 use crate::shuffle::{shuffle, unshuffle};
 
 /// Whether samples pass Pearson's test of being uniform over so many outcomes. The bound is about six

@@ -3,7 +3,7 @@
 use curve25519_dalek::Scalar;
 
 use super::{Chain, go_on, keys, seed};
-use crate::lists::decode;
+use crate::group::{decode, with_group};
 use crate::{Base, Error, GRANT_BYTES, Grant, Join, Ledger, Party, Point, Result};
 
 /// Checks that a step takes a good list, and refuses each way to spoil each of its points.
@@ -81,6 +81,12 @@ fn a_party_checks_its_own_arguments() {
     assert_eq!(party.blind(["a", "b", "a"].iter(), &mut go_on), Err(Error::RepeatedPoint));
 }
 
+/// G(position).
+fn position_point(join: &Join, position: u32) -> Point {
+    let position = position as usize;
+    with_group!(join.backend, |group| join.position_hash.points(group, position..position + 1)[0])
+}
+
 #[test]
 fn a_party_refuses_unknown_and_repeated_positions() {
     let chain = Chain::new(0, 2, 3);
@@ -88,7 +94,8 @@ fn a_party_refuses_unknown_and_repeated_positions() {
     let public_key = party.grant(0).public_key;
     let read = |positions: [u32; 2], factor: u8| {
         let encrypt = |k: u8| {
-            let point = chain.join.position_hash.point(positions[usize::from(k) - 1]);
+            let point =
+                decode(&position_point(&chain.join, positions[usize::from(k) - 1])).unwrap();
             let plaintext = point * Scalar::from(factor).invert();
             let first = curve25519_dalek::RistrettoPoint::mul_base(&k.into());
             [first, plaintext + public_key * Scalar::from(k)].map(|half| half.compress().0)
@@ -98,15 +105,18 @@ fn a_party_refuses_unknown_and_repeated_positions() {
     // Decrypting doubles a point, so an honest reply has halves of the G(p).
     assert_eq!(read([2, 0], 2), Ok(vec![2, 0]));
     assert_eq!(read([2, 0], 3), Err(Error::UnknownPosition));
+    // Zero is its own inverse here, so both plaintexts are the identity.
+    assert_eq!(read([2, 0], 0), Err(Error::UnknownPosition));
     assert_eq!(read([2, 3], 2), Err(Error::UnknownPosition));
     assert_eq!(read([1, 1], 2), Err(Error::RepeatedPosition));
 }
 
 #[test]
 fn a_position_is_read_only_from_a_point_that_is_whole() {
-    let hash = Join::new([0; 32], u32::MAX).position_hash;
+    let join = Join::new([0; 32], u32::MAX);
+    let hash = &join.position_hash;
     for position in [0, 1, 1 << 16, u32::MAX] {
-        let point = hash.point(position).compress().0;
+        let point = position_point(&join, position);
         assert!(decode(&point).is_ok() && hash.position(&point) == Some(position));
         for bit in 0..256 {
             let mut damaged = point;
