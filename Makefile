@@ -38,9 +38,8 @@ bench: packages
 	$(CARGO) bench --locked --workspace --all-features --bench '*'
 
 # Options go in ARGS, such as ARGS="--only NTT". ARGS=--help lists them.
-compare:
-	scripts/need m4
-	benches/compare/run $(ARGS)
+compare: packages
+	CARGO="$(CARGO)" benches/compare/run $(ARGS)
 
 install: packages
 	$(CARGO) install --locked --path . --features full

@@ -3,20 +3,39 @@
 import argparse
 import re
 import sys
+import traceback
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from compare import chart, operations, report
+from compare import against_peers, chart, cores, operations, papers, report, triples, whole_job
 from compare.failure import Failure
-from compare.grouped import grouped_mean
 from compare.paths import ROOT
 from compare.programs import Programs
 from compare.scaling import scaling
-from compare.selection import Selection
-from compare.survey import survey_growth
-from compare.whole_job import inner_product
+from compare.selection import Section, Selection
 
 PAGE = ROOT / "docs" / "performance.md"
 CHART = ROOT / "docs" / "compare.svg"
+SECTIONS: list[tuple[Section, list[Callable[[Programs, Selection], None]]]] = [
+    (
+        Section("Jobs beside the peers", ["Work", "Hushmath", "Peer", "Ratio", "Target"]),
+        [
+            against_peers.inner_product,
+            against_peers.comparisons,
+            against_peers.median,
+            against_peers.joined_study,
+        ],
+    ),
+    (whole_job.SECTION, [whole_job.costs]),
+    (Section("Operations"), [operations.ntt, operations.bfv, operations.paillier]),
+    (Section("Scaling"), [scaling]),
+    (Section("SPDZ", triples.COLUMNS), [triples.triples]),
+    (
+        Section("Beside the papers", papers.COLUMNS),
+        [partial(papers.beside_papers, paper) for paper in papers.PAPERS],
+    ),
+]
 
 
 def pattern(text: str) -> re.Pattern[str]:
@@ -53,24 +72,38 @@ def main() -> None:
         help="use this `hushmath-compare`, built with the feature `she`, and do not build it",
     )
     options = parser.parse_args()
-    if sys.platform != "linux":
-        raise Failure("it needs Linux, to confine programs to cores")
-    if not options.only:
-        # If the page lacks its marks, this fails now, before minutes of measuring.
-        report.split_at_marks(PAGE)
-
+    if sys.platform != "linux" or len(cores.available()) < 2:
+        raise Failure("it needs two cores, and Linux to confine programs to them")
     programs = Programs(options.hushmath, options.rust)
-    selection = Selection(options.only or pattern(""))
-    whole_jobs = (inner_product, grouped_mean, survey_growth, scaling)
-    for rows in (operations.ntt, operations.bfv, operations.paillier, *whole_jobs):
-        rows(programs, selection)
-    if not selection.rows:
+    if not options.only:
+        # If the page lacks its marks or the build fails, that shows before minutes of measuring.
+        report.split_at_marks(PAGE)
+        _ = programs.built
+
+    failed = measure(programs, options.only or pattern(""))
+    sections = [section for section, _ in SECTIONS]
+    if not failed and not any(section.rows or section.lines for section in sections):
         raise Failure("no row that can run here matches the filter")
-    text = report.markdown(selection, programs)
+    text = report.markdown(sections, programs, failed)
     print(text, end="")
     if not options.only:
-        chart.draw(selection.rows, CHART)
         report.rewrite(PAGE, text, CHART)
+        chart.draw([row for section in sections for row in section.rows], CHART)
+    if failed:
+        raise Failure(f"rows failed under {', '.join(failed)}; the errors are above")
+
+
+def measure(programs: Programs, only: re.Pattern[str]) -> list[str]:
+    """Goes on after a failure, so that no other row is lost. Returns the failed sections."""
+    failed = []
+    for section, steps in SECTIONS:
+        for step in steps:
+            try:
+                step(programs, Selection(only, section))
+            except Exception:
+                traceback.print_exc()
+                failed.append(section.title)
+    return list(dict.fromkeys(failed))
 
 
 if __name__ == "__main__":

@@ -9,8 +9,8 @@ from matplotlib.patches import Patch
 
 from compare.row import Row
 
-# Colour-blind readers can tell these two apart.
-MET, MISSED = "#0072b2", "#e69f00"
+# Colour-blind readers can tell these apart.
+COLOURS = {"met": "#0072b2", "missed": "#e69f00", "no target": "#999999"}
 
 
 def draw(rows: list[Row], file: Path) -> None:
@@ -32,12 +32,13 @@ def draw(rows: list[Row], file: Path) -> None:
     grid = figure.add_gridspec(len(panels), height_ratios=[len(group) for _, group in panels])
     for index, (title, group) in enumerate(panels):
         axes, places = figure.add_subplot(grid[index]), range(len(group))
-        colours = [MET if row.is_met else MISSED for row in group]
+        colours = [COLOURS[row.verdict] for row in group]
         axes.barh(places, [row.ratio or 0 for row in group], color=colours, height=0.7)
-        axes.scatter([row.target for row in group], places, s=110, marker="|", color="black")
         for place, row in enumerate(group):
+            if row.target:
+                axes.scatter(row.target, place, s=110, marker="|", color="black")
             label = row.shown_ratio or "not measured"
-            point = (max(row.ratio or 0, row.target), place)
+            point = (max(row.ratio or 0, row.target or 0), place)
             axes.annotate(label, point, (5, 0), textcoords="offset points", va="center")
         axes.set_yticks(places, [row.name for row in group])
         axes.set_ylim(len(group) - 0.4, -0.6)
@@ -46,6 +47,6 @@ def draw(rows: list[Row], file: Path) -> None:
         axes.set_xlabel(title)
         axes.spines[["top", "right"]].set_visible(False)
     target = Line2D([], [], color="black", marker="|", markersize=10, linestyle="", label="target")
-    handles = [Patch(color=MET, label="met"), Patch(color=MISSED, label="missed"), target]
-    figure.legend(handles=handles, loc="outside upper right", ncols=3, frameon=False)
+    handles = [*(Patch(color=colour, label=label) for label, colour in COLOURS.items()), target]
+    figure.legend(handles=handles, loc="outside upper right", ncols=4, frameon=False)
     figure.savefig(file, metadata={"Date": None, "Creator": None})

@@ -15,7 +15,7 @@ def available() -> list[int]:
 
 
 def start(
-    command: Sequence[str | Path], cores: int, stderr: IO[str] | int | None = None
+    command: Sequence[str | Path], cores: int, stderr: IO[str] | int, folder: str | None = None
 ) -> subprocess.Popen[str]:
     """Starts a program that, with its children, may use only so many cores and threads."""
     threads = dict.fromkeys(["GOMAXPROCS", "OMP_NUM_THREADS", "RAYON_NUM_THREADS"], str(cores))
@@ -26,15 +26,18 @@ def start(
         stdout=subprocess.PIPE,
         stderr=stderr,
         text=True,
+        cwd=folder,
         env=os.environ | threads | {"PYTHONPATH": str(PACKAGE.parent)},
         preexec_fn=lambda: os.sched_setaffinity(0, chosen),
     )
 
 
-def run(command: Sequence[str | Path], cores: int) -> str:
+def run(
+    command: Sequence[str | Path], cores: int, folder: str | None = None
+) -> subprocess.CompletedProcess[str]:
     """Runs a program to its end, and returns what it printed."""
-    with start(command, cores, subprocess.PIPE) as process:
+    with start(command, cores, subprocess.PIPE, folder) as process:
         output, errors = process.communicate()
     if process.returncode:
         raise Failure(f"{' '.join(map(str, command))} failed:\n{errors}")
-    return output
+    return subprocess.CompletedProcess(command, 0, output, errors)

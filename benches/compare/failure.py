@@ -1,5 +1,5 @@
-"""The error that ends a comparison with a message."""
+"""The error that ends a measurement with a message."""
 
 
 class Failure(Exception):
-    """A result was wrong, or a program stopped. The comparison then writes no file."""
+    """A result was wrong, or a program stopped."""

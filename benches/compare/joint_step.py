@@ -33,9 +33,8 @@ def time_spans(hushmath: Path, protocol: str, workload: Workload, count: int) ->
     with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
         homes = Path(folder) / "homes"
         init = [str(hushmath), "init", str(workload.job), f"--protocol={protocol}"]
-        daemons = re.findall(
-            r"(?m)^(hushmath-\w+) --home (.+) &$", cores.run([*init, f"--dir={homes}"], all_cores)
-        )
+        advice = cores.run([*init, f"--dir={homes}"], all_cores).stdout
+        daemons = re.findall(r"(?m)^(hushmath-\w+) --home (.+) &$", advice)
         logs: list[tuple[subprocess.Popen[str], Path]] = []
         for index, (program, home) in enumerate(daemons):
             log = Path(folder) / f"{index}.log"
@@ -49,7 +48,7 @@ def time_spans(hushmath: Path, protocol: str, workload: Workload, count: int) ->
 
         def call(member: str, verb: str, option: str) -> str:
             job, home = homes / "job.toml", f"--home={homes / member}"
-            return cores.run([hushmath, verb, job, home, option, "--wait"], all_cores)
+            return cores.run([hushmath, verb, job, home, option, "--wait"], all_cores).stdout
 
         for party, file in workload.inputs.items():
             call(party, "submit", f"--input={file}")

@@ -15,6 +15,11 @@ from compare.paths import PACKAGE, ROOT
 
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hushmath" / "compare"
 CARGO = os.environ.get("CARGO", "cargo")
+PROGRAMS = [
+    "hushmath",
+    *(f"hushmath-{name}" for name in ["compare", "player", "proxy", "server", "dealer"]),
+]
+BENCHES = ["aes", "mkbfv", "pool", "she", "spdz"]
 
 Command = list[str]
 
@@ -27,15 +32,20 @@ class Programs:
         self.skipped: dict[str, str] = {}
 
     @cached_property
-    def hushmath(self) -> Path:
-        return self._hushmath or _build("hushmath")
+    def built(self) -> dict[str, Path]:
+        """Has each of `PROGRAMS` and `BENCHES`."""
+        return _build()
 
-    @cached_property
+    @property
+    def hushmath(self) -> Path:
+        return self._hushmath or self.built["hushmath"]
+
+    @property
     def rust(self) -> str:
-        return str(self._rust or _build("hushmath-compare", "--features", "she"))
+        return str(self._rust or self.built["hushmath-compare"])
 
     def peer(self, name: str) -> Command | None:
-        """A peer that cannot be installed is skipped. One that later fails ends the comparison."""
+        """A peer that cannot be installed is skipped."""
         installers: dict[str, Callable[[], tuple[Command, str]]] = {
             "tfhe-ntt": lambda: ([self.rust, "tfhe-ntt"], _crate_version("tfhe-ntt")),
             "fhe.rs": lambda: ([self.rust, "fhe"], _crate_version("fhe")),
@@ -43,6 +53,8 @@ class Programs:
             "OpenFHE": lambda: _wheel("openfhe", "openfhe_bfv", _python_3_10()),
             "SEAL": lambda: _wheel("seal", "seal_bfv", sys.executable),
             "phe": lambda: _wheel("phe", "phe_paillier", sys.executable),
+            "spu": lambda: _wheel("spu", "spu_mpc", sys.executable),
+            "openmined.psi": lambda: _wheel("openmined", "openmined_psi", sys.executable),
         }
         if name not in self._peers:
             try:
@@ -66,11 +78,14 @@ def _output(*command: str | Path, otherwise: Exception, cwd: Path = ROOT) -> str
     return done.stdout.strip()
 
 
-def _build(package: str, *options: str) -> Path:
-    failure = Failure(f"{package} did not build")
-    _output(CARGO, "build", "--release", "--locked", "-p", package, *options, otherwise=failure)
-    metadata = _output(CARGO, "metadata", "--no-deps", "--format-version=1", otherwise=failure)
-    return Path(json.loads(metadata)["target_directory"]) / "release" / package
+def _build() -> dict[str, Path]:
+    """Builds with the packages and features of `make test-full`, so that they share their work."""
+    failure = Failure("the programs did not build")
+    options = _output(ROOT / "scripts" / "full-build-options", otherwise=failure).split()
+    options += [f"--bin={name}" for name in PROGRAMS] + [f"--bench={name}" for name in BENCHES]
+    options.append("--message-format=json-render-diagnostics")
+    messages = map(json.loads, _output(CARGO, "build", *options, otherwise=failure).splitlines())
+    return {m["target"]["name"]: Path(m["executable"]) for m in messages if m.get("executable")}
 
 
 def _crate_version(crate: str) -> str:
@@ -96,7 +111,9 @@ def _wheel(name: str, module: str, python: str) -> tuple[Command, str]:
     interpreter, module = f"{folder}/python", f"compare.peers.{module}"
     _output(interpreter, "-c", f"import {module}", otherwise=_Missing("its wheel does not load"))
     pins = re.findall(r"(?m)^(\S+)==(\S+)", (PACKAGE / "requirements" / f"{name}.txt").read_text())
-    return [interpreter, "-m", module], f"({', '.join(' '.join(pin) for pin in pins)})"
+    package, version = pins[0]
+    shown = version if package.startswith(name) else f"in {package} {version}"
+    return [interpreter, "-m", module], shown
 
 
 def _python_3_10() -> str:

@@ -1,4 +1,4 @@
-"""One line of the table."""
+"""A measured ratio, and how figures are written."""
 
 import math
 from dataclasses import dataclass
@@ -10,14 +10,19 @@ class Row:
     ours: str
     against: str
     ratio: float | None
-    target: float
+    target: float | None
+    # What the ratio is against, in a word or two.
+    rival: str = ""
     at_most: bool = False
 
     @property
-    def is_met(self) -> bool:
+    def verdict(self) -> str:
+        if self.target is None:
+            return "no target"
         if self.ratio is None:
-            return False
-        return self.ratio <= self.target if self.at_most else self.ratio >= self.target
+            return "missed"
+        is_met = self.ratio <= self.target if self.at_most else self.ratio >= self.target
+        return "met" if is_met else "missed"
 
     @property
     def shown_ratio(self) -> str:
@@ -25,6 +30,10 @@ class Row:
         if self.ratio is None:
             return ""
         return f"{(math.ceil if self.at_most else math.floor)(self.ratio * 100) / 100:.2f}"
+
+    @property
+    def shown_target(self) -> str:
+        return "" if self.target is None else f"{'≤' if self.at_most else '≥'}{self.target:g}"
 
 
 def duration(seconds: float) -> str:

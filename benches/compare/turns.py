@@ -28,7 +28,7 @@ def take_turns(entries: list[Entry], rounds: int) -> None:
             entry.least = min(entry.least, entry.time())
 
 
-def against_fastest(name: str, ours: Entry, entries: list[Entry], target: float) -> Row:
+def against_fastest(name: str, ours: Entry, entries: list[Entry], target: float | None) -> Row:
     peers = [e for e in entries if e.library != OUR_LIBRARY and e.operation == ours.operation]
     if not peers:
         return Row(name, duration(ours.least), "no peer ran", None, target)
@@ -36,4 +36,4 @@ def against_fastest(name: str, ours: Entry, entries: list[Entry], target: float)
     unequal = f"Q of {best.bits} bits" if best.bits != ours.bits else ""
     details = "; ".join(filter(None, [best.setting, unequal]))
     against = f"{duration(best.least)}, {best.library}" + (f" ({details})" if details else "")
-    return Row(name, duration(ours.least), against, best.least / ours.least, target)
+    return Row(name, duration(ours.least), against, best.least / ours.least, target, best.library)

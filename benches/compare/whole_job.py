@@ -1,49 +1,52 @@
-"""The rows for a whole job, against the arithmetic alone in Lattigo."""
+"""What whole jobs cost."""
 
-import tempfile
-import time
-from contextlib import ExitStack
-from functools import partial
-from pathlib import Path
+from collections.abc import Callable
 
-from compare import cores
-from compare.contender import contender
+from compare import jobs
 from compare.programs import Programs
-from compare.selection import Selection
-from compare.turns import OUR_LIBRARY, Entry, against_fastest, take_turns
-from compare.workload import Workload
+from compare.row import duration
+from compare.selection import Section, Selection
+from compare.workload import Run, Workload
 
-ROWS = 1_000_000
-ROUNDS = 3
-TARGET = 1.0
-NAMES = {1: "Inner product, whole job on one core", 2: "Inner product, whole job on two cores"}
+SECTION = Section("Whole jobs", ["Job", "Clock", "CPU", "A party sends", "Largest process"])
+MOST_RUNS = 3
+# No further run of a job starts once its runs have taken this long.
+SECONDS = 4
+# The rows against peers add the rest of the table.
+JOBS: dict[str, tuple[str, Callable[[], Workload]]] = {
+    "Inner product, 10,000,000 rows": ("prefhe", lambda: jobs.inner_product(10_000_000)),
+    "Inner product, 1,000,000 rows": ("mkbfv", lambda: jobs.inner_product(1_000_000)),
+    "Inner product, 100,000 rows": ("spdz", lambda: jobs.inner_product(100_000)),
+    "Grouped mean, 2,000 labels": ("prefhe", lambda: jobs.grouped_mean(1_000_000, [2000])),
+    "Grouped mean, 40 by 50 labels": ("prefhe", lambda: jobs.grouped_mean(1_000_000, [40, 50])),
+    "Survey, 100 parties": ("prefhe", lambda: jobs.survey(100)),
+    "Survey, 1,000 parties": ("prefhe", lambda: jobs.survey(1000)),
+}
 
 
-def inner_product(programs: Programs, selection: Selection) -> None:
-    counts = [n for n in NAMES if selection.wants(NAMES[n]) and n <= len(cores.available())]
-    if not counts:
-        return
-    with tempfile.TemporaryDirectory() as folder, ExitStack() as stack:
-        run = partial(_run, programs.hushmath, Workload(Path(folder) / "job", ROWS))
-        ours = {count: Entry(OUR_LIBRARY, "inner product", partial(run, count)) for count in counts}
-        entries = list(ours.values())
-        if lattigo := programs.peer("Lattigo"):
-            entries += stack.enter_context(contender("Lattigo", [*lattigo, "dot", str(ROWS)], 1))
-        take_turns(entries, ROUNDS)
-    for count, entry in ours.items():
-        selection.add(against_fastest(NAMES[count], entry, entries, TARGET))
+def costs(programs: Programs, selection: Selection) -> None:
+    for name, (protocol, make) in JOBS.items():
+        if selection.wants(titled(name, protocol)):
+            workload = make()
+            runs = [workload.run(programs.hushmath, protocol)]
+            while len(runs) < MOST_RUNS and sum(run.clock for run in runs) < SECONDS:
+                runs.append(workload.run(programs.hushmath, protocol))
+            record(titled(name, protocol), runs, workload)
     selection.note(
-        f"The inner product is of two 16-bit columns of {ROWS:,} rows. Ours is `hushmath run` "
-        "under `prefhe` on the clock, from CSV to answer, with keys, TLS and disk. Lattigo, on one "
-        "thread, only encodes, encrypts, multiplies and decrypts in memory, under BGV with a "
-        "plaintext space that holds the whole sum and a Q that has no room for flooding."
+        "A grouped mean is over a million rows from ten parties, with a target of 5 s. A survey "
+        "has 20 rows a party, and includes making every home."
     )
+    selection.note("Under `spdz`, most time goes to checking the inputs' ranges.")
 
 
-def _run(hushmath: Path, workload: Workload, count: int) -> float:
-    inputs = [f"--input={party}={file}" for party, file in workload.inputs.items()]
-    start = time.perf_counter()
-    result = cores.run([hushmath, "run", workload.job, *inputs, "--format=json"], count)
-    seconds = time.perf_counter() - start
-    workload.check(result)
-    return seconds
+def titled(name: str, protocol: str) -> str:
+    return name if protocol == "prefhe" else f"{name}, {protocol}"
+
+
+def record(name: str, runs: list[Run], workload: Workload) -> None:
+    clock, cpu = min(run.clock for run in runs), min(run.cpu for run in runs)
+    memory = max(run.largest_process for run in runs)
+    # The last party is no receiver. The summary leaves out single parties where there are many.
+    party = list(workload.inputs)[-1]
+    sent = runs[0].sent.get(f"player-{party}") or runs[0].sent.get(party, "")
+    SECTION.add(name, duration(clock), duration(cpu), sent, f"{memory / 1e6:.0f} MB")

@@ -1,34 +1,67 @@
-"""The job that whole runs use: the inner product of two parties' 16-bit columns."""
+"""A job with its inputs and its right answer, and what a run of it costs."""
 
 import json
-import operator
-import random
-from array import array
+import math
+import re
+import sys
+import tempfile
+from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
+from compare import cores
 from compare.failure import Failure
 
-PARTIES = ("a", "b")
 RECEIVER = "a"
 
 
+@dataclass(frozen=True)
+class Run:
+    clock: float
+    # This is the CPU time of all members together.
+    cpu: float
+    largest_process: int
+    # Each member's seconds, and what it sent, as `hushmath run` sums them up.
+    seconds: dict[str, float]
+    sent: dict[str, str]
+
+
 class Workload:
-    def __init__(self, folder: Path, rows: int) -> None:
-        folder.mkdir()
-        self.rows = rows
-        self.job = folder / "job.toml"
-        self.inputs = {party: folder / f"{party}.csv" for party in PARTIES}
-        job = f'name = "dot"\nprotocol = "prefhe"\nreceivers = ["{RECEIVER}"]\nalign = "position"\n'
-        columns = [array("H", random.randbytes(2 * rows)) for _ in PARTIES]
-        for party, column in zip(PARTIES, columns, strict=True):
-            self.inputs[party].write_text("x\n" + "\n".join(map(str, column)) + "\n")
-            # SPDZ makes the triples for `min_rows` early, before the timing starts.
-            job += f"[parties.{party}]\nmin_rows = 0\nmax_rows = {rows}\n"
-            job += "columns.x = { min = 0, max = 65535 }\n"
-        self.job.write_text(job + '[outputs]\ndot = "dot(a.x, b.x)"\n')
-        self._answer = sum(map(operator.mul, *columns))
+    """Its files last as long as it does."""
+
+    def __init__(self, job: str, tables: dict[str, Iterable[object]], answer: object) -> None:
+        self._folder, self._answer = tempfile.TemporaryDirectory(), answer
+        self.job = Path(self._folder.name, "job.toml")
+        self.job.write_text(
+            f'name = "bench"\nprotocol = "prefhe"\nreceivers = ["{RECEIVER}"]\n{job}'
+        )
+        self.inputs = {party: self.job.with_name(f"{party}.csv") for party in tables}
+        for party, lines in tables.items():
+            with self.inputs[party].open("w") as file:
+                file.writelines(f"{line}\n" for line in lines)
+
+    def run(self, hushmath: Path, protocol: str = "prefhe", core_count: int = 2) -> Run:
+        command: list[str | Path] = [sys.executable, "-m", "compare.meter", hushmath, "run"]
+        command += [self.job, f"--protocol={protocol}", "--format=json"]
+        command += [f"--input={party}={file}" for party, file in self.inputs.items()]
+        done = cores.run(command, core_count)
+        self.check(done.stdout)
+        clock, cpu, memory = json.loads(done.stderr.splitlines()[-1])
+        members = re.findall(r"(?m)^  (\S.*?) +([\d.]+) s (?:CPU)? +sent +(\S+ \S+)", done.stderr)
+        seconds = {name: float(time) for name, time, _ in members}
+        return Run(clock, cpu, memory, seconds, {name: sent for name, _, sent in members})
 
     def check(self, result: str) -> None:
-        answer = json.loads(result)["outputs"]["dot"]
-        if int(answer) != self._answer:
-            raise Failure(f"the job answered {answer}, and not {self._answer}")
+        outputs = json.loads(result)["outputs"]
+        if not _agree(outputs, self._answer):
+            raise Failure(f"the job answered {outputs!s:.200}, and not {self._answer!s:.200}")
+
+
+def _agree(found: Any, right: Any) -> bool:  # noqa: ANN401
+    """Only where the right answer is a float may the last digits differ."""
+    if isinstance(right, dict):
+        return found.keys() == right.keys() and all(_agree(found[key], right[key]) for key in right)
+    if isinstance(right, float) and found is not None:
+        return math.isclose(float(found), right, rel_tol=1e-12)
+    return str(found) == str(right)

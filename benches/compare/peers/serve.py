@@ -1,6 +1,7 @@
 """A contender's side of the exchange that `compare.contender` describes."""
 
 import json
+import os
 import sys
 import time
 from collections.abc import Callable
@@ -17,11 +18,12 @@ class Offer:
         is_right: Callable[[Output], bool],
         setting: str = "",
         bits: int | None = None,
+        clock: Callable[[], float] = time.perf_counter,
     ) -> None:
         def checked() -> float:
-            start = time.perf_counter()
+            start = clock()
             output = work()
-            seconds = time.perf_counter() - start
+            seconds = clock() - start
             if not is_right(output):
                 sys.exit(f"{operation} ({setting}) gave a wrong result")
             return seconds
@@ -31,7 +33,10 @@ class Offer:
 
 
 def serve(offers: list[Offer]) -> None:
-    print(json.dumps([offer.description for offer in offers]), flush=True)
+    # Some libraries log to the standard output, which from now on goes with the errors.
+    answers = os.fdopen(os.dup(1), "w", buffering=1)
+    os.dup2(2, 1)
+    print(json.dumps([offer.description for offer in offers]), file=answers)
     for line in sys.stdin:
         index, calls = json.loads(line)
-        print(min(offers[index].checked() for _ in range(calls)), flush=True)
+        print(min(offers[index].checked() for _ in range(calls)), file=answers)
