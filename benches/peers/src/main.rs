@@ -4,13 +4,14 @@
 use std::error::Error;
 use std::{env, io};
 
+use hushmath_compare::ntt::Instructions;
 use hushmath_compare::{Operation, bfv, fhe_rs, ntt, slots};
 use serde_json::{Value, json};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
-const USAGE: &str = "give one of: settings, hushmath-ntt N, tfhe-ntt N, hushmath-bfv N T BITS, \
-                     fhe N T BITS, hushmath-paillier BITS (with the feature `she`)";
+const USAGE: &str = "give one of: settings, hushmath-ntt[-avx2] N, tfhe-ntt[-avx2] N, \
+                     hushmath-bfv N T BITS, fhe N T BITS, hushmath-paillier BITS (with the feature `she`)";
 
 fn main() -> Result<()> {
     let mut arguments = env::args().skip(1);
@@ -21,8 +22,10 @@ fn main() -> Result<()> {
             println!("{}", settings());
             Ok(())
         }
-        ("hushmath-ntt", &[degree]) => serve(&ntt::operations(degree)[0], "", None),
-        ("tfhe-ntt", &[degree]) => serve(&ntt::operations(degree)[1], "", None),
+        ("hushmath-ntt", &[degree]) => serve_ntt(Instructions::Best, degree, 0),
+        ("tfhe-ntt", &[degree]) => serve_ntt(Instructions::Best, degree, 1),
+        ("hushmath-ntt-avx2", &[degree]) => serve_ntt(Instructions::Avx2, degree, 0),
+        ("tfhe-ntt-avx2", &[degree]) => serve_ntt(Instructions::Avx2, degree, 1),
         ("hushmath-bfv", &[degree, t, bits]) if t as u64 == slots::T => {
             let parameters = bfv::settings()
                 .into_iter()
@@ -47,11 +50,16 @@ fn main() -> Result<()> {
 
 fn settings() -> Value {
     let bfv = bfv::settings().map(|p| json!([p.degree(), slots::T, p.ciphertext_modulus_bits()]));
-    json!({ "ntt": ntt::DEGREES.map(|degree| [degree]), "bfv": bfv })
+    json!({ "ntt": ntt::DEGREES.map(|degree| [degree]), "bfv": bfv, "kernel": hushmath_ring::kernel_name() })
 }
 
 fn width(primes: &[u64]) -> u32 {
     primes.iter().map(|&prime| (prime as f64).log2()).sum::<f64>().round() as u32
+}
+
+fn serve_ntt(instructions: Instructions, degree: usize, side: usize) -> Result<()> {
+    let sides = ntt::operations(instructions, degree).ok_or("this processor has no AVX2")?;
+    serve(&sides[side], "", None)
 }
 
 fn serve(operations: &[Operation], setting: &str, bits: Option<u32>) -> Result<()> {

@@ -25,6 +25,14 @@ impl Basis {
         Self::with_kernel(degree, primes, Kernel::detect())
     }
 
+    /// Like [`Self::new`], but on the kernel that [`crate::kernel_name`] would call `name`, for
+    /// benchmarks. Returns `None` if this processor lacks that kernel.
+    #[doc(hidden)]
+    pub fn on_kernel(name: &str, degree: usize, primes: &[u64]) -> Option<Result<Self>> {
+        let kernel = Kernel::supported().find(|kernel| kernel.name() == name)?;
+        Some(Self::with_kernel(degree, primes, kernel))
+    }
+
     /// Checks that a basis can have this degree.
     pub fn check_degree(degree: usize) -> Result<()> {
         let supported = degree.is_power_of_two() && (128..=65536).contains(&degree);

@@ -5,8 +5,8 @@
 //! Q is a product of word-sized primes, a [`Basis`]. A [`Poly`] keeps one *limb* of N residues for
 //! each, either as [`Coefficients`] or after the number-theoretic transform ([`Ntt`]), where a
 //! product costs one multiplication per residue. A [`Converter`] moves polynomials between bases,
-//! and divides with rounding. Hot loops run on AVX-512 or AVX2 where the processor has them, and on
-//! integers elsewhere, with identical results. Nothing here starts a thread.
+//! and divides with rounding. Hot loops run on AVX-512, AVX2 or NEON where the processor has them,
+//! and in plain Rust elsewhere, with identical results. Nothing here starts a thread.
 //!
 //! ```
 //! use hushmath_ring::{Basis, Poly, primes_below};
@@ -53,13 +53,8 @@ pub use packing::packed_bytes;
 pub use poly::{Coefficients, Ntt, Poly};
 pub use sample::{Seed, Small};
 
-/// The instructions that the hot loops use on this processor: `avx512`, `avx2` or `portable`.
+/// The instructions that the hot loops use on this processor: `avx512-ifma`, `avx512`, `avx2`,
+/// `neon` or `portable`.
 pub fn kernel_name() -> &'static str {
-    match kernel::Kernel::detect() {
-        kernel::Kernel::Portable => "portable",
-        #[cfg(target_arch = "x86_64")]
-        kernel::Kernel::Avx2(_) => "avx2",
-        #[cfg(target_arch = "x86_64")]
-        kernel::Kernel::Avx512(_) => "avx512",
-    }
+    kernel::Kernel::detect().name()
 }

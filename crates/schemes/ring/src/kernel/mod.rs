@@ -1,5 +1,5 @@
-//! The inner loops over limbs. Each has a portable version, and a SIMD version for AVX2 and
-//! AVX-512.
+//! The inner loops over limbs. Each has a portable version, and a SIMD version for AVX2,
+//! AVX-512 and NEON.
 //!
 //! Every loop takes and returns fully reduced residues, so the versions agree bit for bit, however
 //! lazily each reduces on the way. Slices have a basis's degree as their length: a power of two, at
@@ -7,13 +7,15 @@
 
 mod operands;
 mod portable;
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 mod simd;
 mod twiddles;
 
 pub(crate) use self::operands::{Digit, Source, Target};
 #[cfg(target_arch = "x86_64")]
-use self::simd::{Avx2, Avx512, Simd};
+use self::simd::{Avx2, Avx512, Ifma, Simd, Transform};
+#[cfg(target_arch = "aarch64")]
+use self::simd::{Neon, Simd, Transform};
 use self::twiddles::Twiddles;
 pub(crate) use self::twiddles::position;
 use crate::{Error, Modulus, Result};
@@ -26,6 +28,10 @@ pub(crate) enum Kernel {
     Avx2(Avx2),
     #[cfg(target_arch = "x86_64")]
     Avx512(Avx512),
+    #[cfg(target_arch = "x86_64")]
+    Ifma(Ifma),
+    #[cfg(target_arch = "aarch64")]
+    Neon(Neon),
 }
 
 /// Calls the function of this name in the kernel's module.
@@ -38,25 +44,42 @@ macro_rules! dispatch {
                 simd.vectorize(#[inline(always)] move || simd::$function(simd, $($argument),*))
             }
             #[cfg(target_arch = "x86_64")]
-            Kernel::Avx512(simd) => {
+            Kernel::Avx512(simd) | Kernel::Ifma(Ifma { avx512: simd, .. }) => {
                 simd.vectorize(#[inline(always)] move || simd::$function(simd, $($argument),*))
             }
+            #[cfg(target_arch = "aarch64")]
+            Kernel::Neon(simd) => simd::$function(simd, $($argument),*),
         }
     };
 }
 
-/// Calls the method of this name on a field's tables.
+/// Evaluates `$work` with a field's tables, and with its kernel's module as `$module`.
 macro_rules! transform {
-    ($field:expr, $method:ident($($argument:expr),*)) => {
+    ($field:expr, |$tables:ident $(, $module:ident)?| $work:expr) => {
         match &$field.tables {
-            Tables::Portable(tables) => tables.$method($($argument),*),
-            #[cfg(target_arch = "x86_64")]
-            Tables::Avx2(tables) => {
-                tables.simd.vectorize(#[inline(always)] move || tables.$method($($argument),*))
+            Tables::Portable($tables) => {
+                $(use portable as $module;)?
+                $work
             }
             #[cfg(target_arch = "x86_64")]
-            Tables::Avx512(tables) => {
-                tables.simd.vectorize(#[inline(always)] move || tables.$method($($argument),*))
+            Tables::Avx2($tables) => {
+                $(use simd as $module;)?
+                $tables.simd().vectorize(#[inline(always)] move || $work)
+            }
+            #[cfg(target_arch = "x86_64")]
+            Tables::Avx512($tables) => {
+                $(use simd as $module;)?
+                $tables.simd().vectorize(#[inline(always)] move || $work)
+            }
+            #[cfg(target_arch = "x86_64")]
+            Tables::Ifma($tables) => {
+                $(use simd as $module;)?
+                $tables.ifma().vectorize(#[inline(always)] move || $work)
+            }
+            #[cfg(target_arch = "aarch64")]
+            Tables::Neon($tables) => {
+                $(use simd as $module;)?
+                $work
             }
         }
     };
@@ -71,6 +94,10 @@ impl Kernel {
             Avx2::detect().map(Self::Avx2),
             #[cfg(target_arch = "x86_64")]
             Avx512::detect().map(Self::Avx512),
+            #[cfg(target_arch = "x86_64")]
+            Ifma::detect().map(Self::Ifma),
+            #[cfg(target_arch = "aarch64")]
+            Neon::detect().map(Self::Neon),
         ];
         kernels.into_iter().flatten()
     }
@@ -80,13 +107,31 @@ impl Kernel {
         Self::supported().last().unwrap_or(Self::Portable)
     }
 
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Portable => "portable",
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx2(_) => "avx2",
+            #[cfg(target_arch = "x86_64")]
+            Self::Avx512(_) => "avx512",
+            #[cfg(target_arch = "x86_64")]
+            Self::Ifma(_) => "avx512-ifma",
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon(_) => "neon",
+        }
+    }
+
     /// Runs plain code that the compiler may translate into AVX2, provided that the code is inlined.
     /// Its translations into AVX-512 are no faster, and those of packing are slower.
     pub(crate) fn vectorize<T>(self, work: impl FnOnce() -> T) -> T {
         match self {
             Self::Portable => work(),
             #[cfg(target_arch = "x86_64")]
-            Self::Avx2(simd) | Self::Avx512(Avx512(simd)) => simd.vectorize(work),
+            Self::Avx2(simd)
+            | Self::Avx512(Avx512(simd))
+            | Self::Ifma(Ifma { avx512: Avx512(simd), .. }) => simd.vectorize(work),
+            #[cfg(target_arch = "aarch64")]
+            Self::Neon(simd) => simd.vectorize(work),
         }
     }
 
@@ -100,6 +145,7 @@ impl Kernel {
 /// A prime, with one kernel's transform tables for it.
 pub(crate) struct Field {
     modulus: Modulus,
+    kernel: Kernel,
     tables: Tables,
 }
 
@@ -109,6 +155,10 @@ enum Tables {
     Avx2(simd::Tables<Avx2>),
     #[cfg(target_arch = "x86_64")]
     Avx512(simd::Tables<Avx512>),
+    #[cfg(target_arch = "x86_64")]
+    Ifma(simd::ifma::Tables),
+    #[cfg(target_arch = "aarch64")]
+    Neon(simd::Tables<Neon>),
 }
 
 impl Field {
@@ -119,9 +169,17 @@ impl Field {
             #[cfg(target_arch = "x86_64")]
             Kernel::Avx2(simd) => Tables::Avx2(simd::Tables::new(simd, modulus, &twiddles)),
             #[cfg(target_arch = "x86_64")]
-            Kernel::Avx512(simd) => Tables::Avx512(simd::Tables::new(simd, modulus, &twiddles)),
+            Kernel::Ifma(ifma) if degree >= simd::ifma::MIN_DEGREE => {
+                Tables::Ifma(simd::ifma::Tables::new(ifma, modulus, &twiddles))
+            }
+            #[cfg(target_arch = "x86_64")]
+            Kernel::Avx512(simd) | Kernel::Ifma(Ifma { avx512: simd, .. }) => {
+                Tables::Avx512(simd::Tables::new(simd, modulus, &twiddles))
+            }
+            #[cfg(target_arch = "aarch64")]
+            Kernel::Neon(simd) => Tables::Neon(simd::Tables::new(simd, modulus, &twiddles)),
         };
-        Self { modulus, tables }
+        Self { modulus, kernel, tables }
     }
 
     pub(crate) fn modulus(&self) -> Modulus {
@@ -129,22 +187,16 @@ impl Field {
     }
 
     pub(crate) fn kernel(&self) -> Kernel {
-        match &self.tables {
-            Tables::Portable(_) => Kernel::Portable,
-            #[cfg(target_arch = "x86_64")]
-            Tables::Avx2(tables) => Kernel::Avx2(tables.simd),
-            #[cfg(target_arch = "x86_64")]
-            Tables::Avx512(tables) => Kernel::Avx512(tables.simd),
-        }
+        self.kernel
     }
 
     /// Writes the NTT of `source` to `limb`. With no source, it transforms `limb` in place.
     pub(crate) fn forward(&self, limb: &mut [u64], source: Option<&[u64]>) {
-        transform!(self, forward(limb, source));
+        transform!(self, |tables| tables.forward(limb, source));
     }
 
     pub(crate) fn inverse(&self, limb: &mut [u64]) {
-        transform!(self, inverse(limb));
+        transform!(self, |tables| tables.inverse(limb));
     }
 
     /// Fills each sum with the inner product of the digits' NTTs and one part of their keys. There
@@ -155,7 +207,7 @@ impl Field {
         digits: &[Digit<'_>],
         scratch: &mut [u64],
     ) {
-        transform!(self, gadget_products(sums, digits, scratch));
+        transform!(self, |tables, kernel| kernel::gadget_products(tables, sums, digits, scratch));
     }
 
     /// Sets `limb` to (`own` - d) · `dropped.factor`, where d is the centred residue of `dropped`.

@@ -40,32 +40,6 @@ impl Tables {
         transpose(limb);
     }
 
-    pub(super) fn gadget_products(
-        &self,
-        mut sums: [&mut [u64]; 2],
-        digits: &[Digit<'_>],
-        scratch: &mut [u64],
-    ) {
-        let (reducer, offset) = (Barrett::new(self.modulus), lift_offset(self.modulus.value()));
-        sums.iter_mut().for_each(|sum| sum.fill(0));
-        for digit in digits {
-            scratch.fill(0);
-            for place in &digit.places {
-                for (out, &x) in scratch.iter_mut().zip(place.limb) {
-                    let x = offset.wrapping_add(centre(x, place.modulus.value()) as u64);
-                    *out =
-                        reducer.reduce(u128::from(*out) + u128::from(x) * u128::from(place.factor));
-                }
-            }
-            self.forward(scratch, None);
-            for (sum, key) in sums.iter_mut().zip(digit.keys) {
-                for (sum, (&x, &key)) in sum.iter_mut().zip(scratch.iter().zip(key)) {
-                    *sum = reducer.reduce(u128::from(*sum) + u128::from(x) * u128::from(key));
-                }
-            }
-        }
-    }
-
     /// Values stay under 2p from layer to layer, and under 4p within one.
     pub(super) fn inverse(&self, limb: &mut [u64]) {
         let p = self.modulus.value();
@@ -97,6 +71,31 @@ fn layer(
 fn transpose(limb: &mut [u64]) {
     for run in limb.as_chunks_mut::<16>().0 {
         *run = std::array::from_fn(|index| run[index % 4 * 4 + index / 4]);
+    }
+}
+
+pub(super) fn gadget_products(
+    tables: &Tables,
+    mut sums: [&mut [u64]; 2],
+    digits: &[Digit<'_>],
+    scratch: &mut [u64],
+) {
+    let (reducer, offset) = (Barrett::new(tables.modulus), lift_offset(tables.modulus.value()));
+    sums.iter_mut().for_each(|sum| sum.fill(0));
+    for digit in digits {
+        scratch.fill(0);
+        for place in &digit.places {
+            for (out, &x) in scratch.iter_mut().zip(place.limb) {
+                let x = offset.wrapping_add(centre(x, place.modulus.value()) as u64);
+                *out = reducer.reduce(u128::from(*out) + u128::from(x) * u128::from(place.factor));
+            }
+        }
+        tables.forward(scratch, None);
+        for (sum, key) in sums.iter_mut().zip(digit.keys) {
+            for (sum, (&x, &key)) in sum.iter_mut().zip(scratch.iter().zip(key)) {
+                *sum = reducer.reduce(u128::from(*sum) + u128::from(x) * u128::from(key));
+            }
+        }
     }
 }
 

@@ -21,12 +21,17 @@ impl Twiddles {
             forward[reverse_bits(exponent, degree)] = power;
             power = modulus.multiply(power, root);
         }
-        // Mirrored nodes of one level have exponents that add up to N, and ψ^N = -1.
-        let mirror = |node: usize| (3 << node.ilog2()) - 1 - node;
         let inverse = (1..degree).map(|node| modulus.value() - forward[mirror(node)]);
         let inverse = std::iter::once(1).chain(inverse).collect();
         Self { forward, inverse, normalizer: modulus.invert(degree as u64) }
     }
+}
+
+/// The node that is as far from the other end of its level. The two have exponents that add up to N,
+/// and ψ^N = -1, so the twiddle of one is minus the inverse of the other's.
+#[inline(always)]
+pub(super) fn mirror(node: usize) -> usize {
+    (3 << node.ilog2()) - 1 - node
 }
 
 /// Where the forward transform leaves the value at ψ^`exponent`: in bit-reversed order, but with

@@ -233,6 +233,26 @@ fn transforms_evaluate_at_the_roots_at_every_degree() {
     }
 }
 
+/// The transforms with IFMA start at N = 4096, and their bounds depend on how a prime divides 2^49.
+#[test]
+fn kernels_agree_on_long_limbs_for_primes_of_any_size() {
+    for degree in [4096, 8192] {
+        let limits = [64, 56, 48, 33, 32, 22, 1].map(|sixty_fourths: u64| sixty_fourths << 43);
+        let primes = limits.map(|limit| primes_below(limit, degree).next().unwrap());
+        let primes = [&primes[..], &[65537]].concat();
+        agreed(|kernel| {
+            let basis = &Basis::with_kernel(degree, &primes, kernel).unwrap();
+            [0, 1, 2, 5, 8].map(|seed| {
+                let poly = awkward::<Coefficients>(basis, seed);
+                let keys = vec![[seed, 3].map(|seed| awkward(basis, seed)); primes.len()];
+                let sums = poly.gadget_products(basis, 1 + seed as usize % 4, &keys).unwrap();
+                let inverse = awkward::<Ntt>(basis, seed).into_coefficients();
+                (residues(&poly.to_ntt()), residues(&inverse), sums.each_ref().map(residues))
+            })
+        });
+    }
+}
+
 #[test]
 fn digits_add_up_under_their_weights() {
     for kernel in Kernel::supported() {

@@ -3,7 +3,7 @@
 use bytemuck::cast;
 
 use super::lanes::Prime;
-use super::{RUN, Simd, Tables, runs, runs_mut, words};
+use super::{RUN, Simd, Transform, runs, runs_mut, words};
 use crate::Modulus;
 use crate::kernel::operands::{Digit, Source};
 
@@ -12,62 +12,58 @@ const LAZY_TERMS: usize = 12;
 
 type Run<S> = [<S as Simd>::Words; RUN];
 
-impl<S: Simd> Tables<S> {
-    /// Each digit is lifted as its transform reads it, and is multiplied as the transform ends.
-    /// Between digits the sums hold the bits of doubles.
-    #[inline(always)]
-    pub(in crate::kernel) fn gadget_products(
-        &self,
-        [left, right]: [&mut [u64]; 2],
-        digits: &[Digit<'_>],
-        scratch: &mut [u64],
-    ) {
-        let simd = self.simd;
-        let prime = Prime::new(simd, self.modulus);
-        let place = inlined!(|source| DigitTerm::new(simd, source, self.modulus));
-        for (index, digit) in digits.iter().enumerate() {
-            let mut done = 0;
-            let finish = inlined!(|span: &mut [S::Words]| {
-                let (values, range) = (span.as_chunks().0, done..done + span.len() / RUN);
-                let sums = [
-                    &mut runs_mut::<S>(left)[range.clone()],
-                    &mut runs_mut::<S>(right)[range.clone()],
-                ];
-                let keys = digit.keys.map(|key| &runs::<S>(key)[range.clone()]);
-                let kept = inlined!(|total| cast(total));
-                let ended = inlined!(|total| prime.residues(prime.reduce(total)));
-                match (index, index + 1 == digits.len()) {
-                    (0, false) => accumulate::<S, false>(prime, values, keys, sums, kept),
-                    (0, true) => accumulate::<S, false>(prime, values, keys, sums, ended),
-                    (_, true) => accumulate::<S, true>(prime, values, keys, sums, ended),
-                    _ if (index + 1) % LAZY_TERMS == 0 => {
-                        let reduced = inlined!(|total| cast(prime.reduce(total)));
-                        accumulate::<S, true>(prime, values, keys, sums, reduced);
-                    }
-                    _ => accumulate::<S, true>(prime, values, keys, sums, kept),
+/// Each digit is lifted as its transform reads it, and is multiplied as the transform ends.
+/// Between digits the sums hold the bits of doubles.
+#[inline(always)]
+pub(in crate::kernel) fn gadget_products<S: Simd>(
+    tables: &impl Transform<S>,
+    [left, right]: [&mut [u64]; 2],
+    digits: &[Digit<'_>],
+    scratch: &mut [u64],
+) {
+    let (simd, modulus) = (tables.simd(), tables.modulus());
+    let prime = Prime::new(simd, modulus);
+    let place = inlined!(|source| DigitTerm::new(simd, source, modulus));
+    for (index, digit) in digits.iter().enumerate() {
+        let mut done = 0;
+        let finish = inlined!(|span: &mut [S::Words]| {
+            let (values, range) = (span.as_chunks().0, done..done + span.len() / RUN);
+            let sums =
+                [&mut runs_mut::<S>(left)[range.clone()], &mut runs_mut::<S>(right)[range.clone()]];
+            let keys = digit.keys.map(|key| &runs::<S>(key)[range.clone()]);
+            let kept = inlined!(|total| cast(total));
+            let ended = inlined!(|total| prime.residues(prime.reduce(total)));
+            match (index, index + 1 == digits.len()) {
+                (0, false) => accumulate::<S, false>(prime, values, keys, sums, kept),
+                (0, true) => accumulate::<S, false>(prime, values, keys, sums, ended),
+                (_, true) => accumulate::<S, true>(prime, values, keys, sums, ended),
+                _ if (index + 1) % LAZY_TERMS == 0 => {
+                    let reduced = inlined!(|total| cast(prime.reduce(total)));
+                    accumulate::<S, true>(prime, values, keys, sums, reduced);
                 }
-                done = range.end;
-            });
-            match &digit.places[..] {
-                [] => {}
-                [only] => {
-                    let only = place(only);
-                    self.forward_with(scratch, inlined!(move |at, _| only.centred(at)), finish);
+                _ => accumulate::<S, true>(prime, values, keys, sums, kept),
+            }
+            done = range.end;
+        });
+        match &digit.places[..] {
+            [] => {}
+            [only] => {
+                let only = place(only);
+                tables.forward_with(scratch, inlined!(move |at, _| only.centred(at)), finish);
+            }
+            [low, high] => {
+                let (low, high) = (place(low), place(high));
+                let read = inlined!(move |at, _| high.added(prime, low.centred(at), at));
+                tables.forward_with(scratch, read, finish);
+            }
+            [low, next, middle @ .., high] => {
+                let (low, next, high) = (place(low), place(next), place(high));
+                next.add_to(prime, scratch, inlined!(|at, _| low.centred(at)));
+                for source in middle {
+                    place(source).add_to(prime, scratch, inlined!(|_, sum| cast(sum)));
                 }
-                [low, high] => {
-                    let (low, high) = (place(low), place(high));
-                    let read = inlined!(move |at, _| high.added(prime, low.centred(at), at));
-                    self.forward_with(scratch, read, finish);
-                }
-                [low, next, middle @ .., high] => {
-                    let (low, next, high) = (place(low), place(next), place(high));
-                    next.add_to(prime, scratch, inlined!(|at, _| low.centred(at)));
-                    for source in middle {
-                        place(source).add_to(prime, scratch, inlined!(|_, sum| cast(sum)));
-                    }
-                    let read = inlined!(move |at, x| high.added(prime, cast(x), at));
-                    self.forward_with(scratch, read, finish);
-                }
+                let read = inlined!(move |at, x| high.added(prime, cast(x), at));
+                tables.forward_with(scratch, read, finish);
             }
         }
     }

@@ -26,15 +26,15 @@ impl<S: Simd> Prime<S> {
     /// For |ab| <= 4Up, a value congruent to ab of magnitude at most p/2 + |ab| / 8U.
     ///
     /// `ratio` is rounded twice, each time by at most 2^-53 of itself, which gives the second term.
-    /// `low` is the exact rest of the product. The other steps are exact because their results are
-    /// integers under 2^53. Pass a constant as `b`, so that `ratio` is computed outside the loop.
+    /// `excess` is exactly what rounding added to the product. The other steps are exact because they
+    /// give integers under 2^53. Pass a constant as `b`, so that `ratio` is computed outside the loop.
     #[inline(always)]
     pub(super) fn multiply(self, a: S::Vector, b: S::Vector) -> S::Vector {
         let simd = self.simd;
         let high = simd.mul(a, b);
-        let low = simd.mul_sub(a, b, high);
+        let excess = simd.neg_mul_add(a, b, high);
         let ratio = simd.mul(b, self.reciprocal);
-        simd.add(simd.neg_mul_add(nearest(simd, a, ratio), self.value, high), low)
+        simd.sub(simd.neg_mul_add(nearest(simd, a, ratio), self.value, high), excess)
     }
 
     /// For |a| <= 4Up, a congruent value of magnitude at most p/2 + |a| / 16U. For |a| < 8U that is
@@ -82,7 +82,7 @@ impl<S: Simd> Sum<S> {
     pub(super) fn add_product(&mut self, simd: S, a: S::Vector, b: S::Vector) {
         let high = simd.mul_add(a, b, self.high);
         let taken = simd.sub(high, self.high);
-        *self = Self { high, low: simd.add(self.low, simd.mul_sub(a, b, taken)) };
+        *self = Self { high, low: simd.sub(self.low, simd.neg_mul_add(a, b, taken)) };
     }
 
     /// Returns the centred residue of the sum. The high part reduces to under 0.7U, which keeps the

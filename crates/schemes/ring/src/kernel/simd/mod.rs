@@ -1,4 +1,5 @@
-//! The kernel for x86-64 with AVX2 or AVX-512, which multiplies residues as doubles.
+//! The kernel for AVX2, AVX-512 and NEON, which multiplies residues as doubles. A processor with
+//! IFMA runs only its transforms on integers.
 //!
 //! Bounds are in the units of [`lanes`]. Every function and closure that touches a vector is
 //! inlined, so that it is compiled inside [`Simd::vectorize`].
@@ -12,6 +13,8 @@ macro_rules! inlined {
 }
 
 mod gadget;
+#[cfg(target_arch = "x86_64")]
+pub(super) mod ifma;
 mod instructions;
 mod lanes;
 mod ntt;
@@ -21,11 +24,33 @@ mod tests;
 use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 use zeroize::Zeroizing;
 
-pub(super) use self::instructions::{Avx2, Avx512, Simd};
+pub(super) use self::gadget::gadget_products;
+pub(super) use self::instructions::*;
 use self::lanes::{Prime, Sum, nearest};
 pub(super) use self::ntt::Tables;
 use super::operands::{Source, Target};
 use crate::Modulus;
+
+/// One prime's tables for the NTT. The methods must be called inside [`Simd::vectorize`].
+pub(super) trait Transform<S: Simd> {
+    fn simd(&self) -> S;
+    fn modulus(&self) -> Modulus;
+
+    /// Writes the NTT of `source` to `limb`. With no source, it transforms `limb` in place.
+    fn forward(&self, limb: &mut [u64], source: Option<&[u64]>);
+
+    /// Runs the forward transform on the values that `read` gives for each vector's index and
+    /// contents, which must be centred residues of some prime. `finish` gets the result a span at a
+    /// time, in order, as doubles under 8U.
+    fn forward_with(
+        &self,
+        limb: &mut [u64],
+        read: impl Fn(usize, S::Words) -> S::Vector,
+        finish: impl FnMut(&mut [S::Words]),
+    );
+
+    fn inverse(&self, limb: &mut [u64]);
+}
 
 /// A product of residues reduces to at most 5p/8.
 #[inline(always)]

@@ -14,7 +14,7 @@
 use bytemuck::{Zeroable, cast, cast_slice_mut};
 
 use super::lanes::Prime;
-use super::{Simd, words, words_mut};
+use super::{Simd, Transform, words, words_mut};
 use crate::Modulus;
 use crate::kernel::twiddles::Twiddles;
 
@@ -31,8 +31,8 @@ pub(super) const REDUCING_SPAN: usize = 256;
 const CACHED_SPAN: usize = 1024;
 
 pub(in crate::kernel) struct Tables<S: Simd> {
-    pub(in crate::kernel) simd: S,
-    pub(super) modulus: Modulus,
+    simd: S,
+    modulus: Modulus,
     forward: Direction<S>,
     inverse: Direction<S>,
     /// 1/N, and the inverse twiddle of node 1 over N.
@@ -58,9 +58,21 @@ impl<S: Simd> Tables<S> {
             normalizers: [twiddles.normalizer, last].map(|w| modulus.centre(w) as f64),
         }
     }
+}
+
+impl<S: Simd> Transform<S> for Tables<S> {
+    #[inline(always)]
+    fn simd(&self) -> S {
+        self.simd
+    }
 
     #[inline(always)]
-    pub(in crate::kernel) fn forward(&self, limb: &mut [u64], source: Option<&[u64]>) {
+    fn modulus(&self) -> Modulus {
+        self.modulus
+    }
+
+    #[inline(always)]
+    fn forward(&self, limb: &mut [u64], source: Option<&[u64]>) {
         let (simd, prime) = (self.simd, Prime::new(self.simd, self.modulus));
         let finish = inlined!(move |span: &mut [S::Words]| {
             for x in span {
@@ -75,11 +87,8 @@ impl<S: Simd> Tables<S> {
         }
     }
 
-    /// Runs the forward transform on the values that `read` gives for each vector's index and
-    /// contents, which must be under U. `finish` gets the result a span at a time, in order, as
-    /// doubles under 8U.
     #[inline(always)]
-    pub(super) fn forward_with(
+    fn forward_with(
         &self,
         limb: &mut [u64],
         read: impl Fn(usize, S::Words) -> S::Vector,
@@ -117,7 +126,7 @@ impl<S: Simd> Tables<S> {
     }
 
     #[inline(always)]
-    pub(in crate::kernel) fn inverse(&self, limb: &mut [u64]) {
+    fn inverse(&self, limb: &mut [u64]) {
         let (simd, prime, table) = (self.simd, Prime::new(self.simd, self.modulus), &self.inverse);
         let parts = top_parts(limb.len());
         let limb = words_mut::<S>(limb);

@@ -37,8 +37,13 @@ fn operations_are_exact_and_bounded_on_their_largest_inputs() {
             }
         }
     }
-    Avx2::detect().into_iter().for_each(check);
-    Avx512::detect().into_iter().for_each(check);
+    #[cfg(target_arch = "x86_64")]
+    {
+        Avx2::detect().into_iter().for_each(check);
+        Avx512::detect().into_iter().for_each(check);
+    }
+    #[cfg(target_arch = "aarch64")]
+    Neon::detect().into_iter().for_each(check);
 }
 
 fn check_products<S: Simd>(simd: S, modulus: Modulus, rng: &mut StdRng) {

@@ -1,0 +1,164 @@
+//! The passes of the forward transform.
+//!
+//! Values lie in 0..8P between passes. A pass first brings those that its first layer does not
+//! multiply near 4. Each of its layers then adds or subtracts a product, which is under P.
+
+use bytemuck::cast;
+
+use super::lanes::{Near, Prime, Steps, Vector};
+use super::layout::{FORWARD, shuffle};
+use super::{BLOCK, Column, Family, RUNS, Simd, Tables, Words, layer, pass};
+use crate::Modulus;
+
+/// Takes each block when its layers are done.
+type Finish<'a> = &'a mut dyn FnMut(&mut [Words]);
+
+/// Two ways to bring a value near 4.
+pub(super) struct Constants {
+    near: Near,
+    steps: Steps,
+}
+
+impl Constants {
+    pub(super) fn new(modulus: Modulus) -> Self {
+        Self { near: Near::new(modulus, [4; 8]), steps: Steps::new(modulus, 4) }
+    }
+}
+
+impl Tables {
+    /// Runs the top three layers on what `read` gives for each vector's index and contents. That is
+    /// near 4 if `NEAR` is set, and otherwise a residue.
+    #[inline(always)]
+    pub(super) fn first_pass<const NEAR: bool>(
+        &self,
+        limb: &mut [Words],
+        read: impl Fn(usize, Vector) -> Vector,
+    ) {
+        let (prime, centre) = (*self.prime, self.forward.near.centre);
+        let (family, length) = (self.family(1), limb.len() / 8);
+        let step = inlined!(|at, columns: &mut [Column<8>; 2]| {
+            let mut load = inlined!(|column: usize| {
+                for (i, x) in columns[column].iter_mut().enumerate() {
+                    *x = read(at + column + i * length, *x);
+                    if !NEAR && i < 4 {
+                        *x = prime.ifma.add(*x, centre);
+                    }
+                }
+            });
+            load(0);
+            load(1);
+            layers(prime, columns, [&family; 2]);
+        });
+        pass(limb, step);
+    }
+
+    /// Runs the remaining layers on each of the parts that a pass has split `node` into. It leaves
+    /// residues if `RESIDUES` is set, and otherwise the bits of doubles.
+    #[inline(always)]
+    pub(super) fn descend_parts<const RESIDUES: bool>(
+        &self,
+        span: &mut [Words],
+        node: usize,
+        parts: usize,
+        finish: Finish<'_>,
+    ) {
+        for (node, part) in (node * parts..).zip(span.chunks_exact_mut(span.len() / parts)) {
+            self.descend::<RESIDUES>(part, node, finish);
+        }
+    }
+
+    fn descend<const RESIDUES: bool>(&self, span: &mut [Words], node: usize, finish: Finish<'_>) {
+        self.ifma().vectorize(inlined!(move || {
+            let parts = match span.len() / BLOCK {
+                1 => {
+                    self.forward_block::<RESIDUES>(&mut span[..BLOCK], node);
+                    return finish(span);
+                }
+                4 => self.split::<4>(&mut span[..4 * BLOCK], node),
+                8 => self.split::<8>(&mut span[..8 * BLOCK], node),
+                _ => self.split::<2>(span, node),
+            };
+            self.descend_parts::<RESIDUES>(span, node, parts, finish);
+        }));
+    }
+
+    /// Splits a node into `R` parts, and returns `R`.
+    #[inline(always)]
+    fn split<const R: usize>(&self, span: &mut [Words], node: usize) -> usize {
+        let (prime, steps, family) = (*self.prime, self.forward.steps, self.family(node));
+        pass::<R>(span, inlined!(|_, columns| reduced_layers(prime, steps, columns, [&family; 2])));
+        R
+    }
+
+    #[inline(always)]
+    fn forward_block<const RESIDUES: bool>(&self, block: &mut [Words], node: usize) {
+        let (prime, ifma, steps) = (*self.prime, self.ifma(), self.forward.steps);
+        let (families, leaves) = self.block_twiddles(node);
+        ifma.prefetch(families);
+        self.split::<8>(block, node);
+        let twiddles = families.as_chunks().0.iter().zip(leaves);
+        for (words, ([a, b], leaves)) in block.as_chunks_mut::<16>().0.iter_mut().zip(twiddles) {
+            ifma.prefetch(leaves);
+            let mut columns: [Column<8>; 2] = cast(*words);
+            reduced_layers(prime, steps, &mut columns, [a, b]);
+            *words = cast(columns);
+        }
+        for (words, leaves) in block.as_chunks_mut::<{ 2 * RUNS }>().0.iter_mut().zip(leaves) {
+            let mut runs: [[Vector; 2]; RUNS] = cast(*words);
+            let mut layer = inlined!(|level: usize| {
+                for (index, run) in runs.iter_mut().enumerate() {
+                    let [x, y] = shuffle(ifma, *run, FORWARD[level]);
+                    let x = if level == 0 { prime.step(x, steps) } else { x };
+                    *run = butterfly(prime, [x, y], leaves.get(ifma, level, index));
+                }
+            });
+            layer(0);
+            layer(1);
+            layer(2);
+            for run in &mut runs {
+                *run = shuffle(ifma, *run, FORWARD[3]);
+                for x in run {
+                    *x = if RESIDUES {
+                        prime.residues(*x)
+                    } else {
+                        cast(ifma.avx512.doubles(cast(prime.clear(*x))))
+                    };
+                }
+            }
+            *words = cast(runs);
+        }
+    }
+}
+
+#[inline(always)]
+fn reduced_layers<const R: usize>(
+    prime: Prime,
+    steps: Steps,
+    columns: &mut [Column<R>; 2],
+    families: [&Family; 2],
+) {
+    for i in 0..R {
+        columns[i % 2][i / 2] = prime.step(columns[i % 2][i / 2], steps);
+    }
+    layers(prime, columns, families);
+}
+
+#[inline(always)]
+fn layers<const R: usize>(prime: Prime, columns: &mut [Column<R>; 2], families: [&Family; 2]) {
+    let mut run = inlined!(|level| {
+        let step = inlined!(|pair, column: usize, node| {
+            butterfly(prime, pair, families[column].get(prime.ifma, level, node))
+        });
+        layer(columns, level, step);
+    });
+    run(0);
+    run(1);
+    run(2);
+}
+
+/// Cooley and Tukey's butterfly.
+#[inline(always)]
+fn butterfly(prime: Prime, [x, y]: [Vector; 2], twiddle: [Vector; 2]) -> [Vector; 2] {
+    let (twice, sum) = (prime.ifma.add(x, x), prime.add_product(x, y, twiddle));
+    [sum, prime.ifma.sub(twice, sum)]
+}

@@ -1,0 +1,214 @@
+//! The passes of the inverse transform.
+//!
+//! A butterfly multiplies a difference, which must not be negative. Rather than add a multiple of P
+//! each time, a node leaves its values near a centre that depends on its place among its siblings:
+//!
+//! | Operands | Difference | Sum |
+//! |---|---|---|
+//! | near -1 and 1 | 0..4P | -2P..2P |
+//! | near 1 and 3 | 0..4P | 2P..6P |
+//! | those two sums | 0..8P | 0..8P |
+//!
+//! So four siblings lie near -1, 1, 1 and 3, and two near 1 and 3. A sum of four is reduced at
+//! once, and every sum when its pass ends.
+
+use std::array::from_fn;
+
+use bytemuck::cast;
+
+use super::lanes::{Near, Prime, Steps, Vector, factor};
+use super::layout::{INVERSE, shuffle};
+use super::{BLOCK, Column, Family, RUNS, Tables, Words, layer, pass};
+use crate::Modulus;
+use crate::kernel::twiddles::{Twiddles, mirror};
+
+const CENTRES: [i64; 3] = [-1, 1, 3];
+
+/// The index in [`CENTRES`] for one of this many siblings.
+#[inline(always)]
+fn place(index: usize, siblings: usize) -> usize {
+    index % 2 + if siblings == 2 { 1 } else { index / 2 % 2 }
+}
+
+pub(super) struct Constants {
+    near: [Near; 3],
+    steps: [Steps; 3],
+    /// The centres for the lanes of the lowest layer, and of the next.
+    lowest: Near,
+    next: Near,
+    /// The centres for the lanes of the third layer, in an even run and in an odd one.
+    third: [Near; 2],
+    /// 1/N, and the twiddle of node 1 over N.
+    normalizers: [[Vector; 2]; 2],
+}
+
+impl Constants {
+    pub(super) fn new(modulus: Modulus, twiddles: &Twiddles) -> Self {
+        // The lanes cycle backwards through a run's nodes, of which the first has this index.
+        let lanes = |nodes: usize, first: usize, siblings| {
+            let centre = |lane| CENTRES[place(first + nodes - 1 - lane % nodes, siblings)];
+            Near::new(modulus, from_fn(centre))
+        };
+        let last = modulus.multiply(twiddles.normalizer, twiddles.forward[1]);
+        Self {
+            near: CENTRES.map(|k| Near::new(modulus, [k; 8])),
+            steps: CENTRES.map(|k| Steps::new(modulus, k)),
+            lowest: lanes(8, 0, 4),
+            next: lanes(4, 0, 2),
+            third: [lanes(2, 0, 8), lanes(2, 2, 8)],
+            normalizers: [twiddles.normalizer, last]
+                .map(|w| factor(modulus, w).map(|x| cast([x; 8]))),
+        }
+    }
+
+    /// Runs all but the top one of the layers that join `R` parts.
+    #[inline(always)]
+    fn lower_layers<const R: usize>(
+        &self,
+        prime: Prime,
+        columns: &mut [Column<R>; 2],
+        mirrors: [&Family; 2],
+    ) {
+        let mut run = inlined!(|level: usize| {
+            let step = inlined!(|pair, column: usize, node| {
+                let near = self.near[place(node, 1 << level)];
+                let twiddle = mirrors[column].get(prime.ifma, level, (1 << level) - 1 - node);
+                butterfly(prime, pair, twiddle, near)
+            });
+            layer(columns, level, step);
+        });
+        run(2);
+        run(1);
+        if R == 8 {
+            for column in columns {
+                column[0] = prime.reduce(column[0], self.near[place(0, 2)]);
+                column[R / 2] = prime.reduce(column[R / 2], self.near[place(1, 2)]);
+            }
+        }
+    }
+
+    /// Runs the layers that join `R` parts, and leaves each column near the centre of its place.
+    #[inline(always)]
+    fn layers<const R: usize>(
+        &self,
+        prime: Prime,
+        columns: &mut [Column<R>; 2],
+        mirrors: [&Family; 2],
+        places: [usize; 2],
+    ) {
+        self.lower_layers(prime, columns, mirrors);
+        let step = inlined!(|pair, column: usize, _| {
+            let (twiddle, place) = (mirrors[column].get(prime.ifma, 0, 0), places[column]);
+            let [sum, product] = butterfly(prime, pair, twiddle, self.near[place]);
+            [prime.step(sum, self.steps[place]), product]
+        });
+        layer(columns, 0, step);
+    }
+}
+
+impl Tables {
+    /// Runs the layers from the leaves, which hold residues, up to each part of `node`. It takes the
+    /// last part first, and so reads the twiddles in their order.
+    #[inline(always)]
+    pub(super) fn ascend_parts(&self, span: &mut [Words], node: usize, parts: usize) {
+        for (index, part) in span.chunks_exact_mut(span.len() / parts).enumerate().rev() {
+            self.ascend(part, node * parts + index, place(index, parts));
+        }
+    }
+
+    /// Runs the top three layers, divides by N, and leaves residues.
+    #[inline(always)]
+    pub(super) fn last_pass(&self, limb: &mut [Words]) {
+        let (prime, ifma, family) = (*self.prime, self.ifma(), self.family(1));
+        let (constants, [plain, twisted]) = (&*self.inverse, self.inverse.normalizers);
+        let finish = inlined!(|a, factor| prime.correct(prime.add_product(prime.value, a, factor)));
+        let top = inlined!(|[x, y]: [Vector; 2], _, _| {
+            [finish(ifma.add(x, y), plain), finish(ifma.sub(y, x), twisted)]
+        });
+        let step = inlined!(|_, columns: &mut [Column<8>; 2]| {
+            constants.lower_layers(prime, columns, [&family; 2]);
+            layer(columns, 0, top);
+        });
+        pass(limb, step);
+    }
+
+    fn ascend(&self, span: &mut [Words], node: usize, place: usize) {
+        self.ifma().vectorize(inlined!(move || {
+            let parts = match span.len() / BLOCK {
+                1 => return self.inverse_block(&mut span[..BLOCK], node, place),
+                parts @ (4 | 8) => parts,
+                _ => 2,
+            };
+            self.ascend_parts(span, node, parts);
+            match parts {
+                4 => self.join::<4>(&mut span[..4 * BLOCK], node, place),
+                8 => self.join::<8>(&mut span[..8 * BLOCK], node, place),
+                _ => self.join::<2>(span, node, place),
+            }
+        }));
+    }
+
+    /// Joins the `R` parts of a node.
+    #[inline(always)]
+    fn join<const R: usize>(&self, span: &mut [Words], node: usize, place: usize) {
+        let (prime, constants, family) = (*self.prime, &*self.inverse, self.family(mirror(node)));
+        pass::<R>(
+            span,
+            inlined!(|_, columns| constants.layers(prime, columns, [&family; 2], [place; 2])),
+        );
+    }
+
+    #[inline(always)]
+    fn inverse_block(&self, block: &mut [Words], node: usize, own_place: usize) {
+        let (prime, ifma, constants) = (*self.prime, self.ifma(), &*self.inverse);
+        let (families, leaves) = self.block_twiddles(mirror(node));
+        ifma.prefetch(families);
+        // Residues are near 1/2, and the sum of two is near 1.
+        let one = constants.near[1].centre;
+        let shift = ifma.sub(constants.lowest.centre, one);
+        for (words, leaves) in block.as_chunks_mut::<{ 2 * RUNS }>().0.iter_mut().rev().zip(leaves)
+        {
+            let mut runs: [[Vector; 2]; RUNS] = cast(*words);
+            let twiddle = inlined!(|level, index| leaves.get(ifma, level, RUNS - 1 - index));
+            for (index, run) in runs.iter_mut().enumerate() {
+                let [x, y] = shuffle(ifma, *run, INVERSE[0]);
+                let difference = ifma.sub(ifma.add(y, one), x);
+                let product =
+                    prime.add_product(constants.lowest.centre, difference, twiddle(2, index));
+                *run = [ifma.add(ifma.add(x, y), shift), product];
+            }
+            for (index, run) in runs.iter_mut().enumerate() {
+                let pair = shuffle(ifma, *run, INVERSE[1]);
+                *run = butterfly(prime, pair, twiddle(1, index), constants.next);
+            }
+            for (index, run) in runs.iter_mut().enumerate() {
+                let (pair, near) = (shuffle(ifma, *run, INVERSE[2]), constants.third[index % 2]);
+                let [sum, product] = butterfly(prime, pair, twiddle(0, index), near);
+                *run = shuffle(ifma, [prime.reduce(sum, near), product], INVERSE[3]);
+            }
+            *words = cast(runs);
+        }
+        let pairs = block.as_chunks_mut::<16>().0.iter_mut().enumerate().rev();
+        for ((index, words), ([b, a], used)) in pairs.zip(families.as_chunks().0.iter().zip(leaves))
+        {
+            // The next block has the twiddles after these.
+            ifma.prefetch(std::ptr::from_ref(used).wrapping_add(leaves.len()));
+            ifma.prefetch(words.as_ptr().wrapping_sub(BLOCK).cast::<[Words; 16]>());
+            let mut columns: [Column<8>; 2] = cast(*words);
+            constants.layers(
+                prime,
+                &mut columns,
+                [a, b],
+                [place(2 * index, 8), place(2 * index + 1, 8)],
+            );
+            *words = cast(columns);
+        }
+        self.join::<8>(block, node, own_place);
+    }
+}
+
+/// Gentleman and Sande's butterfly, given minus its twiddle and where to leave the product.
+#[inline(always)]
+fn butterfly(prime: Prime, [x, y]: [Vector; 2], twiddle: [Vector; 2], near: Near) -> [Vector; 2] {
+    [prime.ifma.add(x, y), prime.add_product(near.centre, prime.ifma.sub(y, x), twiddle)]
+}

@@ -1,0 +1,155 @@
+//! The NTT and its inverse on integers, for processors with IFMA. A butterfly is five instructions
+//! here, and eight on doubles.
+//!
+//! A pass does up to three layers (radix 8), which is as many as 52 bits allow between reductions.
+//! The passes go depth first, so that the later ones run in cache. Bounds are those of [`lanes`].
+
+mod forward;
+mod inverse;
+mod lanes;
+mod layout;
+#[cfg(test)]
+mod tests;
+mod twiddles;
+
+use bytemuck::cast;
+
+use self::lanes::{Prime, Vector, factor};
+use self::twiddles::{Family, Leaves, RUNS};
+use super::{Avx512, Ifma, Simd, Transform, words, words_mut};
+use crate::Modulus;
+use crate::kernel::twiddles::Twiddles;
+
+/// A vector in memory.
+type Words = <Avx512 as Simd>::Words;
+/// The vectors at one offset in each of the `R` parts of a node.
+type Column<const R: usize> = [Vector; R];
+
+/// How many vectors the last three passes work on, one after the other.
+const BLOCK: usize = 64;
+/// The first pass splits a limb in eight, and each part must have a whole block.
+pub(in crate::kernel) const MIN_DEGREE: usize = 8 * BLOCK * Avx512::LANES;
+
+/// The inverse transform uses the forward twiddles of mirrored nodes, which halves the tables.
+pub(in crate::kernel) struct Tables {
+    modulus: Modulus,
+    prime: Box<Prime>,
+    forward: Box<forward::Constants>,
+    inverse: Box<inverse::Constants>,
+    /// The family of each node that spans at least eight vectors, from node 1 on.
+    families: Vec<Family>,
+    leaves: Vec<Leaves>,
+}
+
+impl Tables {
+    pub(in crate::kernel) fn new(ifma: Ifma, modulus: Modulus, twiddles: &Twiddles) -> Self {
+        let factors: Vec<_> = twiddles.forward.iter().map(|&w| factor(modulus, w)).collect();
+        let count = factors.len() / (16 * RUNS);
+        Self {
+            modulus,
+            prime: Box::new(Prime::new(ifma, modulus)),
+            forward: Box::new(forward::Constants::new(modulus)),
+            inverse: Box::new(inverse::Constants::new(modulus, twiddles)),
+            families: (1..factors.len() / 32).map(|node| Family::new(&factors, node)).collect(),
+            leaves: (count..2 * count).map(|node| Leaves::new(&factors, node)).collect(),
+        }
+    }
+
+    #[inline(always)]
+    pub(in crate::kernel) fn ifma(&self) -> Ifma {
+        self.prime.ifma
+    }
+
+    #[inline(always)]
+    fn family(&self, node: usize) -> Family {
+        self.families[node - 1]
+    }
+
+    /// The twiddles of the last six layers, for the block that `node` spans.
+    #[inline(always)]
+    fn block_twiddles(&self, node: usize) -> (&[Family; 8], &[Leaves; BLOCK / (2 * RUNS)]) {
+        let families = self.families[7..].as_chunks().0;
+        let leaves = self.leaves.as_chunks().0;
+        (&families[node - 1], &leaves[node - leaves.len()])
+    }
+}
+
+impl Transform<Avx512> for Tables {
+    #[inline(always)]
+    fn simd(&self) -> Avx512 {
+        self.ifma().avx512
+    }
+
+    #[inline(always)]
+    fn modulus(&self) -> Modulus {
+        self.modulus
+    }
+
+    #[inline(always)]
+    fn forward(&self, limb: &mut [u64], source: Option<&[u64]>) {
+        let limb = words_mut::<Avx512>(limb);
+        match source.map(words::<Avx512>) {
+            Some(source) => self.first_pass::<false>(limb, inlined!(|at, _| cast(source[at]))),
+            None => self.first_pass::<false>(limb, inlined!(|_, x| x)),
+        }
+        self.descend_parts::<true>(limb, 1, 8, &mut |_| {});
+    }
+
+    #[inline(always)]
+    fn forward_with(
+        &self,
+        limb: &mut [u64],
+        read: impl Fn(usize, Words) -> <Avx512 as Simd>::Vector,
+        mut finish: impl FnMut(&mut [Words]),
+    ) {
+        let (simd, limb) = (self.simd(), words_mut::<Avx512>(limb));
+        // Adding 2^52 to a double puts it in the low 52 bits.
+        let offset = simd.splat(((1 << 52) + 4 * lanes::unit(self.modulus)) as f64);
+        self.first_pass::<true>(limb, inlined!(|at, x| cast(simd.add(read(at, cast(x)), offset))));
+        let mut finish = |span: &mut [Words]| simd.vectorize(inlined!(|| finish(span)));
+        self.descend_parts::<false>(limb, 1, 8, &mut finish);
+    }
+
+    #[inline(always)]
+    fn inverse(&self, limb: &mut [u64]) {
+        let limb = words_mut::<Avx512>(limb);
+        self.ascend_parts(limb, 1, 8);
+        self.last_pass(limb);
+    }
+}
+
+/// Applies `step` to the columns of `span`, two at a time, with the offset of the first. One column
+/// alone has too few independent butterflies to hide their latency.
+#[inline(always)]
+fn pass<const R: usize>(span: &mut [Words], step: impl Fn(usize, &mut [Column<R>; 2])) {
+    let pairs = span.as_chunks_mut::<2>().0;
+    let length = pairs.len() / R;
+    for at in 0..length {
+        let mut columns = [[cast([0u64; 8]); R]; 2];
+        for i in 0..R {
+            [columns[0][i], columns[1][i]] = cast(pairs[at + i * length]);
+        }
+        step(2 * at, &mut columns);
+        for i in 0..R {
+            pairs[at + i * length] = cast([columns[0][i], columns[1][i]]);
+        }
+    }
+}
+
+/// Applies `butterfly` to the pairs of the layer that lies `level` below the node of each column, if
+/// the columns reach that far. It is given the index of the column, and of the node in that layer.
+#[inline(always)]
+fn layer<const R: usize>(
+    columns: &mut [Column<R>; 2],
+    level: usize,
+    butterfly: impl Fn([Vector; 2], usize, usize) -> [Vector; 2],
+) {
+    let half = R >> (level + 1);
+    if half > 0 {
+        for pair in 0..R {
+            let (column, pair) = (pair % 2, pair / 2);
+            let (x, node, i) = (&mut columns[column], pair / half, pair + pair / half * half);
+            [x[i], x[i + half]] = butterfly([x[i], x[i + half]], column, node);
+        }
+    }
+}

@@ -1,0 +1,72 @@
+//! Integers of 52 bits in 512-bit vectors, on x86-64.
+
+use std::arch::x86_64::*;
+
+use bytemuck::cast;
+
+use super::Avx512;
+
+/// A token whose existence proves that this processor has AVX-512 with IFMA, which multiplies
+/// the low 52 bits of two integers and ignores their other bits.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Ifma {
+    pub(in crate::kernel) avx512: Avx512,
+    _detected: (),
+}
+
+impl Ifma {
+    pub(in crate::kernel) fn detect() -> Option<Self> {
+        let avx512 = Avx512::detect().filter(|_| is_x86_feature_detected!("avx512ifma"))?;
+        Some(Self { avx512, _detected: () })
+    }
+
+    /// Does for these instructions what [`super::Simd::vectorize`] does.
+    #[inline(always)]
+    pub(in crate::kernel) fn vectorize<T>(self, work: impl FnOnce() -> T) -> T {
+        #[target_feature(enable = "avx512f,avx512dq,avx512ifma")]
+        fn enabled<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        // SAFETY: `self` proves the instructions present.
+        unsafe { enabled(work) }
+    }
+
+    /// Fills a vector by repeating 1, 2, 4 or 8 words.
+    #[inline(always)]
+    pub(in crate::kernel) fn repeat(self, words: &[u64]) -> __m512i {
+        // SAFETY: `self` proves the instructions present.
+        unsafe {
+            match *words {
+                [a] => _mm512_set1_epi64(a as i64),
+                [a, b] => _mm512_broadcast_i64x2(cast([a, b])),
+                [a, b, c, d] => _mm512_broadcast_i64x4(cast([a, b, c, d])),
+                _ => bytemuck::pod_read_unaligned(bytemuck::cast_slice(words)),
+            }
+        }
+    }
+
+    /// Asks for the memory at this address, which need not be valid, to be brought into the cache.
+    #[inline(always)]
+    pub(in crate::kernel) fn prefetch<T>(self, address: *const T) {
+        for offset in (0..size_of::<T>()).step_by(64) {
+            // SAFETY: a prefetch cannot fault, and the program never sees what it reads.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast::<i8>().wrapping_add(offset)) }
+        }
+    }
+
+    instructions! {
+        __m512i:
+        pub(in crate::kernel) fn add(a, b) = _mm512_add_epi64;
+        pub(in crate::kernel) fn sub(a, b) = _mm512_sub_epi64;
+        pub(in crate::kernel) fn and(a, b) = _mm512_and_si512;
+        pub(in crate::kernel) fn min(a, b) = _mm512_min_epu64;
+        /// Shifts out the low 48 bits.
+        pub(in crate::kernel) fn top(a) = _mm512_srli_epi64::<48>;
+        /// Adds the low 52 bits of ab.
+        pub(in crate::kernel) fn add_low(sum, a, b) = _mm512_madd52lo_epu64;
+        /// Adds the high 52 bits of ab.
+        pub(in crate::kernel) fn add_high(sum, a, b) = _mm512_madd52hi_epu64;
+        /// Picks lanes of two vectors by the low four bits of each index, without touching memory.
+        pub(in crate::kernel) fn pick(first, indices, second) = _mm512_permutex2var_epi64;
+    }
+}
