@@ -3,13 +3,20 @@
 import json
 import subprocess
 from contextlib import ExitStack
+from typing import Any
 
 from compare.contender import contender
 from compare.programs import Command, Programs
 from compare.selection import Selection
 from compare.turns import OUR_LIBRARY, Entry, against_fastest, take_turns
 
-NTT_TARGETS = {"forward NTT": 2.5, "inverse NTT": 2.5}
+WITH_AVX2 = (" with AVX2", "-avx2", 2.5)
+NTT_RACES = {
+    "avx512-ifma": [WITH_AVX2, (" with IFMA", "", 1.5)],
+    "avx512": [WITH_AVX2],
+    "avx2": [WITH_AVX2],
+}
+"""For the ring's best kernel here: each race's label, its programs' suffix, and its target."""
 BFV_TARGETS = {
     "multiply and relinearise": 3.0,
     "rotate": 3.0,
@@ -25,14 +32,26 @@ Rows = dict[str, tuple[str, float]]
 
 
 def ntt(programs: Programs, selection: Selection) -> None:
-    for (degree,) in _settings(programs)["ntt"]:
-        rows = _wanted(selection, f"{{}}, N = {degree}", NTT_TARGETS)
-        if rows:
+    settings = _settings(programs)
+    for label, suffix, target in NTT_RACES.get(settings["kernel"], [("", "", 2.5)]):
+        targets = dict.fromkeys(["forward NTT", "inverse NTT"], target)
+        for (degree,) in settings["ntt"]:
+            rows = _wanted(selection, f"{{}}{label}, N = {degree}", targets)
+            if not rows:
+                continue
             commands = {
-                OUR_LIBRARY: [programs.rust, "hushmath-ntt"],
-                "tfhe-ntt": programs.peer("tfhe-ntt"),
+                OUR_LIBRARY: [programs.rust, f"hushmath-ntt{suffix}"],
+                "tfhe-ntt": programs.peer("tfhe-ntt") and [programs.rust, f"tfhe-ntt{suffix}"],
             }
             _race(selection, rows, commands, [degree], rounds=40, calls=50)
+            selection.note(
+                "Each NTT includes a copy of its input, and only our inverse divides by N."
+            )
+            if suffix:
+                selection.note(
+                    "With AVX2, tfhe-ntt is release 0.6, which has the same code for AVX2 and on "
+                    "the stable compiler none for AVX-512."
+                )
 
 
 def bfv(programs: Programs, selection: Selection) -> None:
@@ -78,7 +97,7 @@ def paillier(programs: Programs, selection: Selection) -> None:
         )
 
 
-def _settings(programs: Programs) -> dict[str, list[list[int]]]:
+def _settings(programs: Programs) -> dict[str, Any]:
     """Asks the Rust program for the parameters, since its benchmarks use the same ones."""
     return dict(json.loads(subprocess.check_output([programs.rust, "settings"])))
 

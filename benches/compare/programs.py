@@ -89,11 +89,11 @@ def _build() -> dict[str, Path]:
 
 
 def _crate_version(crate: str) -> str:
-    """Finds the version that the peers' crate uses, since the lock file can hold several."""
+    """Finds the newest version that the peers' crate uses: the lock file can hold several."""
     lock = (ROOT / "Cargo.lock").read_text()
     ours = lock.split('name = "hushmath-compare"\n')[1].split("\n\n")[0]
     named = re.findall(rf'"{crate} (\S+)"', ours)
-    return str((named or re.findall(rf'name = "{crate}"\nversion = "(\S+)"', lock))[0])
+    return str((named or re.findall(rf'name = "{crate}"\nversion = "(\S+)"', lock))[-1])
 
 
 def _lattigo() -> tuple[Command, str]:
