@@ -83,12 +83,12 @@ PAPERS = {
     ),
     "Nakashima et al., Xeon Silver 4114": (
         _mkbfv,
-        "`mkbfv` runs on one core with N = 16384 and t = 65537; theirs are 8192 and 256.",
+        "`mkbfv` has medians on one core with N = 16384 and t = 65537; theirs are 8192 and 256.",
     ),
     "Gaba et al., Core i7-8700K": (_spdz, "`spdz` is a whole job, on the clock."),
     "Lim et al., Core i7-2600M": (
         _she,
-        "`she` runs on one core at their 1024 bits; jobs use 3072.",
+        "`she` has medians on one core at their 1024 bits; jobs use 3072.",
     ),
     "Checri et al., Core i5-5200U": (
         _pool,
