@@ -72,13 +72,15 @@ impl LastHelper {
         let randomness = self
             .secrets
             .derive("encrypt", &[&grant.to_bytes(), &base.to_bytes(), chosen.as_flattened()]);
+        drop(chosen);
         let mut list = vec![Ciphertext::default(); assigned.len()];
         // The doubling makes these encryptions of twice the tokens, which the first helper allows for.
         with_group!(self.join.backend, |group| {
             let (base, public_key) = (group.table(&base.point), group.table(&grant.public_key));
             replace_tuples_by_doubles(group, &mut list, progress, |indices, _| {
-                let (tokens, k) =
-                    (group.decode(&chosen[indices.clone()])?, randomness.scalars(indices));
+                let chosen = assigned[indices.clone()].iter().map(|&index| tokens[index as usize]);
+                let tokens = group.decode(&Zeroizing::new(Vec::from_iter(chosen)))?;
+                let k = randomness.scalars(indices);
                 let masks = group.multiply_base(&public_key, &k);
                 Ok([group.multiply_base(&base, &k), group.add(tokens, &masks)])
             })
