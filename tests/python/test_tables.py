@@ -1,6 +1,7 @@
 """Tables from each library, directly and through the files that it writes."""
 
 import datetime
+import time
 from decimal import Decimal
 from pathlib import Path
 
@@ -134,6 +135,26 @@ def test_two_queries_on_one_connection_are_both_read_whole():
     connection = duckdb.connect()
     connection.register("orders", pyarrow.table(SHOP))
     tables = {"shop": connection.sql("FROM orders"), "depot": connection.sql("FROM 'depot.csv'")}
+    assert hushmath.check("job.toml", tables) == ANSWER
+
+
+def test_two_readers_that_query_one_connection_are_both_read_whole():
+    connection = duckdb.connect()
+    connection.register("orders", pyarrow.table(SHOP))
+
+    def reader(query):
+        schema = connection.sql(query).to_arrow_table().schema
+
+        def batches():
+            connection.execute(query)
+            while row := connection.fetchone():
+                # This leaves the other reader time to start, if the two are read at once.
+                time.sleep(0.05)
+                yield pyarrow.record_batch([[cell] for cell in row], schema=schema)
+
+        return pyarrow.RecordBatchReader.from_batches(schema, batches())
+
+    tables = {"shop": reader("FROM orders"), "depot": reader("FROM 'depot.csv'")}
     assert hushmath.check("job.toml", tables) == ANSWER
 
 

@@ -82,6 +82,6 @@ pub(crate) fn submit(
 ) -> PyResult<String> {
     let call = Call::new(py)?;
     let participant = at.open(&call)?;
-    let source = table.open(&call.raise(py.detach(|| participant.name()))?)?;
+    let source = table.open(&call.raise(participant.name())?)?;
     call.step(async move |_| Ok(participant.submit(source, wait, replace).await?.to_string()))
 }

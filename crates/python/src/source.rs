@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use arrow_array::ffi_stream::RecordBatchStreamReader;
 use arrow_pyarrow::FromPyArrow;
-use hushmath::work::parse_decimal_mark;
+use hushmath::work::ReadSettings;
 use hushmath_node::Error;
 use hushmath_table::Source;
-use hushmath_text::{Setting, clipped, printable};
+use hushmath_text::clipped;
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 
@@ -28,10 +28,15 @@ pub(crate) struct Given<'py> {
 impl Given<'_> {
     /// Whether it is a file or a frame, which cannot be a query on a connection that others use.
     pub(crate) fn is_at_rest(&self) -> bool {
-        let module =
-            self.table.get_type().module().map(|name| name.to_string()).unwrap_or_default();
-        self.path().is_some()
-            || matches!(module.split('.').next(), Some("pandas" | "polars" | "pyarrow"))
+        let class = self.table.get_type().fully_qualified_name();
+        let class = class.map(|name| name.to_string()).unwrap_or_default();
+        // The libraries have readers and lazy frames too, which can be such queries.
+        let is_frame = matches!(
+            (class.split('.').next(), class.rsplit('.').next()),
+            (Some("pandas" | "polars"), Some("DataFrame"))
+                | (Some("pyarrow"), Some("Table" | "RecordBatch"))
+        );
+        is_frame || self.path().is_some()
     }
 
     fn path(&self) -> Option<PathBuf> {
@@ -40,23 +45,17 @@ impl Given<'_> {
 
     /// Opens the stream, if the table is one.
     pub(crate) fn open(&self, party: &str) -> PyResult<Source> {
-        let mut source = match self.path() {
+        let source = match self.path() {
             Some(path) => Source::new(path),
             None => self.stream(format!("the table of `{party}`"))?,
         };
-        if let Some(sheet) = &self.sheet {
-            source = source.sheet(sheet);
-        }
-        if let Some(encoding) = &self.encoding {
-            source = source.encoding(encoding);
-        }
-        if let Some(mark) = &self.decimal_mark {
-            source = source.decimal_mark(parse_decimal_mark(mark).ok_or_else(|| {
-                let cause = format!("{} cannot be `{}`", Setting::DecimalMark, printable(mark));
-                self.refusal(cause, "give `point` or `comma`")
-            })?);
-        }
-        Ok(if self.keep_totals { source.keep_totals() } else { source })
+        let settings = ReadSettings {
+            sheet: self.sheet.as_deref(),
+            encoding: self.encoding.as_deref(),
+            decimal_mark: self.decimal_mark.as_deref(),
+            keep_totals: self.keep_totals,
+        };
+        settings.apply(source).map_err(|error| exception(self.table.py(), &error))
     }
 
     fn stream(&self, name: String) -> PyResult<Source> {

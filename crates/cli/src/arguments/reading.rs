@@ -6,33 +6,28 @@ use hushmath_table::Source;
 use hushmath_text::printable;
 
 use super::Reading;
-use crate::work::parse_decimal_mark;
+use crate::work::ReadSettings;
 use crate::{Error, Result};
 
 impl Reading {
     pub(crate) fn source(&self, party: &str, parties: &[&str], path: &Path) -> Result<Source> {
-        let mut source = Source::new(path);
-        if let Some(sheet) = setting(&self.sheet, party, parties) {
-            source = source.sheet(sheet);
-        }
-        if let Some(encoding) = setting(&self.encoding, party, parties) {
-            source = source.encoding(encoding);
-        }
-        match setting(&self.keep_totals, party, parties) {
-            None | Some("no" | "false") => {}
-            Some("yes" | "true") => source = source.keep_totals(),
+        let given = |values| setting(values, party, parties);
+        let keep_totals = match given(&self.keep_totals) {
+            None | Some("no" | "false") => false,
+            Some("yes" | "true") => true,
             Some(other) => {
                 return Err(Error::invalid(format!(
                     "--keep-totals cannot be `{}`; give it alone, or with `yes` or `no`, after `PARTY=` for one party",
                     printable(other)
                 )));
             }
-        }
-        let Some(mark) = setting(&self.decimal_mark, party, parties) else { return Ok(source) };
-        Ok(source.decimal_mark(parse_decimal_mark(mark).ok_or_else(|| {
-            Error::invalid(format!("--decimal-mark cannot be `{}`", printable(mark)))
-                .with_remedy("give `point` or `comma`, after `PARTY=` for one party")
-        })?))
+        };
+        let [sheet, encoding, decimal_mark] =
+            [&self.sheet, &self.encoding, &self.decimal_mark].map(|values| given(values));
+        let settings = ReadSettings { sheet, encoding, decimal_mark, keep_totals };
+        settings.apply(Source::new(path)).map_err(|error| {
+            error.with_remedy("give `point` or `comma`, after `PARTY=` for one party")
+        })
     }
 }
 

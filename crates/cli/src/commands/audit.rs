@@ -82,8 +82,7 @@ fn compare_keys(record: &AuditRecord, home: &Home) -> Result<String> {
     let mut unknown = 0;
     for member in record.members() {
         match network.get(&member.name) {
-            Some(known)
-                if known.role == member.role && known.keys().any(|key| key == member.key) => {}
+            Some(known) if known.stands_for(member) => {}
             None if member.role == Role::Party => unknown += 1,
             _ => {
                 return Err(Error::invalid(format!(

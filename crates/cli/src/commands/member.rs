@@ -5,6 +5,7 @@ use std::path::Path;
 use hushmath_node::Stage;
 use hushmath_report::paragraph;
 use hushmath_text::shown;
+use serde_json::Value;
 
 use crate::arguments::{JobAtHome, Reading, Report};
 use crate::terminal::{emit, emit_json, timestamp};
@@ -29,17 +30,13 @@ pub(super) async fn submit(
         )));
     }
     let source = reading.source(&name, &participant.parties(), input)?;
-    let submitted = participant.submit(source, wait, replace).await?;
-    match format {
-        Report::Json => emit_json(&submitted),
-        Report::Text => Ok(()),
-    }
+    changed(&participant.submit(source, wait, replace).await?, format)
 }
 
-/// Prints how a job stands after a change to it. In words, that has been told already.
-pub(super) fn changed(standing: &Standing, format: Report) -> Result<()> {
+/// Prints what has come of a change to a job. In words, that has been told already.
+pub(super) fn changed(outcome: &Value, format: Report) -> Result<()> {
     match format {
-        Report::Json => emit_json(&standing.json()),
+        Report::Json => emit_json(outcome),
         Report::Text => Ok(()),
     }
 }

@@ -30,7 +30,9 @@ pub(crate) async fn dispatch(command: Command) -> Result<()> {
         Command::Keygen(arguments) => setup::keygen(arguments),
         Command::Members(command) => members::dispatch(command),
         Command::Init { job, dir, address, enclave } => setup::init(&job, &dir, address, &enclave),
-        Command::Join(Change { at, format }) => member::changed(&at.open()?.join().await?, format),
+        Command::Join(Change { at, format }) => {
+            member::changed(&at.open()?.join().await?.json(), format)
+        }
         Command::Submit { at, input, reading, wait, replace, format } => {
             member::submit(&at, &input, &reading, (wait, replace), format).await
         }
@@ -39,11 +41,11 @@ pub(crate) async fn dispatch(command: Command) -> Result<()> {
             print::answer(&at.open()?.result(wait, timeout).await?, format)
         }
         Command::Close(Change { at, format }) => {
-            member::changed(&at.open()?.close().await?, format)
+            member::changed(&at.open()?.close().await?.json(), format)
         }
         Command::Audit(arguments) => audit::audit(arguments).await,
         Command::Cancel(Change { at, format }) => {
-            member::changed(&at.open()?.cancel().await?, format)
+            member::changed(&at.open()?.cancel().await?.json(), format)
         }
         Command::Dataset(command) => dataset::dataset(command).await,
         Command::Pool(command) => pool::dispatch(command).await,

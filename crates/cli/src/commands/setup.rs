@@ -14,6 +14,9 @@ use crate::terminal::{emit, tell};
 use crate::work::{self, Console};
 use crate::{Error, Result, files};
 
+pub(super) const FOR_TRIALS: &str = "These homes are for trials, since one folder holds every private key. \
+    For real use, each member runs `hushmath keygen`.";
+
 pub(super) fn new(arguments: New) -> Result<()> {
     let mut inputs: Vec<_> =
         arguments.files.into_iter().map(|path| (party_named_after(&path), path)).collect();
@@ -103,9 +106,7 @@ pub(super) fn init(
             writeln!(out, "hushmath result {copy} --home {} --wait", home(name))
         })
     })?;
-    tell(
-        "These homes are for trials, since one folder holds every private key. For real use, each member runs `hushmath keygen`.",
-    );
+    tell(FOR_TRIALS);
     Ok(())
 }
 

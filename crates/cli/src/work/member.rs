@@ -1,6 +1,6 @@
 //! What a party or a receiver does from its home.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -26,7 +26,7 @@ pub(crate) const SIMULATED: &str =
 /// A job, and the home of one of its parties or receivers.
 pub struct Participant {
     console: Console,
-    home: PathBuf,
+    home: Home,
     job: Arc<Prepared>,
 }
 
@@ -57,12 +57,12 @@ impl Participant {
                 "use the file that was approved, or review this one with `hushmath plan`",
             ));
         }
-        Ok(Participant { console: console.clone(), home: home.to_owned(), job })
+        Ok(Participant { console: console.clone(), home: Home::open(home)?, job })
     }
 
     /// The member's name.
     pub fn name(&self) -> Result<String> {
-        Ok(Home::open(&self.home)?.member()?.name)
+        Ok(self.home.member()?.name)
     }
 
     /// The names of the job's parties.
@@ -146,7 +146,7 @@ impl Participant {
             outputs,
             parties,
             origin: Origin::Deployment(client.job_id()),
-            daemons: Some(self.job.daemons(&Home::open(&self.home)?)?),
+            daemons: Some(self.job.daemons(&self.home)?),
             finished_at: now(),
         })
     }
@@ -177,7 +177,7 @@ impl Participant {
     }
 
     pub(crate) async fn client(&self, waits: bool) -> Result<Client> {
-        let client = Client::new(Home::open(&self.home)?, Arc::clone(&self.job)).await?;
+        let client = Client::new(self.home.clone(), Arc::clone(&self.job)).await?;
         if client.allows_simulation() {
             self.console.warn(SIMULATED);
         }

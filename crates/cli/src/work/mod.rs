@@ -26,4 +26,4 @@ pub use self::local::{Checked, check, lacking, run, too_few};
 pub(crate) use self::member::SIMULATED;
 pub use self::member::{Participant, Standing};
 pub use self::processes::start_again_with;
-pub use self::tables::{all_read, parse_decimal_mark, party_named, read_tables};
+pub use self::tables::{ReadSettings, all_read, party_named, read_tables};

@@ -1,6 +1,6 @@
 //! What was read from a party's table, so that its owner can see a misread. None of it is sent.
 
-use hushmath_job::{Plan, decimal_text, legible, legible_quoted};
+use hushmath_job::{Plan, legible, legible_quoted};
 use hushmath_report::plan::spellings;
 use hushmath_table::{Cells, Column, Kind, Table};
 use hushmath_text::{counted, first_few};
@@ -69,8 +69,7 @@ struct Tally {
 
 impl Tally {
     fn new(column: &Column) -> Self {
-        let labels = if let Kind::Category { labels } = &column.kind { labels.len() } else { 0 };
-        let labels = vec![0; labels];
+        let labels = vec![0; column.labels().len()];
         Self { count: 0, least: i128::MAX, greatest: i128::MIN, sum: Some(0), labels }
     }
 
@@ -96,8 +95,8 @@ impl Tally {
                 vec![("labels", counts.map(|(label, &count)| (label.as_str(), count)).collect())]
             }
             Kind::Number { date: true, .. } => range(),
-            &Kind::Number { decimals, .. } => {
-                let sum = json!(self.sum.map(|sum| decimal_text(sum, decimals)));
+            Kind::Number { .. } => {
+                let sum = json!(self.sum.map(|sum| column.shown(sum)));
                 [range(), vec![("sum", sum)]].concat()
             }
         }
@@ -117,8 +116,8 @@ impl Tally {
                 let (earliest, latest) = (column.shown(self.least), column.shown(self.greatest));
                 format!("; earliest {earliest}, latest {latest}")
             }
-            &Kind::Number { decimals, .. } => {
-                let text = |value| decimal_text(value, decimals);
+            Kind::Number { .. } => {
+                let text = |value| column.shown(value);
                 let sum = self.sum.map_or_else(|| "past 38 digits".to_owned(), text);
                 format!("; least {}, greatest {}, sum {sum}", text(self.least), text(self.greatest))
             }

@@ -3,7 +3,7 @@
 use hushmath_job::Job;
 use hushmath_node::Prepared;
 use hushmath_table::{DecimalMark, Source, Table};
-use hushmath_text::printable;
+use hushmath_text::{Setting, printable};
 use rayon::prelude::*;
 
 use super::console::Console;
@@ -13,6 +13,36 @@ use crate::{Error, Result};
 /// How many tables' faults one error lists.
 const LISTED_TABLES: usize = 10;
 
+/// What a user has said of how to read one table.
+pub struct ReadSettings<'a> {
+    /// The sheet of a workbook.
+    pub sheet: Option<&'a str>,
+    /// The encoding of a text file.
+    pub encoding: Option<&'a str>,
+    /// The decimal mark, as a word or a sign.
+    pub decimal_mark: Option<&'a str>,
+    /// Whether a row that adds up others is data.
+    pub keep_totals: bool,
+}
+
+impl ReadSettings<'_> {
+    /// The source with these settings. It fails if the decimal mark is none.
+    pub fn apply(&self, source: Source) -> Result<Source> {
+        let source = self.sheet.into_iter().fold(source, Source::sheet);
+        let source = self.encoding.into_iter().fold(source, Source::encoding);
+        let source = if self.keep_totals { source.keep_totals() } else { source };
+        match self.decimal_mark {
+            None => Ok(source),
+            Some("point" | ".") => Ok(source.decimal_mark(DecimalMark::Point)),
+            Some("comma" | ",") => Ok(source.decimal_mark(DecimalMark::Comma)),
+            Some(other) => {
+                let cause = format!("{} cannot be `{}`", Setting::DecimalMark, printable(other));
+                Err(Error::invalid(cause).with_remedy("give `point` or `comma`"))
+            }
+        }
+    }
+}
+
 /// The index of a party that the user has named in `argument`.
 pub fn party_named(job: &Job, name: &str, argument: &str) -> Result<usize> {
     job.party(name).ok_or_else(|| {
@@ -21,15 +51,6 @@ pub fn party_named(job: &Job, name: &str, argument: &str) -> Result<usize> {
         Error::invalid(format!("{argument} names `{name}`, which is no party of the job"))
             .with_remedy(format!("use one of: {}", names.join(", ")))
     })
-}
-
-/// The decimal mark that a user's word or sign stands for.
-pub fn parse_decimal_mark(text: &str) -> Option<DecimalMark> {
-    match text {
-        "point" | "." => Some(DecimalMark::Point),
-        "comma" | "," => Some(DecimalMark::Comma),
-        _ => None,
-    }
 }
 
 /// Reads the sources of some parties, which are given with their indices, all at once.

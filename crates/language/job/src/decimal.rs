@@ -71,11 +71,6 @@ impl fmt::Display for Decimal {
     }
 }
 
-/// A bound of a column, which is stored times `10^decimals`, as a job file would have it.
-pub fn decimal_text(scaled: i128, decimals: u32) -> String {
-    Decimal::new(scaled.into(), decimals).to_string()
-}
-
 /// `digits` with a point before the last `scale` of them.
 pub(crate) fn with_point(digits: &BigInt, scale: usize) -> String {
     let mut text = digits.magnitude().to_string();

@@ -54,15 +54,14 @@ mod syntax;
 mod value;
 
 pub use compile::Coverage;
-#[doc(hidden)]
-pub use decimal::decimal_text;
+
 #[doc(hidden)]
 pub use distribution::margin;
 #[doc(hidden)]
 pub use draft::draft;
 pub use error::Error;
 #[doc(hidden)]
-pub use file::Group;
+pub use file::{Group, canonical::NO_DEALER};
 pub use file::{Job, Party};
 #[doc(hidden)]
 pub use integers::Integers;

@@ -44,8 +44,7 @@ pub(crate) struct Capacity {
     pub joins: bool,
     /// Whether it can finish with a quorum of the parties.
     pub takes_quorum: bool,
-    /// Whether receivers count as parties.
-    pub receivers_compute: bool,
+
     /// Whether a ciphertext has slots, which small computations should share.
     pub has_slots: bool,
 }
@@ -75,6 +74,12 @@ impl Protocol {
         }
     }
 
+    /// Whether each party and receiver has a player of its own, where other protocols have one server.
+    #[doc(hidden)]
+    pub fn has_players(self) -> bool {
+        self == Self::Spdz
+    }
+
     pub(crate) fn capacity(self) -> Capacity {
         let bfv = Capacity {
             compares: false,
@@ -85,7 +90,7 @@ impl Protocol {
             keeps_datasets: false,
             joins: false,
             takes_quorum: false,
-            receivers_compute: false,
+
             has_slots: true,
         };
         match self {
@@ -99,14 +104,9 @@ impl Protocol {
             Self::PrefheSgx => bfv,
             Self::Mkbfv => Capacity { parties: 16, joins: true, ..bfv },
             Self::PrefheAes => Capacity { compares: true, bits: 250, has_slots: false, ..bfv },
-            Self::Spdz => Capacity {
-                compares: true,
-                bits: 120,
-                parties: 16,
-                receivers_compute: true,
-                has_slots: false,
-                ..bfv
-            },
+            Self::Spdz => {
+                Capacity { compares: true, bits: 120, parties: 16, has_slots: false, ..bfv }
+            }
             Self::She => {
                 Capacity { bits: 2000, receivers: 1, keeps_datasets: true, has_slots: false, ..bfv }
             }

@@ -1,11 +1,11 @@
 //! Gives each date one spelling: `2024-01-31`, or `2024-01-31 09:30:00` if it has a time of day.
 
-use std::ops::RangeInclusive;
+use std::ops::{Range, RangeInclusive};
 
 use chrono::{Datelike, NaiveDate, NaiveDateTime, NaiveTime, Timelike};
 
 /// The years that have four digits.
-const YEARS: RangeInclusive<i32> = 1..=9999;
+pub(crate) const YEARS: RangeInclusive<i32> = 1..=9999;
 
 /// Writes a number of days since 1970-01-01 like `2024-01-31`, if it falls in the years 1 to 9999.
 pub fn day_text(days: i128) -> Option<String> {
@@ -15,8 +15,13 @@ pub fn day_text(days: i128) -> Option<String> {
 
 /// The days since 1970-01-01 of a date that is written exactly as [`day_text`] writes it.
 pub fn parse_day(text: &str) -> Option<i128> {
-    let days = text.parse::<NaiveDate>().ok()?.to_epoch_days().into();
-    (day_text(days)? == text).then_some(days)
+    let [_, _, _, _, b'-', _, _, b'-', _, _] = text.as_bytes() else { return None };
+    let part = |place: Range<usize>| {
+        let digits = text.get(place).filter(|digits| !digits.starts_with('+'))?;
+        digits.parse::<u16>().ok().filter(|&number| number > 0)
+    };
+    let day = NaiveDate::from_ymd_opt(part(0..4)?.into(), part(5..7)?.into(), part(8..10)?.into())?;
+    Some(day.to_epoch_days().into())
 }
 
 fn spelling(moment: NaiveDateTime) -> String {

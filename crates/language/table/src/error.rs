@@ -50,7 +50,7 @@ impl Error {
     }
 
     /// The faults of a refusal, and none for any other error. A program that reports them as data
-    /// takes each one's [`Fault::input`], [`Fault::unit`], [`Fault::line`], [`Fault::column`],
+    /// takes each one's [`Fault::input`], [`Fault::line`], [`Fault::column`],
     /// [`Fault::header`] and [`Fault::message`], and `more` from [`Error::Refused`].
     #[doc(hidden)]
     pub fn faults(&self) -> &[Fault] {
@@ -88,12 +88,6 @@ impl Fault {
     #[doc(hidden)]
     pub fn input(&self) -> &str {
         &self.origin.name
-    }
-
-    /// What [`Fault::line`] counts: "line" or "row".
-    #[doc(hidden)]
-    pub fn unit(&self) -> &'static str {
-        self.origin.unit
     }
 
     /// The column's header as the input has it, which may not be safe to print.

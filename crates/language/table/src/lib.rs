@@ -60,6 +60,8 @@ pub use columns::Columns;
 pub use date::{day_text, parse_day};
 pub use error::{Error, Fault};
 pub use number::DecimalMark;
+#[doc(hidden)]
+pub use number::{MAX_DECIMALS, MAX_DIGITS};
 pub use schema::{Column, Kind, MAX_CELLS, Schema};
 pub use source::Source;
 #[doc(hidden)]

@@ -7,8 +7,9 @@ use crate::scaled::Scaled;
 use crate::text::to_half_width;
 
 /// Bounds and values, once scaled, have at most this many digits.
-pub(crate) const MAX_DIGITS: u32 = 36;
-pub(crate) const MAX_DECIMALS: u32 = 18;
+pub const MAX_DIGITS: u32 = 36;
+/// At most this many of them are decimals.
+pub const MAX_DECIMALS: u32 = 18;
 
 /// One more digit is kept than any value has, which is enough to round by.
 const KEPT_DIGITS: u32 = MAX_DIGITS + 1;

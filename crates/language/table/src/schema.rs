@@ -8,6 +8,7 @@ use crate::Error;
 use crate::date::day_text;
 use crate::error::Message;
 use crate::number::{MAX_DECIMALS, MAX_DIGITS};
+use crate::scaled::spell;
 use crate::text::fold;
 
 /// The most cells (rows times declared columns) that one table may hold.
@@ -161,7 +162,9 @@ impl Column {
         }
     }
 
-    pub(crate) fn heading(&self) -> &str {
+    /// The header that it is read from, whether or not the job gives one.
+    #[doc(hidden)]
+    pub fn heading(&self) -> &str {
         self.header.as_deref().unwrap_or(&self.name)
     }
 
@@ -222,11 +225,6 @@ impl Column {
 
 /// Writes `scaled / 10^decimals` without trailing zeros.
 fn decimal(scaled: i128, decimals: u32) -> String {
-    let digits = format!("{:0width$}", scaled.unsigned_abs(), width = decimals as usize + 1);
-    let (whole, fraction) = digits.split_at(digits.len() - decimals as usize);
-    let sign = if scaled < 0 { "-" } else { "" };
-    match fraction.trim_end_matches('0') {
-        "" => format!("{sign}{whole}"),
-        fraction => format!("{sign}{whole}.{fraction}"),
-    }
+    let text = spell(&scaled.to_string(), decimals as i8);
+    if decimals == 0 { text } else { text.trim_end_matches('0').trim_end_matches('.').to_owned() }
 }

@@ -67,10 +67,9 @@ impl Spdz {
     /// What one player takes on average to start, and to meet a demand.
     fn preprocessing_seconds(&self, demand: &Demand) -> f64 {
         let parameters = &self.parameters;
-        let runs = |count: u64, per_run: usize| count.div_ceil(per_run as u64) as f64;
-        let triples = runs(super::demand::triples(demand), parameters.triples_per_run());
-        let masks: f64 =
-            demand.masks.values().map(|&masks| runs(masks, parameters.masks_per_run())).sum();
+        let runs = parameters.runs(demand);
+        let (triples, masks) =
+            (runs.triples as f64, runs.masks.iter().map(|&runs| runs as f64).sum::<f64>());
         let time = |each: Times, masks| each.keys + triples * each.triples + masks * each.masks;
         let players = parameters.players() as f64;
         match parameters.has_dealer() {

@@ -15,8 +15,10 @@ impl Spdz {
     /// bits each input is shared as.
     pub(super) fn greeting(&self, job_id: &[u8], plan_digest: &[u8]) -> Vec<u8> {
         let inputs = self.plan.circuit().inputs().iter();
-        let ranges: String = inputs.map(|input| format!("{:?} ", allowed(input))).collect();
-        let rounds = hash("hushmath spdz rounds", [&[ROUNDS_VERSION], ranges.as_bytes()]);
+        let ends = inputs.flat_map(|input| <[_; 2]>::from(allowed(input).into_inner()));
+        let ends: Vec<_> = ends.map(|end| end.to_signed_bytes_le()).collect();
+        let parts = [&[ROUNDS_VERSION][..]].into_iter().chain(ends.iter().map(Vec::as_slice));
+        let rounds = hash("hushmath spdz rounds", parts);
         [job_id, plan_digest, &rand::random::<[u8; 32]>(), &rounds].concat()
     }
 }

@@ -43,6 +43,8 @@ pub(crate) fn roles(plan: Arc<Plan>) -> Result<Roles> {
 pub(crate) struct Spdz {
     plan: Arc<Plan>,
     parameters: Parameters,
+    /// The ranges of each party's inputs.
+    ranges: Vec<values::Ranges>,
     /// A player keeps here, for each peer, the stream on which that peer waits for the messages of
     /// the next attempt.
     listeners: Mutex<Vec<Option<links::Outbox>>>,
@@ -62,7 +64,13 @@ impl Spdz {
                 .with_remedy("add a receiver, or use protocol prefhe")
         })?;
         let listeners = Mutex::new(vec![None; players]);
-        Ok(Spdz { plan, parameters, listeners, dealt: Mutex::default() })
+        Ok(Spdz {
+            ranges: values::ranges(&plan),
+            plan,
+            parameters,
+            listeners,
+            dealt: Mutex::default(),
+        })
     }
 
     /// The indices of the receivers' players.

@@ -213,7 +213,7 @@ fn may_attempt(attempts: usize, proven: usize) -> bool {
 async fn until_ready(session: &Arc<Session>, me: usize) -> Result<u64> {
     let has_every_input = |session: &Session| {
         let attendance = session.stored().attendance()?;
-        Ok(attendance.missing_inputs(session.job.plan().job()).is_empty().then_some(()))
+        Ok(attendance.has_final_inputs(session.job.plan().job()).then_some(()))
     };
     session.until(has_every_input).await?;
     loop {

@@ -5,6 +5,7 @@
 
 use std::ops::RangeInclusive;
 
+use hushmath_job::Plan;
 use hushmath_job::circuit::{Input, Output};
 use hushmath_member::Result;
 use hushmath_spdz::{Field, InputRange};
@@ -37,7 +38,7 @@ impl Spdz {
     /// The range of each value in record `index` of a party's input. A party computes these values
     /// from its columns, and the plan derives their ranges from the declared ones.
     pub(super) fn ranges_in_record(&self, party: usize, rows: u64, index: u64) -> Vec<InputRange> {
-        let (singles, columns) = self.ranges_of(party);
+        let (singles, columns) = &self.ranges[party];
         let range = |position: u64| match position.checked_sub(singles.len() as u64) {
             Some(position) => columns[(position % columns.len() as u64) as usize],
             None => singles[position as usize],
@@ -64,20 +65,9 @@ impl Spdz {
     /// How many bits a party's input of so many rows is shared as.
     pub(super) fn input_bits(&self, party: usize, rows: u64) -> u64 {
         let bits =
-            |ranges: Vec<InputRange>| ranges.iter().map(|range| range.bits() as u64).sum::<u64>();
-        let (singles, columns) = self.ranges_of(party);
+            |ranges: &[InputRange]| ranges.iter().map(|range| range.bits() as u64).sum::<u64>();
+        let (singles, columns) = &self.ranges[party];
         bits(singles) + bits(columns) * rows
-    }
-
-    fn ranges_of(&self, party: usize) -> (Vec<InputRange>, Vec<InputRange>) {
-        let range = |input: usize| {
-            let range = allowed(&self.plan.circuit().inputs()[input]);
-            // A range that is wider than the field leaves no element out.
-            let span = (range.end() - range.start()).to_u128().unwrap_or(u128::MAX);
-            InputRange::new(residue(range.start()), span)
-        };
-        let (singles, columns) = self.inputs_of(party);
-        (singles.into_iter().map(range).collect(), columns.into_iter().map(range).collect())
     }
 
     /// The outputs that a receiver gets, each with how many values it has.
@@ -91,6 +81,22 @@ impl Spdz {
     pub(super) fn output_values(&self, rows: &[u64]) -> u64 {
         self.outputs(rows).map(|(_, count)| count).sum()
     }
+}
+
+/// The ranges of a party's inputs: those of its single values, and of its values over rows.
+pub(super) type Ranges = (Vec<InputRange>, Vec<InputRange>);
+
+/// The ranges of each party.
+pub(super) fn ranges(plan: &Plan) -> Vec<Ranges> {
+    let mut parties = vec![Ranges::default(); plan.job().parties().len()];
+    for input in plan.circuit().inputs() {
+        let ((singles, columns), range) = (&mut parties[input.party], allowed(input));
+        // A range that is wider than the field leaves no element out.
+        let span = (range.end() - range.start()).to_u128().unwrap_or(u128::MAX);
+        let ranges = if input.shape.rows.is_none() { singles } else { columns };
+        ranges.push(InputRange::new(residue(range.start()), span));
+    }
+    parties
 }
 
 /// What a party may give as an input.
@@ -126,7 +132,7 @@ pub(super) fn decode(record: &[u8], count: usize) -> Result<Zeroizing<Vec<Field>
 mod tests {
     use std::sync::Arc;
 
-    use hushmath_job::{Job, Plan};
+    use hushmath_job::Job;
 
     use super::*;
 
@@ -138,7 +144,7 @@ mod tests {
              parties.b = {party}\noutputs.y = 'median(all.x)'"
         );
         let plan = Plan::new(Job::parse("job.toml", &text).unwrap()).unwrap();
-        let (singles, _) = Spdz::new(Arc::new(plan)).unwrap().ranges_of(0);
+        let (singles, _) = &ranges(&plan)[0];
         assert_eq!(singles.iter().map(|range| range.bits()).collect::<Vec<_>>(), [0]);
     }
 

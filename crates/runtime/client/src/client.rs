@@ -6,7 +6,7 @@ mod submit;
 use std::sync::Arc;
 use std::time::Duration;
 
-use hushmath_job::Outputs;
+use hushmath_job::{Job, Outputs};
 use hushmath_member::audit::Act;
 use hushmath_member::hash::fingerprint;
 use hushmath_member::roster::{Roster, differing_min_counts};
@@ -17,8 +17,7 @@ use hushmath_member::{Error, ErrorKind, Home, PreparedJob, Result};
 use hushmath_net::{Member, Peer, Role, Traffic};
 use hushmath_proto::jobs_client::JobsClient;
 use hushmath_proto::{
-    Chunk, Definition, FindRequest, JobRef, JobStatus, ReplyHeader, Statement, StatusRequest,
-    UploadHeader,
+    Chunk, Definition, JobRef, JobStatus, ReplyHeader, Statement, StatusRequest, UploadHeader,
 };
 use hushmath_store::Reader;
 use hushmath_text::Setting;
@@ -203,7 +202,10 @@ impl Client {
         let logs =
             response_of(&self.coordinator, self.calls().audit(self.roster.reference()).await)?;
         let definition = self.roster.public_definition();
-        blocking(move || AuditRecord::checked(&definition, logs.logs)).await
+        blocking(move || {
+            AuditRecord::checked(Job::from_canonical(&definition.job)?, &definition, logs.logs)
+        })
+        .await
     }
 
     /// This member's signed statement that it does something now.
@@ -332,8 +334,7 @@ impl Client {
             Err(error) if error.kind() == ErrorKind::Invalid && job.selects_rows() => error,
             other => return other,
         };
-        let players = self.roster.all(Role::Player).map(|player| player.name.clone()).collect();
-        let request = FindRequest { slot: self.roster.name_key.into(), players };
+        let request = self.roster.find_request();
         let held = response_of(&self.coordinator, self.calls().find(request).await).ok();
         Err(match held.and_then(|held| differing_min_counts([&held.job, &job.canonical()])) {
             Some([count, _]) => refusal.with_remedy(format!(

@@ -4,10 +4,10 @@ use hushmath_member::roster::{self, Roster};
 use hushmath_member::stored::decode;
 use hushmath_member::transfer::{LONGEST_MESSAGE, response_of};
 use hushmath_member::{Error, ErrorKind, Home, PreparedJob, Result};
-use hushmath_net::{Role, Traffic};
+use hushmath_net::Traffic;
+use hushmath_proto::Definition;
 use hushmath_proto::ending::Kind;
 use hushmath_proto::jobs_client::JobsClient;
-use hushmath_proto::{Definition, FindRequest};
 
 /// The job and its roster as this member has pinned them, or else by its `network.toml`.
 ///
@@ -36,11 +36,11 @@ pub(crate) async fn as_opened(home: &Home, job: PreparedJob) -> Result<(Prepared
     }
     let (home, member) = home.as_participant(job.plan().job(), &current)?;
     let coordinator = home.dial(current.coordinator_of(&member)?, &Traffic::default())?;
-    let players = current.all(Role::Player).map(|player| player.name.clone()).collect();
+
     let mut calls =
         JobsClient::new(coordinator.channel()).max_decoding_message_size(LONGEST_MESSAGE);
-    let request = FindRequest { slot: current.name_key.into(), players };
-    let open = match response_of(&coordinator, calls.find(request).await) {
+
+    let open = match response_of(&coordinator, calls.find(current.find_request()).await) {
         Err(error) if error.kind() == ErrorKind::NotReady => return Ok((job, current)),
         // A former plan is rare, so a client that would wait for the coordinator is not kept from it.
         Err(error) if error.kind() == ErrorKind::Temporary && !has_former_keys => {

@@ -13,7 +13,8 @@ use zeroize::Zeroizing;
 
 use crate::Invalid;
 
-const FILE_TAG: &str = "hushmath-private-key-v";
+/// How the text of a private key begins. Its version follows.
+pub const PRIVATE_KEY_TAG: &str = "hushmath-private-key-v";
 const KEY_TAG: &str = "ed25519:";
 /// The key also signs TLS handshakes, which start with a space, and a certificate, which starts
 /// with `0`. The first byte of this tag keeps our messages apart from both.
@@ -37,13 +38,14 @@ impl Identity {
     pub fn to_text(&self) -> Zeroizing<String> {
         let secret = Zeroizing::new(hex::encode(self.0.as_bytes()));
         let public = self.public_key().to_string();
-        Zeroizing::new([FILE_TAG, "1\n", &secret, "\n", &public, "\n"].concat())
+        Zeroizing::new([PRIVATE_KEY_TAG, "1\n", &secret, "\n", &public, "\n"].concat())
     }
 
     /// Reads what [`Identity::to_text`] wrote.
     pub fn from_text(text: &str) -> Result<Self, Invalid> {
         let mut words = text.trim_start_matches('\u{feff}').split_whitespace();
-        match words.next().and_then(|word| word.strip_prefix(FILE_TAG)?.parse::<u32>().ok()) {
+        match words.next().and_then(|word| word.strip_prefix(PRIVATE_KEY_TAG)?.parse::<u32>().ok())
+        {
             Some(1) => {}
             Some(2..) => {
                 return Err(Invalid::new("this key file is from a newer Hushmath; upgrade"));

@@ -16,6 +16,6 @@ mod identity;
 mod invalid;
 mod sealing;
 
-pub use identity::{Identity, PublicKey};
+pub use identity::{Identity, PRIVATE_KEY_TAG, PublicKey};
 pub use invalid::Invalid;
 pub use sealing::SEALING_BYTES;

@@ -1,7 +1,7 @@
 //! What members sign so that a job can be shown to an auditor: a participant's statements, and a
 //! coordinator's log of them.
 
-use hushmath_job::{Job, Protocol};
+use hushmath_job::Job;
 use hushmath_net::{Member, PublicKey, Role};
 use hushmath_proto::event::Kind;
 use hushmath_proto::{Definition, Event, Log, Statement};
@@ -34,12 +34,21 @@ impl Act {
     /// The statement that the member with this home and this name does this now.
     pub fn state(self, home: &Home, job: &JobId, name: &str, detail: &[u8]) -> Statement {
         let time = home.clock.now();
-        let parts = [job, self.word().as_bytes(), name.as_bytes(), &time.to_be_bytes(), detail];
-        Statement {
-            time,
-            detail: detail.into(),
-            signature: home.identity().sign(STATEMENT, &parts).into(),
-        }
+        let signature = self
+            .with_parts(job, name, time, detail, |parts| home.identity().sign(STATEMENT, parts));
+        Statement { time, detail: detail.into(), signature: signature.into() }
+    }
+
+    /// Gives `take` what a statement's signature covers.
+    fn with_parts<T>(
+        self,
+        job: &JobId,
+        name: &str,
+        time: u64,
+        detail: &[u8],
+        take: impl FnOnce(&[&[u8]]) -> T,
+    ) -> T {
+        take(&[job, self.word().as_bytes(), name.as_bytes(), &time.to_be_bytes(), detail])
     }
 
     fn behind(kind: Kind) -> Option<Act> {
@@ -72,12 +81,11 @@ pub fn event(kind: Kind, member: &Member, time: u64, statement: Option<Statement
 pub fn check_event(job: &JobId, event: &Event, key: &PublicKey) -> Result<()> {
     let holds = |Statement { time, detail, signature }: &Statement| {
         Act::behind(event.kind()).is_some_and(|act| {
-            let parts =
-                [job, act.word().as_bytes(), event.member.as_bytes(), &time.to_be_bytes(), detail];
+            let verify = |parts: &[&[u8]]| key.verify(STATEMENT, parts, signature);
             // A time that a record cannot write would spoil that record for everybody.
             *time <= LAST_SECOND
                 && detail.len() <= LONGEST_DETAIL
-                && key.verify(STATEMENT, &parts, signature).is_ok()
+                && act.with_parts(job, &event.member, *time, detail, verify).is_ok()
         })
     };
     if event.key == key.as_bytes() && event.statement.as_ref().is_none_or(holds) {
@@ -113,9 +121,9 @@ pub fn empty_log(home: &Home, definition: &Definition) -> Result<Log> {
 /// The job's id fixes their names, keys and order, but not their roles. So it is a member's place
 /// that makes it a coordinator, and nobody can sign a log by claiming that role.
 pub fn coordinators<'a>(job: &Job, members: &'a [Member]) -> Result<&'a [Member]> {
-    let (role, count) = match job.protocol() {
-        Protocol::Spdz => (Role::Player, job.participants().count()),
-        _ => (Role::Server, 1),
+    let (role, count) = match job.protocol().has_players() {
+        true => (Role::Player, job.participants().count()),
+        false => (Role::Server, 1),
     };
     let in_place = || {
         let (participants, daemons) =

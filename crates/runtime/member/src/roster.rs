@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use hushmath_job::{Job, Party};
+use hushmath_job::{Job, NO_DEALER, Party};
 use hushmath_net::{Member, Network, PublicKey, Role};
-use hushmath_proto::{Definition, JobRef};
+use hushmath_proto::{Definition, FindRequest, JobRef};
 use hushmath_store::JobId;
 
 use crate::daemons::member_for;
@@ -63,9 +63,7 @@ impl Roster {
     /// former one. Addresses come from `network` alone.
     pub fn verified(job: &PreparedJob, proposed: &[Member], network: &Network) -> Result<Roster> {
         let verify = |member: &Member| match network.get(&member.name) {
-            Some(known)
-                if known.role == member.role && known.keys().any(|key| key == member.key) =>
-            {
+            Some(known) if known.stands_for(member) => {
                 let mut entry = known.clone();
                 entry.key = member.key;
                 entry.former_keys.clear();
@@ -147,6 +145,12 @@ impl Roster {
         JobRef { job_id: self.id.into(), statement: None }
     }
 
+    /// The message that asks a coordinator for the job that was opened under this name key.
+    pub fn find_request(&self) -> FindRequest {
+        let players = self.all(Role::Player).map(|player| player.name.clone()).collect();
+        FindRequest { slot: self.name_key.into(), players }
+    }
+
     /// The member that has this key in the job.
     pub fn by_key(&self, key: &PublicKey) -> Option<&Member> {
         self.members.iter().find(|member| member.key == *key)
@@ -198,7 +202,12 @@ pub fn invited(job: &Job) -> &[Party] {
 
 /// Whether a member is a party of a survey.
 pub fn is_invited(job: &Job, member: &Member) -> bool {
-    member.role == Role::Party && invited(job).iter().any(|party| party.name() == member.name)
+    member.role == Role::Party && invites(job, &member.name)
+}
+
+/// Whether the job is a survey, and has a party of this name.
+pub fn invites(job: &Job, name: &str) -> bool {
+    invited(job).iter().any(|party| party.name() == name)
 }
 
 /// The participants whose keys are pinned when a job opens.
@@ -255,7 +264,7 @@ pub fn difference(ours: &Definition, theirs: &Definition) -> String {
         return format!("it has `min_count = {ours}` where yours has `min_count = {theirs}`");
     }
     // Under `spdz`, only a job without a dealer has a line for that.
-    let no_dealer = "options.dealer = false\n";
+    let no_dealer = &format!("{NO_DEALER}\n");
     if ours.job != theirs.job
         && ours.job.replace(no_dealer, "") == theirs.job.replace(no_dealer, "")
     {

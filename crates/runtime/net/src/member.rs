@@ -49,6 +49,13 @@ impl Member {
         [self.key].into_iter().chain(self.former_keys.iter().copied())
     }
 
+    /// Whether `other` has this entry's name and role, and one of its keys.
+    #[doc(hidden)]
+    pub fn stands_for(&self, other: &Member) -> bool {
+        (&self.name, self.role) == (&other.name, other.role)
+            && self.keys().any(|key| key == other.key)
+    }
+
     /// The member's entry in `network.toml`.
     pub fn to_toml(&self) -> String {
         let name = check_name(&self.name)

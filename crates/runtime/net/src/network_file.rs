@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use hushmath_identity::PRIVATE_KEY_TAG;
 use hushmath_text::toml_file::{Document, Field, Mistake, MistakeKind, Section, Type};
 use hushmath_text::{did_you_mean, quoted, typed_text};
 
@@ -10,9 +11,6 @@ use crate::{Attestation, Invalid, Member, Network, check_name};
 
 /// This leaves room for tens of thousands of members.
 const MAX_FILE_BYTES: usize = 8 << 20;
-
-/// How the text of a private key begins.
-const PRIVATE_KEY_TAG: &str = "hushmath-private-key-v";
 
 pub(crate) const TOP_KEYS: &[&str] = &["version", "members"];
 const MEMBER_KEYS: &[&str] = &[

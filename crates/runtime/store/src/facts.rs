@@ -26,21 +26,30 @@ impl Store {
         owner: &str,
         value: &[u8],
     ) -> Result<Option<Vec<u8>>> {
-        self.database.write(|tx| {
-            let is_live = by_id(tx, job)?.is_some_and(|job| job.ending.is_none());
-            is_live.then(|| put(tx, job, kind, owner, value)).transpose()
-        })
+        self.while_live(job, |tx| put(tx, job, kind, owner, value))
     }
 
     /// Makes all of these changes or none. It makes none, and gives false, if the job has ended.
     pub fn edit_while_live(&self, job: &JobId, edits: &[FactEdit<'_>]) -> Result<bool> {
-        self.database.write(|tx| {
-            let is_live = by_id(tx, job)?.is_some_and(|job| job.ending.is_none());
-            for &(kind, owner, value) in edits.iter().filter(|_| is_live) {
+        let edited = self.while_live(job, |tx| {
+            for &(kind, owner, value) in edits {
                 delete(tx, job, kind, owner)?;
                 value.map(|value| put(tx, job, kind, owner, value)).transpose()?;
             }
-            Ok(is_live)
+            Ok(())
+        });
+        Ok(edited?.is_some())
+    }
+
+    /// Makes a change in the transaction that finds the job live, and else gives `None`.
+    fn while_live<T>(
+        &self,
+        job: &JobId,
+        change: impl Fn(&Transaction) -> Result<T>,
+    ) -> Result<Option<T>> {
+        self.database.write(|tx| {
+            let is_live = by_id(tx, job)?.is_some_and(|job| job.ending.is_none());
+            is_live.then(|| change(tx)).transpose()
         })
     }
 

@@ -3,12 +3,12 @@
 use crate::lowgear::{LISTS_PER_RUN, MASK_RUNS_AT_ONCE};
 use crate::parameters::{PROOF_BATCH, SOUNDNESS_BITS};
 use crate::range::CHECKED_AT_ONCE;
-use crate::stock::{Mask, Triple};
+use crate::stock::{Mask, Runs, Triple};
 use crate::witness::Witness;
 use crate::{Demand, Field, Parameters, Share};
 
-/// The runs that meet a demand.
-struct Runs {
+/// The [`Runs`] that meet a demand, added up in numbers that products cannot overflow.
+struct Totals {
     triples: u128,
     /// Those of all owners' masks together, and of the owner who has most.
     masks: u128,
@@ -25,7 +25,7 @@ impl Parameters {
         let (poly, element) = (self.poly_bytes() as u128, Field::BYTES as u128);
         let response = Witness::packed_bytes(self.degree()) as u128;
         let (key_rows, rows) = (SOUNDNESS_BITS as u128, self.proof_rows() as u128);
-        let runs = self.runs(demand);
+        let runs = self.totals(demand);
 
         let masks = demand.masks.values().copied().max().map_or(0, u128::from);
         let sacrificed = runs.triples * self.triples_per_run() as u128;
@@ -50,7 +50,7 @@ impl Parameters {
     /// About how many bytes a player holds at most, if it preprocesses `demand` in one call.
     /// Messages that wait in its channel are counted, and the caller's shares are not.
     pub fn memory(&self, demand: &Demand) -> u64 {
-        let (players, runs) = (self.players() as u128, self.runs(demand));
+        let (players, runs) = (self.players() as u128, self.totals(demand));
         // The first term covers tables and one proof's temporaries. The second covers what is in
         // flight to and from each peer, and without a dealer also that peer's keys and ciphertexts.
         let ciphertexts = match self.has_dealer() {
@@ -67,7 +67,7 @@ impl Parameters {
 
     /// About how many rounds it takes to start, and to preprocess `demand` in one call.
     pub fn preprocessing_rounds(&self, demand: &Demand) -> u64 {
-        let runs = self.runs(demand);
+        let runs = self.totals(demand);
         saturate(match self.has_dealer() {
             true => 55 + 6 * (3 * runs.triples + runs.masks),
             false => {
@@ -78,12 +78,21 @@ impl Parameters {
         })
     }
 
-    fn runs(&self, demand: &Demand) -> Runs {
-        let triples = u128::from(demand.triples) + u128::from(demand.bits);
-        let triples = triples.div_ceil(self.triples_per_run() as u128);
-        let masks = demand.masks.values();
-        let masks = masks.map(|&count| u128::from(count).div_ceil(self.masks_per_run() as u128));
+    /// The runs that meet `demand` from an empty stock.
+    #[doc(hidden)]
+    pub fn runs(&self, demand: &Demand) -> Runs {
+        let triples = demand.triples.saturating_add(demand.bits);
+        let masks = (0..self.players()).map(|owner| demand.masks.get(&owner).copied().unwrap_or(0));
         Runs {
+            triples: triples.div_ceil(self.triples_per_run() as u64),
+            masks: masks.map(|count| count.div_ceil(self.masks_per_run() as u64)).collect(),
+        }
+    }
+
+    fn totals(&self, demand: &Demand) -> Totals {
+        let runs = self.runs(demand);
+        let (triples, masks) = (u128::from(runs.triples), runs.masks.into_iter().map(u128::from));
+        Totals {
             triples,
             masks: masks.clone().sum(),
             most_masks: masks.max().unwrap_or(0),

@@ -98,6 +98,8 @@ pub use player::Player;
 pub use range::CHECKED_AT_ONCE;
 pub use range::InputRange;
 pub use share::Share;
+#[doc(hidden)]
+pub use stock::Runs;
 
 // These appear in signatures, so a caller needs the very versions that this crate has.
 pub use {rand, zeroize};

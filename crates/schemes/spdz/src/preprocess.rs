@@ -40,14 +40,10 @@ impl<C: Channel> Engine<C> {
     }
 
     fn missing_runs(&self, demand: &Demand, bits: u64) -> Runs {
-        let parameters = &self.context.scheme.parameters;
         let triples = self.triples.shortfall(demand.triples.saturating_add(bits));
-        let masks = self.masks.iter().enumerate().map(|(owner, stock)| {
-            let missing = stock.shortfall(demand.masks.get(&owner).copied().unwrap_or(0));
-            missing.div_ceil(parameters.masks_per_run() as u64)
-        });
-        let triples = triples.div_ceil(parameters.triples_per_run() as u64);
-        Runs { triples, masks: masks.collect() }
+        let masks =
+            demand.masks.iter().map(|(&owner, &count)| (owner, self.masks[owner].shortfall(count)));
+        self.context.scheme.parameters.runs(&Demand { triples, bits: 0, masks: masks.collect() })
     }
 
     /// Checks each triple (a, b, c) by sacrificing a triple (f, g, h), whose g may be b. With errors

@@ -21,11 +21,12 @@ pub(crate) struct Mask {
     pub(crate) value: Field,
 }
 
-/// How many runs the stock lacks. A run is what the slots of a ciphertext yield.
-pub(crate) struct Runs {
-    pub(crate) triples: u64,
+/// How many runs meet a demand. A run is what the slots of a ciphertext yield.
+pub struct Runs {
+    /// Those of triples, which also give the bits.
+    pub triples: u64,
     /// Those of each player's masks.
-    pub(crate) masks: Vec<u64>,
+    pub masks: Vec<u64>,
 }
 
 /// Fresh material, whose triples may be wrong.

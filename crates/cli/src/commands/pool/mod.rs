@@ -46,9 +46,7 @@ fn init(dir: &Path, members: &[String], address: Option<Address>) -> Result<()> 
     create_trial_homes(&members.iter().map(String::as_str).collect::<Vec<_>>(), dir, address)?;
     let server = shown(&dir.join("server"));
     emit(|out| writeln!(out, "# Start the server:\nhushmath-server --home {server} &"))?;
-    tell(
-        "These homes are for trials, since one folder holds every private key. For real use, each member runs `hushmath keygen`.",
-    );
+    tell(super::setup::FOR_TRIALS);
     Ok(())
 }
 

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use hushmath_job::{Coverage, Disclosure, Let, Plan};
 use hushmath_node::{Member, Prepared};
-use hushmath_report::plan::{Warning, align, bounds, header, names, warnings, wording};
+use hushmath_report::plan::{Warning, align, bounds, names, warnings, wording};
 use hushmath_table::{Column, Kind};
 use serde_json::{Map, Value, json};
 
@@ -33,7 +33,8 @@ pub(super) fn report(prepared: &Prepared, daemons: Option<&[Member]>) -> Value {
             declaration(plan, group.members()),
         )
     });
-    let numbers = job.options().into_iter().map(|(option, value)| (option, json!(value)));
+    let option = |(name, value): (_, String)| (name, value.parse::<Value>().unwrap_or_default());
+    let [built, not_built] = alternatives(prepared);
     let (outputs, expected) = (plan.disclosures(), prepared.estimate().ok());
     json!({
         "fingerprint": hex::encode(job.fingerprint()),
@@ -53,7 +54,7 @@ pub(super) fn report(prepared: &Prepared, daemons: Option<&[Member]>) -> Value {
         }),
         "min_count": job.min_count(),
         "min_parties": job.min_parties(),
-        "options": object(numbers.chain(job.spdz_dealer().map(|dealer| ("dealer", json!(dealer))))),
+        "options": object(job.options().into_iter().map(option)),
         "paired": plan.pairings().iter().map(|class| names(plan, class)).collect::<Vec<_>>(),
         "all": object(plan.concatenations().map(|(column, parties)| (column, names(plan, parties)))),
         "let": plan.lets().iter().map(definition).collect::<Vec<_>>(),
@@ -71,8 +72,8 @@ pub(super) fn report(prepared: &Prepared, daemons: Option<&[Member]>) -> Value {
         "cpu_seconds": expected.map(|expected| expected.daemons.cpu_time.as_secs().max(1)),
         "round_trips": cost.as_ref().map(|cost| cost.round_trips),
         "estimate": expected.as_ref().map(estimate::json),
-        "other_protocols": alternatives(prepared, true),
-        "other_protocols_not_in_this_build": alternatives(prepared, false),
+        "other_protocols": built,
+        "other_protocols_not_in_this_build": not_built,
     })
 }
 
@@ -109,7 +110,7 @@ fn merged(mut first: Value, second: Value) -> Value {
 
 /// Bounds are strings, since they can have more digits than most readers of JSON keep.
 fn column(column: &Column) -> Value {
-    let mut entry = json!({"name": column.name, "header": header(column)});
+    let mut entry = json!({"name": column.name, "header": column.heading()});
     if let Some([min, max]) = bounds(column) {
         entry["min"] = min.into();
         entry["max"] = max.into();

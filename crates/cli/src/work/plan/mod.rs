@@ -4,6 +4,7 @@ mod estimate;
 mod json;
 mod sections;
 
+use std::cell::OnceCell;
 use std::io::{self, Write};
 use std::path::Path;
 use std::sync::Arc;
@@ -19,13 +20,15 @@ use crate::Result;
 pub struct Description {
     job: Arc<Prepared>,
     daemons: Option<Vec<Member>>,
+    /// Those about privacy and about running it, which the text and the page share.
+    sections: OnceCell<[Vec<Section>; 2]>,
 }
 
 impl Description {
     /// With a `home`, it names the daemons that the home would use.
     pub fn new(job: Arc<Prepared>, home: Option<&Path>) -> Result<Description> {
         let daemons = home.map(|home| job.daemons(&Home::open(home)?)).transpose()?;
-        Ok(Description { job, daemons })
+        Ok(Description { job, daemons, sections: OnceCell::new() })
     }
 
     /// Writes it for a terminal.
@@ -36,7 +39,7 @@ impl Description {
     /// Writes it as a page.
     pub fn write_page(&self, out: &mut dyn Write) -> io::Result<()> {
         let [privacy, running] = self.sections();
-        plan_page(out, self.job.plan().job(), &privacy, &running)
+        plan_page(out, self.job.plan().job(), privacy, running)
     }
 
     /// It as a program reads it.
@@ -44,15 +47,17 @@ impl Description {
         json::report(&self.job, self.daemons.as_deref())
     }
 
-    fn sections(&self) -> [Vec<Section>; 2] {
-        [privacy(&self.job, self.daemons.as_deref()), sections::running(&self.job)]
+    fn sections(&self) -> &[Vec<Section>; 2] {
+        self.sections.get_or_init(|| {
+            [privacy(&self.job, self.daemons.as_deref()), sections::running(&self.job)]
+        })
     }
 }
 
-fn alternatives(job: &Prepared, built: bool) -> Vec<&'static str> {
-    job.alternatives()
-        .into_iter()
-        .filter(|other| other.1 == built)
-        .map(|(protocol, _)| protocol.name())
-        .collect()
+/// The other protocols that could run the job: those that this build has, and those that it lacks.
+fn alternatives(job: &Prepared) -> [Vec<&'static str>; 2] {
+    let others = job.alternatives();
+    let names =
+        |built| others.iter().filter(move |other| other.1 == built).map(|other| other.0.name());
+    [true, false].map(|built| names(built).collect())
 }

@@ -37,8 +37,8 @@ pub(super) fn running(prepared: &Prepared) -> Vec<Section> {
         sections
             .push(prose("Time and memory, at the most rows", estimate::lines(&estimate, &cost)));
     }
-    let names = |wanted: bool| alternatives(prepared, wanted).join(", ");
-    let others = [("", names(true)), ("not in this build: ", names(false))];
+    let [built, not_built] = alternatives(prepared).map(|names| names.join(", "));
+    let others = [("", built), ("not in this build: ", not_built)];
     let others: Vec<String> = others
         .into_iter()
         .filter(|(_, names)| !names.is_empty())
@@ -77,7 +77,7 @@ fn costs(plan: &Plan, cost: &Cost) -> Vec<String> {
         let most = cost.upload_bytes[members].iter().copied().max().unwrap_or(0);
         format!("{name} {}{each}", size(most))
     };
-    let uploads: Vec<String> = plan::declared(plan.job()).map(upload).collect();
+    let uploads: Vec<String> = plan.job().sections().map(upload).collect();
     vec![
         format!("{}-bit security: {}", cost.security_bits, parameters.join(", ")),
         format!("Upload, at most: {}", uploads.join(", ")),

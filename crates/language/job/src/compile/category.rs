@@ -4,14 +4,14 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;
 
-use hushmath_table::{Kind, fold};
+use hushmath_table::fold;
 
 use super::cell::{Category, Cell, Secret};
 use super::cut::Intervals;
 use super::presence::Presence;
 use super::{Compiler, Operand};
 use crate::error::{Checked, shorten, suggest};
-use crate::graph::{Bounds, NodeId};
+use crate::graph::NodeId;
 use crate::shape::{Column, Part, Shaped};
 use crate::syntax::Comparison;
 
@@ -110,8 +110,7 @@ impl<'job> Compiler<'job> {
                     let both = [self.has_code(category, ours), self.has_code(*other, theirs)];
                     matches.push(self.graph.multiply_all(both));
                 }
-                let same = self.graph.add_all(matches);
-                let same = self.graph.narrow(same, &Bounds::new(0, 1));
+                let same = self.graph.one_of(matches);
                 (same, self.all_present(&[category.presence(), other.presence()]))
             }
             _ => {
@@ -159,10 +158,7 @@ impl<'job> Compiler<'job> {
         match category.labels {
             Labels::Derived(index) => self.derived.list[index].labels.to_vec().into(),
             Labels::Declared { party, column } => {
-                match &self.job.parties[party].schema.columns[column].kind {
-                    Kind::Category { labels } => labels.into(),
-                    Kind::Number { .. } => Cow::default(),
-                }
+                self.job.parties[party].schema.columns[column].labels().into()
             }
         }
     }

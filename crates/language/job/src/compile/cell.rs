@@ -187,11 +187,7 @@ impl Compiler<'_> {
     }
 
     pub(super) fn exponent(&self, value: &Value, span: Span) -> Checked<u32> {
-        let constant = match value {
-            Shaped::Scalar(cell) => self.as_constant(cell),
-            _ => None,
-        };
-        match constant {
+        match self.scalar_constant(value) {
             Some(number) if number.scale == 0 && !number.digits.is_negative() => {
                 number.digits.to_u32().ok_or_else(|| {
                     span.fault(
@@ -301,6 +297,11 @@ impl Compiler<'_> {
     /// The node of the same number with `scale` decimals, which must not be fewer than it has.
     pub(super) fn rescale(&mut self, secret: Secret, scale: u32) -> NodeId {
         self.graph.scale(secret.value, power_of_ten(scale - secret.scale))
+    }
+
+    /// The number that a value is, if it is a single constant.
+    pub(super) fn scalar_constant(&self, value: &Value) -> Option<Decimal> {
+        if let Shaped::Scalar(cell) = value { self.as_constant(cell) } else { None }
     }
 
     pub(super) fn as_constant(&self, cell: &Cell) -> Option<Decimal> {

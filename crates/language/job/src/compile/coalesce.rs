@@ -10,7 +10,7 @@ use super::presence::Presence;
 use super::{Compiler, Value};
 use crate::error::Checked;
 use crate::finish::Step;
-use crate::graph::{Bounds, NodeId};
+use crate::graph::NodeId;
 
 impl Compiler<'_> {
     pub(super) fn present(&mut self, mut arguments: Vec<Value>) -> Checked<Value> {
@@ -99,11 +99,7 @@ impl Compiler<'_> {
             let missing = self.graph.not(present);
             all_missing = self.graph.multiply(all_missing, missing);
         }
-        let one_of = |cases| {
-            let sum = self.graph.add_all(cases);
-            self.graph.narrow(sum, &Bounds::new(0, 1))
-        };
-        let indicators = cases.into_iter().map(one_of).collect();
+        let indicators = cases.into_iter().map(|cases| self.graph.one_of(cases)).collect();
         let lineages = cells.iter().filter_map(Cell::presence).map(|present| present.lineage);
         let present = Presence::of(self.graph.not(all_missing)).with(self.lineages.union(lineages));
         Ok(self.category_of(labels.into(), indicators, None, present))

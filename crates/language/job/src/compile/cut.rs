@@ -16,7 +16,7 @@ use super::subdivide::Argument;
 use super::{Compiler, Value};
 use crate::decimal::power_of_ten;
 use crate::error::Checked;
-use crate::graph::{Bounds, NodeId, Owner};
+use crate::graph::{NodeId, Owner};
 use crate::shape::Shaped;
 use crate::syntax::{Expression, ExpressionKind};
 
@@ -176,8 +176,7 @@ impl Compiler<'_> {
         }
         is_below.push(NodeId::ONE);
         let indicator = |pair: &[NodeId]| {
-            let is_between = self.graph.subtract(pair[1], pair[0]);
-            let is_between = self.graph.narrow(is_between, &Bounds::new(0, 1));
+            let is_between = self.graph.but_not(pair[1], pair[0]);
             self.graph.multiply(is_between, present)
         };
         let indicators = is_below.windows(2).map(indicator).collect();

@@ -137,11 +137,7 @@ impl Compiler<'_> {
 
     /// The fraction of a `quantile`, in billionths.
     fn billionths(&self, Written { value, span, .. }: &Written) -> Checked<u32> {
-        let constant = match value {
-            Shaped::Scalar(cell) => self.as_constant(cell),
-            _ => None,
-        };
-        let Some(p) = constant.filter(|p| p.scale <= QUANTILE_DECIMALS) else {
+        let Some(p) = self.scalar_constant(value).filter(|p| p.scale <= QUANTILE_DECIMALS) else {
             return Err(span.fault(
                 format!(
                     "the fraction of `quantile` must be one constant with at most {QUANTILE_DECIMALS} decimals"

@@ -11,7 +11,7 @@ use std::collections::HashMap;
 use super::Compiler;
 use super::cell::Secret;
 use super::lineage::Lineage;
-use crate::graph::{Bounds, EqualityProver, Graph, NodeId};
+use crate::graph::{EqualityProver, NodeId};
 use crate::syntax::Operator;
 
 /// When a cell has a value. Its two nodes are 1 or 0, and are the same node unless `and`, `or` or `if` is behind the cell.
@@ -107,7 +107,7 @@ impl Compiler<'_> {
                 true => [graph.multiply_all(trues), graph.any(falses)],
                 false => [graph.any(trues), graph.multiply_all(falses)],
             };
-            present.exact = one_of(graph, [is_true, is_false]);
+            present.exact = graph.one_of([is_true, is_false]);
             self.logic.truths.insert([value, present.exact], is_true);
             self.logic.truths.insert([graph.not(value), present.exact], is_false);
         }
@@ -128,7 +128,7 @@ impl Compiler<'_> {
                 self.graph.multiply(is_true, then.exact),
                 self.graph.multiply(is_false, otherwise.exact),
             ];
-            present.exact = one_of(&mut self.graph, taken);
+            present.exact = self.graph.one_of(taken);
         }
         present
     }
@@ -169,10 +169,4 @@ impl Compiler<'_> {
         let known = self.logic.truths.get(&[value, present]).copied();
         known.unwrap_or_else(|| self.graph.multiply(value, present))
     }
-}
-
-/// Like [`Graph::any`] but without a product, for conditions that never hold together.
-fn one_of(graph: &mut Graph, conditions: [NodeId; 2]) -> NodeId {
-    let sum = graph.add_all(conditions);
-    graph.narrow(sum, &Bounds::new(0, 1))
 }

@@ -6,7 +6,7 @@
 
 use super::Compiler;
 use super::subdivide::Selection;
-use crate::graph::{Bounds, NodeId};
+use crate::graph::NodeId;
 
 /// The rows of an outer cell that lie in no shown inner cell.
 #[derive(Clone, Copy)]
@@ -126,8 +126,7 @@ impl Compiler<'_> {
         // in no cell at all, and at least those with no row in a shown cell.
         let knows_shown = self.is_local(party, cells.iter().map(|cell| cell.is_large));
         let inside = self.in_any(cells, knows_shown);
-        let outside = self.graph.subtract(weight, inside);
-        let outside = self.graph.narrow(outside, &Bounds::new(0, 1));
+        let outside = self.graph.but_not(weight, inside);
         let outside = self.keys_in(space, outside, unit);
         let unshown = match knows_shown {
             true => outside,
@@ -143,8 +142,7 @@ impl Compiler<'_> {
             false => cell.weight,
         };
         let weights: Vec<NodeId> = cells.iter().map(weight).collect();
-        let sum = self.graph.add_all(weights);
-        self.graph.narrow(sum, &Bounds::new(0, 1))
+        self.graph.one_of(weights)
     }
 
     /// The party of a space that repeats keys, if it can compute all of `weights` by itself.

@@ -14,7 +14,6 @@ use super::{Compiler, Value};
 use crate::decimal::MAX_DIGITS;
 use crate::error::{Checked, Span};
 use crate::finish::{Step, StepId};
-use crate::shape::Shaped;
 use crate::syntax::{Call, Expression};
 
 impl Compiler<'_> {
@@ -120,11 +119,8 @@ impl Compiler<'_> {
 
     /// The second argument of `round`.
     fn decimals(&mut self, argument: &Expression) -> Checked<i32> {
-        let constant = match self.evaluate(argument)? {
-            Shaped::Scalar(cell) => self.as_constant(&cell),
-            _ => None,
-        };
-        let whole = constant.filter(|number| number.scale == 0);
+        let value = self.evaluate(argument)?;
+        let whole = self.scalar_constant(&value).filter(|number| number.scale == 0);
         let decimals = whole.and_then(|number| number.digits.to_i32());
         decimals.filter(|decimals| decimals.unsigned_abs() <= MAX_DIGITS).ok_or_else(|| {
             argument.span.fault(

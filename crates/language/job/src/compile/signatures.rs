@@ -1,5 +1,7 @@
 //! The language's functions: their names, and the arguments that each takes.
 
+use hushmath_text::counted;
+
 use super::aggregate::Aggregate;
 use super::cut::Period;
 use super::inference::MAX_TERMS;
@@ -94,8 +96,7 @@ pub(super) fn resolve(call: &Call, span: Span) -> Checked<Function> {
     };
     let count = call.arguments.len();
     if !(least..=most).contains(&count) {
-        let cause =
-            format!("`{name}` cannot take {count} argument{}", if count == 1 { "" } else { "s" });
+        let cause = format!("`{name}` cannot take {}", counted(count as u64, "argument"));
         return Err(span.fault(cause, format!("call it as {example}")));
     }
     for (index, (key, _)) in call.named.iter().enumerate() {

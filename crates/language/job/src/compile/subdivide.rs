@@ -16,7 +16,7 @@ use super::lineage::Lineage;
 use super::presence::Presence;
 use super::withhold::CoveredCell;
 use crate::error::{Checked, Span};
-use crate::graph::{Bounds, NodeId, Op};
+use crate::graph::{NodeId, Op};
 use crate::shape::{Axis, Part};
 
 /// The rows that a `count`, `sum`, `mean`, `var`, `stddev` or `ttest` runs over.
@@ -364,8 +364,7 @@ impl Compiler<'_> {
         let rest = self.graph.subtract(total, shown);
         let least = self.graph.constant(self.job.min_count());
         let (is_few, is_none) = (self.graph.less(rest, least), self.graph.less(rest, NodeId::ONE));
-        let is_small = self.graph.subtract(is_few, is_none);
-        let is_small = self.graph.narrow(is_small, &Bounds::new(0, 1));
+        let is_small = self.graph.but_not(is_few, is_none);
         self.graph.not(is_small)
     }
 

@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use hushmath_table::{Column, Content, Kind, SurveyColumn, day_text, fold, parse_day};
+use hushmath_table::{Column, Content, Kind, MAX_DIGITS, SurveyColumn, day_text, fold, parse_day};
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 
 use crate::decimal::power_of_ten;
-use crate::file::MAX_BOUND_DIGITS;
 
 const LONGEST_IDENTIFIER: usize = 60;
 
@@ -160,9 +159,9 @@ impl Extent {
     fn rounded_outward(self) -> Kind {
         let reach =
             if self.is_flag() { 1.into() } else { generous_power_of_ten(&self.magnitude.into()) };
-        let spare_digits = MAX_BOUND_DIGITS.saturating_sub(reach.to_string().len() as u32);
+        let spare_digits = MAX_DIGITS.saturating_sub(reach.to_string().len() as u32);
         let decimals = self.decimals.min(spare_digits);
-        let widest = 10i128.pow(MAX_BOUND_DIGITS) - 1;
+        let widest = 10i128.pow(MAX_DIGITS) - 1;
         let max = (reach * power_of_ten(decimals)).to_i128().map_or(widest, |max| max.min(widest));
         let round = self.round || decimals < self.decimals;
         Kind::number(if self.negative { -max } else { 0 }, max, decimals, round)

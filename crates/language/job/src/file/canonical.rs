@@ -5,8 +5,10 @@
 use hushmath_table::{Column, Kind, Schema};
 use sha2::{Digest, Sha256};
 
-use super::{Definition, Group, Job, Party};
-use crate::decimal::decimal_text;
+use super::{Definition, Job};
+
+/// The line of a canonical form that says that a job under `spdz` has no dealer.
+pub const NO_DEALER: &str = "options.dealer = false";
 
 pub(super) fn write(job: &Job, min_count: u64, dealer: bool) -> String {
     let mut lines = vec![
@@ -28,16 +30,17 @@ pub(super) fn write(job: &Job, min_count: u64, dealer: bool) -> String {
     lines.extend(job.threshold.map(|(count, _)| format!("options.threshold = {count}")));
     // A job with a dealer has no line, which is how stored jobs that have one are written.
     let has_no_dealer = job.spdz_dealer().is_some() && !dealer;
-    lines.extend(has_no_dealer.then(|| "options.dealer = false".to_owned()));
-    for (party, group) in sections(job) {
-        let section = match group {
-            Some(group) => {
-                let members = job.parties[group.members()].iter().map(|member| member.name.clone());
-                let members: Vec<_> = members.collect();
-                lines.push(format!("groups.{}.members = {}", group.name(), list(&members)));
-                format!("groups.{}", group.name())
+    lines.extend(has_no_dealer.then(|| NO_DEALER.to_owned()));
+    for (name, members) in job.sections() {
+        let party = &job.parties[members.start];
+        let section = match job.group_of(members.start) {
+            Some(_) => {
+                let members: Vec<_> =
+                    job.parties[members].iter().map(|member| member.name.clone()).collect();
+                lines.push(format!("groups.{name}.members = {}", list(&members)));
+                format!("groups.{name}")
             }
-            None => format!("parties.{}", party.name),
+            None => format!("parties.{name}"),
         };
         let schema = &party.schema;
         lines.push(format!("{section}.min_rows = {}", schema.min_rows));
@@ -61,10 +64,10 @@ pub(super) fn write(job: &Job, min_count: u64, dealer: bool) -> String {
 pub(super) fn fingerprint(job: &Job) -> [u8; 32] {
     let mut hasher = Sha256::new_with_prefix("hushmath job fingerprint 1\n");
     hasher.update(job.canonical());
-    for (party, _) in sections(job) {
+    for (_, members) in job.sections() {
+        let party = &job.parties[members.start];
         for column in &party.schema.columns {
-            let (name, header) =
-                (key(&column.name), column.header.as_ref().unwrap_or(&column.name));
+            let (name, header) = (key(&column.name), column.heading());
             hasher.update(format!("headers.{}.{name} = {}\n", party.name, toml_string(header)));
             for text in &column.missing {
                 hasher.update(format!("missing = {}\n", toml_string(text)));
@@ -84,14 +87,6 @@ pub(super) fn fingerprint(job: &Job) -> [u8; 32] {
     hasher.finalize().into()
 }
 
-/// Each party that is declared by itself, and each group with its first member.
-fn sections(job: &Job) -> impl Iterator<Item = (&Party, Option<&Group>)> {
-    job.parties.iter().enumerate().filter_map(|(index, party)| match job.group_of(index) {
-        Some(group) if group.members().start != index => None,
-        group => Some((party, group)),
-    })
-}
-
 pub(super) fn declarations(schema: &Schema) -> Vec<String> {
     let columns = schema
         .columns
@@ -108,12 +103,9 @@ pub(super) fn declarations(schema: &Schema) -> Vec<String> {
 pub(crate) fn declaration(column: &Column) -> String {
     let mut fields = match &column.kind {
         Kind::Category { labels } => vec![format!("values = {}", list(labels))],
-        &Kind::Number { min, max, decimals, round, date, .. } => {
-            let bound = |value: i128| match date {
-                true => column.shown(value),
-                false => decimal_text(value, decimals),
-            };
-            let mut fields = vec![format!("min = {}", bound(min)), format!("max = {}", bound(max))];
+        &Kind::Number { min, max, decimals, round, .. } => {
+            let [min, max] = [min, max].map(|bound| column.shown(bound));
+            let mut fields = vec![format!("min = {min}"), format!("max = {max}")];
             fields.extend((decimals > 0).then(|| format!("decimals = {decimals}")));
             fields.extend(round.then(|| "round = true".to_owned()));
             fields

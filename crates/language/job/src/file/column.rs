@@ -2,18 +2,15 @@
 
 use std::collections::HashSet;
 
-use hushmath_table::{Column, Kind, fold, parse_day};
+use hushmath_table::{Column, Kind, MAX_DECIMALS, MAX_DIGITS, fold, parse_day};
 use hushmath_text::toml_file::{Field, Section};
 use num_traits::ToPrimitive;
 use toml::de::DeValue;
 
-use super::MAX_BOUND_DIGITS;
 use super::fields::{FieldExt, SectionExt};
 use super::read::check_identifier;
 use crate::decimal::power_of_ten;
 use crate::error::{Checked, shorten};
-
-const MAX_DECIMALS: u64 = 18;
 
 pub(super) fn read(field: Field<'_>) -> Checked<Column> {
     check_identifier(
@@ -70,7 +67,7 @@ fn spellings(section: &Section<'_>, column: &mut Column) -> Checked<()> {
 
 fn number(section: &Section<'_>) -> Checked<Kind> {
     let decimals =
-        section.get("decimals").map_or(Ok(0), |field| field.whole(0, MAX_DECIMALS))? as u32;
+        section.get("decimals").map_or(Ok(0), |field| field.whole(0, MAX_DECIMALS.into()))? as u32;
     let bound = |key: &str| {
         let field = section
             .require(key, r#"{ min = 0, max = 100 }, or { values = ["yes", "no"] } for labels"#)?;
@@ -83,12 +80,11 @@ fn number(section: &Section<'_>) -> Checked<Kind> {
             ));
         };
         let scaled = (number.digits * power_of_ten(shift)).to_i128();
-        match scaled.filter(|scaled| scaled.unsigned_abs() < 10u128.pow(MAX_BOUND_DIGITS)) {
+        match scaled.filter(|scaled| scaled.unsigned_abs() < 10u128.pow(MAX_DIGITS)) {
             Some(scaled) => Ok((scaled, field.span())),
             None => {
-                let cause = format!(
-                    "`{key}` passes the limit of {MAX_BOUND_DIGITS} digits, decimals included"
-                );
+                let cause =
+                    format!("`{key}` passes the limit of {MAX_DIGITS} digits, decimals included");
                 Err(field.span().fault(cause, "narrow the range or declare fewer decimals"))
             }
         }

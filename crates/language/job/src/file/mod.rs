@@ -19,9 +19,6 @@ use crate::limits::{MAX_CANONICAL_BYTES, MAX_FILE_BYTES};
 use crate::syntax::{Expression, KEY};
 use crate::{Error, Protocol};
 
-/// With this many digits, decimals included, a value fits 128 bits.
-pub(crate) const MAX_BOUND_DIGITS: u32 = 36;
-
 const MKBFV_PROXIES: u64 = 2;
 pub(crate) const DEFAULT_MIN_COUNT: u64 = 5;
 const MAX_MIN_COUNT: u64 = 1_000_000;
@@ -165,8 +162,7 @@ impl Job {
     /// and the default makes it another job.
     #[doc(hidden)]
     pub fn canonical_without_withholding(&self) -> Option<String> {
-        let by_default = self.stated_min_count.is_none() && self.min_count() > 1;
-        by_default.then(|| {
+        self.withholds_by_default().then(|| {
             self.written
                 .without_withholding
                 .get_or_init(|| canonical::write(self, 1, self.dealer))
@@ -175,14 +171,14 @@ impl Job {
     }
 
     /// The canonical forms that the job would have with `dealer = true`, if its file states no
-    /// `dealer` and the default makes it another job. If it states no `min_count` either, one of them
+    /// `dealer` and the default makes it another job. If the same holds of `min_count`, one of them
     /// has a count of 1.
     #[doc(hidden)]
     pub fn canonicals_with_dealer(&self) -> Vec<String> {
         let by_default = self.stated_dealer.is_none() && self.spdz_dealer() == Some(false);
+        let without_withholding = self.withholds_by_default().then_some(1);
         let counts =
-            [self.min_count()].into_iter().chain(self.stated_min_count.is_none().then_some(1));
-        let counts = counts.filter(|_| by_default);
+            [self.min_count()].into_iter().chain(without_withholding).filter(|_| by_default);
         counts.map(|count| canonical::write(self, count, true)).collect()
     }
 
@@ -230,6 +226,15 @@ impl Job {
         self.groups.get(index).filter(|group| group.members.contains(&party))
     }
 
+    /// Each group and each party outside one, with its name and the indices of the parties that it declares.
+    #[doc(hidden)]
+    pub fn sections(&self) -> impl Iterator<Item = (&str, Range<usize>)> {
+        self.parties.iter().enumerate().filter_map(|(index, party)| match self.group_of(index) {
+            Some(group) => (group.members.start == index).then(|| (group.name(), group.members())),
+            None => Some((party.name(), index..index + 1)),
+        })
+    }
+
     /// Who learns the outputs, in alphabetical order.
     pub fn receivers(&self) -> &[String] {
         &self.receivers
@@ -269,11 +274,14 @@ impl Job {
         *self.written.fingerprint.get_or_init(|| canonical::fingerprint(self))
     }
 
-    /// The numeric options that the job's protocol uses, each with its value.
-    pub fn options(&self) -> Vec<(&'static str, usize)> {
+    /// The options that the job's protocol uses, each with its value as TOML and JSON write it.
+    #[doc(hidden)]
+    pub fn options(&self) -> Vec<(&'static str, String)> {
+        let proxies = ("proxies", self.proxies().to_string());
         match self.protocol {
-            Protocol::Mkbfv => vec![("proxies", self.proxies()), ("threshold", self.threshold())],
-            Protocol::She => vec![("proxies", self.proxies())],
+            Protocol::Mkbfv => vec![proxies, ("threshold", self.threshold().to_string())],
+            Protocol::She => vec![proxies],
+            Protocol::Spdz => vec![("dealer", self.dealer.to_string())],
             _ => Vec::new(),
         }
     }
@@ -287,9 +295,9 @@ impl Job {
         let used = self.options();
         let unused = [("proxies", self.proxies), ("threshold", self.threshold)]
             .into_iter()
-            .filter(|(option, _)| used.iter().all(|(name, _)| name != option))
             .map(|(option, given)| (option, given.map(|(_, span)| span)))
-            .chain([("dealer", self.stated_dealer.filter(|_| self.spdz_dealer().is_none()))]);
+            .chain([("dealer", self.stated_dealer)])
+            .filter(|(option, _)| used.iter().all(|(name, _)| name != option));
         let options = unused.filter_map(|(option, given)| {
             let text = format!("protocol {} does not use the option `{option}`", self.protocol);
             Some(warn(given?, text))
@@ -302,6 +310,11 @@ impl Job {
         let exact = self.exact_keys.filter(|_| !self.aligns_by_join());
         let exact = exact.map(|(_, span)| warn(span, text.to_owned()));
         idle.into_iter().chain(exact).chain(options).collect()
+    }
+
+    /// Whether the job withholds small groups though its file states no `min_count`.
+    fn withholds_by_default(&self) -> bool {
+        self.stated_min_count.is_none() && self.min_count() > 1
     }
 
     /// The place of `align = "join"`, if the job has it.

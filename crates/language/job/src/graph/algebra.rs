@@ -48,6 +48,18 @@ impl Graph {
         self.not(none)
     }
 
+    /// Like [`Graph::any`] but without a product, for conditions that never hold together.
+    pub(crate) fn one_of(&mut self, conditions: impl IntoIterator<Item = NodeId>) -> NodeId {
+        let sum = self.add_all(conditions);
+        self.narrow(sum, &Bounds::new(0, 1))
+    }
+
+    /// A node that is 1 where `condition` holds and `narrower`, which must imply it, does not.
+    pub(crate) fn but_not(&mut self, condition: NodeId, narrower: NodeId) -> NodeId {
+        let difference = self.subtract(condition, narrower);
+        self.narrow(difference, &Bounds::new(0, 1))
+    }
+
     pub(crate) fn select(&mut self, condition: NodeId, then: NodeId, otherwise: NodeId) -> NodeId {
         let gap = self.subtract(then, otherwise);
         let step = self.multiply(condition, gap);

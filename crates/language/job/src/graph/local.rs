@@ -7,22 +7,13 @@ use std::sync::Arc;
 use num_bigint::BigInt;
 use num_traits::{One, Signed, Zero};
 
-use super::{BUDGET, Bounds, Graph, NODE_COST, NodeId, Op, Owner};
+use super::{BUDGET, Bounds, Graph, NODE_COST, NodeId, Op};
 use crate::formula::{LocalFunction, OperandRange};
 
 impl Graph {
-    /// How many of the ascending `breaks` are at most `id`. A party finds that by a binary search,
-    /// while the joint step would need a test for each break.
+    /// How many of the ascending `breaks` are at most `id`, which one party must be able to compute.
+    /// It finds that by a binary search, while the joint step would need a test for each break.
     pub(crate) fn bucket(&mut self, id: NodeId, breaks: &[BigInt]) -> NodeId {
-        if self.node(id).owner == Owner::Joint {
-            let reached = |next: &BigInt| {
-                let next = self.constant(next.clone());
-                let is_below = self.less(id, next);
-                self.not(is_below)
-            };
-            let reached: Vec<NodeId> = breaks.iter().map(reached).collect();
-            return self.add_all(reached);
-        }
         self.spend(breaks.len() as u64);
         let function = LocalFunction::bucket(breaks);
         let Bounds { least, most } = self.bounds(id).clone();

@@ -186,7 +186,7 @@ impl<'a> Requirements<'a> {
                 remedy: "narrow the ranges, or use fewer decimals, rows or factors",
             });
         }
-        let (count, who) = match capacity.receivers_compute {
+        let (count, who) = match protocol.has_players() {
             true => (self.job.participants().count(), "parties and receivers"),
             false => (self.job.parties.len(), "parties"),
         };

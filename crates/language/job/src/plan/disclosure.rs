@@ -21,10 +21,7 @@ pub struct Disclosure {
     pub operands: Vec<String>,
     /// Which rows each aggregate behind it covers, in a job with `align = "join"`.
     pub covers: Vec<Coverage>,
-    /// Whether `exposures` has [`Exposure::EveryRow`].
-    pub row_by_row: bool,
-    /// Whether `exposures` has [`Exposure::SmallGroups`].
-    pub selects_rows: bool,
+
     /// The ways in which its value or its operands can expose single rows.
     pub exposures: Vec<Exposure>,
     /// Whether the job's `min_count` can withhold it, or a part of it.
@@ -72,8 +69,7 @@ impl Plan {
                 },
                 operands: output.revealed.operands.iter().map(|text| text.to_string()).collect(),
                 covers: output.revealed.coverage.iter().map(|rows| Coverage::clone(rows)).collect(),
-                row_by_row: exposures.contains(&Exposure::EveryRow),
-                selects_rows: exposures.contains(&Exposure::SmallGroups),
+
                 exposures: exposures.into_iter().collect(),
                 can_be_withheld,
                 is_always_withheld,

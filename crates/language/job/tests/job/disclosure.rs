@@ -1,5 +1,6 @@
 //! What `plan` says that receivers learn, and that they are given no more.
 
+use hushmath_job::Exposure;
 use hushmath_job::circuit::Order;
 
 use crate::{FILES, comparing, job, joint, plan, showing_all, tables};
@@ -71,7 +72,14 @@ fn shapes_small_groups_and_pairings_are_told_in_the_order_of_the_file() {
     let disclosures = plan.disclosures();
     let told: Vec<_> = (disclosures.iter())
         .map(|told| {
-            (&*told.name, &*told.expression, told.shape, told.row_by_row, told.selects_rows)
+            let has = |exposure| told.exposures.contains(&exposure);
+            (
+                &*told.name,
+                &*told.expression,
+                told.shape,
+                has(Exposure::EveryRow),
+                has(Exposure::SmallGroups),
+            )
         })
         .collect();
     let expected = [

@@ -141,7 +141,10 @@ fn the_receiver_gets_nothing_of_a_formula_s_operands() {
         assert_eq!(opened(&job(expression)), [63 + 113 + 45], "{expression}");
         assert!(operands(expression).is_empty(), "{expression}");
         let plan = plan(&not_comparing(&job(expression)));
-        assert!(!plan.rows_are_public(0) && !plan.disclosures()[0].row_by_row, "{expression}");
+        assert!(
+            !plan.rows_are_public(0) && !plan.disclosures()[0].exposures.contains(&EveryRow),
+            "{expression}"
+        );
     }
 }
 
@@ -166,8 +169,8 @@ fn a_definition_can_serve_both_a_party_and_the_receiver() {
     let text = job("sum(round(ratio, 1))\nz = 'ratio'\n[let]\nratio = 'a.x / a.gap'");
     assert_eq!(show(&run(&text, &FILES)[0].1), "0.9");
     let disclosures = plan(&text).disclosures();
-    assert!(disclosures[0].operands.is_empty() && !disclosures[0].row_by_row);
-    assert!(disclosures[1].operands.len() == 2 && disclosures[1].row_by_row);
+    assert!(disclosures[0].operands.is_empty() && !disclosures[0].exposures.contains(&EveryRow));
+    assert!(disclosures[1].operands.len() == 2 && disclosures[1].exposures.contains(&EveryRow));
 }
 
 #[test]

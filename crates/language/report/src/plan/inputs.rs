@@ -2,31 +2,18 @@
 
 use std::ops::Range;
 
-use hushmath_job::{Job, Plan, legible, legible_name, legible_quoted};
+use hushmath_job::{Plan, legible, legible_name, legible_quoted};
 use hushmath_table::{Column, Kind};
 use hushmath_text::counted;
 
 use crate::outline::{Item, Section};
 
 pub(super) fn section(plan: &Plan) -> Section {
-    let parties = declared(plan.job()).map(|(name, members)| contribution(plan, name, members));
+    let parties = plan.job().sections().map(|(name, members)| contribution(plan, name, members));
     Section::new(
         "What each party brings",
         parties.chain(row_notes(plan).into_iter().map(Item::prose)),
     )
-}
-
-/// Each group and each party outside one, with its name and the indices of the parties that it declares.
-pub fn declared(job: &Job) -> impl Iterator<Item = (&str, Range<usize>)> {
-    job.parties().iter().enumerate().filter_map(|(index, party)| match job.group_of(index) {
-        Some(group) => (group.members().start == index).then(|| (group.name(), group.members())),
-        None => Some((party.name(), index..index + 1)),
-    })
-}
-
-/// The header that a column is read from, whether or not the job gives one.
-pub fn header(column: &Column) -> &str {
-    column.header.as_ref().unwrap_or(&column.name)
 }
 
 /// The least and the greatest value that a column may have, unless it is a category.
@@ -114,7 +101,7 @@ fn declarations(plan: &Plan, party: usize, name: &str) -> Vec<Item> {
     let key = (!schema.key.is_empty())
         .then(|| format!("Its key is read from {}.", quoted_list(&schema.key)));
     let column = |column: &Column| {
-        Item::line(format!(" is read from {}: {}", legible_quoted(header(column)), cells(column)))
+        Item::line(format!(" is read from {}: {}", legible_quoted(column.heading()), cells(column)))
             .about(format!("{name}.{}", legible(&column.name)))
             .with(spellings(column).into_iter().map(Item::line))
     };

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 
 use hushmath_job::{Coverage, Disclosure, Job, Let, Plan, legible, legible_name};
 
-pub use self::inputs::{bounds, declared, header, names, spellings};
+pub use self::inputs::{bounds, names, spellings};
 pub use self::warnings::{Warning, Wording, warnings, wording};
 use crate::outline::{Item, Section, quotation};
 
@@ -52,7 +52,7 @@ fn settings(job: &Job) -> Vec<String> {
         format!("min_parties = {quorum}: a receiver can close the job once so many have submitted. Every party and receiver can see who submits, replaces or withdraws, and when")
     });
     let options = job.options().into_iter().map(|(option, value)| format!("{option} = {value}"));
-    let options = options.chain(job.spdz_dealer().map(|dealer| format!("dealer = {dealer}")));
+
     align.into_iter().chain(exact_keys).chain(min_count).chain(min_parties).chain(options).collect()
 }
 

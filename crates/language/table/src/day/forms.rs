@@ -1,10 +1,12 @@
 //! The ways in which a day is written. A time of day may follow any of them, and is ignored with
 //! its zone, so the day is the one that the cell shows.
 
-use std::ops::{Range, RangeInclusive};
+use std::ops::RangeInclusive;
 
 use chrono::format::{Parsed, StrftimeItems, parse_and_remainder};
 use chrono::{Datelike, NaiveDate, NaiveTime};
+
+use crate::date::YEARS;
 
 /// The `format` of a spreadsheet's serial numbers.
 pub(super) const EXCEL: &str = "excel";
@@ -54,15 +56,6 @@ pub(crate) fn plain(text: &str) -> Option<i128> {
         let text = tidy(text)?;
         WITH_MONTH_NAME.iter().find_map(|format| with_full_year(&text, format))
     })
-}
-
-/// The day of a date cell that starts like `2024-01-31`. It is a fast path for [`plain`].
-pub(super) fn iso_start(text: &str) -> Option<i128> {
-    let [_, _, _, _, b'-', _, _, b'-', _, _, ..] = text.as_bytes() else { return None };
-    let part =
-        |place: Range<usize>| text.get(place)?.parse::<u16>().ok().filter(|&number| number > 0);
-    let day = NaiveDate::from_ymd_opt(part(0..4)?.into(), part(5..7)?.into(), part(8..10)?.into())?;
-    Some(day.to_epoch_days().into())
 }
 
 pub(super) fn with_full_year(text: &str, format: &str) -> Option<i128> {
@@ -142,7 +135,7 @@ fn day(fields: &Parsed, text: &str) -> Option<i128> {
     // `%Y` would take the last digits of `31/01/24` for the year 24.
     let is_short =
         fields.year().is_some_and(|year| year < 1000 && !text.contains(&format!("{year:04}")));
-    ((1..=9999).contains(&day.year()) && !is_short).then(|| day.to_epoch_days().into())
+    (YEARS.contains(&day.year()) && !is_short).then(|| day.to_epoch_days().into())
 }
 
 /// Whether what follows a day is a time, with no more digits after it than a zone's offset has.

@@ -11,6 +11,7 @@ use hushmath_text::quoted;
 
 pub(crate) use self::forms::{is_format, plain};
 pub(crate) use self::order::Order;
+use crate::date::parse_day;
 use crate::error::Message;
 use crate::row::{Cell, CellKind};
 use crate::{Column, Kind, number};
@@ -42,7 +43,7 @@ impl DayReader {
     pub(crate) fn read(&mut self, cell: &Cell<'_>, text: &str) -> Option<i128> {
         if matches!(cell.kind, CellKind::Date { .. }) {
             self.order.add_date_cell();
-            return forms::iso_start(text).or_else(|| plain(text));
+            return text.get(..10).and_then(parse_day).or_else(|| plain(text));
         } else if cell.kind == CellKind::Instant {
             return None;
         }

@@ -7,6 +7,7 @@ use half::f16;
 use num_bigint::BigInt;
 
 use super::zone::Zone;
+use crate::date::YEARS;
 use crate::row::{CellKind, Row, Span};
 use crate::scaled::{Scaled, spell};
 
@@ -248,7 +249,7 @@ impl Block {
     #[inline]
     fn put_day(&mut self, days: i64) -> Option<()> {
         let day = NaiveDate::from_epoch_days(days.try_into().ok()?)?;
-        let year = u32::try_from(day.year()).ok().filter(|year| (1..=9999).contains(year))?;
+        let year = YEARS.contains(&day.year()).then(|| day.year().unsigned_abs())?;
         self.bytes.extend([year / 100, year % 100].map(pair).as_flattened());
         self.put_pairs(&[(b'-', day.month()), (b'-', day.day())]);
         Some(())

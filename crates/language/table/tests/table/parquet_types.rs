@@ -162,7 +162,7 @@ fn a_fault_names_its_row_and_column() {
     let error = Table::read(&source, &schema([number("pay", 0)])).unwrap_err();
     assert_says(&error, &["in.parquet, row 2 (counting from 1), column 2 (\"Pay\"): the value is"]);
     let fault = &error.faults()[0];
-    assert_eq!((fault.input(), fault.unit(), fault.header()), ("in.parquet", "row", Some("Pay")));
+    assert_eq!((fault.input(), fault.header()), ("in.parquet", Some("Pay")));
     assert_eq!((fault.line(), fault.column()), (Some(2), Some(2)));
     assert!(fault.message().starts_with("the value is missing"));
 

@@ -13,7 +13,7 @@ use super::AuditRecord;
 
 const VERSION: u32 = 1;
 
-#[derive(Deserialize, PartialEq, Serialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 struct Record {
     version: u32,
@@ -22,7 +22,7 @@ struct Record {
     logs: Vec<Log>,
 }
 
-#[derive(Deserialize, PartialEq, Serialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 struct Job {
     name: String,
@@ -31,7 +31,7 @@ struct Job {
     definition: Vec<String>,
 }
 
-#[derive(Deserialize, PartialEq, Serialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 struct Entry {
     name: String,
@@ -39,7 +39,7 @@ struct Entry {
     key: String,
 }
 
-#[derive(Deserialize, PartialEq, Serialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 struct Log {
     daemon: String,
@@ -49,7 +49,7 @@ struct Log {
     signature: String,
 }
 
-#[derive(Deserialize, PartialEq, Serialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 struct Ending {
     state: String,
@@ -58,7 +58,7 @@ struct Ending {
     cancellation: Option<Event>,
 }
 
-#[derive(Deserialize, PartialEq, Serialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 struct Event {
     event: String,
@@ -67,7 +67,7 @@ struct Event {
     statement: Option<Statement>,
 }
 
-#[derive(Deserialize, PartialEq, Serialize)]
+#[derive(Deserialize, Serialize)]
 #[serde(deny_unknown_fields)]
 struct Statement {
     signed_at: Option<String>,
@@ -134,7 +134,11 @@ impl Record {
         let founders = members.iter().filter(|member| !is_invited(&job, member));
         let members = founders.map(roster::public_member).collect();
         let logs = self.logs.iter().map(|log| log.read(&keys)).collect();
-        AuditRecord::checked(&Definition { job: canonical, members, ..Definition::default() }, logs)
+        AuditRecord::checked(
+            job,
+            &Definition { job: canonical, members, ..Definition::default() },
+            logs,
+        )
     }
 }
 

@@ -41,11 +41,13 @@ pub struct AuditedEvent {
 }
 
 impl AuditRecord {
-    /// Checks the logs of the job that has this definition.
-    pub(crate) fn checked(definition: &Definition, logs: Vec<Log>) -> Result<AuditRecord> {
-        let (job, mut members) =
-            (Job::from_canonical(&definition.job)?, roster::members(definition)?);
-        let id = roster::id_of(definition);
+    /// Checks the logs of a job, whose `definition` has its canonical form and its members.
+    pub(crate) fn checked(
+        job: Job,
+        definition: &Definition,
+        logs: Vec<Log>,
+    ) -> Result<AuditRecord> {
+        let (id, mut members) = (roster::id_of(definition), roster::members(definition)?);
         let coordinators = coordinators(&job, &members)?;
         if coordinators.len() != logs.len() {
             return Err(Error::invalid(

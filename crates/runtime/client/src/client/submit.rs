@@ -132,7 +132,7 @@ impl Client {
         if !status.input_tag.is_empty() && (!self.replaces || declared.dataset().is_some()) {
             return Err(Error::changed_input(declared));
         }
-        match Attendance::from(status).missing_inputs(job).is_empty() {
+        match Attendance::from(status).has_final_inputs(job) {
             true => Err(Error::late_input(job, &self.name)),
             false => Ok(()),
         }

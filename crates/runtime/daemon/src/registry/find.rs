@@ -53,9 +53,7 @@ impl Registry {
             network.by_key(&member.key).is_some_and(|entry| entry.key != member.key)
         };
         let Some(outdated) = roster.members.iter().find(is_former) else { return Ok(()) };
-        let players = roster.all(Role::Player).map(|player| player.name.clone()).collect();
-        let request = FindRequest { slot: roster.name_key.into(), players };
-        match self.find_definition_anywhere(opener, request) {
+        match self.find_definition_anywhere(opener, roster.find_request()) {
             Ok(open) if roster::id_of(&open) == roster.id => Ok(()),
             Err(error) if !is_unknown(&error) => Err(error),
             _ => Err(Error::invalid(format!(
@@ -78,9 +76,8 @@ impl Registry {
         let is_caller = |member: &Member| {
             member.name == caller.name && caller.keys().any(|key| key == member.key)
         };
-        let is_invited =
-            self.held.read().get(&job.id).is_some_and(|held| held.invited.contains(&caller.name));
-        if !(is_invited && caller.role == Role::Party || members.iter().any(is_caller)) {
+        let is_invited = self.held.read().get(&job.id).is_some_and(|held| held.invites(caller));
+        if !(is_invited || members.iter().any(is_caller)) {
             return Err(Error::unknown_job());
         }
         let members = members.iter().map(roster::public_member).collect();

@@ -84,9 +84,12 @@ struct JobEntry {
 impl JobEntry {
     /// Whether the job has this key, or has invited the party whose entry has it.
     fn has(&self, key: &PublicKey, network: &Network) -> bool {
-        let is_invited =
-            |entry: &Member| entry.role == Role::Party && self.invited.contains(&entry.name);
-        self.members.contains(key) || network.by_key(key).is_some_and(is_invited)
+        self.members.contains(key) || network.by_key(key).is_some_and(|entry| self.invites(entry))
+    }
+
+    /// Whether the job is a survey, and this member one of its parties.
+    fn invites(&self, member: &Member) -> bool {
+        member.role == Role::Party && self.invited.contains(&member.name)
     }
 }
 

@@ -176,10 +176,8 @@ pub(super) fn check_joined(session: &Session, member: &Member) -> Result<()> {
 /// The key that parties encrypt under. It is refused once the job has ended, since it may have to
 /// be made.
 pub(super) fn input_key(session: &Session) -> Result<Vec<u8>> {
-    match session.is_live()? {
-        true => with_repair(session, || session.coordinator()?.input_key(session)),
-        false => Err(Error::just_finished()),
-    }
+    session.check_live()?;
+    with_repair(session, || session.coordinator()?.input_key(session))
 }
 
 /// A member's index among the job's parties.

@@ -171,7 +171,7 @@ fn receive(
     records: Incoming,
 ) -> Result<Writer> {
     let (plan, coordinator) = (session.job.plan(), session.coordinator()?);
-    let name = plan.job().parties()[party].name();
+    let name = session.party_name(party);
     if header.input_tag.len() != 32 || !plan.public_row_counts(party).contains(&header.rows) {
         return Err(Error::malformed(name, "a tag or a row count that the job does not allow"));
     }

@@ -121,9 +121,7 @@ impl Jobs for Service {
         let party = session.off_thread(move |session| {
             let member = &session.caller(&key, Role::Party)?;
             party(session, member)?;
-            if !session.is_live()? {
-                return Err(Error::just_finished());
-            }
+            session.check_live()?;
             let placed = session.stored().fact(Fact::Placed, &member.name)?;
             let unready = || Error::new(ErrorKind::NotReady, "the caller has no positions yet");
             placed.map(|_| member.name.clone()).ok_or_else(unready)

@@ -2,7 +2,7 @@
 //! daemon's `network.toml`, and keeps the key that it first joined with.
 
 use hushmath_member::audit::{check_event, event};
-use hushmath_member::roster::{Roster, is_invited};
+use hushmath_member::roster::{Roster, invites, is_invited};
 use hushmath_member::{Error, Home, Result};
 use hushmath_net::{Member, PublicKey, Role};
 use hushmath_proto::event::Kind;
@@ -41,8 +41,7 @@ impl Session {
 
     /// The member that has this name, with its key in the job.
     pub fn member(&self, name: &str) -> Result<Member> {
-        let job = self.job.plan().job();
-        if job.min_parties().and(job.party(name)).is_none() {
+        if !invites(self.job.plan().job(), name) {
             return self.roster.named(name).cloned();
         }
         let unknown = || {

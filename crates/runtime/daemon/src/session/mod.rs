@@ -150,6 +150,11 @@ impl Session {
         }
     }
 
+    /// Fails unless the job is still live.
+    pub(crate) fn check_live(&self) -> Result<()> {
+        if self.is_live()? { Ok(()) } else { Err(Error::just_finished()) }
+    }
+
     /// Runs a change of the stored state with no other under way, and wakes those who wait.
     pub fn change<T>(&self, change: impl FnOnce(&Transition<'_>) -> Result<T>) -> Result<T> {
         let outcome = change(&Transition { session: self, _held: self.transitions.lock() });

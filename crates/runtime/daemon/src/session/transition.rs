@@ -20,9 +20,7 @@ pub struct Transition<'a> {
 impl Transition<'_> {
     /// Makes an object durable, unless the job has ended.
     pub(crate) fn commit(&self, object: Writer) -> Result<()> {
-        if !self.session.is_live()? {
-            return Err(Error::just_finished());
-        }
+        self.session.check_live()?;
         Ok(object.commit().map(drop)?)
     }
 

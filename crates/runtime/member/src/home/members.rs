@@ -11,7 +11,7 @@ use hushmath_text::shown;
 use tempfile::NamedTempFile;
 use zeroize::Zeroizing;
 
-use super::{Home, MAX_FILE_BYTES, NETWORK_FILE, keys, read_network, reloads, text_of};
+use super::{Home, MAX_FILE_BYTES, NETWORK_FILE, keys, read_network, reloads, text_of, too_large};
 use crate::{Error, Result};
 
 /// What a new file starts with.
@@ -327,10 +327,6 @@ fn not_held(name: &str) -> Error {
         "`{name}` is this home's own entry, and would have a key that the home does not hold"
     ))
     .with_remedy("use the entry that `hushmath key rotate` printed in this home")
-}
-
-fn too_large(file: &str) -> Error {
-    Error::invalid(format!("{file} passes the limit of {} MiB", MAX_FILE_BYTES >> 20))
 }
 
 fn unwritten(file: &str, error: &io::Error) -> Error {

@@ -231,12 +231,15 @@ fn read(path: &Path, if_missing: &str) -> Result<Zeroizing<Vec<u8>>> {
         .and_then(|file| file.take(MAX_FILE_BYTES).read_to_end(&mut bytes))
     {
         Ok(length) if (length as u64) < MAX_FILE_BYTES => Ok(bytes),
-        Ok(_) => Err(Error::invalid(format!("{} passes the limit of 8 MiB", shown(path)))
-            .with_remedy("check that it is the right file")),
+        Ok(_) => Err(too_large(&shown(path)).with_remedy("check that it is the right file")),
         Err(error) if error.kind() == ErrorKind::NotFound => {
             Err(Error::invalid(format!("{} does not exist", shown(path))).with_remedy(if_missing))
         }
         Err(error) => Err(Error::invalid(format!("cannot read {}: {error}", shown(path)))
             .with_remedy("check its permissions")),
     }
+}
+
+fn too_large(file: &str) -> Error {
+    Error::invalid(format!("{file} passes the limit of {} MiB", MAX_FILE_BYTES >> 20))
 }

@@ -40,6 +40,11 @@ impl Attendance {
         parties.filter(|name| !self.is_closed && !self.submitted.contains(*name)).collect()
     }
 
+    /// Whether the joint step has all the inputs that it will ever have.
+    pub fn has_final_inputs(&self, job: &Job) -> bool {
+        self.missing_inputs(job).is_empty()
+    }
+
     /// The receivers that have yet to join, in the job's order.
     pub fn missing_receivers<'a>(&self, job: &'a Job, prerequisite: Prerequisite) -> Vec<&'a str> {
         let is_missing = |name: &&str| match prerequisite {
@@ -57,7 +62,7 @@ impl Attendance {
 
     /// Whether the joint step has nobody left to wait for.
     pub fn can_compute(&self, job: &Job, prerequisite: Prerequisite) -> bool {
-        self.missing_inputs(job).is_empty()
+        self.has_final_inputs(job)
             && (prerequisite == Prerequisite::Inputs
                 || self.missing_receivers(job, prerequisite).is_empty())
     }

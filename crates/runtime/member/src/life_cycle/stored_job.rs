@@ -62,11 +62,10 @@ impl StoredJob<'_> {
         let (listed, placed) = (self.owners(Fact::Listed)?, self.owners(Fact::Placed)?);
         // Until the inputs are final, only paired parties' counts matter, and a job can have many others.
         let job = plan.job();
-        let accepted_rows =
-            match attendance.missing_inputs(job).is_empty() || !plan.pairings().is_empty() {
-                true => self.accepted_rows(job)?,
-                false => vec![None; job.parties().len()],
-            };
+        let accepted_rows = match attendance.has_final_inputs(job) || !plan.pairings().is_empty() {
+            true => self.accepted_rows(job)?,
+            false => vec![None; job.parties().len()],
+        };
         Ok(JobFacts { attendance, listed, placed, accepted_rows, ..facts })
     }
 

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::Once;
 
-use hushmath_text::printable;
+use hushmath_text::clipped;
 use parquet::errors::{ParquetError, Result};
 
 /// The crate's messages may quote a whole schema.
@@ -51,7 +51,7 @@ pub(super) fn guarded<T>(decode: impl FnOnce() -> Result<T>) -> Result<T, String
             ParquetError::General(cause) | ParquetError::EOF(cause) => cause,
             other => other.to_string(),
         };
-        let cause: String = cause.chars().take(SHOWN_CHARACTERS).collect();
-        format!("the Parquet file is damaged ({}); copy or save it again", printable(&cause))
+        let cause = clipped(&cause, SHOWN_CHARACTERS);
+        format!("the Parquet file is damaged ({cause}); copy or save it again")
     })
 }
