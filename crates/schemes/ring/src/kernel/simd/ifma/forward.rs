@@ -6,11 +6,11 @@
 use bytemuck::cast;
 
 use super::lanes::{Near, Prime, Steps, Vector};
-use super::layout::{FORWARD, shuffle};
-use super::{BLOCK, Column, Family, RUNS, Simd, Tables, Words, layer, pass};
+use super::layout;
+use super::{BLOCK, Column, Family, RUNS, Simd, TILE, Tables, Words, layer, pass};
 use crate::Modulus;
 
-/// Takes each block when its layers are done.
+/// Takes each tile when its layers are done.
 type Finish<'a> = &'a mut dyn FnMut(&mut [Words]);
 
 /// Two ways to bring a value near 4.
@@ -69,62 +69,71 @@ impl Tables {
 
     fn descend<const RESIDUES: bool>(&self, span: &mut [Words], node: usize, finish: Finish<'_>) {
         self.ifma().vectorize(inlined!(move || {
-            let parts = match span.len() / BLOCK {
-                1 => {
-                    self.forward_block::<RESIDUES>(&mut span[..BLOCK], node);
-                    return finish(span);
-                }
+            let blocks = span.len() / BLOCK;
+            match blocks {
+                1 => {}
+                2 => self.split::<2>(&mut span[..2 * BLOCK], node),
                 4 => self.split::<4>(&mut span[..4 * BLOCK], node),
                 8 => self.split::<8>(&mut span[..8 * BLOCK], node),
-                _ => self.split::<2>(span, node),
-            };
-            self.descend_parts::<RESIDUES>(span, node, parts, finish);
+                _ => {
+                    self.split::<2>(span, node);
+                    return self.descend_parts::<RESIDUES>(span, node, 2, finish);
+                }
+            }
+            let tiles = span.as_chunks_mut::<BLOCK>().0.chunks_mut(TILE);
+            for (first, tile) in (node * blocks..).step_by(TILE).zip(tiles) {
+                for (node, block) in (first..).zip(&mut *tile) {
+                    self.split::<8>(block, node);
+                }
+                for (node, block) in (first..).zip(&mut *tile) {
+                    self.forward_leaves::<RESIDUES>(block, node);
+                }
+                finish(tile.as_flattened_mut());
+            }
         }));
     }
 
-    /// Splits a node into `R` parts, and returns `R`.
+    /// Splits a node into `R` parts.
     #[inline(always)]
-    fn split<const R: usize>(&self, span: &mut [Words], node: usize) -> usize {
+    fn split<const R: usize>(&self, span: &mut [Words], node: usize) {
         let (prime, steps, family) = (*self.prime, self.forward.steps, self.family(node));
         pass::<R>(span, inlined!(|_, columns| reduced_layers(prime, steps, columns, [&family; 2])));
-        R
     }
 
+    /// Runs the last six layers on a block.
     #[inline(always)]
-    fn forward_block<const RESIDUES: bool>(&self, block: &mut [Words], node: usize) {
+    fn forward_leaves<const RESIDUES: bool>(&self, block: &mut [Words; BLOCK], node: usize) {
         let (prime, ifma, steps) = (*self.prime, self.ifma(), self.forward.steps);
         let (families, leaves) = self.block_twiddles(node);
-        ifma.prefetch(families);
-        self.split::<8>(block, node);
+ifma.prefetch(std::ptr::from_ref(families).wrapping_add(1));
         let twiddles = families.as_chunks().0.iter().zip(leaves);
         for (words, ([a, b], leaves)) in block.as_chunks_mut::<16>().0.iter_mut().zip(twiddles) {
-            ifma.prefetch(leaves);
             let mut columns: [Column<8>; 2] = cast(*words);
             reduced_layers(prime, steps, &mut columns, [a, b]);
-            *words = cast(columns);
-        }
-        for (words, leaves) in block.as_chunks_mut::<{ 2 * RUNS }>().0.iter_mut().zip(leaves) {
-            let mut runs: [[Vector; 2]; RUNS] = cast(*words);
+            let mut runs: [[Vector; 2]; RUNS] = cast(columns);
             let mut layer = inlined!(|level: usize| {
-                for (index, run) in runs.iter_mut().enumerate() {
-                    let [x, y] = shuffle(ifma, *run, FORWARD[level]);
+                unrolled!(index < RUNS => {
+ let run = &mut runs[index];
+                    let [x, y] = layout::forward(ifma, *run, level);
                     let x = if level == 0 { prime.step(x, steps) } else { x };
                     *run = butterfly(prime, [x, y], leaves.get(ifma, level, index));
-                }
+                });
             });
             layer(0);
             layer(1);
             layer(2);
-            for run in &mut runs {
-                *run = shuffle(ifma, *run, FORWARD[3]);
-                for x in run {
+            unrolled!(index < RUNS => {
+ let run = &mut runs[index];
+                *run = layout::forward(ifma, *run, 3);
+                unrolled!(half < 2 => {
+ let x = &mut run[half];
                     *x = if RESIDUES {
                         prime.residues(*x)
                     } else {
                         cast(ifma.avx512.doubles(cast(prime.clear(*x))))
                     };
-                }
-            }
+                });
+            });
             *words = cast(runs);
         }
     }

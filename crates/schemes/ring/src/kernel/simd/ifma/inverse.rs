@@ -17,8 +17,8 @@ use std::array::from_fn;
 use bytemuck::cast;
 
 use super::lanes::{Near, Prime, Steps, Vector, factor};
-use super::layout::{INVERSE, shuffle};
-use super::{BLOCK, Column, Family, RUNS, Tables, Words, layer, pass};
+use super::layout::{self, MIRRORED};
+use super::{BLOCK, Column, Family, RUNS, TILE, Tables, Words, layer, pass};
 use crate::Modulus;
 use crate::kernel::twiddles::{Twiddles, mirror};
 
@@ -44,18 +44,18 @@ pub(super) struct Constants {
 
 impl Constants {
     pub(super) fn new(modulus: Modulus, twiddles: &Twiddles) -> Self {
-        // The lanes cycle backwards through a run's nodes, of which the first has this index.
-        let lanes = |nodes: usize, first: usize, siblings| {
-            let centre = |lane| CENTRES[place(first + nodes - 1 - lane % nodes, siblings)];
+        // `first` is the index of the run's first node among its siblings.
+        let lanes = |level, first: usize, siblings| {
+            let centre = |lane| CENTRES[place(first + layout::node(&MIRRORED, level, lane), siblings)];
             Near::new(modulus, from_fn(centre))
         };
         let last = modulus.multiply(twiddles.normalizer, twiddles.forward[1]);
         Self {
             near: CENTRES.map(|k| Near::new(modulus, [k; 8])),
             steps: CENTRES.map(|k| Steps::new(modulus, k)),
-            lowest: lanes(8, 0, 4),
-            next: lanes(4, 0, 2),
-            third: [lanes(2, 0, 8), lanes(2, 2, 8)],
+            lowest: lanes(2, 0, 4),
+            next: lanes(1, 0, 2),
+            third: [lanes(0, 0, 8), lanes(0, 2, 8)],
             normalizers: [twiddles.normalizer, last]
                 .map(|w| factor(modulus, w).map(|x| cast([x; 8]))),
         }
@@ -80,10 +80,11 @@ impl Constants {
         run(2);
         run(1);
         if R == 8 {
-            for column in columns {
+            unrolled!(index < 2 => {
+ let column = &mut columns[index];
                 column[0] = prime.reduce(column[0], self.near[place(0, 2)]);
                 column[R / 2] = prime.reduce(column[R / 2], self.near[place(1, 2)]);
-            }
+            });
         }
     }
 
@@ -132,18 +133,28 @@ impl Tables {
         pass(limb, step);
     }
 
-    fn ascend(&self, span: &mut [Words], node: usize, place: usize) {
+    fn ascend(&self, span: &mut [Words], node: usize, own_place: usize) {
         self.ifma().vectorize(inlined!(move || {
-            let parts = match span.len() / BLOCK {
-                1 => return self.inverse_block(&mut span[..BLOCK], node, place),
-                parts @ (4 | 8) => parts,
-                _ => 2,
-            };
-            self.ascend_parts(span, node, parts);
-            match parts {
-                4 => self.join::<4>(&mut span[..4 * BLOCK], node, place),
-                8 => self.join::<8>(&mut span[..8 * BLOCK], node, place),
-                _ => self.join::<2>(span, node, place),
+            let blocks = span.len() / BLOCK;
+            if blocks > 8 {
+                self.ascend_parts(span, node, 2);
+                return self.join::<2>(span, node, own_place);
+            }
+for (tile, span) in span.as_chunks_mut::<BLOCK>().0.chunks_mut(TILE).enumerate().rev() {
+let (first, tile) = (tile * TILE, span);
+                for (index, block) in (first..blocks).zip(&mut *tile).rev() {
+                    self.inverse_leaves(block, node * blocks + index);
+                }
+                for (index, block) in (first..blocks).zip(tile).rev() {
+                    let place = if blocks == 1 { own_place } else { place(index, blocks) };
+                    self.join::<8>(block, node * blocks + index, place);
+                }
+            }
+            match blocks {
+                2 => self.join::<2>(&mut span[..2 * BLOCK], node, own_place),
+                4 => self.join::<4>(&mut span[..4 * BLOCK], node, own_place),
+                8 => self.join::<8>(&mut span[..8 * BLOCK], node, own_place),
+                _ => {}
             }
         }));
     }
@@ -158,43 +169,41 @@ impl Tables {
         );
     }
 
+    /// Runs the first six layers on a block of residues.
     #[inline(always)]
-    fn inverse_block(&self, block: &mut [Words], node: usize, own_place: usize) {
+    fn inverse_leaves(&self, block: &mut [Words; BLOCK], node: usize) {
         let (prime, ifma, constants) = (*self.prime, self.ifma(), &*self.inverse);
         let (families, leaves) = self.block_twiddles(mirror(node));
-        ifma.prefetch(families);
+        ifma.prefetch(std::ptr::from_ref(families).wrapping_add(1));
         // Residues are near 1/2, and the sum of two is near 1.
         let one = constants.near[1].centre;
         let shift = ifma.sub(constants.lowest.centre, one);
-        for (words, leaves) in block.as_chunks_mut::<{ 2 * RUNS }>().0.iter_mut().rev().zip(leaves)
-        {
+let pairs = block.as_chunks_mut::<{ 2 * RUNS }>().0.iter_mut().enumerate().rev();
+for ((index, words), ([b, a], leaves)) in pairs.zip(families.as_chunks().0.iter().zip(leaves)) {
+let before = words.as_ptr().wrapping_sub(words.len()).cast::<[Words; 2]>();
             let mut runs: [[Vector; 2]; RUNS] = cast(*words);
             let twiddle = inlined!(|level, index| leaves.get(ifma, level, RUNS - 1 - index));
-            for (index, run) in runs.iter_mut().enumerate() {
-                let [x, y] = shuffle(ifma, *run, INVERSE[0]);
+            unrolled!(index < RUNS => {
+ let run = &mut runs[index];
+                let [x, y] = layout::inverse(ifma, *run, 2);
                 let difference = ifma.sub(ifma.add(y, one), x);
                 let product =
                     prime.add_product(constants.lowest.centre, difference, twiddle(2, index));
                 *run = [ifma.add(ifma.add(x, y), shift), product];
-            }
-            for (index, run) in runs.iter_mut().enumerate() {
-                let pair = shuffle(ifma, *run, INVERSE[1]);
+            });
+            unrolled!(index < RUNS => {
+ let run = &mut runs[index];
+                ifma.prefetch(before.wrapping_add(index));
+let pair = layout::inverse(ifma, *run, 1);
                 *run = butterfly(prime, pair, twiddle(1, index), constants.next);
-            }
-            for (index, run) in runs.iter_mut().enumerate() {
-                let (pair, near) = (shuffle(ifma, *run, INVERSE[2]), constants.third[index % 2]);
+            });
+            unrolled!(index < RUNS => {
+ let run = &mut runs[index];
+                let (pair, near) = (layout::inverse(ifma, *run, 0), constants.third[index % 2]);
                 let [sum, product] = butterfly(prime, pair, twiddle(0, index), near);
-                *run = shuffle(ifma, [prime.reduce(sum, near), product], INVERSE[3]);
-            }
-            *words = cast(runs);
-        }
-        let pairs = block.as_chunks_mut::<16>().0.iter_mut().enumerate().rev();
-        for ((index, words), ([b, a], used)) in pairs.zip(families.as_chunks().0.iter().zip(leaves))
-        {
-            // The next block has the twiddles after these.
-            ifma.prefetch(std::ptr::from_ref(used).wrapping_add(leaves.len()));
-            ifma.prefetch(words.as_ptr().wrapping_sub(BLOCK).cast::<[Words; 16]>());
-            let mut columns: [Column<8>; 2] = cast(*words);
+                *run = layout::restore(ifma, [prime.reduce(sum, near), product]);
+            });
+let mut columns: [Column<8>; 2] = cast(runs);
             constants.layers(
                 prime,
                 &mut columns,
@@ -203,7 +212,6 @@ impl Tables {
             );
             *words = cast(columns);
         }
-        self.join::<8>(block, node, own_place);
     }
 }
 

@@ -4,6 +4,23 @@
 //! A pass does up to three layers (radix 8), which is as many as 52 bits allow between reductions.
 //! The passes go depth first, so that the later ones run in cache. Bounds are those of [`lanes`].
 
+/// Repeats a block for each index under a constant of at most eight. Vectors stay in registers only
+/// if every such loop is unrolled, which the compiler does not promise.
+macro_rules! unrolled {
+    ($index:ident < $count:expr => $body:block) => {{
+        #[allow(unused_mut)]
+        let mut body = inlined!(|$index: usize| if $index < $count $body);
+        body(0);
+        body(1);
+        body(2);
+        body(3);
+        body(4);
+        body(5);
+        body(6);
+        body(7);
+    }};
+}
+
 mod forward;
 mod inverse;
 mod lanes;
@@ -25,8 +42,10 @@ type Words = <Avx512 as Simd>::Words;
 /// The vectors at one offset in each of the `R` parts of a node.
 type Column<const R: usize> = [Vector; R];
 
-/// How many vectors the last three passes work on, one after the other.
+/// How many vectors a node spans when nine layers remain.
 const BLOCK: usize = 64;
+/// How many blocks take turns, so that no pass waits for the last stores of the one before.
+const TILE: usize = 2;
 /// The first pass splits a limb in eight, and each part must have a whole block.
 pub(in crate::kernel) const MIN_DEGREE: usize = 8 * BLOCK * Avx512::LANES;
 
@@ -146,10 +165,10 @@ fn layer<const R: usize>(
 ) {
     let half = R >> (level + 1);
     if half > 0 {
-        for pair in 0..R {
+        unrolled!(pair < R => {
             let (column, pair) = (pair % 2, pair / 2);
             let (x, node, i) = (&mut columns[column], pair / half, pair + pair / half * half);
             [x[i], x[i + half]] = butterfly([x[i], x[i + half]], column, node);
-        }
+        });
     }
 }

@@ -1,8 +1,10 @@
 //! The twiddles, grouped by the step of a pass that needs them.
 
 use std::array::from_fn;
+use std::ops::Range;
 
 use super::lanes::Vector;
+use super::layout::{self, LAYERS};
 use crate::kernel::simd::Ifma;
 
 /// How many runs of 16 values go through the last three layers together.
@@ -28,27 +30,41 @@ impl Family {
     }
 }
 
-/// The factors of the last three layers for [`RUNS`] runs, with their two halves apart. The last
-/// layer comes first, so that no load straddles a cache line.
+/// The factors of the last three layers for [`RUNS`] runs. For each of a factor's two words, a run
+/// has four lanes for each of its first two layers, which repeat, and eight for the last.
 #[repr(align(64))]
-pub(super) struct Leaves([[u64; 14 * RUNS]; 2]);
+pub(super) struct Leaves([[[u64; 16]; 2]; RUNS]);
 
 impl Leaves {
+    const LANES: [Range<usize>; 3] = [0..4, 4..8, 8..16];
+
     /// Takes the node that spans all the runs.
     pub(super) fn new(factors: &[[u64; 2]], node: usize) -> Self {
-        let mut halves = [[0; 14 * RUNS]; 2];
-        let layers = [8, 4, 2].map(|nodes| &factors[node * nodes * RUNS..][..nodes * RUNS]);
-        for (index, factor) in layers.into_iter().flatten().enumerate() {
-            [halves[0][index], halves[1][index]] = *factor;
+        let mut runs = [[[0; 16]; 2]; RUNS];
+        for (run, [w, ratio]) in (node * RUNS..).zip(&mut runs) {
+            for (level, lanes) in Self::LANES.into_iter().enumerate() {
+                for (lane, at) in lanes.enumerate() {
+                    let node = (run << (level + 1)) + layout::node(&LAYERS, level, lane);
+                    [w[at], ratio[at]] = factors[node];
+                }
+            }
         }
-        Self(halves)
+        Self(runs)
     }
 
-    /// The factors of a run's 2, 4 or 8 nodes, for `level` 0, 1 or 2, repeated across the lanes.
+    /// The factors for the lanes of a run, in the layer at `level`.
+    ///
+    /// This also prefetches their place in the next leaves. The processor does not do so early
+    /// enough, and all at once they would stall it.
     #[inline(always)]
     pub(super) fn get(&self, ifma: Ifma, level: usize, run: usize) -> [Vector; 2] {
-        let nodes = 2 << level;
-        let start = (16 - 2 * nodes) * RUNS + run * nodes;
-        [ifma.repeat(&self.0[0][start..][..nodes]), ifma.repeat(&self.0[1][start..][..nodes])]
+        let half = inlined!(|half: usize| {
+            let words = &self.0[run][half][Self::LANES[level].clone()];
+            if level > 0 {
+                ifma.prefetch(words.as_ptr().wrapping_byte_add(size_of::<Self>()));
+            }
+            ifma.repeat(words)
+        });
+        [half(0), half(1)]
     }
 }

@@ -1,5 +1,6 @@
 //! Integers of 52 bits in 512-bit vectors, on x86-64.
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 use bytemuck::cast;
@@ -31,14 +32,13 @@ impl Ifma {
         unsafe { enabled(work) }
     }
 
-    /// Fills a vector by repeating 1, 2, 4 or 8 words.
+    /// Fills a vector by repeating 1, 4 or 8 words.
     #[inline(always)]
     pub(in crate::kernel) fn repeat(self, words: &[u64]) -> __m512i {
         // SAFETY: `self` proves the instructions present.
         unsafe {
             match *words {
                 [a] => _mm512_set1_epi64(a as i64),
-                [a, b] => _mm512_broadcast_i64x2(cast([a, b])),
                 [a, b, c, d] => _mm512_broadcast_i64x4(cast([a, b, c, d])),
                 _ => bytemuck::pod_read_unaligned(bytemuck::cast_slice(words)),
             }
@@ -60,13 +60,44 @@ impl Ifma {
         pub(in crate::kernel) fn sub(a, b) = _mm512_sub_epi64;
         pub(in crate::kernel) fn and(a, b) = _mm512_and_si512;
         pub(in crate::kernel) fn min(a, b) = _mm512_min_epu64;
+        pub(in crate::kernel) fn even_lanes(a, b) = _mm512_unpacklo_epi64;
+        pub(in crate::kernel) fn odd_lanes(a, b) = _mm512_unpackhi_epi64;
+        pub(in crate::kernel) fn low_halves(a, b) = _mm512_shuffle_i64x2::<0x44>;
+        pub(in crate::kernel) fn high_halves(a, b) = _mm512_shuffle_i64x2::<0xee>;
         /// Shifts out the low 48 bits.
         pub(in crate::kernel) fn top(a) = _mm512_srli_epi64::<48>;
         /// Adds the low 52 bits of ab.
-        pub(in crate::kernel) fn add_low(sum, a, b) = _mm512_madd52lo_epu64;
+        pub(in crate::kernel) fn add_low(sum, a, b) = multiply_low;
         /// Adds the high 52 bits of ab.
-        pub(in crate::kernel) fn add_high(sum, a, b) = _mm512_madd52hi_epu64;
+        pub(in crate::kernel) fn add_high(sum, a, b) = multiply_high;
         /// Picks lanes of two vectors by the low four bits of each index, without touching memory.
         pub(in crate::kernel) fn pick(first, indices, second) = _mm512_permutex2var_epi64;
     }
+}
+
+/// Defines multiplications that the compiler keeps in their order. Given the intrinsics, it puts
+/// dependent ones together and runs out of registers.
+macro_rules! in_order {
+    ($($name:ident = $instruction:literal;)*) => {$(
+        #[inline]
+        #[target_feature(enable = "avx512f,avx512ifma")]
+        fn $name(mut sum: __m512i, a: __m512i, b: __m512i) -> __m512i {
+            // SAFETY: this function's features include the instruction, which changes only `sum`.
+            unsafe {
+                asm!(
+                    concat!($instruction, " {}, {}, {}"),
+                    inlateout(zmm_reg) sum,
+                    in(zmm_reg) a,
+                    in(zmm_reg) b,
+                    options(nomem, nostack, preserves_flags),
+                );
+            }
+            sum
+        }
+    )*};
+}
+
+in_order! {
+    multiply_low = "vpmadd52luq";
+    multiply_high = "vpmadd52huq";
 }
