@@ -4,7 +4,7 @@ CARGO ?= cargo
 # The enclave's image can be built and run only on x86-64 Linux.
 X86_LINUX := $(filter Linux-x86_64,$(shell uname -s)-$(shell uname -m))
 
-.PHONY: test test-full test-python lint check-fuzzers fuzz bench compare install enclave packages
+.PHONY: test test-full test-python test-arm lint check-fuzzers fuzz bench compare install enclave packages
 
 # The default build's tests need only Rust and a C compiler, and reuse the demo's build.
 test:
@@ -17,6 +17,10 @@ test-full: packages
 # This builds the wheel, and lints and tests the Python package.
 test-python: packages
 	scripts/test-python
+
+# This checks the NEON kernel under qemu, on a Debian or Ubuntu for x86-64.
+test-arm:
+	CARGO="$(CARGO)" scripts/test-arm
 
 # The second and third runs of clippy see the code that exists only without a feature, or for SGX.
 lint: packages

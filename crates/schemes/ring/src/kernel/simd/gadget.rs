@@ -3,7 +3,7 @@
 use bytemuck::cast;
 
 use super::lanes::Prime;
-use super::{RUN, Simd, Transform, runs, runs_mut, words};
+use super::{Operands, RUN, Simd, Transform, runs, runs_mut, words};
 use crate::Modulus;
 use crate::kernel::operands::{Digit, Source};
 
@@ -45,16 +45,17 @@ pub(in crate::kernel) fn gadget_products<S: Simd>(
             }
             done = range.end;
         });
+        let keys = Operands::new(scratch, digit.keys);
         match &digit.places[..] {
             [] => {}
             [only] => {
                 let only = place(only);
-                tables.forward_with(scratch, inlined!(move |at, _| only.centred(at)), finish);
+                tables.forward_with(scratch, inlined!(move |at, _| only.centred(at)), keys, finish);
             }
             [low, high] => {
                 let (low, high) = (place(low), place(high));
                 let read = inlined!(move |at, _| high.added(prime, low.centred(at), at));
-                tables.forward_with(scratch, read, finish);
+                tables.forward_with(scratch, read, keys, finish);
             }
             [low, next, middle @ .., high] => {
                 let (low, next, high) = (place(low), place(next), place(high));
@@ -63,7 +64,7 @@ pub(in crate::kernel) fn gadget_products<S: Simd>(
                     place(source).add_to(prime, scratch, inlined!(|_, sum| cast(sum)));
                 }
                 let read = inlined!(move |at, x| high.added(prime, cast(x), at));
-                tables.forward_with(scratch, read, finish);
+                tables.forward_with(scratch, read, keys, finish);
             }
         }
     }

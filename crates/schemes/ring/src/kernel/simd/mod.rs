@@ -18,6 +18,7 @@ pub(super) mod ifma;
 mod instructions;
 mod lanes;
 mod ntt;
+mod prefetch;
 #[cfg(test)]
 mod tests;
 
@@ -28,6 +29,7 @@ pub(super) use self::gadget::gadget_products;
 pub(super) use self::instructions::*;
 use self::lanes::{Prime, Sum, nearest};
 pub(super) use self::ntt::Tables;
+use self::prefetch::Operands;
 use super::operands::{Source, Target};
 use crate::Modulus;
 
@@ -41,11 +43,12 @@ pub(super) trait Transform<S: Simd> {
 
     /// Runs the forward transform on the values that `read` gives for each vector's index and
     /// contents, which must be centred residues of some prime. `finish` gets the result a span at a
-    /// time, in order, as doubles under 8U.
+    /// time, in order, as doubles under 8U, when that span of `operands` has been prefetched.
     fn forward_with(
         &self,
         limb: &mut [u64],
         read: impl Fn(usize, S::Words) -> S::Vector,
+        operands: Operands,
         finish: impl FnMut(&mut [S::Words]),
     );
 

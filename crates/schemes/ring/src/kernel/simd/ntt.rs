@@ -14,7 +14,7 @@
 use bytemuck::{Zeroable, cast, cast_slice_mut};
 
 use super::lanes::Prime;
-use super::{Simd, Transform, words, words_mut};
+use super::{Operands, Simd, Transform, words, words_mut};
 use crate::Modulus;
 use crate::kernel::twiddles::Twiddles;
 
@@ -81,9 +81,19 @@ impl<S: Simd> Transform<S> for Tables<S> {
         });
         match source.map(words::<S>) {
             Some(source) => {
-                self.forward_with(limb, inlined!(move |at, _| simd.doubles(source[at])), finish);
+                self.forward_with(
+                    limb,
+                    inlined!(move |at, _| simd.doubles(source[at])),
+                    Operands::NONE,
+                    finish,
+                );
             }
-            None => self.forward_with(limb, inlined!(move |_, x| simd.doubles(x)), finish),
+            None => self.forward_with(
+                limb,
+                inlined!(move |_, x| simd.doubles(x)),
+                Operands::NONE,
+                finish,
+            ),
         }
     }
 
@@ -92,6 +102,7 @@ impl<S: Simd> Transform<S> for Tables<S> {
         &self,
         limb: &mut [u64],
         read: impl Fn(usize, S::Words) -> S::Vector,
+        operands: Operands,
         mut finish: impl FnMut(&mut [S::Words]),
     ) {
         let (simd, prime, table) = (self.simd, Prime::new(self.simd, self.modulus), &self.forward);
@@ -121,7 +132,7 @@ impl<S: Simd> Transform<S> for Tables<S> {
         }
         let mut finish = |span: &mut [S::Words]| simd.vectorize(inlined!(|| finish(span)));
         for (node, span) in (parts..).zip(limb.chunks_exact_mut(step)) {
-            table.descend(&prime, span, node, &mut finish);
+            table.descend(&prime, span, node, operands, &mut finish);
         }
     }
 
@@ -214,9 +225,12 @@ impl<S: Simd> Direction<S> {
         prime: &Prime<S>,
         span: &mut [S::Words],
         node: usize,
+        operands: Operands,
         finish: &mut dyn FnMut(&mut [S::Words]),
     ) {
-        prime.simd.vectorize(inlined!(move || self.forward_passes(*prime, span, node, finish)));
+        prime
+            .simd
+            .vectorize(inlined!(move || self.forward_passes(*prime, span, node, operands, finish)));
     }
 
     #[inline(always)]
@@ -225,6 +239,7 @@ impl<S: Simd> Direction<S> {
         prime: Prime<S>,
         span: &mut [S::Words],
         node: usize,
+        operands: Operands,
         finish: &mut dyn FnMut(&mut [S::Words]),
     ) {
         let simd = prime.simd;
@@ -246,7 +261,7 @@ impl<S: Simd> Direction<S> {
             (length, first) = (length / 4, first * 4);
             if length >= CACHED_SPAN {
                 for (node, part) in (first..).zip(span.chunks_exact_mut(length / S::LANES)) {
-                    self.descend(&prime, part, node, finish);
+                    self.descend(&prime, part, node, operands, finish);
                 }
                 return;
             }
@@ -255,13 +270,13 @@ impl<S: Simd> Direction<S> {
             let families = [self.group_family(simd, a), self.group_family(simd, b)];
             forward_radix4(prime, [simd.deinterleave(x), simd.deinterleave(y)], families)
         });
-        Self::leaf_pass(span, first, across_vectors);
+        Self::leaf_pass(simd, span, first, None, across_vectors);
         let across_lanes = inlined!(|[x, y]: [Quad<S>; 2], [a, b]: [usize; 2]| {
             let families = [self.lane_family(a), self.lane_family(b)];
             let [x, y] = forward_radix4(prime, [simd.transpose(x), simd.transpose(y)], families);
             [simd.interleave(x), simd.interleave(y)]
         });
-        Self::leaf_pass(span, first, across_lanes);
+        Self::leaf_pass(simd, span, first, Some(operands), across_lanes);
         finish(span);
     }
 
@@ -289,13 +304,13 @@ impl<S: Simd> Direction<S> {
                     inverse_radix4(prime, quads, [self.lane_family(a), self.lane_family(b)]);
                 [simd.transpose(x), simd.transpose(y)]
             });
-            Self::leaf_pass(span, first, across_lanes);
+            Self::leaf_pass(simd, span, first, None, across_lanes);
             let across_vectors = inlined!(|quads, [a, b]: [usize; 2]| {
                 let families = [self.group_family(simd, a), self.group_family(simd, b)];
                 let [x, y] = inverse_radix4(prime, quads, families);
                 [simd.interleave(x), simd.interleave(y)]
             });
-            Self::leaf_pass(span, first, across_vectors);
+            Self::leaf_pass(simd, span, first, None, across_vectors);
             length = 4 * LEAF;
         }
         while length <= whole {
@@ -311,11 +326,16 @@ impl<S: Simd> Direction<S> {
     /// Applies `step` to the leaves from `first` on, two quads at a time, with the first leaf of each.
     #[inline(always)]
     fn leaf_pass(
+        simd: S,
         span: &mut [S::Words],
         first: usize,
+        operands: Option<Operands>,
         step: impl Fn([Quad<S>; 2], [usize; 2]) -> [Quad<S>; 2],
     ) {
         for (index, pair) in span.as_chunks_mut::<8>().0.iter_mut().enumerate() {
+            if let Some(operands) = operands {
+                operands.prefetch(simd, pair);
+            }
             let node = first + 2 * Self::GROUPS * index;
             *pair = cast(step(cast(*pair), [node, node + Self::GROUPS]));
         }

@@ -7,7 +7,9 @@ use bytemuck::cast;
 
 use super::lanes::{Near, Prime, Steps, Vector};
 use super::layout;
-use super::{BLOCK, Column, Family, RUNS, Simd, TILE, Tables, Words, layer, pass};
+use super::{
+    BLOCK, Column, Family, Operands, RUNS, Simd, TILE, Tables, Words, layer, pass, unrolled,
+};
 use crate::Modulus;
 
 /// Takes each tile when its layers are done.
@@ -60,14 +62,21 @@ impl Tables {
         span: &mut [Words],
         node: usize,
         parts: usize,
+        operands: Operands,
         finish: Finish<'_>,
     ) {
         for (node, part) in (node * parts..).zip(span.chunks_exact_mut(span.len() / parts)) {
-            self.descend::<RESIDUES>(part, node, finish);
+            self.descend::<RESIDUES>(part, node, operands, finish);
         }
     }
 
-    fn descend<const RESIDUES: bool>(&self, span: &mut [Words], node: usize, finish: Finish<'_>) {
+    fn descend<const RESIDUES: bool>(
+        &self,
+        span: &mut [Words],
+        node: usize,
+        operands: Operands,
+        finish: Finish<'_>,
+    ) {
         self.ifma().vectorize(inlined!(move || {
             let blocks = span.len() / BLOCK;
             match blocks {
@@ -77,7 +86,7 @@ impl Tables {
                 8 => self.split::<8>(&mut span[..8 * BLOCK], node),
                 _ => {
                     self.split::<2>(span, node);
-                    return self.descend_parts::<RESIDUES>(span, node, 2, finish);
+                    return self.descend_parts::<RESIDUES>(span, node, 2, operands, finish);
                 }
             }
             let tiles = span.as_chunks_mut::<BLOCK>().0.chunks_mut(TILE);
@@ -86,7 +95,7 @@ impl Tables {
                     self.split::<8>(block, node);
                 }
                 for (node, block) in (first..).zip(&mut *tile) {
-                    self.forward_leaves::<RESIDUES>(block, node);
+                    self.forward_leaves::<RESIDUES>(block, node, operands);
                 }
                 finish(tile.as_flattened_mut());
             }
@@ -102,38 +111,42 @@ impl Tables {
 
     /// Runs the last six layers on a block.
     #[inline(always)]
-    fn forward_leaves<const RESIDUES: bool>(&self, block: &mut [Words; BLOCK], node: usize) {
+    fn forward_leaves<const RESIDUES: bool>(
+        &self,
+        block: &mut [Words; BLOCK],
+        node: usize,
+        operands: Operands,
+    ) {
         let (prime, ifma, steps) = (*self.prime, self.ifma(), self.forward.steps);
         let (families, leaves) = self.block_twiddles(node);
-ifma.prefetch(std::ptr::from_ref(families).wrapping_add(1));
+        ifma.avx512.prefetch(std::ptr::from_ref(families).wrapping_add(1));
         let twiddles = families.as_chunks().0.iter().zip(leaves);
         for (words, ([a, b], leaves)) in block.as_chunks_mut::<16>().0.iter_mut().zip(twiddles) {
             let mut columns: [Column<8>; 2] = cast(*words);
             reduced_layers(prime, steps, &mut columns, [a, b]);
             let mut runs: [[Vector; 2]; RUNS] = cast(columns);
+            let start = words.as_ptr();
             let mut layer = inlined!(|level: usize| {
-                unrolled!(index < RUNS => {
- let run = &mut runs[index];
-                    let [x, y] = layout::forward(ifma, *run, level);
+                unrolled::<RUNS>(inlined!(|index| {
+                    if !RESIDUES && level < 2 {
+                        operands.prefetch(ifma.avx512, start.wrapping_add(level * RUNS + index));
+                    }
+                    let [x, y] = layout::forward(ifma, runs[index], level);
                     let x = if level == 0 { prime.step(x, steps) } else { x };
-                    *run = butterfly(prime, [x, y], leaves.get(ifma, level, index));
-                });
+                    runs[index] = butterfly(prime, [x, y], leaves.get(ifma, level, index));
+                }));
             });
             layer(0);
             layer(1);
             layer(2);
-            unrolled!(index < RUNS => {
- let run = &mut runs[index];
-                *run = layout::forward(ifma, *run, 3);
-                unrolled!(half < 2 => {
- let x = &mut run[half];
-                    *x = if RESIDUES {
-                        prime.residues(*x)
-                    } else {
-                        cast(ifma.avx512.doubles(cast(prime.clear(*x))))
-                    };
-                });
+            let finish = inlined!(|x| match RESIDUES {
+                true => prime.residues(x),
+                false => cast(ifma.avx512.doubles(cast(prime.clear(x)))),
             });
+            unrolled::<RUNS>(inlined!(|index| {
+                let [x, y] = layout::forward(ifma, runs[index], 3);
+                runs[index] = [finish(x), finish(y)];
+            }));
             *words = cast(runs);
         }
     }

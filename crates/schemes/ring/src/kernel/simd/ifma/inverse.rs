@@ -18,7 +18,7 @@ use bytemuck::cast;
 
 use super::lanes::{Near, Prime, Steps, Vector, factor};
 use super::layout::{self, MIRRORED};
-use super::{BLOCK, Column, Family, RUNS, TILE, Tables, Words, layer, pass};
+use super::{BLOCK, Column, Family, RUNS, Simd, TILE, Tables, Words, layer, pass, unrolled};
 use crate::Modulus;
 use crate::kernel::twiddles::{Twiddles, mirror};
 
@@ -46,7 +46,8 @@ impl Constants {
     pub(super) fn new(modulus: Modulus, twiddles: &Twiddles) -> Self {
         // `first` is the index of the run's first node among its siblings.
         let lanes = |level, first: usize, siblings| {
-            let centre = |lane| CENTRES[place(first + layout::node(&MIRRORED, level, lane), siblings)];
+            let centre =
+                |lane| CENTRES[place(first + layout::node(&MIRRORED, level, lane), siblings)];
             Near::new(modulus, from_fn(centre))
         };
         let last = modulus.multiply(twiddles.normalizer, twiddles.forward[1]);
@@ -80,11 +81,11 @@ impl Constants {
         run(2);
         run(1);
         if R == 8 {
-            unrolled!(index < 2 => {
- let column = &mut columns[index];
+            unrolled::<2>(inlined!(|index| {
+                let column = &mut columns[index];
                 column[0] = prime.reduce(column[0], self.near[place(0, 2)]);
                 column[R / 2] = prime.reduce(column[R / 2], self.near[place(1, 2)]);
-            });
+            }));
         }
     }
 
@@ -140,8 +141,9 @@ impl Tables {
                 self.ascend_parts(span, node, 2);
                 return self.join::<2>(span, node, own_place);
             }
-for (tile, span) in span.as_chunks_mut::<BLOCK>().0.chunks_mut(TILE).enumerate().rev() {
-let (first, tile) = (tile * TILE, span);
+            for (index, tile) in span.as_chunks_mut::<BLOCK>().0.chunks_mut(TILE).enumerate().rev()
+            {
+                let first = index * TILE;
                 for (index, block) in (first..blocks).zip(&mut *tile).rev() {
                     self.inverse_leaves(block, node * blocks + index);
                 }
@@ -174,36 +176,38 @@ let (first, tile) = (tile * TILE, span);
     fn inverse_leaves(&self, block: &mut [Words; BLOCK], node: usize) {
         let (prime, ifma, constants) = (*self.prime, self.ifma(), &*self.inverse);
         let (families, leaves) = self.block_twiddles(mirror(node));
-        ifma.prefetch(std::ptr::from_ref(families).wrapping_add(1));
+        ifma.avx512.prefetch(std::ptr::from_ref(families).wrapping_add(1));
         // Residues are near 1/2, and the sum of two is near 1.
         let one = constants.near[1].centre;
         let shift = ifma.sub(constants.lowest.centre, one);
-let pairs = block.as_chunks_mut::<{ 2 * RUNS }>().0.iter_mut().enumerate().rev();
-for ((index, words), ([b, a], leaves)) in pairs.zip(families.as_chunks().0.iter().zip(leaves)) {
-let before = words.as_ptr().wrapping_sub(words.len()).cast::<[Words; 2]>();
+        let pairs = block.as_chunks_mut::<{ 2 * RUNS }>().0.iter_mut().enumerate().rev();
+        for ((index, words), ([b, a], leaves)) in
+            pairs.zip(families.as_chunks().0.iter().zip(leaves))
+        {
+            let before = words.as_ptr().wrapping_sub(words.len()).cast::<[Words; 2]>();
             let mut runs: [[Vector; 2]; RUNS] = cast(*words);
             let twiddle = inlined!(|level, index| leaves.get(ifma, level, RUNS - 1 - index));
-            unrolled!(index < RUNS => {
- let run = &mut runs[index];
+            unrolled::<RUNS>(inlined!(|index| {
+                let run = &mut runs[index];
                 let [x, y] = layout::inverse(ifma, *run, 2);
                 let difference = ifma.sub(ifma.add(y, one), x);
                 let product =
                     prime.add_product(constants.lowest.centre, difference, twiddle(2, index));
                 *run = [ifma.add(ifma.add(x, y), shift), product];
-            });
-            unrolled!(index < RUNS => {
- let run = &mut runs[index];
-                ifma.prefetch(before.wrapping_add(index));
-let pair = layout::inverse(ifma, *run, 1);
+            }));
+            unrolled::<RUNS>(inlined!(|index| {
+                let run = &mut runs[index];
+                ifma.avx512.prefetch(before.wrapping_add(index));
+                let pair = layout::inverse(ifma, *run, 1);
                 *run = butterfly(prime, pair, twiddle(1, index), constants.next);
-            });
-            unrolled!(index < RUNS => {
- let run = &mut runs[index];
+            }));
+            unrolled::<RUNS>(inlined!(|index| {
+                let run = &mut runs[index];
                 let (pair, near) = (layout::inverse(ifma, *run, 0), constants.third[index % 2]);
                 let [sum, product] = butterfly(prime, pair, twiddle(0, index), near);
                 *run = layout::restore(ifma, [prime.reduce(sum, near), product]);
-            });
-let mut columns: [Column<8>; 2] = cast(runs);
+            }));
+            let mut columns: [Column<8>; 2] = cast(runs);
             constants.layers(
                 prime,
                 &mut columns,

@@ -55,7 +55,11 @@ pub(super) fn node(layouts: &[Layout; 3], level: usize, lane: usize) -> usize {
 }
 
 const fn layers(flipped: [usize; 3]) -> [Layout; 3] {
-    [layout([2, 0, 3, 1], flipped[0]), layout([1, 0, 3, 2], flipped[1]), layout([0, 1, 3, 2], flipped[2])]
+    [
+        layout([2, 0, 3, 1], flipped[0]),
+        layout([1, 0, 3, 2], flipped[1]),
+        layout([0, 1, 3, 2], flipped[2]),
+    ]
 }
 
 /// `bits` says which bit of a value's index picks its vector, and which three its lane.

@@ -4,23 +4,6 @@
 //! A pass does up to three layers (radix 8), which is as many as 52 bits allow between reductions.
 //! The passes go depth first, so that the later ones run in cache. Bounds are those of [`lanes`].
 
-/// Repeats a block for each index under a constant of at most eight. Vectors stay in registers only
-/// if every such loop is unrolled, which the compiler does not promise.
-macro_rules! unrolled {
-    ($index:ident < $count:expr => $body:block) => {{
-        #[allow(unused_mut)]
-        let mut body = inlined!(|$index: usize| if $index < $count $body);
-        body(0);
-        body(1);
-        body(2);
-        body(3);
-        body(4);
-        body(5);
-        body(6);
-        body(7);
-    }};
-}
-
 mod forward;
 mod inverse;
 mod lanes;
@@ -33,7 +16,7 @@ use bytemuck::cast;
 
 use self::lanes::{Prime, Vector, factor};
 use self::twiddles::{Family, Leaves, RUNS};
-use super::{Avx512, Ifma, Simd, Transform, words, words_mut};
+use super::{Avx512, Ifma, Operands, Simd, Transform, words, words_mut};
 use crate::Modulus;
 use crate::kernel::twiddles::Twiddles;
 
@@ -111,7 +94,7 @@ impl Transform<Avx512> for Tables {
             Some(source) => self.first_pass::<false>(limb, inlined!(|at, _| cast(source[at]))),
             None => self.first_pass::<false>(limb, inlined!(|_, x| x)),
         }
-        self.descend_parts::<true>(limb, 1, 8, &mut |_| {});
+        self.descend_parts::<true>(limb, 1, 8, Operands::NONE, &mut |_| {});
     }
 
     #[inline(always)]
@@ -119,6 +102,7 @@ impl Transform<Avx512> for Tables {
         &self,
         limb: &mut [u64],
         read: impl Fn(usize, Words) -> <Avx512 as Simd>::Vector,
+        operands: Operands,
         mut finish: impl FnMut(&mut [Words]),
     ) {
         let (simd, limb) = (self.simd(), words_mut::<Avx512>(limb));
@@ -126,7 +110,7 @@ impl Transform<Avx512> for Tables {
         let offset = simd.splat(((1 << 52) + 4 * lanes::unit(self.modulus)) as f64);
         self.first_pass::<true>(limb, inlined!(|at, x| cast(simd.add(read(at, cast(x)), offset))));
         let mut finish = |span: &mut [Words]| simd.vectorize(inlined!(|| finish(span)));
-        self.descend_parts::<false>(limb, 1, 8, &mut finish);
+        self.descend_parts::<false>(limb, 1, 8, operands, &mut finish);
     }
 
     #[inline(always)]
@@ -165,10 +149,21 @@ fn layer<const R: usize>(
 ) {
     let half = R >> (level + 1);
     if half > 0 {
-        unrolled!(pair < R => {
+        unrolled::<R>(inlined!(|pair| {
             let (column, pair) = (pair % 2, pair / 2);
             let (x, node, i) = (&mut columns[column], pair / half, pair + pair / half * half);
             [x[i], x[i + half]] = butterfly([x[i], x[i + half]], column, node);
-        });
+        }));
     }
+}
+
+/// Calls `body` for each index under `N`. Vectors stay in registers only if such loops are unrolled,
+/// which the compiler does not promise.
+#[inline(always)]
+fn unrolled<const N: usize>(mut body: impl FnMut(usize)) {
+    macro_rules! calls {
+        ($($index:literal)*) => { $(if $index < N { body($index) })* };
+    }
+    const { assert!(N <= 8) };
+    calls!(0 1 2 3 4 5 6 7);
 }

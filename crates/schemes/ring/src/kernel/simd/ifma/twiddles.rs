@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::lanes::Vector;
 use super::layout::{self, LAYERS};
-use crate::kernel::simd::Ifma;
+use crate::kernel::simd::{Ifma, Simd};
 
 /// How many runs of 16 values go through the last three layers together.
 pub(super) const RUNS: usize = 8;
@@ -61,7 +61,7 @@ impl Leaves {
         let half = inlined!(|half: usize| {
             let words = &self.0[run][half][Self::LANES[level].clone()];
             if level > 0 {
-                ifma.prefetch(words.as_ptr().wrapping_byte_add(size_of::<Self>()));
+                ifma.avx512.prefetch(words.as_ptr().wrapping_byte_add(size_of::<Self>()));
             }
             ifma.repeat(words)
         });

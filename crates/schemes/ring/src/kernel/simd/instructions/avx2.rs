@@ -40,6 +40,14 @@ impl Simd for Avx2 {
         unsafe { _mm256_set1_pd(value) }
     }
 
+    #[inline(always)]
+    fn prefetch<T>(self, address: *const T) {
+        for offset in (0..size_of::<T>()).step_by(64) {
+            // SAFETY: a prefetch cannot fault, and the program never sees what it reads.
+            unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast::<i8>().wrapping_add(offset)) }
+        }
+    }
+
     instructions! {
         Self::Vector:
         fn add(a, b) = _mm256_add_pd;

@@ -51,6 +51,11 @@ impl Simd for Avx512 {
         unsafe { _mm512_mask_blend_pd(0xf0, self.splat(values[0]), self.splat(values[stride])) }
     }
 
+    #[inline(always)]
+    fn prefetch<T>(self, address: *const T) {
+        self.0.prefetch(address);
+    }
+
     instructions! {
         Self::Vector:
         fn add(a, b) = _mm512_add_pd;

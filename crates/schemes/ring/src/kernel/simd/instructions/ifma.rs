@@ -45,15 +45,6 @@ impl Ifma {
         }
     }
 
-    /// Asks for the memory at this address, which need not be valid, to be brought into the cache.
-    #[inline(always)]
-    pub(in crate::kernel) fn prefetch<T>(self, address: *const T) {
-        for offset in (0..size_of::<T>()).step_by(64) {
-            // SAFETY: a prefetch cannot fault, and the program never sees what it reads.
-            unsafe { _mm_prefetch::<_MM_HINT_T0>(address.cast::<i8>().wrapping_add(offset)) }
-        }
-    }
-
     instructions! {
         __m512i:
         pub(in crate::kernel) fn add(a, b) = _mm512_add_epi64;

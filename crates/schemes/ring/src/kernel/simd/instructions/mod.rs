@@ -9,7 +9,7 @@ use zeroize::Zeroize;
 /// A token whose existence proves that this processor has a set of SIMD instructions.
 ///
 /// A vector is made of *groups* of four lanes, which the last layers of a transform keep apart.
-/// The provided methods suit a vector of one group.
+/// The provided shuffles suit a vector of one group.
 pub(in crate::kernel) trait Simd: Copy {
     type Vector: Pod + Zeroize;
     /// A vector in memory: residues, or between the passes of a transform the bits of doubles.
@@ -19,6 +19,10 @@ pub(in crate::kernel) trait Simd: Copy {
     /// Compiles `work` for these instructions. Only what is inlined into it gains, and a vector
     /// operation anywhere else is a slow call.
     fn vectorize<T>(self, work: impl FnOnce() -> T) -> T;
+
+    /// Asks for the `T` at this address, which need not be valid, to be brought into the cache.
+    #[inline(always)]
+    fn prefetch<T>(self, _address: *const T) {}
 
     fn splat(self, value: f64) -> Self::Vector;
     /// Fills group g with `values[g * stride]`.

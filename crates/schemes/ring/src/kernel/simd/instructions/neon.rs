@@ -25,13 +25,14 @@ macro_rules! on_both {
         fn $name(self, $($argument: Self::Vector),*) -> Self::Vector {
             // SAFETY: `self` proves the instructions present.
             let half = inlined!(|$($argument),*| unsafe { $half });
-            [half($($argument[0]),*), half($($argument[1]),*)]
+            $(let $argument = halves($argument);)*
+            cast([half($($argument[0]),*), half($($argument[1]),*)])
         }
     )*};
 }
 
 impl Simd for Neon {
-    type Vector = [float64x2_t; 2];
+    type Vector = [f64; 4];
     type Words = [u64; 4];
     const LANES: usize = 4;
 
@@ -42,7 +43,7 @@ impl Simd for Neon {
 
     #[inline(always)]
     fn splat(self, value: f64) -> Self::Vector {
-        cast([value; 4])
+        [value; 4]
     }
 
     on_both! {
@@ -57,7 +58,7 @@ impl Simd for Neon {
     fn doubles(self, words: [u64; 4]) -> Self::Vector {
         let [low, high]: [int64x2_t; 2] = cast(words);
         // SAFETY: `self` proves the instruction present.
-        unsafe { [vcvtq_f64_s64(low), vcvtq_f64_s64(high)] }
+        cast(unsafe { [vcvtq_f64_s64(low), vcvtq_f64_s64(high)] })
     }
 
     #[inline(always)]
@@ -66,19 +67,26 @@ impl Simd for Neon {
         let half = inlined!(|a, p| unsafe {
             vaddq_u64(cast(vcvtq_s64_f64(a)), vandq_u64(vcltzq_f64(a), vcvtq_u64_f64(p)))
         });
+        let (a, p) = (halves(a), halves(p));
         cast([half(a[0], p[0]), half(a[1], p[1])])
     }
 
     #[inline(always)]
-    fn transpose(self, [a, b, c, d]: [Self::Vector; 4]) -> [Self::Vector; 4] {
+    fn transpose(self, rows: [Self::Vector; 4]) -> [Self::Vector; 4] {
+        let [a, b, c, d]: [[float64x2_t; 2]; 4] = cast(rows);
         // SAFETY: `self` proves the instructions present.
-        unsafe {
+        cast(unsafe {
             [
                 [vzip1q_f64(a[0], b[0]), vzip1q_f64(c[0], d[0])],
                 [vzip2q_f64(a[0], b[0]), vzip2q_f64(c[0], d[0])],
                 [vzip1q_f64(a[1], b[1]), vzip1q_f64(c[1], d[1])],
                 [vzip2q_f64(a[1], b[1]), vzip2q_f64(c[1], d[1])],
             ]
-        }
+        })
     }
+}
+
+#[inline(always)]
+fn halves(vector: [f64; 4]) -> [float64x2_t; 2] {
+    cast(vector)
 }
