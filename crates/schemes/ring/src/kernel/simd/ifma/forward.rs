@@ -2,28 +2,40 @@
 //!
 //! Values lie in 0..8P between passes. A pass first brings those that its first layer does not
 //! multiply near 4. Each of its layers then adds or subtracts a product, which is under P.
+//!
+//! The cheapest way to end with residues is [`Prime::divide`]. So the first pass multiplies by its
+//! divisor, mostly through its twiddles.
 
 use bytemuck::cast;
 
-use super::lanes::{Near, Prime, Steps, Vector};
+use super::lanes::{Near, Prime, Steps, Vector, divisor, factor};
 use super::layout;
 use super::{
-    BLOCK, Column, Family, Operands, RUNS, Simd, TILE, Tables, Words, layer, pass, unrolled,
+    BLOCK, Column, Family, Operands, Position, RUNS, Simd, TILE, Tables, Words, layer, pass,
+    unrolled,
 };
 use crate::Modulus;
+use crate::kernel::twiddles::Twiddles;
 
 /// Takes each tile when its layers are done.
 type Finish<'a> = &'a mut dyn FnMut(&mut [Words]);
 
-/// Two ways to bring a value near 4.
 pub(super) struct Constants {
     near: Near,
     steps: Steps,
+    /// The divisor as a factor, and the top twiddles multiplied by it.
+    scale: [Vector; 2],
+    scaled: Family,
 }
 
 impl Constants {
-    pub(super) fn new(modulus: Modulus) -> Self {
-        Self { near: Near::new(modulus, [4; 8]), steps: Steps::new(modulus, 4) }
+    pub(super) fn new(modulus: Modulus, twiddles: &Twiddles) -> Self {
+        Self {
+            near: Near::new(modulus, [4; 8]),
+            steps: Steps::new(modulus, 4),
+            scale: cast(factor(modulus, divisor(modulus)).map(|word| [word; 8])),
+            scaled: Family::scaled_top(modulus, twiddles, divisor(modulus)),
+        }
     }
 }
 
@@ -36,20 +48,25 @@ impl Tables {
         limb: &mut [Words],
         read: impl Fn(usize, Vector) -> Vector,
     ) {
-        let (prime, centre) = (*self.prime, self.forward.near.centre);
-        let (family, length) = (self.family(1), limb.len() / 8);
+        let (prime, ifma, constants) = (*self.prime, self.ifma(), &*self.forward);
+        let (family, centre, length) = (self.family(1), constants.near.centre, limb.len() / 8);
+        // A node's first vector is scaled already, and its twiddle scales the one that joins it.
+        let twiddle = inlined!(|level, at: Position| match at.offset {
+            0 => constants.scaled.get(ifma, level, at.node),
+            _ => family.get(ifma, level, at.node),
+        });
         let step = inlined!(|at, columns: &mut [Column<8>; 2]| {
-            let mut load = inlined!(|column: usize| {
-                for (i, x) in columns[column].iter_mut().enumerate() {
-                    *x = read(at + column + i * length, *x);
-                    if !NEAR && i < 4 {
-                        *x = prime.ifma.add(*x, centre);
-                    }
-                }
-            });
-            load(0);
-            load(1);
-            layers(prime, columns, [&family; 2]);
+            unrolled::<2>(inlined!(|column| {
+                unrolled::<8>(inlined!(|i| {
+                    let x = read(at + column + i * length, columns[column][i]);
+                    columns[column][i] = match i {
+                        0 => prime.add_product(centre, x, constants.scale),
+                        1..4 if !NEAR => ifma.add(x, centre),
+                        _ => x,
+                    };
+                }));
+            }));
+            layers(prime, columns, twiddle);
         });
         pass(limb, step);
     }
@@ -140,8 +157,8 @@ impl Tables {
             layer(1);
             layer(2);
             let finish = inlined!(|x| match RESIDUES {
-                true => prime.residues(x),
-                false => cast(ifma.avx512.doubles(cast(prime.clear(x)))),
+                true => prime.divide(x),
+                false => cast(ifma.avx512.doubles(cast(prime.divide(x)))),
             });
             unrolled::<RUNS>(inlined!(|index| {
                 let [x, y] = layout::forward(ifma, runs[index], 3);
@@ -162,16 +179,21 @@ fn reduced_layers<const R: usize>(
     for i in 0..R {
         columns[i % 2][i / 2] = prime.step(columns[i % 2][i / 2], steps);
     }
-    layers(prime, columns, families);
+    layers(
+        prime,
+        columns,
+        inlined!(|level, at: Position| families[at.column].get(prime.ifma, level, at.node)),
+    );
 }
 
 #[inline(always)]
-fn layers<const R: usize>(prime: Prime, columns: &mut [Column<R>; 2], families: [&Family; 2]) {
+fn layers<const R: usize>(
+    prime: Prime,
+    columns: &mut [Column<R>; 2],
+    twiddle: impl Fn(usize, Position) -> [Vector; 2],
+) {
     let mut run = inlined!(|level| {
-        let step = inlined!(|pair, column: usize, node| {
-            butterfly(prime, pair, families[column].get(prime.ifma, level, node))
-        });
-        layer(columns, level, step);
+        layer(columns, level, inlined!(|pair, at| butterfly(prime, pair, twiddle(level, at))));
     });
     run(0);
     run(1);

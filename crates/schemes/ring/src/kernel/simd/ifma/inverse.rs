@@ -16,9 +16,11 @@ use std::array::from_fn;
 
 use bytemuck::cast;
 
-use super::lanes::{Near, Prime, Steps, Vector, factor};
+use super::lanes::{Near, Prime, Steps, Vector, divisor, factor};
 use super::layout::{self, MIRRORED};
-use super::{BLOCK, Column, Family, RUNS, Simd, TILE, Tables, Words, layer, pass, unrolled};
+use super::{
+    BLOCK, Column, Family, Position, RUNS, Simd, TILE, Tables, Words, layer, pass, unrolled,
+};
 use crate::Modulus;
 use crate::kernel::twiddles::{Twiddles, mirror};
 
@@ -38,8 +40,11 @@ pub(super) struct Constants {
     next: Near,
     /// The centres for the lanes of the third layer, in an even run and in an odd one.
     third: [Near; 2],
-    /// 1/N, and the twiddle of node 1 over N.
-    normalizers: [[Vector; 2]; 2],
+    /// The divisor over N as a factor, and the top twiddles multiplied by it.
+    scale: [Vector; 2],
+    scaled: Family,
+    /// The top twiddles over the divisor.
+    unscaled: Family,
 }
 
 impl Constants {
@@ -50,41 +55,42 @@ impl Constants {
                 |lane| CENTRES[place(first + layout::node(&MIRRORED, level, lane), siblings)];
             Near::new(modulus, from_fn(centre))
         };
-        let last = modulus.multiply(twiddles.normalizer, twiddles.forward[1]);
+        let scale = modulus.multiply(twiddles.normalizer, divisor(modulus));
         Self {
             near: CENTRES.map(|k| Near::new(modulus, [k; 8])),
             steps: CENTRES.map(|k| Steps::new(modulus, k)),
             lowest: lanes(2, 0, 4),
             next: lanes(1, 0, 2),
             third: [lanes(0, 0, 8), lanes(0, 2, 8)],
-            normalizers: [twiddles.normalizer, last]
-                .map(|w| factor(modulus, w).map(|x| cast([x; 8]))),
+            scale: cast(factor(modulus, scale).map(|word| [word; 8])),
+            scaled: Family::scaled_top(modulus, twiddles, scale),
+            unscaled: Family::scaled_top(modulus, twiddles, modulus.invert(divisor(modulus))),
         }
     }
 
-    /// Runs all but the top one of the layers that join `R` parts.
+    /// Runs all but the top one of the layers that join `R` parts. `mirror` gives the family with
+    /// a butterfly's twiddle, and `reduce` takes the sums of four.
     #[inline(always)]
-    fn lower_layers<const R: usize>(
+    fn lower_layers<'a, const R: usize>(
         &self,
         prime: Prime,
         columns: &mut [Column<R>; 2],
-        mirrors: [&Family; 2],
+        mirror: impl Fn(Position) -> &'a Family,
+        reduce: impl Fn(Vector, Near) -> Vector,
     ) {
         let mut run = inlined!(|level: usize| {
-            let step = inlined!(|pair, column: usize, node| {
-                let near = self.near[place(node, 1 << level)];
-                let twiddle = mirrors[column].get(prime.ifma, level, (1 << level) - 1 - node);
-                butterfly(prime, pair, twiddle, near)
+            let step = inlined!(|pair, at: Position| {
+                let twiddle = mirror(at).get(prime.ifma, level, (1 << level) - 1 - at.node);
+                butterfly(prime, pair, twiddle, self.near[place(at.node, 1 << level)])
             });
             layer(columns, level, step);
         });
         run(2);
         run(1);
         if R == 8 {
-            unrolled::<2>(inlined!(|index| {
-                let column = &mut columns[index];
-                column[0] = prime.reduce(column[0], self.near[place(0, 2)]);
-                column[R / 2] = prime.reduce(column[R / 2], self.near[place(1, 2)]);
+            unrolled::<4>(inlined!(|index| {
+                let sum = &mut columns[index / 2][index % 2 * R / 2];
+                *sum = reduce(*sum, self.near[place(index % 2, 2)]);
             }));
         }
     }
@@ -98,8 +104,9 @@ impl Constants {
         mirrors: [&Family; 2],
         places: [usize; 2],
     ) {
-        self.lower_layers(prime, columns, mirrors);
-        let step = inlined!(|pair, column: usize, _| {
+        let reduce = inlined!(|sum, near| prime.reduce(sum, near));
+        self.lower_layers(prime, columns, inlined!(|at| mirrors[at.column]), reduce);
+        let step = inlined!(|pair, Position { column, .. }| {
             let (twiddle, place) = (mirrors[column].get(prime.ifma, 0, 0), places[column]);
             let [sum, product] = butterfly(prime, pair, twiddle, self.near[place]);
             [prime.step(sum, self.steps[place]), product]
@@ -122,13 +129,18 @@ impl Tables {
     #[inline(always)]
     pub(super) fn last_pass(&self, limb: &mut [Words]) {
         let (prime, ifma, family) = (*self.prime, self.ifma(), self.family(1));
-        let (constants, [plain, twisted]) = (&*self.inverse, self.inverse.normalizers);
-        let finish = inlined!(|a, factor| prime.correct(prime.add_product(prime.value, a, factor)));
-        let top = inlined!(|[x, y]: [Vector; 2], _, _| {
-            [finish(ifma.add(x, y), plain), finish(ifma.sub(y, x), twisted)]
+        let constants = &*self.inverse;
+        // The scale joins each value in its first product, and only a node's first pair has had none.
+        let mirror =
+            inlined!(|at: Position| if at.offset == 0 { &constants.scaled } else { &family });
+        let reduce =
+            inlined!(|sum, near: Near| prime.add_product(near.centre, sum, constants.scale));
+        let top = inlined!(|[x, y]: [Vector; 2], _| {
+            let twiddle = constants.unscaled.get(ifma, 0, 0);
+            [prime.divide(ifma.add(x, y)), prime.multiply(ifma.sub(y, x), twiddle)]
         });
         let step = inlined!(|_, columns: &mut [Column<8>; 2]| {
-            constants.lower_layers(prime, columns, [&family; 2]);
+            constants.lower_layers(prime, columns, mirror, reduce);
             layer(columns, 0, top);
         });
         pass(limb, step);

@@ -1,7 +1,7 @@
 //! Modular arithmetic on vectors of 52-bit integers.
 //!
 //! A lane stands for an integer modulo 2^52. Its top twelve bits hold stray carries, which the
-//! multiplier ignores, so nothing clears them until a transform ends.
+//! multiplier ignores, so nothing needs to clear them.
 //!
 //! Bounds are in units of P, the largest multiple of the prime p under 2^49. So 8P < 2^52, and
 //! P > 2^48. A value is *near* k if it lies within P of kP. What is multiplied or reduced must lie
@@ -20,6 +20,11 @@ pub(super) type Vector = __m512i;
 pub(super) fn factor(modulus: Modulus, w: u64) -> [u64; 2] {
     let p = modulus.value();
     [w + p, (u128::from(w) << 52).div_ceil(p.into()) as u64]
+}
+
+/// -2^52 modulo p, which [`Prime::divide`] divides by.
+pub(super) fn divisor(modulus: Modulus) -> u64 {
+    modulus.negate(1 << 52)
 }
 
 /// The constants that leave a result near some k.
@@ -61,20 +66,22 @@ pub(super) fn unit(modulus: Modulus) -> i64 {
 #[derive(Clone, Copy)]
 pub(super) struct Prime {
     pub(super) ifma: Ifma,
-    pub(super) value: Vector,
+    value: Vector,
     negated: Vector,
     /// The ceiling of 2^52 / p.
     reciprocal: Vector,
-    /// Leaves a result within p of p.
-    positive: Near,
+    /// The inverse of p modulo 2^52.
+    inverse: Vector,
 }
 
 impl Prime {
     pub(super) fn new(ifma: Ifma, modulus: Modulus) -> Self {
         let (p, [_, reciprocal]) = (modulus.value(), factor(modulus, 1));
         let [value, negated, reciprocal] = [p, p.wrapping_neg(), reciprocal].map(|x| cast([x; 8]));
-        let positive = Near { centre: value, quotient: cast([-1i64; 8]) };
-        Self { ifma, value, negated, reciprocal, positive }
+        // An odd number is its own inverse modulo 8, and each of Newton's steps doubles the bits.
+        let step = |x: u64, _| x.wrapping_mul(2u64.wrapping_sub(p.wrapping_mul(x)));
+        let inverse = cast([(0..5).fold(p, step); 8]);
+        Self { ifma, value, negated, reciprocal, inverse }
     }
 
     /// Adds to `sum` a value that is congruent to aw, and smaller than p in magnitude.
@@ -99,22 +106,20 @@ impl Prime {
         self.ifma.add(a, self.ifma.pick(first, self.ifma.top(a), second))
     }
 
-    /// The residue of any value in 0..8P.
+    /// The residue of `a` over the [`divisor`], by Montgomery's reduction: if mp ends in the 52 bits of
+    /// `a`, its high half is (mp - a) / 2^52, which is under p and so needs no correction.
     #[inline(always)]
-    pub(super) fn residues(self, a: Vector) -> Vector {
-        self.correct(self.reduce(a, self.positive))
+    pub(super) fn divide(self, a: Vector) -> Vector {
+        let (ifma, zero) = (self.ifma, self.ifma.repeat(&[0]));
+        ifma.add_high(zero, ifma.add_low(zero, a, self.inverse), self.value)
     }
 
-    /// The residue of a value in 0..2p.
+    /// The residue of aw.
     #[inline(always)]
-    pub(super) fn correct(self, a: Vector) -> Vector {
-        let a = self.clear(a);
-        self.ifma.min(a, self.ifma.sub(a, self.value))
-    }
-
-    /// Clears the stray carries.
-    #[inline(always)]
-    pub(super) fn clear(self, a: Vector) -> Vector {
-        self.ifma.and(a, self.ifma.repeat(&[(1 << 52) - 1]))
+    pub(super) fn multiply(self, a: Vector, factor: [Vector; 2]) -> Vector {
+        let ifma = self.ifma;
+        let product =
+            ifma.and(self.add_product(self.value, a, factor), ifma.repeat(&[(1 << 52) - 1]));
+        ifma.min(product, ifma.sub(product, self.value))
     }
 }

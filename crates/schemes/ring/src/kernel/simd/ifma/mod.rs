@@ -50,7 +50,7 @@ impl Tables {
         Self {
             modulus,
             prime: Box::new(Prime::new(ifma, modulus)),
-            forward: Box::new(forward::Constants::new(modulus)),
+            forward: Box::new(forward::Constants::new(modulus, twiddles)),
             inverse: Box::new(inverse::Constants::new(modulus, twiddles)),
             families: (1..factors.len() / 32).map(|node| Family::new(&factors, node)).collect(),
             leaves: (count..2 * count).map(|node| Leaves::new(&factors, node)).collect(),
@@ -139,20 +139,31 @@ fn pass<const R: usize>(span: &mut [Words], step: impl Fn(usize, &mut [Column<R>
     }
 }
 
+/// Where a butterfly lies in its layer.
+#[derive(Clone, Copy)]
+struct Position {
+    column: usize,
+    /// The index of its node among those of the column.
+    node: usize,
+    /// Its index among the butterflies of that node.
+    offset: usize,
+}
+
 /// Applies `butterfly` to the pairs of the layer that lies `level` below the node of each column, if
-/// the columns reach that far. It is given the index of the column, and of the node in that layer.
+/// the columns reach that far. It is also told where the pair lies.
 #[inline(always)]
 fn layer<const R: usize>(
     columns: &mut [Column<R>; 2],
     level: usize,
-    butterfly: impl Fn([Vector; 2], usize, usize) -> [Vector; 2],
+    butterfly: impl Fn([Vector; 2], Position) -> [Vector; 2],
 ) {
     let half = R >> (level + 1);
     if half > 0 {
         unrolled::<R>(inlined!(|pair| {
             let (column, pair) = (pair % 2, pair / 2);
             let (x, node, i) = (&mut columns[column], pair / half, pair + pair / half * half);
-            [x[i], x[i + half]] = butterfly([x[i], x[i + half]], column, node);
+            [x[i], x[i + half]] =
+                butterfly([x[i], x[i + half]], Position { column, node, offset: pair % half });
         }));
     }
 }

@@ -3,7 +3,7 @@
 use rand::rngs::StdRng;
 use rand::{Rng, SeedableRng};
 
-use super::lanes::{Near, Steps, unit};
+use super::lanes::{Near, Steps, divisor, unit};
 use super::*;
 use crate::kernel::extreme_moduli;
 
@@ -31,10 +31,13 @@ fn products_and_reductions_keep_their_bounds_whatever_the_carries() {
                 for w in [0, 1, p - 1, rng.random_range(0..p)].map(|w| w as u64) {
                     let factor = factor(modulus, w).map(|half| cast([half; 8]));
                     let product = prime.add_product(near.centre, vector, factor);
-                    check(product, modulus.multiply(a as u64, w), centre, p);
+                    let expected = modulus.multiply(a as u64, w);
+                    check(product, expected, centre, p);
+                    assert_eq!(cast::<_, [u64; 8]>(prime.multiply(vector, factor)), [expected; 8]);
                 }
             }
-            assert_eq!(cast::<_, [i64; 8]>(prime.residues(vector)), [a % p; 8]);
+            let quotient = modulus.multiply(a as u64, modulus.invert(divisor(modulus)));
+            assert_eq!(cast::<_, [u64; 8]>(prime.divide(vector)), [quotient; 8]);
         }
     }
 }

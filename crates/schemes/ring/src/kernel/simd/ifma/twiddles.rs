@@ -3,9 +3,11 @@
 use std::array::from_fn;
 use std::ops::Range;
 
-use super::lanes::Vector;
+use super::lanes::{Vector, factor};
 use super::layout::{self, LAYERS};
+use crate::Modulus;
 use crate::kernel::simd::{Ifma, Simd};
+use crate::kernel::twiddles::Twiddles;
 
 /// How many runs of 16 values go through the last three layers together.
 pub(super) const RUNS: usize = 8;
@@ -20,6 +22,11 @@ impl Family {
             let level = (index + 1).ilog2();
             factors[((node - 1) << level) + index + 1]
         }))
+    }
+
+    /// The family of node 1, with every twiddle multiplied by `scale`.
+    pub(super) fn scaled_top(modulus: Modulus, twiddles: &Twiddles, scale: u64) -> Self {
+        Self(from_fn(|index| factor(modulus, modulus.multiply(twiddles.forward[index + 1], scale))))
     }
 
     /// The factor of one of the nodes that lie `level` below the first, in every lane.
