@@ -11,13 +11,12 @@ use bytemuck::cast;
 use super::lanes::{Near, Prime, Steps, Vector, divisor, factor};
 use super::layout;
 use super::{
-    BLOCK, Column, Family, Operands, Position, RUNS, Simd, TILE, Tables, Words, layer, pass,
-    unrolled,
+    BLOCK, Column, Family, Operands, Position, RUNS, Simd, Tables, Words, layer, pass, unrolled,
 };
 use crate::Modulus;
 use crate::kernel::twiddles::Twiddles;
 
-/// Takes each tile when its layers are done.
+/// Takes each block when its layers are done.
 type Finish<'a> = &'a mut dyn FnMut(&mut [Words]);
 
 pub(super) struct Constants {
@@ -106,15 +105,10 @@ impl Tables {
                     return self.descend_parts::<RESIDUES>(span, node, 2, operands, finish);
                 }
             }
-            let tiles = span.as_chunks_mut::<BLOCK>().0.chunks_mut(TILE);
-            for (first, tile) in (node * blocks..).step_by(TILE).zip(tiles) {
-                for (node, block) in (first..).zip(&mut *tile) {
-                    self.split::<8>(block, node);
-                }
-                for (node, block) in (first..).zip(&mut *tile) {
-                    self.forward_leaves::<RESIDUES>(block, node, operands);
-                }
-                finish(tile.as_flattened_mut());
+            for (node, block) in (node * blocks..).zip(span.as_chunks_mut::<BLOCK>().0) {
+                self.split::<8>(block, node);
+                self.forward_leaves::<RESIDUES>(block, node, operands);
+                finish(block);
             }
         }));
     }
@@ -150,7 +144,7 @@ impl Tables {
                     }
                     let [x, y] = layout::forward(ifma, runs[index], level);
                     let x = if level == 0 { prime.step(x, steps) } else { x };
-                    runs[index] = butterfly(prime, [x, y], leaves.get(ifma, level, index));
+                    runs[index] = butterfly(prime, [x, y], leaves.get(prime, level, index));
                 }));
             });
             layer(0);

@@ -18,9 +18,7 @@ use bytemuck::cast;
 
 use super::lanes::{Near, Prime, Steps, Vector, divisor, factor};
 use super::layout::{self, MIRRORED};
-use super::{
-    BLOCK, Column, Family, Position, RUNS, Simd, TILE, Tables, Words, layer, pass, unrolled,
-};
+use super::{BLOCK, Column, Family, Position, RUNS, Simd, Tables, Words, layer, pass, unrolled};
 use crate::Modulus;
 use crate::kernel::twiddles::{Twiddles, mirror};
 
@@ -153,16 +151,10 @@ impl Tables {
                 self.ascend_parts(span, node, 2);
                 return self.join::<2>(span, node, own_place);
             }
-            for (index, tile) in span.as_chunks_mut::<BLOCK>().0.chunks_mut(TILE).enumerate().rev()
-            {
-                let first = index * TILE;
-                for (index, block) in (first..blocks).zip(&mut *tile).rev() {
-                    self.inverse_leaves(block, node * blocks + index);
-                }
-                for (index, block) in (first..blocks).zip(tile).rev() {
-                    let place = if blocks == 1 { own_place } else { place(index, blocks) };
-                    self.join::<8>(block, node * blocks + index, place);
-                }
+            for (index, block) in span.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate().rev() {
+                let place = if blocks == 1 { own_place } else { place(index, blocks) };
+                self.inverse_leaves(block, node * blocks + index);
+                self.join::<8>(block, node * blocks + index, place);
             }
             match blocks {
                 2 => self.join::<2>(&mut span[..2 * BLOCK], node, own_place),
@@ -196,9 +188,9 @@ impl Tables {
         for ((index, words), ([b, a], leaves)) in
             pairs.zip(families.as_chunks().0.iter().zip(leaves))
         {
-            let before = words.as_ptr().wrapping_sub(words.len()).cast::<[Words; 2]>();
+            let before = words.as_ptr().wrapping_sub(BLOCK).cast::<[Words; 2]>();
             let mut runs: [[Vector; 2]; RUNS] = cast(*words);
-            let twiddle = inlined!(|level, index| leaves.get(ifma, level, RUNS - 1 - index));
+            let twiddle = inlined!(|level, index| leaves.get(prime, level, RUNS - 1 - index));
             unrolled::<RUNS>(inlined!(|index| {
                 let run = &mut runs[index];
                 let [x, y] = layout::inverse(ifma, *run, 2);

@@ -84,6 +84,12 @@ impl Prime {
         Self { ifma, value, negated, reciprocal, inverse }
     }
 
+    /// The whole [`factor`], from its second word.
+    #[inline(always)]
+    pub(super) fn factor(self, ratio: Vector) -> [Vector; 2] {
+        [self.ifma.add_high(self.value, ratio, self.value), ratio]
+    }
+
     /// Adds to `sum` a value that is congruent to aw, and smaller than p in magnitude.
     ///
     /// This is Shoup's product, which the rounding up in [`factor`] centres. The quotient is added to
@@ -110,7 +116,7 @@ impl Prime {
     /// `a`, its high half is (mp - a) / 2^52, which is under p and so needs no correction.
     #[inline(always)]
     pub(super) fn divide(self, a: Vector) -> Vector {
-        let (ifma, zero) = (self.ifma, self.ifma.repeat(&[0]));
+        let (ifma, zero) = (self.ifma, self.ifma.splat(0));
         ifma.add_high(zero, ifma.add_low(zero, a, self.inverse), self.value)
     }
 
@@ -118,8 +124,7 @@ impl Prime {
     #[inline(always)]
     pub(super) fn multiply(self, a: Vector, factor: [Vector; 2]) -> Vector {
         let ifma = self.ifma;
-        let product =
-            ifma.and(self.add_product(self.value, a, factor), ifma.repeat(&[(1 << 52) - 1]));
+        let product = ifma.and(self.add_product(self.value, a, factor), ifma.splat((1 << 52) - 1));
         ifma.min(product, ifma.sub(product, self.value))
     }
 }

@@ -27,8 +27,6 @@ type Column<const R: usize> = [Vector; R];
 
 /// How many vectors a node spans when nine layers remain.
 const BLOCK: usize = 64;
-/// How many blocks take turns, so that no pass waits for the last stores of the one before.
-const TILE: usize = 2;
 /// The first pass splits a limb in eight, and each part must have a whole block.
 pub(in crate::kernel) const MIN_DEGREE: usize = 8 * BLOCK * Avx512::LANES;
 

@@ -30,6 +30,10 @@ fn products_and_reductions_keep_their_bounds_whatever_the_carries() {
                 check(prime.step(vector, Steps::new(modulus, k)), a as u64, centre, unit);
                 for w in [0, 1, p - 1, rng.random_range(0..p)].map(|w| w as u64) {
                     let factor = factor(modulus, w).map(|half| cast([half; 8]));
+                    assert_eq!(
+                        cast::<_, [u64; 16]>(prime.factor(factor[1])),
+                        cast::<_, [u64; 16]>(factor)
+                    );
                     let product = prime.add_product(near.centre, vector, factor);
                     let expected = modulus.multiply(a as u64, w);
                     check(product, expected, centre, p);

@@ -1,9 +1,10 @@
 //! The twiddles, grouped by the step of a pass that needs them.
 
 use std::array::from_fn;
-use std::ops::Range;
 
-use super::lanes::{Vector, factor};
+use bytemuck::cast;
+
+use super::lanes::{Prime, Vector, factor};
 use super::layout::{self, LAYERS};
 use crate::Modulus;
 use crate::kernel::simd::{Ifma, Simd};
@@ -33,30 +34,34 @@ impl Family {
     #[inline(always)]
     pub(super) fn get(&self, ifma: Ifma, level: usize, index: usize) -> [Vector; 2] {
         let [w, ratio] = self.0[(1 << level) - 1 + index];
-        [ifma.repeat(&[w]), ifma.repeat(&[ratio])]
+        [ifma.splat(w), ifma.splat(ratio)]
     }
 }
 
-/// The factors of the last three layers for [`RUNS`] runs. For each of a factor's two words, a run
-/// has four lanes for each of its first two layers, which repeat, and eight for the last.
+/// The factors of the last three layers for [`RUNS`] runs.
+pub(super) struct Leaves([Run; RUNS]);
+
 #[repr(align(64))]
-pub(super) struct Leaves([[[u64; 16]; 2]; RUNS]);
+struct Run {
+    /// Both words of the factors for the first two layers, whose lanes repeat after four.
+    upper: [[[u64; 4]; 2]; 2],
+    /// The second words for the last layer. Computing the first costs less than caching them.
+    ratios: [u64; 8],
+}
 
 impl Leaves {
-    const LANES: [Range<usize>; 3] = [0..4, 4..8, 8..16];
-
     /// Takes the node that spans all the runs.
     pub(super) fn new(factors: &[[u64; 2]], node: usize) -> Self {
-        let mut runs = [[[0; 16]; 2]; RUNS];
-        for (run, [w, ratio]) in (node * RUNS..).zip(&mut runs) {
-            for (level, lanes) in Self::LANES.into_iter().enumerate() {
-                for (lane, at) in lanes.enumerate() {
-                    let node = (run << (level + 1)) + layout::node(&LAYERS, level, lane);
-                    [w[at], ratio[at]] = factors[node];
-                }
+        Self(from_fn(|index| {
+            let run = node * RUNS + index;
+            let factor = |level: usize, lane| {
+                factors[(run << (level + 1)) + layout::node(&LAYERS, level, lane)]
+            };
+            Run {
+                upper: from_fn(|level| from_fn(|word| from_fn(|lane| factor(level, lane)[word]))),
+                ratios: from_fn(|lane| factor(2, lane)[1]),
             }
-        }
-        Self(runs)
+        }))
     }
 
     /// The factors for the lanes of a run, in the layer at `level`.
@@ -64,14 +69,13 @@ impl Leaves {
     /// This also prefetches their place in the next leaves. The processor does not do so early
     /// enough, and all at once they would stall it.
     #[inline(always)]
-    pub(super) fn get(&self, ifma: Ifma, level: usize, run: usize) -> [Vector; 2] {
-        let half = inlined!(|half: usize| {
-            let words = &self.0[run][half][Self::LANES[level].clone()];
-            if level > 0 {
-                ifma.avx512.prefetch(words.as_ptr().wrapping_byte_add(size_of::<Self>()));
-            }
-            ifma.repeat(words)
-        });
-        [half(0), half(1)]
+    pub(super) fn get(&self, prime: Prime, level: usize, run: usize) -> [Vector; 2] {
+        let (ifma, run) = (prime.ifma, &self.0[run]);
+        let lines = std::ptr::from_ref(run).wrapping_add(RUNS).cast::<Vector>();
+        ifma.avx512.prefetch(lines.wrapping_add(level));
+        match run.upper.get(level) {
+            Some([w, ratio]) => [ifma.repeat(w), ifma.repeat(ratio)],
+            None => prime.factor(cast(run.ratios)),
+        }
     }
 }

@@ -32,17 +32,17 @@ impl Ifma {
         unsafe { enabled(work) }
     }
 
-    /// Fills a vector by repeating 1, 4 or 8 words.
     #[inline(always)]
-    pub(in crate::kernel) fn repeat(self, words: &[u64]) -> __m512i {
-        // SAFETY: `self` proves the instructions present.
-        unsafe {
-            match *words {
-                [a] => _mm512_set1_epi64(a as i64),
-                [a, b, c, d] => _mm512_broadcast_i64x4(cast([a, b, c, d])),
-                _ => bytemuck::pod_read_unaligned(bytemuck::cast_slice(words)),
-            }
-        }
+    pub(in crate::kernel) fn splat(self, word: u64) -> __m512i {
+        // SAFETY: `self` proves the instruction present.
+        unsafe { _mm512_set1_epi64(word as i64) }
+    }
+
+    /// Fills both halves of a vector with these words.
+    #[inline(always)]
+    pub(in crate::kernel) fn repeat(self, words: &[u64; 4]) -> __m512i {
+        // SAFETY: `self` proves the instruction present.
+        unsafe { _mm512_broadcast_i64x4(cast(*words)) }
     }
 
     instructions! {
