@@ -104,6 +104,12 @@ pub fn primes_from(start: u64, degree: usize) -> impl Iterator<Item = u64> {
     candidates(start, u64::MAX, degree).filter(|&value| is_prime(value))
 }
 
+/// The inverse of an odd number modulo 2^64. The number is its own inverse modulo 8, and each of
+/// Newton's steps doubles the bits.
+pub(crate) fn wrapping_inverse(odd: u64) -> u64 {
+    (0..5).fold(odd, |x, _| x.wrapping_mul(2u64.wrapping_sub(odd.wrapping_mul(x))))
+}
+
 /// The numbers in `start..limit` that are 1 mod 2N and of a supported width.
 fn candidates(start: u64, limit: u64, degree: usize) -> impl DoubleEndedIterator<Item = u64> {
     let step = (degree.max(1) as u64).saturating_mul(2);

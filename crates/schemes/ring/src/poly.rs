@@ -8,6 +8,7 @@ use zeroize::Zeroize;
 
 use crate::buffer::Buffer;
 use crate::kernel::Field;
+use crate::modulus::wrapping_inverse;
 use crate::{Basis, Error, Modulus, Result};
 
 /// The form of a polynomial that is given by its coefficients.
@@ -211,9 +212,7 @@ impl Poly<Coefficients> {
         if exponent.is_multiple_of(2) {
             return Err(Error::EvenExponent(exponent));
         }
-        // An odd number is its own inverse modulo 8, and each of Newton's steps doubles the bits.
-        let step = |x: usize, _| x.wrapping_mul(2usize.wrapping_sub(exponent.wrapping_mul(x)));
-        let inverse = (0..3).fold(exponent, step);
+        let inverse = wrapping_inverse(exponent as u64) as usize;
         let mut image = Self::dirty(&self.basis, self.secret);
         for ((field, limb), source) in image.limbs_mut().zip(self.limbs()) {
             field.automorphism(limb, source, inverse);

@@ -8,7 +8,7 @@
 
 use bytemuck::cast;
 
-use super::lanes::{Near, Prime, Steps, Vector, divisor, factor};
+use super::lanes::{Prime, Steps, Vector, divisor, factor, unit};
 use super::layout;
 use super::{
     BLOCK, Column, Family, Operands, Position, RUNS, Simd, Tables, Words, layer, pass, unrolled,
@@ -20,7 +20,8 @@ use crate::kernel::twiddles::Twiddles;
 type Finish<'a> = &'a mut dyn FnMut(&mut [Words]);
 
 pub(super) struct Constants {
-    near: Near,
+    /// 4P, and the steps that lead near it.
+    centre: Vector,
     steps: Steps,
     /// The divisor as a factor, and the top twiddles multiplied by it.
     scale: [Vector; 2],
@@ -30,7 +31,7 @@ pub(super) struct Constants {
 impl Constants {
     pub(super) fn new(modulus: Modulus, twiddles: &Twiddles) -> Self {
         Self {
-            near: Near::new(modulus, [4; 8]),
+            centre: cast([4 * unit(modulus); 8]),
             steps: Steps::new(modulus, 4),
             scale: cast(factor(modulus, divisor(modulus)).map(|word| [word; 8])),
             scaled: Family::scaled_top(modulus, twiddles, divisor(modulus)),
@@ -48,7 +49,7 @@ impl Tables {
         read: impl Fn(usize, Vector) -> Vector,
     ) {
         let (prime, ifma, constants) = (*self.prime, self.ifma(), &*self.forward);
-        let (family, centre, length) = (self.family(1), constants.near.centre, limb.len() / 8);
+        let (family, centre, length) = (self.family(1), constants.centre, limb.len() / 8);
         // A node's first vector is scaled already, and its twiddle scales the one that joins it.
         let twiddle = inlined!(|level, at: Position| match at.offset {
             0 => constants.scaled.get(ifma, level, at.node),

@@ -13,6 +13,7 @@ use bytemuck::cast;
 
 use crate::Modulus;
 use crate::kernel::simd::Ifma;
+use crate::modulus::wrapping_inverse;
 
 pub(super) type Vector = __m512i;
 
@@ -78,9 +79,7 @@ impl Prime {
     pub(super) fn new(ifma: Ifma, modulus: Modulus) -> Self {
         let (p, [_, reciprocal]) = (modulus.value(), factor(modulus, 1));
         let [value, negated, reciprocal] = [p, p.wrapping_neg(), reciprocal].map(|x| cast([x; 8]));
-        // An odd number is its own inverse modulo 8, and each of Newton's steps doubles the bits.
-        let step = |x: u64, _| x.wrapping_mul(2u64.wrapping_sub(p.wrapping_mul(x)));
-        let inverse = cast([(0..5).fold(p, step); 8]);
+        let inverse = cast([wrapping_inverse(p); 8]);
         Self { ifma, value, negated, reciprocal, inverse }
     }
 
