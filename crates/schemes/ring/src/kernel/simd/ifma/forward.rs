@@ -1,17 +1,16 @@
 //! The passes of the forward transform.
 //!
-//! Values lie in 0..8P between passes. A pass first brings those that its first layer does not
-//! multiply near 4. Each of its layers then adds or subtracts a product, which is under P.
-//!
-//! The cheapest way to end with residues is [`Prime::divide`]. So the first pass multiplies by its
-//! divisor, mostly through its twiddles.
+//! Between passes, values are encoded and lie in 0..8P. A pass first reduces them, and leaves near 4
+//! those that its first layer does not multiply. Each layer then adds or subtracts a product, which
+//! is near 0. The first butterfly of a node gives values that the pass does not multiply again, so
+//! its product is left encoded.
 
 use bytemuck::cast;
 
-use super::lanes::{Prime, Steps, Vector, divisor, factor, unit};
-use super::layout;
+use super::lanes::{Prime, Vector, encoded_units, units};
 use super::{
-    BLOCK, Column, Family, Operands, Position, RUNS, Simd, Tables, Words, layer, pass, unrolled,
+    BLOCK, Column, Family, Operands, Position, RUNS, Simd, Tables, Top, Words, layer, layout, pass,
+    unrolled, update,
 };
 use crate::Modulus;
 use crate::kernel::twiddles::Twiddles;
@@ -20,22 +19,42 @@ use crate::kernel::twiddles::Twiddles;
 type Finish<'a> = &'a mut dyn FnMut(&mut [Words]);
 
 pub(super) struct Constants {
-    /// 4P, and the steps that lead near it.
+    /// 4P, as it is and encoded.
     centre: Vector,
-    steps: Steps,
-    /// The divisor as a factor, and the top twiddles multiplied by it.
-    scale: [Vector; 2],
-    scaled: Family,
+    encoded_centre: Vector,
+    top: Top,
 }
 
 impl Constants {
     pub(super) fn new(modulus: Modulus, twiddles: &Twiddles) -> Self {
         Self {
-            centre: cast([4 * unit(modulus); 8]),
-            steps: Steps::new(modulus, 4),
-            scale: cast(factor(modulus, divisor(modulus)).map(|word| [word; 8])),
-            scaled: Family::scaled_top(modulus, twiddles, divisor(modulus)),
+            centre: cast([units(modulus, 4); 8]),
+            encoded_centre: encoded_units(modulus, [4; 8]),
+            top: Top::new(modulus, twiddles, 1),
         }
+    }
+
+    /// Reduces the columns, and runs the layers that split their nodes into `R` parts.
+    #[inline(always)]
+    fn split<const R: usize>(
+        &self,
+        prime: Prime,
+        columns: &mut [Column<R>; 2],
+        families: [&Family; 2],
+    ) {
+        let reduce = inlined!(|x, _, i| match i {
+            0 => self.refresh(prime, x),
+            _ if i < R / 2 => prime.reduce(self.centre, x),
+            _ => prime.reduce(prime.zero(), x),
+        });
+        update(columns, reduce);
+        layers(prime, columns, inlined!(|at| families[at.column]));
+    }
+
+    /// Reduces a value, and leaves it encoded and near 4.
+    #[inline(always)]
+    fn refresh(&self, prime: Prime, x: Vector) -> Vector {
+        prime.encode(prime.zero(), prime.reduce(self.centre, x))
     }
 }
 
@@ -48,25 +67,19 @@ impl Tables {
         limb: &mut [Words],
         read: impl Fn(usize, Vector) -> Vector,
     ) {
-        let (prime, ifma, constants) = (*self.prime, self.ifma(), &*self.forward);
-        let (family, centre, length) = (self.family(1), constants.centre, limb.len() / 8);
-        // A node's first vector is scaled already, and its twiddle scales the one that joins it.
-        let twiddle = inlined!(|level, at: Position| match at.offset {
-            0 => constants.scaled.get(ifma, level, at.node),
-            _ => family.get(ifma, level, at.node),
-        });
+        let (prime, ifma, length) = (*self.prime, self.ifma(), limb.len() / 8);
+        let Constants { centre, encoded_centre, ref top } = *self.forward;
         let step = inlined!(|at, columns: &mut [Column<8>; 2]| {
-            unrolled::<2>(inlined!(|column| {
-                unrolled::<8>(inlined!(|i| {
-                    let x = read(at + column + i * length, columns[column][i]);
-                    columns[column][i] = match i {
-                        0 => prime.add_product(centre, x, constants.scale),
-                        1..4 if !NEAR => ifma.add(x, centre),
-                        _ => x,
-                    };
-                }));
-            }));
-            layers(prime, columns, twiddle);
+            let load = inlined!(|x, column, i| {
+                let x = read(at + column + i * length, x);
+                match i {
+                    0 => prime.add_product(encoded_centre, x, top.scale.splat(ifma)),
+                    1..4 if !NEAR => ifma.add(x, centre),
+                    _ => x,
+                }
+            });
+            update(columns, load);
+            layers(prime, columns, inlined!(|at| top.family(at)));
         });
         pass(limb, step);
     }
@@ -117,11 +130,11 @@ impl Tables {
     /// Splits a node into `R` parts.
     #[inline(always)]
     fn split<const R: usize>(&self, span: &mut [Words], node: usize) {
-        let (prime, steps, family) = (*self.prime, self.forward.steps, self.family(node));
-        pass::<R>(span, inlined!(|_, columns| reduced_layers(prime, steps, columns, [&family; 2])));
+        let (prime, constants, family) = (*self.prime, &*self.forward, self.family(node));
+        pass::<R>(span, inlined!(|_, columns| constants.split(prime, columns, [family; 2])));
     }
 
-    /// Runs the last six layers on a block.
+    /// Runs the last six layers on a block. In the last three, all products are left encoded.
     #[inline(always)]
     fn forward_leaves<const RESIDUES: bool>(
         &self,
@@ -129,13 +142,13 @@ impl Tables {
         node: usize,
         operands: Operands,
     ) {
-        let (prime, ifma, steps) = (*self.prime, self.ifma(), self.forward.steps);
+        let (prime, ifma, constants) = (*self.prime, self.ifma(), &*self.forward);
         let (families, leaves) = self.block_twiddles(node);
         ifma.avx512.prefetch(std::ptr::from_ref(families).wrapping_add(1));
         let twiddles = families.as_chunks().0.iter().zip(leaves);
         for (words, ([a, b], leaves)) in block.as_chunks_mut::<16>().0.iter_mut().zip(twiddles) {
             let mut columns: [Column<8>; 2] = cast(*words);
-            reduced_layers(prime, steps, &mut columns, [a, b]);
+            constants.split(prime, &mut columns, [a, b]);
             let mut runs: [[Vector; 2]; RUNS] = cast(columns);
             let start = words.as_ptr();
             let mut layer = inlined!(|level: usize| {
@@ -144,16 +157,20 @@ impl Tables {
                         operands.prefetch(ifma.avx512, start.wrapping_add(level * RUNS + index));
                     }
                     let [x, y] = layout::forward(ifma, runs[index], level);
-                    let x = if level == 0 { prime.step(x, steps) } else { x };
-                    runs[index] = butterfly(prime, [x, y], leaves.get(prime, level, index));
+                    let (x, y) = match level {
+                        0 => (constants.refresh(prime, x), prime.reduce(prime.zero(), y)),
+                        _ => (x, prime.decode(y)),
+                    };
+                    let twiddles = leaves.get(ifma, level, index);
+                    runs[index] = butterfly(prime, x, prime.add_product(x, y, twiddles));
                 }));
             });
             layer(0);
             layer(1);
             layer(2);
-            let finish = inlined!(|x| match RESIDUES {
-                true => prime.divide(x),
-                false => cast(ifma.avx512.doubles(cast(prime.divide(x)))),
+            let finish = inlined!(|x| {
+                let residues = prime.reduce(prime.zero(), x);
+                if RESIDUES { residues } else { cast(ifma.avx512.doubles(cast(residues))) }
             });
             unrolled::<RUNS>(inlined!(|index| {
                 let [x, y] = layout::forward(ifma, runs[index], 3);
@@ -164,40 +181,31 @@ impl Tables {
     }
 }
 
+/// Runs the layers on columns whose first values are encoded, and leaves all values so.
 #[inline(always)]
-fn reduced_layers<const R: usize>(
-    prime: Prime,
-    steps: Steps,
-    columns: &mut [Column<R>; 2],
-    families: [&Family; 2],
-) {
-    for i in 0..R {
-        columns[i % 2][i / 2] = prime.step(columns[i % 2][i / 2], steps);
-    }
-    layers(
-        prime,
-        columns,
-        inlined!(|level, at: Position| families[at.column].get(prime.ifma, level, at.node)),
-    );
-}
-
-#[inline(always)]
-fn layers<const R: usize>(
+fn layers<'a, const R: usize>(
     prime: Prime,
     columns: &mut [Column<R>; 2],
-    twiddle: impl Fn(usize, Position) -> [Vector; 2],
+    family: impl Fn(Position) -> &'a Family,
 ) {
     let mut run = inlined!(|level| {
-        layer(columns, level, inlined!(|pair, at| butterfly(prime, pair, twiddle(level, at))));
+        let step = inlined!(|[x, y]: [Vector; 2], at: Position| {
+            let twiddle = family(at).get(level, at.node);
+            if at.offset == 0 {
+                return butterfly(prime, x, prime.add_product(x, y, twiddle.splat(prime.ifma)));
+            }
+            let [difference, sum] = butterfly(prime, x, prime.subtract_product(x, y, twiddle));
+            [sum, difference]
+        });
+        layer(columns, level, step);
     });
     run(0);
     run(1);
     run(2);
 }
 
-/// Cooley and Tukey's butterfly.
+/// Completes Cooley and Tukey's butterfly: given x and x + t, it returns x + t and x - t.
 #[inline(always)]
-fn butterfly(prime: Prime, [x, y]: [Vector; 2], twiddle: [Vector; 2]) -> [Vector; 2] {
-    let (twice, sum) = (prime.ifma.add(x, x), prime.add_product(x, y, twiddle));
-    [sum, prime.ifma.sub(twice, sum)]
+fn butterfly(prime: Prime, x: Vector, sum: Vector) -> [Vector; 2] {
+    [sum, prime.ifma.sub(prime.ifma.add(x, x), sum)]
 }

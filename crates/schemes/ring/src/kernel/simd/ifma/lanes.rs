@@ -1,11 +1,12 @@
 //! Modular arithmetic on vectors of 52-bit integers.
 //!
-//! A lane stands for an integer modulo 2^52. Its top twelve bits hold stray carries, which the
-//! multiplier ignores, so nothing needs to clear them.
+//! A lane is read modulo 2^52. Its top twelve bits hold stray carries, which the multiplier ignores.
+//! It holds an integer v either as it is, or *encoded* as v / p modulo 2^52, for the prime p. Both
+//! forms add and subtract. A product costs three multiplications, but two if it is left encoded, and
+//! one more reduces it fully.
 //!
-//! Bounds are in units of P, the largest multiple of the prime p under 2^49. So 8P < 2^52, and
-//! P > 2^48. A value is *near* k if it lies within P of kP. What is multiplied or reduced must lie
-//! in 0..8P.
+//! Bounds are on v, in units of P, the largest multiple of p under 2^49. So 8P < 2^52. A value is
+//! *near* k if it lies within P of kP. What is multiplied, decoded or reduced must lie in 0..8P.
 
 use std::arch::x86_64::__m512i;
 
@@ -17,50 +18,50 @@ use crate::modulus::wrapping_inverse;
 
 pub(super) type Vector = __m512i;
 
-/// A factor w in the form that [`Prime::add_product`] takes: w + p, and the ceiling of 2^52 w / p.
-pub(super) fn factor(modulus: Modulus, w: u64) -> [u64; 2] {
-    let p = modulus.value();
-    [w + p, (u128::from(w) << 52).div_ceil(p.into()) as u64]
+/// The words that stand for a factor w. Each is made from u, the residue of -w.
+#[derive(Clone, Copy)]
+pub(super) struct Factor {
+    /// u + p.
+    plain: u64,
+    /// -u, encoded.
+    pub(super) encoded: u64,
+    /// The ceiling of 2^52 u / p. Rounding up centres Shoup's product, which is then smaller than p
+    /// in magnitude.
+    pub(super) ratio: u64,
 }
 
-/// -2^52 modulo p, which [`Prime::divide`] divides by.
+impl Factor {
+    pub(super) fn new(modulus: Modulus, w: u64) -> Self {
+        let (p, u) = (modulus.value(), modulus.negate(w));
+        Self {
+            plain: u + p,
+            encoded: u.wrapping_neg().wrapping_mul(wrapping_inverse(p)),
+            ratio: (u128::from(u) << 52).div_ceil(p.into()) as u64,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn splat(&self, ifma: Ifma) -> Factors {
+        [ifma.splat(self.encoded), ifma.splat(self.ratio)]
+    }
+}
+
+/// The encoded word and the ratio of a factor for each lane.
+pub(super) type Factors = [Vector; 2];
+
+/// -2^52 modulo p, which [`Prime::reduce`] divides by.
 pub(super) fn divisor(modulus: Modulus) -> u64 {
     modulus.negate(1 << 52)
 }
 
-/// The constants that leave a result near some k.
-#[derive(Clone, Copy)]
-pub(super) struct Near {
-    /// kP.
-    pub(super) centre: Vector,
-    /// -kP / p.
-    quotient: Vector,
+/// kP.
+pub(super) fn units(modulus: Modulus, k: i64) -> i64 {
+    k * ((1 << Modulus::MAX_BITS) / modulus.value() * modulus.value()) as i64
 }
 
-impl Near {
-    /// Takes a k for each lane.
-    pub(super) fn new(modulus: Modulus, k: [i64; 8]) -> Self {
-        let (unit, p) = (unit(modulus), modulus.value() as i64);
-        Self { centre: cast(k.map(|k| k * unit)), quotient: cast(k.map(|k| -k * (unit / p))) }
-    }
-}
-
-/// For each value of a lane's bits 48 to 51, the multiple of P that takes the lane near some k.
-#[derive(Clone, Copy)]
-pub(super) struct Steps([Vector; 2]);
-
-impl Steps {
-    pub(super) fn new(modulus: Modulus, k: i64) -> Self {
-        let unit = unit(modulus);
-        // The least value with these bits lands in the P below kP, and the rest within 2^48 of it.
-        let step = |bits: usize| (k - 1 - ((bits as i64) << 48) / unit) * unit;
-        Self(cast::<[i64; 16], _>(std::array::from_fn(step)))
-    }
-}
-
-/// P.
-pub(super) fn unit(modulus: Modulus) -> i64 {
-    ((1 << Modulus::MAX_BITS) / modulus.value() * modulus.value()) as i64
+/// kP for the k of each lane, encoded.
+pub(super) fn encoded_units(modulus: Modulus, k: [i64; 8]) -> Vector {
+    cast(k.map(|k| units(modulus, k) / modulus.value() as i64))
 }
 
 /// A prime's constants, in every lane.
@@ -69,61 +70,57 @@ pub(super) struct Prime {
     pub(super) ifma: Ifma,
     value: Vector,
     negated: Vector,
-    /// The ceiling of 2^52 / p.
-    reciprocal: Vector,
-    /// The inverse of p modulo 2^52.
     inverse: Vector,
 }
 
 impl Prime {
     pub(super) fn new(ifma: Ifma, modulus: Modulus) -> Self {
-        let (p, [_, reciprocal]) = (modulus.value(), factor(modulus, 1));
-        let [value, negated, reciprocal] = [p, p.wrapping_neg(), reciprocal].map(|x| cast([x; 8]));
-        let inverse = cast([wrapping_inverse(p); 8]);
-        Self { ifma, value, negated, reciprocal, inverse }
+        let p = modulus.value();
+        let [value, negated, inverse] =
+            [p, p.wrapping_neg(), wrapping_inverse(p)].map(|x| cast([x; 8]));
+        Self { ifma, value, negated, inverse }
     }
 
-    /// The whole [`factor`], from its second word.
-    #[inline(always)]
-    pub(super) fn factor(self, ratio: Vector) -> [Vector; 2] {
-        [self.ifma.add_high(self.value, ratio, self.value), ratio]
-    }
-
-    /// Adds to `sum` a value that is congruent to aw, and smaller than p in magnitude.
+    /// Subtracts from `sum` a value near 0 that is congruent to aw.
     ///
-    /// This is Shoup's product, which the rounding up in [`factor`] centres. The quotient is added to
-    /// `a`, which saves clearing a register, and the p in the factor makes up for that.
+    /// Shoup's quotient is added to `a`, which saves clearing a register. The p in the factor makes
+    /// up for that.
     #[inline(always)]
-    pub(super) fn add_product(self, sum: Vector, a: Vector, [w, ratio]: [Vector; 2]) -> Vector {
+    pub(super) fn subtract_product(self, sum: Vector, a: Vector, w: &Factor) -> Vector {
         let ifma = self.ifma;
-        ifma.add_low(ifma.add_low(sum, a, w), ifma.add_high(a, a, ratio), self.negated)
+        let sum = ifma.add_low(sum, a, ifma.splat(w.plain));
+        ifma.add_low(sum, ifma.add_high(a, a, ifma.splat(w.ratio)), self.negated)
     }
 
-    /// Reduces with two multiplications.
+    /// Adds to an encoded `sum` a value near 0 that is congruent to aw. Encoding cancels the p that
+    /// Shoup's quotient would be multiplied by.
     #[inline(always)]
-    pub(super) fn reduce(self, a: Vector, near: Near) -> Vector {
-        self.ifma.add_low(a, self.ifma.add_high(near.quotient, a, self.reciprocal), self.negated)
+    pub(super) fn add_product(self, sum: Vector, a: Vector, [encoded, ratio]: Factors) -> Vector {
+        self.ifma.add_high(self.ifma.add_low(sum, a, encoded), a, ratio)
     }
 
-    /// Reduces with three instructions that leave the multipliers free.
+    /// Adds `a` to an encoded `sum`.
     #[inline(always)]
-    pub(super) fn step(self, a: Vector, Steps([first, second]): Steps) -> Vector {
-        self.ifma.add(a, self.ifma.pick(first, self.ifma.top(a), second))
+    pub(super) fn encode(self, sum: Vector, a: Vector) -> Vector {
+        self.ifma.add_low(sum, a, self.inverse)
     }
 
-    /// The residue of `a` over the [`divisor`], by Montgomery's reduction: if mp ends in the 52 bits of
-    /// `a`, its high half is (mp - a) / 2^52, which is under p and so needs no correction.
     #[inline(always)]
-    pub(super) fn divide(self, a: Vector) -> Vector {
-        let (ifma, zero) = (self.ifma, self.ifma.splat(0));
-        ifma.add_high(zero, ifma.add_low(zero, a, self.inverse), self.value)
+    pub(super) fn decode(self, encoded: Vector) -> Vector {
+        self.ifma.add_low(self.zero(), encoded, self.value)
     }
 
-    /// The residue of aw.
+    /// Adds to `sum` the residue of an encoded value over the [`divisor`].
+    ///
+    /// This is Montgomery's reduction. If m encodes v, the high half of mp is (mp - v) / 2^52, which
+    /// is under p and so needs no correction.
     #[inline(always)]
-    pub(super) fn multiply(self, a: Vector, factor: [Vector; 2]) -> Vector {
-        let ifma = self.ifma;
-        let product = ifma.and(self.add_product(self.value, a, factor), ifma.splat((1 << 52) - 1));
-        ifma.min(product, ifma.sub(product, self.value))
+    pub(super) fn reduce(self, sum: Vector, encoded: Vector) -> Vector {
+        self.ifma.add_high(sum, encoded, self.value)
+    }
+
+    #[inline(always)]
+    pub(super) fn zero(self) -> Vector {
+        self.ifma.splat(0)
     }
 }

@@ -1,5 +1,5 @@
-//! The NTT and its inverse on integers, for processors with IFMA. A butterfly is five instructions
-//! here, and eight on doubles.
+//! The NTT and its inverse on integers, for processors with IFMA. A butterfly is about five
+//! instructions here, reductions included, and over eight on doubles.
 //!
 //! A pass does up to three layers (radix 8), which is as many as 52 bits allow between reductions.
 //! The passes go depth first, so that the later ones run in cache. Bounds are those of [`lanes`].
@@ -14,8 +14,8 @@ mod twiddles;
 
 use bytemuck::cast;
 
-use self::lanes::{Prime, Vector, factor};
-use self::twiddles::{Family, Leaves, RUNS};
+use self::lanes::{Factor, Prime, Vector, units};
+use self::twiddles::{Family, Leaves, RUNS, Top};
 use super::{Avx512, Ifma, Operands, Simd, Transform, words, words_mut};
 use crate::Modulus;
 use crate::kernel::twiddles::Twiddles;
@@ -43,7 +43,7 @@ pub(in crate::kernel) struct Tables {
 
 impl Tables {
     pub(in crate::kernel) fn new(ifma: Ifma, modulus: Modulus, twiddles: &Twiddles) -> Self {
-        let factors: Vec<_> = twiddles.forward.iter().map(|&w| factor(modulus, w)).collect();
+        let factors: Vec<_> = twiddles.forward.iter().map(|&w| Factor::new(modulus, w)).collect();
         let count = factors.len() / (16 * RUNS);
         Self {
             modulus,
@@ -61,8 +61,8 @@ impl Tables {
     }
 
     #[inline(always)]
-    fn family(&self, node: usize) -> Family {
-        self.families[node - 1]
+    fn family(&self, node: usize) -> &Family {
+        &self.families[node - 1]
     }
 
     /// The twiddles of the last six layers, for the block that `node` spans.
@@ -105,7 +105,7 @@ impl Transform<Avx512> for Tables {
     ) {
         let (simd, limb) = (self.simd(), words_mut::<Avx512>(limb));
         // Adding 2^52 to a double puts it in the low 52 bits.
-        let offset = simd.splat(((1 << 52) + 4 * lanes::unit(self.modulus)) as f64);
+        let offset = simd.splat(((1 << 52) + units(self.modulus, 4)) as f64);
         self.first_pass::<true>(limb, inlined!(|at, x| cast(simd.add(read(at, cast(x)), offset))));
         let mut finish = |span: &mut [Words]| simd.vectorize(inlined!(|| finish(span)));
         self.descend_parts::<false>(limb, 1, 8, operands, &mut finish);
@@ -164,6 +164,17 @@ fn layer<const R: usize>(
                 butterfly([x[i], x[i + half]], Position { column, node, offset: pair % half });
         }));
     }
+}
+
+/// Replaces each vector of both columns, given its column and its index there.
+#[inline(always)]
+fn update<const R: usize>(
+    columns: &mut [Column<R>; 2],
+    new: impl Fn(Vector, usize, usize) -> Vector,
+) {
+    unrolled::<R>(inlined!(|i| {
+        (columns[0][i], columns[1][i]) = (new(columns[0][i], 0, i), new(columns[1][i], 1, i));
+    }));
 }
 
 /// Calls `body` for each index under `N`. Vectors stay in registers only if such loops are unrolled,

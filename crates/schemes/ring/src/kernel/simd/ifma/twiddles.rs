@@ -2,10 +2,9 @@
 
 use std::array::from_fn;
 
-use bytemuck::cast;
-
-use super::lanes::{Prime, Vector, factor};
+use super::lanes::{Factor, Factors, divisor};
 use super::layout::{self, LAYERS};
+use super::{MIN_DEGREE, Position};
 use crate::Modulus;
 use crate::kernel::simd::{Ifma, Simd};
 use crate::kernel::twiddles::Twiddles;
@@ -15,52 +14,71 @@ pub(super) const RUNS: usize = 8;
 
 /// The factors of a node, of its two children, and of its four grandchildren.
 #[derive(Clone, Copy)]
-pub(super) struct Family([[u64; 2]; 7]);
+pub(super) struct Family([Factor; 7]);
 
 impl Family {
-    pub(super) fn new(factors: &[[u64; 2]], node: usize) -> Self {
-        Self(from_fn(|index| {
-            let level = (index + 1).ilog2();
-            factors[((node - 1) << level) + index + 1]
-        }))
+    pub(super) fn new(factors: &[Factor], node: usize) -> Self {
+        Self(from_fn(|index| factors[((node - 1) << (index + 1).ilog2()) + index + 1]))
     }
 
-    /// The family of node 1, with every twiddle multiplied by `scale`.
-    pub(super) fn scaled_top(modulus: Modulus, twiddles: &Twiddles, scale: u64) -> Self {
-        Self(from_fn(|index| factor(modulus, modulus.multiply(twiddles.forward[index + 1], scale))))
-    }
-
-    /// The factor of one of the nodes that lie `level` below the first, in every lane.
+    /// The factor of one of the nodes that lie `level` below the first.
     #[inline(always)]
-    pub(super) fn get(&self, ifma: Ifma, level: usize, index: usize) -> [Vector; 2] {
-        let [w, ratio] = self.0[(1 << level) - 1 + index];
-        [ifma.splat(w), ifma.splat(ratio)]
+    pub(super) fn get(&self, level: usize, index: usize) -> &Factor {
+        &self.0[(1 << level) - 1 + index]
     }
 }
 
-/// The factors of the last three layers for [`RUNS`] runs.
-pub(super) struct Leaves([Run; RUNS]);
+/// The factors of the top pass, which also scales the limb to make up for every reduction's divisor.
+pub(super) struct Top {
+    pub(super) scale: Factor,
+    scaled: Family,
+    plain: Family,
+}
 
-#[repr(align(64))]
-struct Run {
-    /// Both words of the factors for the first two layers, whose lanes repeat after four.
-    upper: [[[u64; 4]; 2]; 2],
-    /// The second words for the last layer. Computing the first costs less than caching them.
-    ratios: [u64; 8],
+impl Top {
+    /// The limb will end up multiplied by `factor`.
+    pub(super) fn new(modulus: Modulus, twiddles: &Twiddles, factor: u64) -> Self {
+        // Each pass reduces once. There are four, and one more for each split of a part into blocks.
+        let splits = (twiddles.forward.len() / MIN_DEGREE).ilog2().div_ceil(3);
+        let scale = modulus.multiply(factor, modulus.power(divisor(modulus), (4 + splits).into()));
+        let times = |scale, w| Factor::new(modulus, modulus.multiply(w, scale));
+        let family = |scale| Family(from_fn(|index| times(scale, twiddles.forward[index + 1])));
+        Self { scale: times(scale, 1), scaled: family(scale), plain: family(1) }
+    }
+
+    /// The family for a butterfly. Every value but one passes through exactly one product at the
+    /// first offset of a node, so those twiddles carry the scale.
+    #[inline(always)]
+    pub(super) fn family(&self, at: Position) -> &Family {
+        if at.offset == 0 { &self.scaled } else { &self.plain }
+    }
+}
+
+/// The factors of the last three layers for [`RUNS`] runs, as their encoded words and their ratios.
+pub(super) struct Leaves([[Words; 2]; RUNS]);
+
+/// One word for each lane of each layer. Those of the first two layers repeat after four lanes.
+#[repr(C, align(64))]
+struct Words {
+    upper: [[u64; 4]; 2],
+    last: [u64; 8],
 }
 
 impl Leaves {
     /// Takes the node that spans all the runs.
-    pub(super) fn new(factors: &[[u64; 2]], node: usize) -> Self {
+    pub(super) fn new(factors: &[Factor], node: usize) -> Self {
+        let words = |run: usize, pick: fn(Factor) -> u64| {
+            let word = |level: usize, lane| {
+                pick(factors[(run << (level + 1)) + layout::node(&LAYERS, level, lane)])
+            };
+            Words {
+                upper: from_fn(|level| from_fn(|lane| word(level, lane))),
+                last: from_fn(|lane| word(2, lane)),
+            }
+        };
         Self(from_fn(|index| {
             let run = node * RUNS + index;
-            let factor = |level: usize, lane| {
-                factors[(run << (level + 1)) + layout::node(&LAYERS, level, lane)]
-            };
-            Run {
-                upper: from_fn(|level| from_fn(|word| from_fn(|lane| factor(level, lane)[word]))),
-                ratios: from_fn(|lane| factor(2, lane)[1]),
-            }
+            [words(run, |w| w.encoded), words(run, |w| w.ratio)]
         }))
     }
 
@@ -69,13 +87,16 @@ impl Leaves {
     /// This also prefetches their place in the next leaves. The processor does not do so early
     /// enough, and all at once they would stall it.
     #[inline(always)]
-    pub(super) fn get(&self, prime: Prime, level: usize, run: usize) -> [Vector; 2] {
-        let (ifma, run) = (prime.ifma, &self.0[run]);
-        let lines = std::ptr::from_ref(run).wrapping_add(RUNS).cast::<Vector>();
-        ifma.avx512.prefetch(lines.wrapping_add(level));
-        match run.upper.get(level) {
-            Some([w, ratio]) => [ifma.repeat(w), ifma.repeat(ratio)],
-            None => prime.factor(cast(run.ratios)),
+    pub(super) fn get(&self, ifma: Ifma, level: usize, run: usize) -> Factors {
+        let run = &self.0[run];
+        if level < 2 {
+            ifma.avx512
+                .prefetch(std::ptr::from_ref(&run[level]).wrapping_byte_add(size_of::<Self>()));
         }
+        let load = inlined!(|words: &Words| match words.upper.get(level) {
+            Some(words) => ifma.repeat(words),
+            None => bytemuck::cast(words.last),
+        });
+        [load(&run[0]), load(&run[1])]
     }
 }

@@ -49,19 +49,15 @@ impl Ifma {
         __m512i:
         pub(in crate::kernel) fn add(a, b) = _mm512_add_epi64;
         pub(in crate::kernel) fn sub(a, b) = _mm512_sub_epi64;
-        pub(in crate::kernel) fn and(a, b) = _mm512_and_si512;
-        pub(in crate::kernel) fn min(a, b) = _mm512_min_epu64;
         pub(in crate::kernel) fn even_lanes(a, b) = _mm512_unpacklo_epi64;
         pub(in crate::kernel) fn odd_lanes(a, b) = _mm512_unpackhi_epi64;
         pub(in crate::kernel) fn low_halves(a, b) = _mm512_shuffle_i64x2::<0x44>;
         pub(in crate::kernel) fn high_halves(a, b) = _mm512_shuffle_i64x2::<0xee>;
-        /// Shifts out the low 48 bits.
-        pub(in crate::kernel) fn top(a) = _mm512_srli_epi64::<48>;
         /// Adds the low 52 bits of ab.
         pub(in crate::kernel) fn add_low(sum, a, b) = multiply_low;
         /// Adds the high 52 bits of ab.
         pub(in crate::kernel) fn add_high(sum, a, b) = multiply_high;
-        /// Picks lanes of two vectors by the low four bits of each index, without touching memory.
+        /// Picks lanes of two vectors by the low four bits of each index.
         pub(in crate::kernel) fn pick(first, indices, second) = _mm512_permutex2var_epi64;
     }
 }
