@@ -158,7 +158,7 @@ fn layer<const R: usize>(
     let half = R >> (level + 1);
     if half > 0 {
         unrolled::<R>(inlined!(|pair| {
-            let (column, pair) = (pair % 2, pair / 2);
+            let (column, pair) = (pair / (R / 2), pair % (R / 2));
             let (x, node, i) = (&mut columns[column], pair / half, pair + pair / half * half);
             [x[i], x[i + half]] =
                 butterfly([x[i], x[i + half]], Position { column, node, offset: pair % half });
