@@ -69,7 +69,7 @@ pub(crate) fn run(
     }
     let tables = read_tables(&call, &job, tables)?;
     call.step_with_clean_up(async move |console, stopped| {
-        let outcome = work::run(&console, &job, &Trial::default(), tables, stopped).await?;
+        let outcome = work::run(&console, &job, &Trial::default(), || Ok(tables), stopped).await?;
         outcome.map(|(answer, _)| Answer(answer)).map_err(|_| Error::temporary("stopped"))
     })
 }

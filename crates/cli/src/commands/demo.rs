@@ -35,7 +35,7 @@ pub(super) async fn demo() -> Result<()> {
     emit(|out| introduce(out, &job, &files))?;
 
     let started = std::time::Instant::now();
-    let given = tables()?.into_iter().map(Some).collect();
+    let given = std::future::ready(Ok(tables()?.into_iter().map(Some).collect()));
     let outcome =
         deployment::run(&console, &job, &Default::default(), given, interruption()?).await?;
     let outcome = outcome.unwrap_or_else(exit_on);

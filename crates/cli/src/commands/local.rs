@@ -1,5 +1,6 @@
 //! The commands that have every party's file at hand: `check` and `run`.
 
+use std::sync::Arc;
 use std::time::Instant;
 
 use hushmath_job::Job;
@@ -50,8 +51,13 @@ pub(super) async fn run(arguments: &Local, enclave: &Enclave) -> Result<()> {
     if !missing.is_empty() {
         return Err(work::too_few(job, "file").with_remedy(format!("add {missing}")));
     }
-    let tables = work::all_read(job, work::read_tables(&console, &prepared, sources))?;
-    let outcome = work::run(&console, &prepared, &trial, tables, interruption()?).await?;
+    let read = {
+        let (console, prepared) = (console.clone(), Arc::clone(&prepared));
+        move || {
+            work::all_read(prepared.plan().job(), work::read_tables(&console, &prepared, sources))
+        }
+    };
+    let outcome = work::run(&console, &prepared, &trial, read, interruption()?).await?;
     let (answer, Spent { participants: mut lines, daemons }) = outcome.unwrap_or_else(exit_on);
     print::answer(&answer, arguments.format)?;
 

@@ -34,7 +34,7 @@ pub(crate) async fn run<T>(
     console: &Console,
     job: &Arc<Prepared>,
     trial: &Trial,
-    tables: Vec<Option<Table>>,
+    tables: impl Future<Output = Result<Vec<Option<Table>>>>,
     interrupted: impl Future<Output = T>,
 ) -> Result<Result<Outcome, T>> {
     let bar = Bar::doing(console, "daemons", "starting");
@@ -61,16 +61,18 @@ async fn take_part(
     console: &Console,
     job: &Arc<Prepared>,
     dir: &Path,
-    tables: Vec<Option<Table>>,
+    tables: impl Future<Output = Result<Vec<Option<Table>>>>,
 ) -> Result<Outcome> {
-    let (mut tables, receiver) = (tables.into_iter(), &job.plan().job().receivers()[0]);
+    let receiver = &job.plan().job().receivers()[0];
     // The receiver joins first, since under some protocols the receiver makes the key that parties encrypt under.
     let home = Home::open(dir.join(receiver))?;
     let client = Client::new(home.clone(), Arc::clone(job)).await?.waiting();
-    let (started, bar) = (Instant::now(), Bar::doing(console, receiver, "joining"));
-    client.join().await?;
-    drop(bar);
-    let joining = started.elapsed();
+    let join = async {
+        let (started, _bar) = (Instant::now(), Bar::doing(console, receiver, "joining"));
+        client.join().await.map(|_| started.elapsed())
+    };
+    let (tables, joining) = tokio::try_join!(biased; tables, join)?;
+    let mut tables = tables.into_iter();
     let (mut running, mut finished) = (JoinSet::new(), Vec::new());
     for (index, name) in job.plan().job().participants().enumerate() {
         let table = tables.next().flatten();

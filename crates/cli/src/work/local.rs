@@ -76,17 +76,23 @@ pub fn check(
     Ok(Checked { findings, answer: Some(answer(prepared, outputs, parties, Origin::Clear)) })
 }
 
-/// Runs a job with a process for each daemon. If `interrupted` comes first, this stops them, removes
-/// the homes, and gives that future's output.
+/// Runs a job with a process for each daemon, which starts while `read` gives the tables. If
+/// `interrupted` comes first, this stops them, removes the homes, and gives that future's output.
 pub async fn run<T>(
     console: &Console,
     prepared: &Arc<Prepared>,
     trial: &Trial,
-    tables: Vec<Option<Table>>,
+    read: impl FnOnce() -> Result<Vec<Option<Table>>> + Send + 'static,
     interrupted: impl Future<Output = T>,
 ) -> Result<Result<(Answer, Spent), T>> {
-    pairing::warn_of_no_overlap(console, prepared.plan(), &tables)?;
-    let parties = with_table(prepared.plan().job(), &tables);
+    let reading = tokio::task::spawn_blocking(read);
+    let mut parties = Vec::new();
+    let tables = async {
+        let tables = reading.await.map_err(Error::temporary)??;
+        pairing::warn_of_no_overlap(console, prepared.plan(), &tables)?;
+        parties = with_table(prepared.plan().job(), &tables);
+        Ok(tables)
+    };
     let outcome = deployment::run(console, prepared, trial, tables, interrupted).await?;
     Ok(outcome.map(|outcome| {
         (answer(prepared, outcome.outputs, parties, Origin::Trial(outcome.job_id)), outcome.spent)

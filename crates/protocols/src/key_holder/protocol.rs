@@ -75,13 +75,12 @@ pub(crate) trait KeyHolderProtocol: ProtocolInstance {
 /// A dealer that turns the key of a party's masks into ciphertexts for the server.
 pub(crate) trait KeystreamDealer: Send + Sync {
     /// Reads the party's sealed key from the stream `sealed_key`, and gives `sink` a ciphertext for
-    /// each record that was masked with it. `signed` is the job's common public key, with the
-    /// dealer's signature.
+    /// each record that was masked with it. `secret` is the job's common secret key.
     fn keystream(
         &self,
         session: &Session,
         upload: PartyRows,
-        signed: &[u8],
+        secret: &[u8],
         sealed_key: Incoming,
         sink: &mut Sink<'_>,
     ) -> Result<()>;

@@ -284,8 +284,8 @@ fn keystream(
         .party(&header.owner)
         .filter(|&party| plan.public_row_counts(party).contains(&header.rows))
         .ok_or_else(|| Error::malformed("the caller", "an input that the job does not have"))?;
-    let signed = keys_with_fingerprint(session, header)?.read(PUBLIC_KEY_RECORD)?;
-    dealer.keystream(session, PartyRows { party, rows: header.rows }, &signed, records, sink)
+    let secret = Zeroizing::new(keys_with_fingerprint(session, header)?.read(SECRET_RECORD)?);
+    dealer.keystream(session, PartyRows { party, rows: header.rows }, &secret, records, sink)
 }
 
 /// Finds a job that the server has opened here before.

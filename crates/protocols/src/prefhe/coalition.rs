@@ -87,10 +87,7 @@ async fn nothing_that_the_server_ever_held_gives_a_receiver_the_common_secret() 
         );
 
         let unmasked = |objects: &crate::coalition::Objects| {
-            objects
-                .keys()
-                .filter(|(kind, _)| ["input", "unmasked", RESULT].contains(&&**kind))
-                .count()
+            objects.keys().filter(|(kind, _)| ["input", RESULT].contains(&&**kind)).count()
         };
         assert!(unmasked(&coalition.ever_held) > 2 && unmasked(&coalition.held_by("server")) == 0);
         if protocol == "prefhe" {

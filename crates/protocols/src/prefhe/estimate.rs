@@ -16,8 +16,8 @@ const LINK_BYTE: f64 = 2e-9;
 /// The daemons' stages between the last upload and the last reply.
 #[derive(Clone, Copy)]
 pub(super) enum Stage {
-    /// Under `prefhe-lite`, making the inputs' ciphertexts.
-    Unmask,
+    /// Under `prefhe-lite`, having the dealer encrypt the parties' keystreams.
+    Keystreams,
     Evaluate,
     /// Walking the back of a detour. Its steps are the bytes that the daemons exchange.
     Detour,
@@ -46,10 +46,10 @@ impl Prefhe {
         let receiver = Resources::new(prices.encrypt + replies * prices.decrypt, held(replies));
 
         let uploads = self.all_records(&rows) as f64 * prices.receive;
-        let [unmask, evaluate, detour, prepare, release] = self.stages(&rows);
+        let [keystreams, evaluate, detour, prepare, release] = self.stages(&rows);
         let seconds = keys * KEY_BYTE
             + uploads
-            + unmask.seconds
+            + keystreams.seconds
             + evaluate.seconds
             + detour.seconds
             + prepare.seconds
@@ -101,7 +101,7 @@ impl Prefhe {
     }
 
     /// How many ciphertexts all parties' inputs take.
-    fn all_records(&self, row_counts: &[u64]) -> u64 {
+    pub(super) fn all_records(&self, row_counts: &[u64]) -> u64 {
         let uploads = row_counts.iter().enumerate().map(|(party, &rows)| PartyRows { party, rows });
         uploads.map(|upload| self.layout(upload).records(upload)).sum()
     }

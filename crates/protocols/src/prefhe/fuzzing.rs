@@ -5,7 +5,7 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use hushmath_bfv::SecretKey;
+use hushmath_bfv::{Ciphertext, SecretKey};
 use hushmath_job::{Outputs, Plan};
 use hushmath_member::instance::PartyRows;
 use hushmath_member::{Error, Result};
@@ -30,25 +30,34 @@ pub(crate) fn target() -> Target {
     let prefhe = Rc::new(Prefhe::new(plan).unwrap());
     let context = prefhe.context().unwrap();
     let rng = &mut StdRng::seed_from_u64(1);
-    let public = SecretKey::generate(context, rng).unwrap().public_key(rng).unwrap();
-    let fresh = public.encrypt(&context.encode(0, &[5]).unwrap(), rng).unwrap().to_bytes();
+    let secret = SecretKey::generate(context, rng).unwrap();
+    let seeded = secret.encrypt_seeded(&context.encode(0, &[5]).unwrap(), rng).unwrap();
+    let (keystream, fresh) = (seeded.to_bytes(), seeded.into_ciphertext().to_bytes());
     let mut masked = (1..1000).map(|length| vec![0; length]);
     let masked = masked.find(|zeros| prefhe.check_masked(UPLOAD, 1, zeros).is_ok()).unwrap();
     let reply = reply(&prefhe);
 
-    let [first, second] = [(); 2].map(|()| (prefhe.clone(), masked.clone(), fresh.clone()));
+    let [first, second, third] =
+        [(); 3].map(|()| (prefhe.clone(), masked.clone(), keystream.clone()));
     // What was accepted on upload must not fail the job later.
     Target::new(32 * MIB)
         .with("masked values", [masked], move |bytes| {
-            let (prefhe, _, fresh) = &first;
+            let (prefhe, _, keystream) = &first;
             accepted(prefhe.check_masked(UPLOAD, 1, bytes), |()| {
-                prefhe.unmask(UPLOAD, 0, bytes, fresh).unwrap();
+                drop(prefhe.unmask(UPLOAD, 0, bytes, keystream).unwrap());
             })
         })
         .with("fresh ciphertext", [fresh], move |bytes| {
-            let (prefhe, masked, _) = &second;
+            let prefhe = &second.0;
             accepted(prefhe.check_fresh(UPLOAD, 0, bytes), |()| {
-                prefhe.unmask(UPLOAD, 0, masked, bytes).unwrap();
+                let fresh = Ciphertext::from_bytes(prefhe.context().unwrap(), bytes).unwrap();
+                drop(fresh.multiply(&fresh).unwrap());
+            })
+        })
+        .with("encrypted keystream", [keystream], move |bytes| {
+            let (prefhe, masked, _) = &third;
+            accepted(prefhe.unmask(UPLOAD, 0, masked, bytes), |fresh| {
+                prefhe.check_fresh(UPLOAD, 0, &fresh.to_bytes()).unwrap();
             })
         })
         .with("reply", [reply], move |bytes| {

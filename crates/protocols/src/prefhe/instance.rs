@@ -6,7 +6,7 @@ use hushmath_member::instance::{Cost, Estimate, Needs, PartyRows, ProtocolInstan
 use hushmath_net::Role;
 
 use super::Prefhe;
-use super::upload::{Encrypted, SERVER_SEES, UploadStrategy};
+use super::upload::SERVER_SEES;
 
 /// Room in a record for what describes its ciphertext or key.
 const RECORD_OVERHEAD: usize = 64 + SIGNATURE_BYTES;
@@ -126,9 +126,9 @@ impl Prefhe {
     /// The bytes of all the ciphertexts that the dealer makes, when every party brings its most
     /// rows.
     fn keystream_bytes(&self) -> u64 {
-        let parties =
-            (0..self.plan.job().parties().len()).filter(|_| self.uploads.takes_keystream());
-        parties.map(|party| Encrypted.bytes(self, PartyRows::most(&self.plan, party))).sum()
+        let records =
+            u64::from(self.uploads.takes_keystream()) * self.all_records(&self.plan.most_rows());
+        records * self.sizing.parameters.seeded_ciphertext_bytes() as u64
     }
 
     fn most_reply_records(&self) -> u64 {

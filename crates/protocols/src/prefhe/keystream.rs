@@ -1,26 +1,25 @@
 //! The steps of `prefhe-lite`: a party masks its values with a keystream, the dealer encrypts the
 //! keystream's negative, and the server adds the two.
-//!
-//! Values and masks are reduced with `%`, whose time depends on its operands on some processors.
 
 use aes::cipher::StreamCipher;
-use hushmath_bfv::{Ciphertext, Plaintext, PublicKey};
+use hushmath_bfv::{Ciphertext, Plaintext, SecretKey, SeededCiphertext};
 use hushmath_client::{Contribution, ParticipantContext};
 use hushmath_daemon::Session;
-use hushmath_keyholder::Purpose;
 use hushmath_member::instance::PartyRows;
 use hushmath_member::threads::in_batches;
 use hushmath_member::transfer::{Incoming, Sink};
 use hushmath_member::{Error, Result};
 use hushmath_net::{Identity, Member, Role, SEALING_BYTES};
+use hushmath_ring::{Generator, pack_residues, unpack_residues};
 use hushmath_store::JobId;
+use rand::SeedableRng;
 use zeroize::Zeroizing;
 
 use super::Prefhe;
 use super::cipher::cipher;
-use super::packing::{bits, pack, unpack};
 use crate::classify::Classify;
 use crate::key_holder::KeystreamDealer;
+use crate::refusals::other_values;
 use crate::slots::{RecordContents, Sizing, residues};
 
 /// The domain under which a party seals its keystream's key to the dealer.
@@ -35,15 +34,13 @@ impl KeystreamDealer for Prefhe {
         &self,
         session: &Session,
         upload: PartyRows,
-        signed: &[u8],
+        secret: &[u8],
         sealed_key: Incoming,
         sink: &mut Sink<'_>,
     ) -> Result<()> {
         let dealer = session.home.identity();
         let sealed_key = sealed_key.limit(SEALED_KEY_BYTES).only()?;
-        let common = Purpose::Common
-            .verify(&dealer.public_key(), &session.roster.id, self.context()?, signed)
-            .classify()?;
+        let common = SecretKey::from_bytes(self.context()?, secret).classify()?;
         let owner = session.member(session.party_name(upload.party))?;
         let key = unseal_key(&dealer, &owner, &session.roster.id, &sealed_key)?;
         self.encrypt_keystream(&key, &common, upload, sink)
@@ -84,9 +81,9 @@ impl Prefhe {
             for &modulus in &parameters.plaintext_moduli()[..layout.primes(input)] {
                 let values = residues(&lanes, modulus);
                 let stream = keystream(&key, index, modulus, values.len());
-                let masked =
-                    values.iter().zip(stream.iter()).map(|(value, mask)| (value + mask) % modulus);
-                sink(pack(masked, modulus))?;
+                let masked = values.iter().zip(stream.iter());
+                let masked = masked.map(|(value, mask)| wrap(value + mask, modulus)).collect();
+                sink(pack_residues(masked, modulus))?;
                 index += 1;
             }
             Ok(())
@@ -97,16 +94,17 @@ impl Prefhe {
     fn encrypt_keystream(
         &self,
         key: &Key,
-        common: &PublicKey,
+        common: &SecretKey,
         upload: PartyRows,
         sink: &mut Sink<'_>,
     ) -> Result<()> {
         let encrypt = |index| {
             let (record, modulus) = self.describe(upload, index)?;
             let mut stream = keystream(key, index, modulus, record.values);
-            stream.iter_mut().for_each(|mask| *mask = (modulus - *mask) % modulus);
+            stream.iter_mut().for_each(|mask| *mask = wrap(modulus - *mask, modulus));
             let plaintext = self.encode(upload, &record, &stream)?;
-            Ok(common.encrypt(&plaintext, &mut rand::rng()).classify()?.to_bytes())
+            let rng = &mut Generator::from_rng(&mut rand::rng());
+            Ok(common.encrypt_seeded(&plaintext, rng).classify()?.to_bytes())
         };
         in_batches(self.layout(upload).records(upload), encrypt, sink)
     }
@@ -119,14 +117,14 @@ impl Prefhe {
         index: u64,
         masked: &[u8],
         keystream: &[u8],
-    ) -> Result<Vec<u8>> {
-        self.check_fresh(upload, index, keystream)
-            .map_err(|error| Error::malformed("the dealer", error))?;
+    ) -> Result<Ciphertext> {
         let (record, modulus) = self.describe(upload, index)?;
-        let mut ciphertext = Ciphertext::from_bytes(self.context()?, keystream).classify()?;
-        let values = unpack(masked, modulus, record.values)?;
-        ciphertext.add_plain(&self.encode(upload, &record, &values)?).classify()?;
-        Ok(ciphertext.to_bytes())
+        let plaintext = self.encode(upload, &record, &unpack(masked, modulus, record.values)?)?;
+        let malformed = |error| Error::malformed("the dealer", error);
+        let keystream = SeededCiphertext::from_bytes(self.context()?, keystream);
+        let mut ciphertext = keystream.map_err(malformed)?.into_ciphertext();
+        ciphertext.add_plain(&plaintext).map_err(malformed)?;
+        Ok(ciphertext)
     }
 
     /// Checks the record at an index of an upload, in which the sealed key comes first.
@@ -146,7 +144,8 @@ impl Prefhe {
     pub(super) fn masked_bytes(&self, upload: PartyRows) -> u64 {
         let moduli = self.sizing.parameters.plaintext_moduli();
         let bytes = |(record, count): (RecordContents, u64)| {
-            count * (record.values * bits(moduli[record.prime])).div_ceil(8) as u64
+            let bits = moduli[record.prime].ilog2() as usize + 1;
+            count * (record.values * bits).div_ceil(8) as u64
         };
         SEALED_KEY_BYTES as u64 + self.layout(upload).record_kinds(upload).map(bytes).sum::<u64>()
     }
@@ -168,20 +167,37 @@ impl Prefhe {
     }
 }
 
+fn unpack(bytes: &[u8], modulus: u64, count: usize) -> Result<Vec<u64>> {
+    unpack_residues(bytes, modulus, count).map_err(|_| other_values())
+}
+
+/// Reduces a value that is under twice the modulus, without a branch.
+fn wrap(value: u64, modulus: u64) -> u64 {
+    let less = value.wrapping_sub(modulus);
+    less.wrapping_add(modulus & ((less as i64) >> 63) as u64)
+}
+
 /// Draws uniform residues by rejection, with the record's index as the nonce.
-pub(super) fn keystream(key: &Key, record: u64, modulus: u64, count: usize) -> Zeroizing<Vec<u64>> {
+fn keystream(key: &Key, record: u64, modulus: u64, count: usize) -> Zeroizing<Vec<u64>> {
     let mut cipher = cipher(key, record);
     let mut stream = Zeroizing::new(Vec::with_capacity(count));
-    let mut bytes = Zeroizing::new([0; 1024]);
+    let mut bytes = Zeroizing::new([0; 4096]);
     // The limit is a multiple of the modulus, so that the residues are unbiased and next to nothing
     // is rejected.
     let limit = u64::MAX - u64::MAX % modulus;
+    // Barrett's quotient is short by at most one. A division would be slower, and on some processors
+    // its time depends on the word.
+    let reciprocal = u128::from(u64::MAX / modulus);
+    let reduce = |word: u64| {
+        let quotient = ((u128::from(word) * reciprocal) >> 64) as u64;
+        wrap(word.wrapping_sub(quotient.wrapping_mul(modulus)), modulus)
+    };
     while stream.len() < count {
         bytes.fill(0);
         cipher.apply_keystream(&mut *bytes);
         let words = bytes.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word));
         let missing = count - stream.len();
-        stream.extend(words.filter(|&word| word < limit).map(|word| word % modulus).take(missing));
+        stream.extend(words.filter(|&word| word < limit).map(reduce).take(missing));
     }
     stream
 }
@@ -243,7 +259,7 @@ mod tests {
             let bytes = |index| {
                 let (record, modulus) =
                     prefhe.describe(PartyRows { party: 0, rows }, index).unwrap();
-                pack(std::iter::repeat_n(0, record.values), modulus).len()
+                pack_residues(vec![0; record.values], modulus).len()
             };
             let records: usize =
                 (0..prefhe.sizing.layout.records(PartyRows { party: 0, rows })).map(bytes).sum();
@@ -251,6 +267,16 @@ mod tests {
                 prefhe.masked_bytes(PartyRows { party: 0, rows }),
                 (SEALED_KEY_BYTES + records) as u64
             );
+        }
+    }
+
+    #[test]
+    fn the_keystream_is_the_ciphers_words_modulo_the_prime() {
+        let mut bytes = [0; 8 * 1500];
+        cipher(&[3; 32], 5).apply_keystream(&mut bytes);
+        for modulus in [40961, 65537, (1 << 33) + 17, (1 << 44) - 17] {
+            let words = bytes.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word) % modulus);
+            assert!(words.eq(keystream(&[3; 32], 5, modulus, 1500).iter().copied()));
         }
     }
 

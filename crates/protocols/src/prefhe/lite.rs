@@ -1,11 +1,16 @@
 //! `prefhe-lite`: uploads of a few bytes a value.
 //!
 //! A party sends the server its values plus a keystream, and seals the keystream's key to the
-//! dealer. The dealer encrypts the keystream's negative under the common key, and the server adds
-//! what it was sent. That gives the ciphertexts that the party would have uploaded under `prefhe`.
+//! dealer. The dealer encrypts the keystream's negative with the common secret, which lets a seed
+//! stand for half of each ciphertext. The server adds what it was sent, and so has ciphertexts of the
+//! party's values.
 //!
 //! An upload is the sealed key, and then a record for each of those ciphertexts: its values row by
 //! row, each in as many bits as the plaintext prime has.
+
+use std::fs::File;
+use std::io::Write;
+use std::os::unix::fs::FileExt;
 
 use bytes::Bytes;
 use hushmath_client::{Contribution, ParticipantContext};
@@ -13,16 +18,14 @@ use hushmath_daemon::Session;
 use hushmath_daemon::driver::{ComputePermit, Uploads};
 use hushmath_member::Result;
 use hushmath_member::instance::PartyRows;
-use hushmath_member::threads::batches;
 use hushmath_member::transfer::Sink;
-use rayon::prelude::*;
+use tempfile::tempfile_in;
 
 use super::Prefhe;
-use super::upload::{Progress, UploadStrategy};
+use super::estimate::Stage;
+use super::upload::{Inputs, UploadStrategy};
 use crate::key_holder;
-
-/// The kind of the objects that hold the ciphertexts of each party's input.
-pub(super) const UNMASKED: &str = "unmasked";
+use crate::refusals::no_temporary_file;
 
 /// A party masks its values, and the server and the dealer make the ciphertexts together.
 pub(super) struct Masked;
@@ -79,49 +82,69 @@ impl UploadStrategy for Masked {
         prefhe.check_masked(upload, index, record)
     }
 
-    fn expand(
+    fn inputs<'a>(
         &self,
+        prefhe: &'a Prefhe,
+        session: &Session,
+        row_counts: &'a [u64],
+        uploads: &'a Uploads<'_>,
+        permit: &ComputePermit,
+    ) -> Result<Box<Inputs<'a>>> {
+        let keystreams =
+            permit.set_aside(|| Keystreams::fetch(prefhe, session, row_counts, uploads))?;
+        Ok(Box::new(move |party, index| {
+            let upload = PartyRows { party, rows: row_counts[party] };
+            let masked = uploads.read(party, 1 + index)?;
+            prefhe.unmask(upload, index, &masked, &keystreams.read(party, index)?)
+        }))
+    }
+}
+
+/// The encrypted keystreams of all parties, in a file that has no name. They are not made durable,
+/// since the dealer can encrypt them again.
+struct Keystreams {
+    file: File,
+    record_bytes: usize,
+    /// For each party, how many records come before its own.
+    starts: Vec<u64>,
+}
+
+impl Keystreams {
+    fn fetch(
         prefhe: &Prefhe,
         session: &Session,
         row_counts: &[u64],
         uploads: &Uploads<'_>,
-        permit: &ComputePermit,
-        progress: &Progress<'_>,
-    ) -> Result<Option<&'static str>> {
-        permit.set_aside(|| {
-            let mut present =
-                row_counts.iter().enumerate().filter(|(party, _)| !uploads.is_absent(*party));
-            present.try_for_each(|(party, &rows)| {
-                unmask_upload(prefhe, session, PartyRows { party, rows }, uploads, progress)
-            })
-        })?;
-        Ok(Some(UNMASKED))
-    }
-}
-
-/// Has the dealer encrypt a party's keystream, and stores the ciphertexts of the party's input.
-fn unmask_upload(
-    prefhe: &Prefhe,
-    session: &Session,
-    upload: PartyRows,
-    uploads: &Uploads<'_>,
-    progress: &Progress<'_>,
-) -> Result<()> {
-    let party = upload.party;
-    session.object_made_once(UNMASKED, &party.to_string(), |stored| {
-        let mut keystream = key_holder::ask_keystream(session, upload, uploads.read(party, 0)?)?;
-        for batch in batches(prefhe.layout(upload).records(upload)) {
-            let batch: Vec<_> =
-                batch.map(|index| Ok((index, keystream.next_record()?))).collect::<Result<_>>()?;
-            let unmask = |(index, keystream): (u64, Bytes)| {
-                prefhe.unmask(upload, index, &uploads.read(party, 1 + index)?, &keystream)
-            };
-            for ciphertext in batch.into_par_iter().map(unmask).collect::<Result<Vec<_>>>()? {
-                progress()?;
-                stored.append(&ciphertext)?;
+    ) -> Result<Self> {
+        let meter = prefhe.meter(session, row_counts, Stage::Keystreams);
+        let record_bytes = prefhe.sizing.parameters.seeded_ciphertext_bytes();
+        let mut file = tempfile_in(session.home.store.temp_dir()).map_err(no_temporary_file)?;
+        let (mut starts, mut written) = (Vec::new(), 0);
+        for (party, &rows) in row_counts.iter().enumerate() {
+            starts.push(written);
+            if uploads.is_absent(party) {
+                continue;
             }
+            let upload = PartyRows { party, rows };
+            let mut stream = key_holder::ask_keystream(session, upload, uploads.read(party, 0)?)?;
+            for _ in 0..prefhe.layout(upload).records(upload) {
+                let record = stream.next_record()?;
+                if record.len() != record_bytes {
+                    return Err(stream.malformed("a ciphertext of the wrong length"));
+                }
+                meter.advance(1)?;
+                file.write_all(&record).map_err(no_temporary_file)?;
+                written += 1;
+            }
+            stream.finish()?;
         }
-        keystream.finish()
-    })?;
-    Ok(())
+        Ok(Keystreams { file, record_bytes, starts })
+    }
+
+    fn read(&self, party: usize, index: u64) -> Result<Vec<u8>> {
+        let mut record = vec![0; self.record_bytes];
+        let start = (self.starts[party] + index) * self.record_bytes as u64;
+        self.file.read_exact_at(&mut record, start).map_err(no_temporary_file)?;
+        Ok(record)
+    }
 }

@@ -12,7 +12,6 @@ mod holder;
 mod instance;
 mod keystream;
 mod lite;
-mod packing;
 mod participant;
 mod release;
 mod server;

@@ -11,6 +11,8 @@ use hushmath_member::{Error, Result};
 use hushmath_net::{Member, Peer, Role};
 use hushmath_proto::OutputCiphertext;
 use hushmath_proto::jobs_client::JobsClient;
+use hushmath_ring::Generator;
+use rand::SeedableRng;
 use zeroize::Zeroizing;
 
 use super::Prefhe;
@@ -99,7 +101,8 @@ impl Prefhe {
         let context = self.context()?;
         let encrypt = |prime, slots: &[u64]| {
             let plaintext = context.encode(prime, slots).classify()?;
-            Ok(key.encrypt(&plaintext, &mut rand::rng()).classify()?.to_bytes())
+            let rng = &mut Generator::from_rng(&mut rand::rng());
+            Ok(key.encrypt(&plaintext, rng).classify()?.to_bytes())
         };
         self.inputs(contribution.party_rows().rows).encrypt(contribution, encrypt, sink)
     }

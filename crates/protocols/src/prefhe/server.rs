@@ -19,7 +19,7 @@ use rayon::prelude::*;
 use super::Prefhe;
 use super::detour::CUT;
 use super::estimate::Stage;
-use super::lite::UNMASKED;
+use super::upload::{Inputs, stored_ciphertext};
 use crate::classify::Classify;
 use crate::slots::{Evaluation, InputChunk, Part, StoredResult};
 use crate::{key_holder, slots};
@@ -29,6 +29,8 @@ use crate::{key_holder, slots};
 pub(super) const RESULT: &str = "result";
 /// The kind of the objects that hold the ciphertexts of each party that is absent from a survey.
 const ABSENT: &str = "absent";
+/// The kind of the objects in which version 0.1 kept the inputs' ciphertexts under `prefhe-lite`.
+const UNMASKED: &str = "unmasked";
 /// The owner of the one result that a detour leaves, which has the ciphertexts of all primes.
 const EVERY_PRIME: &str = "all";
 /// The kind of the objects that hold, for each plaintext prime, the records of
@@ -69,6 +71,9 @@ impl Coordinator for Prefhe {
     }
 
     fn migrate(&self, session: &Session) -> Result<()> {
+        if self.uploads.takes_keystream() {
+            session.delete_objects(UNMASKED)?;
+        }
         key_holder::delete_reencryption_keys(session)
     }
 
@@ -90,32 +95,7 @@ impl SingleServer for Prefhe {
         permit: &ComputePermit,
     ) -> Result<()> {
         permit.set_aside(|| key_holder::show_quorum(session))?;
-        let absent = self.encrypt_absent(session, uploads)?;
-        let unmasked = self.meter(session, row_counts, Stage::Unmask);
-        let progress = || unmasked.advance(1);
-        let expanded =
-            self.uploads.expand(self, session, row_counts, uploads, permit, &progress)?;
-        let expanded = expanded.map(|kind| uploads.derived(kind));
-        let stored = key_holder::stored_keys(session)?;
-        let keys = self.evaluation_keys((1..stored.len()).map(|index| Ok(stored.read(index)?)))?;
-        let uploads = expanded.as_ref().unwrap_or(uploads);
-        let meter = self.meter(session, row_counts, Stage::Evaluate);
-        let record = |party, index| {
-            meter.advance(1)?;
-            if uploads.is_absent(party) { &absent } else { uploads }.read(party, index)
-        };
-        let kind = if self.detour.is_some() { CUT } else { RESULT };
-        (0..self.sizing.outputs.len()).into_par_iter().try_for_each(|prime| {
-            let write = |result: &mut Writer| {
-                self.compute(&keys, prime, row_counts, &record, &mut |ciphertext| {
-                    meter.advance(1)?;
-                    Ok(result.append(&ciphertext.encode_to_vec())?)
-                })
-            };
-            session.object_made_once(kind, &prime.to_string(), write).map(drop)
-        })?;
-        drop(keys);
-
+        self.compute_once(session, row_counts, uploads, permit)?;
         let Some(detour) = &self.detour else { return Ok(()) };
         let public = &self.common_key(session)?;
         let key = Key::Server { context: self.context()?, public, bound: self.sizing.noise };
@@ -127,7 +107,6 @@ impl SingleServer for Prefhe {
     }
 
     fn retire_uploads(&self, session: &Session, _: &Uploads<'_>) -> Result<()> {
-        session.delete_objects(UNMASKED)?;
         session.delete_objects(ABSENT)?;
         session.delete_objects(CUT)
     }
@@ -187,6 +166,42 @@ impl SingleServer for Prefhe {
 }
 
 impl Prefhe {
+    /// Stores what [`Prefhe::compute`] gives under each prime, unless an earlier attempt has.
+    fn compute_once(
+        &self,
+        session: &Session,
+        row_counts: &[u64],
+        uploads: &Uploads<'_>,
+        permit: &ComputePermit,
+    ) -> Result<()> {
+        let kind = if self.detour.is_some() { CUT } else { RESULT };
+        let primes = 0..self.sizing.outputs.len();
+        if primes.clone().all(|prime| session.object(kind, &prime.to_string()).is_ok()) {
+            return Ok(());
+        }
+        let absent = self.encrypt_absent(session, uploads)?;
+        let present = self.uploads.inputs(self, session, row_counts, uploads, permit)?;
+        let stored = key_holder::stored_keys(session)?;
+        let keys = self.evaluation_keys((1..stored.len()).map(|index| Ok(stored.read(index)?)))?;
+        let meter = self.meter(session, row_counts, Stage::Evaluate);
+        let inputs = |party, index| {
+            meter.advance(1)?;
+            match uploads.is_absent(party) {
+                true => stored_ciphertext(self, &absent, party, index),
+                false => present(party, index),
+            }
+        };
+        primes.into_par_iter().try_for_each(|prime| {
+            let write = |result: &mut Writer| {
+                self.compute(&keys, prime, row_counts, &inputs, &mut |ciphertext| {
+                    meter.advance(1)?;
+                    Ok(result.append(&ciphertext.encode_to_vec())?)
+                })
+            };
+            session.object_made_once(kind, &prime.to_string(), write).map(drop)
+        })
+    }
+
     /// Stores, for each party that a survey goes on without, what it would upload from an empty table.
     fn encrypt_absent<'a>(&self, session: &Session, uploads: &Uploads<'a>) -> Result<Uploads<'a>> {
         let parties =
@@ -226,22 +241,20 @@ impl Prefhe {
     }
 
     /// Runs what the joint step does on ciphertexts, under one plaintext prime: all of it, or the
-    /// front of its detour. `record` reads the record at an index of a party's upload.
+    /// front of its detour.
     pub(super) fn compute(
         &self,
         keys: &Keys,
         prime: usize,
         row_counts: &[u64],
-        record: &(dyn Fn(usize, u64) -> Result<Vec<u8>> + Sync),
+        inputs: &Inputs<'_>,
         sink: &mut dyn FnMut(OutputCiphertext) -> Result<()>,
     ) -> Result<()> {
         let context = self.context()?;
         for Part { sizing, outputs, numbers } in self.parts(row_counts) {
             let circuit = &sizing.circuit;
             let load = |wanted: InputChunk| {
-                let party = circuit.inputs()[wanted.input].party;
-                let bytes = record(party, sizing.layout.index_of(wanted))?;
-                Ciphertext::from_bytes(context, &bytes).classify()
+                inputs(circuit.inputs()[wanted.input].party, sizing.layout.index_of(wanted))
             };
             let mut store = |output: usize, ciphertext: &Ciphertext, unsummed| {
                 let ciphertext = ciphertext.to_bytes().into();

@@ -95,7 +95,9 @@ impl Run {
             records
         };
         let uploads: Vec<Vec<Vec<u8>>> = tables.into_iter().enumerate().map(upload).collect();
-        let record = |party: usize, index: u64| Ok(uploads[party][index as usize].clone());
+        let record = |party: usize, index: u64| {
+            Ciphertext::from_bytes(context, &uploads[party][index as usize]).classify()
+        };
         let compute = |prime| {
             let mut ciphertexts =
                 gathered(|sink| prefhe.compute(&keys, prime, &row_counts, &record, sink));

@@ -1,7 +1,7 @@
 //! How a party's values reach the server, which is all that `prefhe` and `prefhe-lite` differ in.
 
 use bytes::Bytes;
-use hushmath_bfv::PublicKey;
+use hushmath_bfv::{Ciphertext, PublicKey};
 use hushmath_client::{Contribution, ParticipantContext};
 use hushmath_daemon::Session;
 use hushmath_daemon::driver::{ComputePermit, Uploads};
@@ -10,11 +10,11 @@ use hushmath_member::transfer::Sink;
 use hushmath_member::{Error, Result};
 
 use super::Prefhe;
+use crate::classify::Classify;
 use crate::key_holder;
 
-/// The server calls this for each ciphertext that it has dealt with. It fails if the job is to
-/// stop.
-pub(super) type Progress<'a> = dyn Fn() -> Result<()> + Sync + 'a;
+/// Gives the ciphertext at an index of a party's input.
+pub(super) type Inputs<'a> = dyn Fn(usize, u64) -> Result<Ciphertext> + Sync + 'a;
 
 /// One way to get the ciphertexts of a party's input to the server.
 pub(super) trait UploadStrategy: Send + Sync {
@@ -48,19 +48,15 @@ pub(super) trait UploadStrategy: Send + Sync {
         index: u64,
         record: &[u8],
     ) -> Result<()>;
-    /// Makes the inputs' ciphertexts durable at the server. It gives the kind of the objects that
-    /// have them, or `None` if the uploads themselves do.
-    fn expand(
+    /// Gets ready, at the server, to give the ciphertexts of the parties that have submitted.
+    fn inputs<'a>(
         &self,
-        _: &Prefhe,
-        _: &Session,
-        _row_counts: &[u64],
-        _: &Uploads<'_>,
-        _: &ComputePermit,
-        _: &Progress<'_>,
-    ) -> Result<Option<&'static str>> {
-        Ok(None)
-    }
+        prefhe: &'a Prefhe,
+        session: &Session,
+        row_counts: &'a [u64],
+        uploads: &'a Uploads<'_>,
+        permit: &ComputePermit,
+    ) -> Result<Box<Inputs<'a>>>;
 }
 
 /// A party encrypts under the common key, and uploads the ciphertexts.
@@ -115,6 +111,27 @@ impl UploadStrategy for Encrypted {
     ) -> Result<()> {
         prefhe.check_fresh(upload, index, record)
     }
+
+    fn inputs<'a>(
+        &self,
+        prefhe: &'a Prefhe,
+        _: &Session,
+        _: &'a [u64],
+        uploads: &'a Uploads<'_>,
+        _: &ComputePermit,
+    ) -> Result<Box<Inputs<'a>>> {
+        Ok(Box::new(|party, index| stored_ciphertext(prefhe, uploads, party, index)))
+    }
+}
+
+/// Reads a record that is a whole ciphertext.
+pub(super) fn stored_ciphertext(
+    prefhe: &Prefhe,
+    uploads: &Uploads<'_>,
+    party: usize,
+    index: u64,
+) -> Result<Ciphertext> {
+    Ciphertext::from_bytes(prefhe.context()?, &uploads.read(party, index)?).classify()
 }
 
 /// What the server sees when parties upload ciphertexts.

@@ -163,6 +163,10 @@ impl Layout {
     pub(crate) fn slots(&self, input: usize, values: &[u64]) -> Zeroizing<Vec<u64>> {
         let Shape { lanes, rows, .. } = self.places[input].shape;
         let mut slots = Zeroizing::new(vec![0; self.degree]);
+        if lanes == 1 && rows.is_some() {
+            slots[..values.len()].copy_from_slice(values);
+            return slots;
+        }
         let count = rows.map_or(self.degree, |_| values.len() / lanes);
         let rows = slots.chunks_mut(width(lanes)).zip(values.chunks(lanes).cycle().take(count));
         rows.for_each(|(slots, values)| {

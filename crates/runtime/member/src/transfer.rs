@@ -26,7 +26,7 @@ pub type Streamed<T> = Pin<Box<dyn Stream<Item = Result<T, Status>> + Send>>;
 /// The size limit of a message that is not part of a stream. It fits a job with 2,000 participants.
 pub const LONGEST_MESSAGE: usize = hushmath_job::MAX_CANONICAL_BYTES + (1 << 20);
 /// How many chunks a producer may be ahead of its link.
-const CHUNKS_AHEAD: usize = 16;
+const CHUNKS_AHEAD: usize = 8;
 const REPLY_BYTES_IN_MEMORY: usize = 8 << 20;
 
 /// A stream of records from a peer. Its methods block.

@@ -9,9 +9,9 @@ use bytes::{Buf, Bytes};
 use tokio_stream::{Stream, StreamExt};
 use tonic::{Code, Status};
 
-/// The most that [`frame`] puts in a chunk: small enough to stay in cache while it is copied and
-/// encrypted, and far under gRPC's default limit of 4 MiB.
-pub const CHUNK_BYTES: usize = 256 << 10;
+/// The most that [`frame`] puts in a chunk: enough for the usual ciphertext, which then needs no
+/// joining, and far under gRPC's default limit of 4 MiB.
+pub const CHUNK_BYTES: usize = 512 << 10;
 
 /// The chunks of one record, without copying. Chain several for a [`RecordReader`].
 pub fn frame(record: Bytes) -> impl Iterator<Item = Bytes> {

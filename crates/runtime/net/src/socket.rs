@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::task::{Context, Poll, ready};
 use std::time::Duration;
 
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::io::{AsyncRead, AsyncWrite, BufReader, ReadBuf};
 use tokio::net::TcpStream;
 
 /// The HTTP/2 flow-control window of one call. It allows 30 MB/s over a round trip of 70 ms.
@@ -15,6 +15,8 @@ pub(crate) const STREAM_WINDOW: u32 = 2 << 20;
 /// The flow-control window of one link. Fewer than 16 stalled calls never hold up the others.
 pub(crate) const LINK_WINDOW: u32 = 16 * STREAM_WINDOW;
 pub(crate) const FRAME_BYTES: u32 = 256 << 10;
+/// TLS reads one record of 16 KiB at a time, and a system call for each costs more than a copy.
+const READ_BYTES: usize = 128 << 10;
 /// The time allowed for resolving, connecting and the TLS handshake together.
 pub(crate) const HANDSHAKE_LIMIT: Duration = Duration::from_secs(15);
 
@@ -41,14 +43,14 @@ impl Traffic {
 }
 
 pub(crate) struct Socket {
-    tcp: TcpStream,
+    tcp: BufReader<TcpStream>,
     traffic: Traffic,
 }
 
 impl Socket {
     pub(crate) fn new(tcp: TcpStream, traffic: Traffic) -> io::Result<Self> {
         tcp.set_nodelay(true)?;
-        Ok(Self { tcp, traffic })
+        Ok(Self { tcp: BufReader::with_capacity(READ_BYTES, tcp), traffic })
     }
 }
 

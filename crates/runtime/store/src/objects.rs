@@ -109,7 +109,7 @@ impl Store {
     }
 
     /// Deletes some of a job's objects. A file's blocks are freed at its last close, which is slow
-    /// for a long file, so some are kept open until the database is unlocked.
+    /// for a long file, so some are kept open, and closed in the background.
     fn delete_where(&self, job: &JobId, should_delete: impl Fn(&Path) -> bool) -> Result<()> {
         let dir = self.job_dir(job);
         let paths = files::list_recursively(&dir).unwrap_or_default();
@@ -124,8 +124,15 @@ impl Store {
             files::remove_where(&dir, &should_delete)?;
             self.remove_from_manifest(tx, job, &should_delete)
         });
-        drop(open);
-        if let Err(Error::DiskFull { .. }) = deleted { unlist() } else { deleted }
+        if let Err(Error::DiskFull { .. }) = deleted {
+            drop(open);
+            return unlist();
+        }
+        if !open.is_empty() {
+            // Without a spare thread, they are closed here.
+            let _ = std::thread::Builder::new().spawn(move || drop(open));
+        }
+        deleted
     }
 }
 

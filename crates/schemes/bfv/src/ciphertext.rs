@@ -217,6 +217,16 @@ impl Ciphertext {
         &mut self.parts
     }
 
+    /// Adds a plaintext to a fresh encryption of zero.
+    pub(crate) fn from_zero(
+        context: &Context,
+        zero: [Poly<Coefficients>; 2],
+        plaintext: &Plaintext,
+    ) -> Result<Self> {
+        let mut ciphertext = Self::new(context, plaintext.modulus_index, zero.into());
+        ciphertext.add_plain(plaintext).map(|()| ciphertext)
+    }
+
     pub(crate) fn two_parts(&self) -> Result<&[Poly<Coefficients>; 2]> {
         self.parts[..].try_into().map_err(|_| Error::NeedsRelinearization)
     }

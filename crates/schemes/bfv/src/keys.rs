@@ -33,7 +33,8 @@ impl SecretKey {
 
     /// Encrypts with fresh randomness. The result has less noise than a public-key encryption.
     pub fn encrypt(&self, plaintext: &Plaintext, rng: &mut impl CryptoRng) -> Result<Ciphertext> {
-        Ok(self.encrypt_seeded(plaintext, rng)?.into_ciphertext())
+        let zero = self.encrypt_zero(&self.context.top_level()?.basis, &rng.random(), 0, rng)?;
+        Ciphertext::from_zero(&self.context, zero.map(Poly::into_coefficients), plaintext)
     }
 
     /// Decrypts a ciphertext of two or three parts. Under another key, or with too much noise, the
@@ -128,11 +129,8 @@ pub struct PublicKey {
 impl PublicKey {
     /// Encrypts with fresh randomness.
     pub fn encrypt(&self, plaintext: &Plaintext, rng: &mut impl CryptoRng) -> Result<Ciphertext> {
-        self.context.check_same(&plaintext.context)?;
-        let parts = self.encrypt_zero(&self.context.top_level()?.basis, rng)?;
-        let mut ciphertext = Ciphertext::new(&self.context, plaintext.modulus_index, parts.into());
-        ciphertext.add_plain(plaintext)?;
-        Ok(ciphertext)
+        let zero = self.encrypt_zero(&self.context.top_level()?.basis, rng)?;
+        Ciphertext::from_zero(&self.context, zero, plaintext)
     }
 
     /// An encoding of [`public_key_bytes`](crate::Parameters::public_key_bytes) bytes.

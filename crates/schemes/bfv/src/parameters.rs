@@ -248,6 +248,11 @@ impl Parameters {
         self.two_part_bytes(&self.ciphertext)
     }
 
+    /// The size of an encoded [`SeededCiphertext`](crate::SeededCiphertext).
+    pub fn seeded_ciphertext_bytes(&self) -> usize {
+        wire::KEY_HEADER + 1 + packed_bytes(self.degree, self.ciphertext_modulus_bits())
+    }
+
     /// The size of an encoded ciphertext that has been released.
     pub fn released_bytes(&self) -> usize {
         self.two_part_bytes(&self.ciphertext[..self.released_primes()])

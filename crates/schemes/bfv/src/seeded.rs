@@ -1,6 +1,6 @@
 //! Ciphertexts of half the size, which only the holder of the secret key can make.
 
-use hushmath_ring::{Ntt, Poly, Seed};
+use hushmath_ring::{Coefficients, Poly, Seed, Small};
 use rand::{CryptoRng, Rng};
 
 use crate::wire::{self, Kind, ReadPoly};
@@ -20,11 +20,14 @@ impl SecretKey {
         plaintext: &Plaintext,
         rng: &mut impl CryptoRng,
     ) -> Result<SeededCiphertext> {
-        let seed = rng.random();
-        let zero = self.encrypt_zero(&self.context.top_level()?.basis, &seed, 0, rng)?;
-        let parts = zero.map(Poly::into_coefficients).into();
-        let mut ciphertext = Ciphertext::new(&self.context, plaintext.modulus_index, parts);
-        ciphertext.add_plain(plaintext)?;
+        let (basis, seed) = (&self.context.top_level()?.basis, rng.random());
+        let mask = Poly::<Coefficients>::expand(basis, &seed);
+        let mut product = mask.to_ntt();
+        product.mul_assign(&self.poly)?;
+        let mut body = product.into_coefficients();
+        body.negate();
+        body.add_small(&Small::error(basis, rng))?;
+        let ciphertext = Ciphertext::from_zero(&self.context, [body, mask], plaintext)?;
         Ok(SeededCiphertext { ciphertext, seed })
     }
 }
@@ -35,14 +38,14 @@ impl SeededCiphertext {
         self.ciphertext
     }
 
-    /// A canonical encoding of fixed size, about half as long as a ciphertext's.
+    /// A canonical encoding, about half as long as a ciphertext's. It is for sending: another release
+    /// may not read it.
     pub fn to_bytes(&self) -> Vec<u8> {
-        let body = &self.ciphertext.parts[0];
-        let size = wire::KEY_HEADER + 1 + body.basis().packed_bytes();
+        let size = self.ciphertext.context.parameters().seeded_ciphertext_bytes();
         let mut bytes = wire::begin(&self.ciphertext.context, Kind::SeededCiphertext, size);
         bytes.push(self.ciphertext.modulus_index() as u8);
         bytes.extend(self.seed);
-        body.pack(&mut bytes);
+        self.ciphertext.parts[0].pack(&mut bytes);
         bytes
     }
 
@@ -55,7 +58,7 @@ impl SeededCiphertext {
             }
             let (basis, seed) = (&context.top_level()?.basis, reader.array()?);
             let body = reader.poly(basis)?;
-            let parts = vec![body, Poly::<Ntt>::uniform(basis, &seed, 0).into_coefficients()];
+            let parts = vec![body, Poly::expand(basis, &seed)];
             Ok(Self { ciphertext: Ciphertext::new(context, modulus_index, parts), seed })
         })
     }

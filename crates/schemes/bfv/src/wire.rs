@@ -32,7 +32,7 @@ pub(crate) enum Kind {
     Half = 9,
     ShareRequest = 10,
     Excerpt = 11,
-    SeededCiphertext = 12,
+    SeededCiphertext = 13,
 }
 
 /// Starts an encoding, with room for `capacity` bytes in all.

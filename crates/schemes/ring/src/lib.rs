@@ -32,10 +32,12 @@
 //! those of [`Modulus`], which are for public values.
 
 mod basis;
+mod bits;
 mod buffer;
 mod convert;
 mod error;
 mod gadget;
+mod generator;
 mod kernel;
 mod modulus;
 mod packing;
@@ -48,8 +50,9 @@ pub use basis::Basis;
 pub use convert::Converter;
 pub use error::Error;
 use error::Result;
+pub use generator::Generator;
 pub use modulus::{Modulus, primes_below, primes_from};
-pub use packing::packed_bytes;
+pub use packing::{pack_residues, packed_bytes, unpack_residues};
 pub use poly::{Coefficients, Ntt, Poly};
 pub use sample::{Seed, Small};
 

@@ -1,15 +1,36 @@
-//! Polynomials as bytes: limb after limb, each residue in exactly its prime's width, lowest bit first.
+//! Residues as bytes: each in exactly its prime's width, lowest bit first, and limb after limb.
 
-use crate::{Basis, Error, Poly, Result};
-
-/// Residues are moved as unaligned words of this size, which can reach past the last useful byte.
-const WORD: usize = size_of::<u64>();
-/// How many residues are packed at a time. As a multiple of 8, they fill whole bytes at any width.
-const GROUP: usize = 64;
+use crate::kernel::Kernel;
+use crate::{Basis, Error, Poly, Result, bits};
 
 /// The length of a packed polynomial of this degree whose primes' widths add up to `bits`.
 pub fn packed_bytes(degree: usize, bits: u32) -> usize {
     (degree / 8).saturating_mul(bits as usize)
+}
+
+/// Packs any number of residues of a [`Modulus`](crate::Modulus). Zeros fill the last byte.
+pub fn pack_residues(mut residues: Vec<u64>, modulus: u64) -> Vec<u8> {
+    let (count, width) = (residues.len(), modulus.ilog2() as usize + 1);
+    residues.resize(count.next_multiple_of(8), 0);
+    let mut bytes = Vec::with_capacity(residues.len() / 8 * width);
+    bits::pack(Kernel::detect(), &residues, width, &mut bytes);
+    bytes.truncate((count * width).div_ceil(8));
+    bytes
+}
+
+/// Reads `count` public residues, and refuses any bytes but those that [`pack_residues`] gives.
+pub fn unpack_residues(bytes: &[u8], modulus: u64, count: usize) -> Result<Vec<u64>> {
+    let (width, mut residues) = (modulus.ilog2() as usize + 1, vec![0; count.next_multiple_of(8)]);
+    let expected = (count * width).div_ceil(8);
+    if bytes.len() != expected {
+        return Err(Error::Length { expected, found: bytes.len() });
+    }
+    let mut padded = bytes.to_vec();
+    padded.resize(residues.len() / 8 * width, 0);
+    bits::unpack(Kernel::detect(), &padded, width, &mut residues);
+    let is_canonical = residues.drain(count..).all(|filler| filler == 0)
+        && residues.iter().all(|&residue| residue < modulus);
+    if is_canonical { Ok(residues) } else { Err(Error::Unreduced) }
 }
 
 impl Basis {
@@ -24,10 +45,7 @@ impl<F> Poly<F> {
     pub fn pack(&self, out: &mut Vec<u8>) {
         out.reserve(self.basis().packed_bytes());
         for (modulus, limb) in self.basis().moduli().zip(self.limbs()) {
-            self.basis().kernel().vectorize(
-                #[inline(always)]
-                || pack_limb(limb, modulus.bits() as usize, out),
-            );
+            bits::pack(self.basis().kernel(), limb, modulus.bits() as usize, out);
         }
     }
 
@@ -39,50 +57,32 @@ impl<F> Poly<F> {
         }
         let mut poly = Self::dirty(basis, false);
         for (field, limb) in poly.limbs_mut() {
-            let bits = field.modulus().bits();
+            let width = field.modulus().bits();
             let own;
-            (own, bytes) = bytes.split_at(packed_bytes(limb.len(), bits));
-            basis.kernel().vectorize(
-                #[inline(always)]
-                || unpack_limb(own, bits as usize, limb),
-            );
+            (own, bytes) = bytes.split_at(packed_bytes(limb.len(), width));
+            bits::unpack(basis.kernel(), own, width as usize, limb);
             field.check_reduced(limb)?;
         }
         Ok(poly)
     }
 }
 
-#[inline(always)]
-fn pack_limb(limb: &[u64], bits: usize, out: &mut Vec<u8>) {
-    let mut bytes = [0; GROUP * WORD];
-    for group in limb.as_chunks::<GROUP>().0 {
-        for (index, eight) in group.as_chunks::<8>().0.iter().enumerate() {
-            // Fewer than 8 bits wait in `word`, so a residue of 49 more fits.
-            let mut word = 0;
-            for (place, residue) in eight.iter().enumerate() {
-                let (start, end) = (place * bits, (place + 1) * bits);
-                word |= residue << (start % 8);
-                bytes[index * bits + start / 8..][..WORD].copy_from_slice(&word.to_le_bytes());
-                word >>= 8 * (end / 8 - start / 8);
-            }
-        }
-        out.extend_from_slice(&bytes[..GROUP / 8 * bits]);
-    }
-}
+#[cfg(test)]
+mod tests {
+    use super::*;
 
-#[inline(always)]
-fn unpack_limb(bytes: &[u8], bits: usize, limb: &mut [u64]) {
-    let mut padded = [0; 8 * WORD];
-    for (index, eight) in limb.as_chunks_mut::<8>().0.iter_mut().enumerate() {
-        let rest = &bytes[index * bits..];
-        let window = rest.first_chunk().unwrap_or_else(|| {
-            padded[..rest.len()].copy_from_slice(rest);
-            &padded
-        });
-        for (place, residue) in eight.iter_mut().enumerate() {
-            let start = place * bits;
-            let word: u64 = bytemuck::pod_read_unaligned(&window[start / 8..][..WORD]);
-            *residue = (u64::from_le(word) >> (start % 8)) & ((1 << bits) - 1);
+    #[test]
+    fn a_list_of_residues_has_one_encoding() {
+        for (modulus, count) in [(65537, 0), (65537, 3), (40961, 8), ((1 << 49) - 81, 101)] {
+            let residues: Vec<u64> = (0..count as u64).map(|i| (modulus - 1) / (i + 1)).collect();
+            let bytes = pack_residues(residues.clone(), modulus);
+            assert_eq!(unpack_residues(&bytes, modulus, count).unwrap(), residues);
+            assert!(unpack_residues(&[&bytes[..], &[0]].concat(), modulus, count).is_err());
+            assert!(unpack_residues(&bytes, modulus, count + 1).is_err());
         }
+        let modulus = 65537;
+        assert_eq!(pack_residues(vec![65536, 3], modulus), [0, 0, 7, 0, 0]);
+        assert!(unpack_residues(&[1, 0, 1], modulus, 1).is_err());
+        assert!(unpack_residues(&[0, 0, 2], modulus, 1).is_err());
     }
 }

@@ -7,7 +7,8 @@ use rand::{CryptoRng, RngCore, SeedableRng};
 use rand_chacha::ChaCha20Rng;
 use zeroize::Zeroizing;
 
-use crate::{Basis, Coefficients, Error, Poly, Result};
+use crate::bits::{self, COINS};
+use crate::{Basis, Coefficients, Error, Generator, Poly, Result};
 
 /// The seed from which a public uniform polynomial is expanded, and which is sent in its place.
 pub type Seed = [u8; 32];
@@ -23,34 +24,20 @@ impl Small {
     /// Coefficients uniform in {-1, 0, 1}.
     pub fn ternary(basis: &Basis, rng: &mut impl CryptoRng) -> Self {
         // The first eight base-3 digits of a 64-bit fraction are within 2^-51 of uniform.
-        Self::draw::<1>(basis, rng, |[mut fraction], out| {
-            for coefficient in out {
-                let tripled = u128::from(fraction) * 3;
-                *coefficient = (tripled >> 64) as i8 - 1;
-                fraction = tripled as u64;
+        Self::draw::<1>(basis, rng, |random, batch| {
+            for (out, &[mut fraction]) in batch.iter_mut().zip(random) {
+                for coefficient in out {
+                    let tripled = u128::from(fraction) * 3;
+                    *coefficient = (tripled >> 64) as i8 - 1;
+                    fraction = tripled as u64;
+                }
             }
         })
     }
 
     /// Coefficients from the centred binomial distribution on -21..=21.
     pub fn error(basis: &Basis, rng: &mut impl CryptoRng) -> Self {
-        Self::draw::<6>(
-            basis,
-            rng,
-            #[inline(always)]
-            |words, out| {
-                let toss = |coins: u64| {
-                    (coins & ((1 << COINS) - 1)).count_ones() as i8 - (COINS / 2) as i8
-                };
-                for (coefficient, word) in out.iter_mut().zip(words) {
-                    *coefficient = toss(word);
-                }
-                // The top 16 bits of each word are still unused.
-                for (coefficient, [a, b, c]) in out[6..].iter_mut().zip(words.as_chunks().0) {
-                    *coefficient = toss(a >> 48 | b >> 48 << 16 | c >> 48 << 32);
-                }
-            },
-        )
+        Self::draw(basis, rng, |random, batch| bits::toss(basis.kernel(), random, batch))
     }
 
     /// Takes these coefficients, lowest first.
@@ -63,24 +50,17 @@ impl Small {
         &self.0
     }
 
-    /// Makes eight coefficients at a time, each time from `WORDS` random words.
+    /// Makes the coefficients in batches, every eight of them from `WORDS` random words.
     fn draw<const WORDS: usize>(
         basis: &Basis,
         rng: &mut impl CryptoRng,
-        make: impl Fn([u64; WORDS], &mut [i8; 8]),
+        make: impl Fn(&[[u64; WORDS]], &mut [[i8; 8]]),
     ) -> Self {
         let mut small = Self::from_coefficients(vec![0; basis.degree()]);
-        let mut random = Zeroizing::new([[0; WORDS]; 64]);
+        let mut random = Zeroizing::new([[0; WORDS]; 256]);
         for batch in small.0.as_chunks_mut().0.chunks_mut(random.len()) {
             fill_words(random[..batch.len()].as_flattened_mut(), rng);
-            basis.kernel().vectorize(
-                #[inline(always)]
-                || {
-                    for (out, &words) in batch.iter_mut().zip(&*random) {
-                        make(words, out);
-                    }
-                },
-            );
+            make(&*random, batch);
         }
         small
     }
@@ -109,6 +89,29 @@ impl<F> Poly<F> {
                     }
                 }
             });
+        }
+        poly
+    }
+
+    /// Like [`Self::uniform`] and several times as fast, but with another result. That is only for
+    /// what is sent, since stored keys have seeds for [`Self::uniform`].
+    pub fn expand(basis: &Basis, seed: &Seed) -> Self {
+        let mut rng = Generator::from_seed(*seed);
+        let mut poly = Self::dirty(basis, false);
+        for (field, limb) in poly.limbs_mut() {
+            let (prime, spare) = (field.modulus().value(), 64 - field.modulus().bits());
+            for part in limb.chunks_mut(2048) {
+                fill_words(part, &mut rng);
+                part.iter_mut().for_each(|word| *word >>= spare);
+            }
+            // A prime is mostly so near a power of two that nothing is drawn again.
+            if field.check_reduced(limb).is_err() {
+                for residue in limb {
+                    while *residue >= prime {
+                        *residue = rng.next_u64() >> spare;
+                    }
+                }
+            }
         }
         poly
     }
@@ -152,9 +155,6 @@ impl Poly<Coefficients> {
         poly
     }
 }
-
-/// An error coefficient is the number of heads among this many coins, less half of them.
-const COINS: u32 = 42;
 
 fn fill_words(words: &mut [u64], rng: &mut impl CryptoRng) {
     rng.fill_bytes(bytemuck::cast_slice_mut(words));
