@@ -9,17 +9,22 @@
 //!
 //! The name is a hash of job, kind and owner. Read from the end, each length is verified before it
 //! decides the size of an allocation.
+//!
+//! A checksum has no key, and guards against damage and mix-ups. From version 2 on it covers the
+//! XXH3-128 hash of the bytes, which takes a fraction of BLAKE3's time. Version 1 covers the bytes.
 
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 
+use twox_hash::XxHash3_128;
+
 use crate::checksum::{Checksum, checksum};
 use crate::error::{Error, Result, WithPath};
 
 const MAGIC: &[u8; 8] = b"hushmath";
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const HEADER_BYTES: u64 = 12;
 const CHECKSUM_BYTES: u64 = size_of::<Checksum>() as u64;
 const TRAILER_BYTES: u64 = 8 + CHECKSUM_BYTES;
@@ -31,6 +36,7 @@ pub struct Reader {
     file: File,
     path: PathBuf,
     name: Checksum,
+    version: u32,
     ends: Vec<u64>,
 }
 
@@ -67,7 +73,7 @@ impl Reader {
         }
 
         let size = file.metadata().at(&path)?.len();
-        let reader = Self { file, path, name, ends: Vec::new() };
+        let reader = Self { file, path, name, version: found, ends: Vec::new() };
         let trailer_start = size.saturating_sub(TRAILER_BYTES);
         let trailer = reader.section(Section::Trailer(trailer_start), trailer_start, size)?;
         let count = numbers(&trailer).next().unwrap_or_default();
@@ -86,7 +92,7 @@ impl Reader {
         let mut bytes = vec![0; end.saturating_sub(start) as usize];
         self.file.read_exact_at(&mut bytes, start).at(&self.path)?;
         match bytes.split_last_chunk() {
-            Some((body, stored)) if section.checksum(&self.name, body) == *stored => {
+            Some((body, stored)) if section.checksum(self.version, &self.name, body) == *stored => {
                 bytes.truncate(body.len());
                 Ok(bytes)
             }
@@ -129,7 +135,7 @@ impl<W: Write> Encoder<W> {
 
     fn section(&mut self, section: Section, body: &[u8]) -> io::Result<()> {
         self.out.write_all(body)?;
-        self.out.write_all(&section.checksum(&self.name, body))?;
+        self.out.write_all(&section.checksum(VERSION, &self.name, body))?;
         self.position += body.len() as u64 + CHECKSUM_BYTES;
         Ok(())
     }
@@ -144,13 +150,20 @@ enum Section {
 }
 
 impl Section {
-    fn checksum(self, name: &Checksum, body: &[u8]) -> Checksum {
+    fn checksum(self, version: u32, name: &Checksum, body: &[u8]) -> Checksum {
         let (purpose, place) = match self {
             Self::Record(index) => ("record", index as u64),
             Self::Index => ("index", 0),
             Self::Trailer(start) => ("trailer", start),
         };
-        checksum(purpose, &[name, &place.to_le_bytes(), body])
+        let place = place.to_le_bytes();
+        match version {
+            1 => checksum(purpose, &[name, &place, body]),
+            _ => {
+                let hash = XxHash3_128::oneshot(body).to_le_bytes();
+                checksum(purpose, &[name, &place, &version.to_le_bytes(), &hash])
+            }
+        }
     }
 
     fn mismatch_message(self) -> String {
