@@ -13,8 +13,3 @@ pub(crate) fn cannot_compare() -> Error {
     Error::invalid("the protocol cannot compare values of different parties")
         .with_remedy("use protocol prefhe or spdz")
 }
-
-pub(crate) fn no_temporary_file(error: std::io::Error) -> Error {
-    Error::temporary(format!("cannot use a temporary file in the daemon's home: {error}"))
-        .with_remedy("free some room on its disk")
-}

@@ -20,6 +20,8 @@ use crate::work::{self, Checked, Console, Spent};
 
 /// With more parties than this, the summary has one line for all parties.
 const MOST_LINES: usize = 12;
+/// More homes than this take so long to make that a faulty file should be reported first.
+const MOST_HOMES_WHILE_READING: usize = 10;
 
 pub(super) fn check(arguments: &Local) -> Result<()> {
     let console = Console::terminal();
@@ -51,13 +53,19 @@ pub(super) async fn run(arguments: &Local, enclave: &Enclave) -> Result<()> {
     if !missing.is_empty() {
         return Err(work::too_few(job, "file").with_remedy(format!("add {missing}")));
     }
+    let has_many_homes = sources.len() > MOST_HOMES_WHILE_READING;
     let read = {
         let (console, prepared) = (console.clone(), Arc::clone(&prepared));
         move || {
             work::all_read(prepared.plan().job(), work::read_tables(&console, &prepared, sources))
         }
     };
-    let outcome = work::run(&console, &prepared, &trial, read, interruption()?).await?;
+    let outcome = if has_many_homes {
+        let tables = read()?;
+        work::run(&console, &prepared, &trial, || Ok(tables), interruption()?).await?
+    } else {
+        work::run(&console, &prepared, &trial, read, interruption()?).await?
+    };
     let (answer, Spent { participants: mut lines, daemons }) = outcome.unwrap_or_else(exit_on);
     print::answer(&answer, arguments.format)?;
 

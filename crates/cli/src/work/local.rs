@@ -85,11 +85,14 @@ pub async fn run<T>(
     read: impl FnOnce() -> Result<Vec<Option<Table>>> + Send + 'static,
     interrupted: impl Future<Output = T>,
 ) -> Result<Result<(Answer, Spent), T>> {
-    let reading = tokio::task::spawn_blocking(read);
+    let (user, job) = (console.clone(), Arc::clone(prepared));
+    let reading = tokio::task::spawn_blocking(move || {
+        let tables = read()?;
+        pairing::warn_of_no_overlap(&user, job.plan(), &tables).map(|()| tables)
+    });
     let mut parties = Vec::new();
     let tables = async {
         let tables = reading.await.map_err(Error::temporary)??;
-        pairing::warn_of_no_overlap(console, prepared.plan(), &tables)?;
         parties = with_table(prepared.plan().job(), &tables);
         Ok(tables)
     };

@@ -85,7 +85,7 @@ impl<'a> ColumnReader<'a> {
         marks::presumes_point(view, decimals, self.currency.is_some())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn read(&mut self, cell: &Cell<'_>, line: u64) -> Result<Value, CellError> {
         let value = match self.vocabulary.word(cell) {
             Some(value) => value,

@@ -8,10 +8,6 @@
 //! An upload is the sealed key, and then a record for each of those ciphertexts: its values row by
 //! row, each in as many bits as the plaintext prime has.
 
-use std::fs::File;
-use std::io::Write;
-use std::os::unix::fs::FileExt;
-
 use bytes::Bytes;
 use hushmath_client::{Contribution, ParticipantContext};
 use hushmath_daemon::Session;
@@ -19,13 +15,12 @@ use hushmath_daemon::driver::{ComputePermit, Uploads};
 use hushmath_member::Result;
 use hushmath_member::instance::PartyRows;
 use hushmath_member::transfer::Sink;
-use tempfile::tempfile_in;
+use hushmath_store::Reader;
 
 use super::Prefhe;
 use super::estimate::Stage;
 use super::upload::{Inputs, UploadStrategy};
 use crate::key_holder;
-use crate::refusals::no_temporary_file;
 
 /// A party masks its values, and the server and the dealer make the ciphertexts together.
 pub(super) struct Masked;
@@ -90,61 +85,39 @@ impl UploadStrategy for Masked {
         uploads: &'a Uploads<'_>,
         permit: &ComputePermit,
     ) -> Result<Box<Inputs<'a>>> {
-        let keystreams =
-            permit.set_aside(|| Keystreams::fetch(prefhe, session, row_counts, uploads))?;
+        let (keystreams, starts) =
+            permit.set_aside(|| fetch_keystreams(prefhe, session, row_counts, uploads))?;
         Ok(Box::new(move |party, index| {
             let upload = PartyRows { party, rows: row_counts[party] };
-            let masked = uploads.read(party, 1 + index)?;
-            prefhe.unmask(upload, index, &masked, &keystreams.read(party, index)?)
+            let keystream = keystreams.read((starts[party] + index) as usize)?;
+            prefhe.unmask(upload, index, &uploads.read(party, 1 + index)?, &keystream)
         }))
     }
 }
 
-/// The encrypted keystreams of all parties, in a file that has no name. They are not made durable,
-/// since the dealer can encrypt them again.
-struct Keystreams {
-    file: File,
-    record_bytes: usize,
-    /// For each party, how many records come before its own.
-    starts: Vec<u64>,
-}
-
-impl Keystreams {
-    fn fetch(
-        prefhe: &Prefhe,
-        session: &Session,
-        row_counts: &[u64],
-        uploads: &Uploads<'_>,
-    ) -> Result<Self> {
-        let meter = prefhe.meter(session, row_counts, Stage::Keystreams);
-        let record_bytes = prefhe.sizing.parameters.seeded_ciphertext_bytes();
-        let mut file = tempfile_in(session.home.store.temp_dir()).map_err(no_temporary_file)?;
-        let (mut starts, mut written) = (Vec::new(), 0);
-        for (party, &rows) in row_counts.iter().enumerate() {
-            starts.push(written);
-            if uploads.is_absent(party) {
-                continue;
-            }
-            let upload = PartyRows { party, rows };
-            let mut stream = key_holder::ask_keystream(session, upload, uploads.read(party, 0)?)?;
-            for _ in 0..prefhe.layout(upload).records(upload) {
-                let record = stream.next_record()?;
-                if record.len() != record_bytes {
-                    return Err(stream.malformed("a ciphertext of the wrong length"));
-                }
-                meter.advance(1)?;
-                file.write_all(&record).map_err(no_temporary_file)?;
-                written += 1;
-            }
-            stream.finish()?;
+/// Has the dealer encrypt every party's keystream, and gives the records with the index of each
+/// party's first. They are not made durable, since the dealer can encrypt them again.
+fn fetch_keystreams(
+    prefhe: &Prefhe,
+    session: &Session,
+    row_counts: &[u64],
+    uploads: &Uploads<'_>,
+) -> Result<(Reader, Vec<u64>)> {
+    let meter = prefhe.meter(session, row_counts, Stage::Keystreams);
+    let (mut records, mut starts, mut written) = (session.home.store.temporary()?, Vec::new(), 0);
+    for (party, &rows) in row_counts.iter().enumerate() {
+        starts.push(written);
+        if uploads.is_absent(party) {
+            continue;
         }
-        Ok(Keystreams { file, record_bytes, starts })
+        let upload = PartyRows { party, rows };
+        let mut stream = key_holder::ask_keystream(session, upload, uploads.read(party, 0)?)?;
+        for _ in 0..prefhe.layout(upload).records(upload) {
+            records.append(&stream.next_record()?)?;
+            meter.advance(1)?;
+            written += 1;
+        }
+        stream.finish()?;
     }
-
-    fn read(&self, party: usize, index: u64) -> Result<Vec<u8>> {
-        let mut record = vec![0; self.record_bytes];
-        let start = (self.starts[party] + index) * self.record_bytes as u64;
-        self.file.read_exact_at(&mut record, start).map_err(no_temporary_file)?;
-        Ok(record)
-    }
+    Ok((records.finish()?, starts))
 }

@@ -71,7 +71,7 @@ impl Coordinator for Prefhe {
     }
 
     fn migrate(&self, session: &Session) -> Result<()> {
-        if self.uploads.takes_keystream() {
+        if session.object(UNMASKED, "0").is_ok() {
             session.delete_objects(UNMASKED)?;
         }
         key_holder::delete_reencryption_keys(session)

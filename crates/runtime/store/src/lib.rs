@@ -44,6 +44,7 @@ mod pools;
 mod queries;
 mod records;
 mod store;
+mod temporary;
 mod writeback;
 
 pub use error::{Error, Result};
@@ -56,3 +57,4 @@ pub use objects::Writer;
 pub use pools::{Batch, Committed, Listing, Pools, RecordId, Summary};
 pub use records::Reader;
 pub use store::Store;
+pub use temporary::TemporaryWriter;

@@ -1,16 +1,15 @@
 //! Room for the shares that a daemon needs again later, so that its memory does not grow with the
 //! rows.
 
-use std::io::{Read, Seek, SeekFrom, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use aes::cipher::StreamCipher;
-use hushmath_member::Result;
+use hushmath_member::{Error, Result};
 use tempfile::SpooledTempFile;
 use zeroize::Zeroizing;
 
 use crate::prefhe::cipher::cipher;
-use crate::refusals::no_temporary_file;
 
 /// Up to this many bytes stay in memory.
 pub(super) const MEMORY_BYTES: usize = 16 << 20;
@@ -60,18 +59,23 @@ impl Scratch {
         self.writes += 1;
         let mut encrypted = bytes.to_vec();
         cipher(&self.key, self.writes).apply_keystream(&mut encrypted);
-        self.file.seek(SeekFrom::Start(extent.start)).map_err(no_temporary_file)?;
-        self.file.write_all(&encrypted).map_err(no_temporary_file)?;
+        self.file.seek(SeekFrom::Start(extent.start)).map_err(failed)?;
+        self.file.write_all(&encrypted).map_err(failed)?;
         Ok(Extent { length: bytes.len(), write: self.writes, ..extent })
     }
 
     pub(super) fn read(&mut self, extent: Extent) -> Result<Zeroizing<Vec<u8>>> {
         let mut bytes = Zeroizing::new(vec![0; extent.length]);
-        self.file.seek(SeekFrom::Start(extent.start)).map_err(no_temporary_file)?;
-        self.file.read_exact(&mut bytes).map_err(no_temporary_file)?;
+        self.file.seek(SeekFrom::Start(extent.start)).map_err(failed)?;
+        self.file.read_exact(&mut bytes).map_err(failed)?;
         cipher(&self.key, extent.write).apply_keystream(&mut bytes);
         Ok(bytes)
     }
+}
+
+fn failed(error: io::Error) -> Error {
+    Error::temporary(format!("cannot use a temporary file in the daemon's home: {error}"))
+        .with_remedy("free some room on its disk")
 }
 
 #[cfg(test)]
