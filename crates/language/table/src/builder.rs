@@ -1,5 +1,7 @@
 //! Gathers checked cells into a [`Table`], and makes the checks that span rows.
 
+use std::io;
+
 use hushmath_text::counted;
 
 use crate::error::{Faults, Heading, Message, Origin};
@@ -10,6 +12,8 @@ use crate::spool::{Spool, put_number};
 use crate::stop::Stop;
 use crate::table::{Keys, encode_cell};
 use crate::{Error, Fault, MAX_CELLS, Schema, Table};
+
+const GATHERED_BYTES: usize = 4 << 10;
 
 /// For each row, call `begin_row`, then add its cells and the parts of its key, and then call
 /// `end_row`.
@@ -23,6 +27,7 @@ pub(crate) struct Builder<'a> {
     most_rows: u64,
     cut_short: bool,
     line: u64,
+    /// The current row's cells. Rows without keys gather here, and go to the spool together.
     row_cells: Vec<u8>,
     row_key: RowKey,
     key_parts: usize,
@@ -61,10 +66,12 @@ impl<'a> Builder<'a> {
     pub(crate) fn begin_row(&mut self, line: u64) -> Result<(), Fault> {
         self.rows += 1;
         self.line = line;
-        self.row_cells.clear();
-        self.row_key.compared.clear();
-        self.row_key.spelling.clear();
-        self.key_parts = 0;
+        if !self.key_headings.is_empty() {
+            self.row_cells.clear();
+            self.row_key.compared.clear();
+            self.row_key.spelling.clear();
+            self.key_parts = 0;
+        }
         if self.rows > self.most_rows { Err(self.too_large_fault()) } else { Ok(()) }
     }
 
@@ -123,7 +130,7 @@ impl<'a> Builder<'a> {
     #[inline]
     pub(crate) fn end_row(&mut self) -> Result<(), Error> {
         let stored = if self.key_headings.is_empty() {
-            self.cells.append(&self.row_cells)
+            if self.row_cells.len() < GATHERED_BYTES { Ok(()) } else { self.spool_gathered() }
         } else if self.key_parts == self.key_headings.len() {
             let RowKey { compared, spelling } = &self.row_key;
             self.sorter.push_spelt(compared, spelling, self.line, &self.row_cells)
@@ -131,6 +138,10 @@ impl<'a> Builder<'a> {
             Ok(())
         };
         stored.map_err(Error::Temporary)
+    }
+
+    fn spool_gathered(&mut self) -> io::Result<()> {
+        self.cells.append(&self.row_cells).map(|()| self.row_cells.clear())
     }
 
     /// Records why the rest of the input was not read.
@@ -157,7 +168,7 @@ impl<'a> Builder<'a> {
             )));
         }
         let keys = match self.key_headings {
-            [] => Keys::default(),
+            [] => self.spool_gathered().map(|()| Keys::default()).map_err(Error::Temporary)?,
             headings => KeyedRows::new(self.schema, self.origin, headings, &mut self.faults)
                 .gather(self.sorter, &mut self.cells, stop)
                 .map_err(Error::of_sort)?,

@@ -36,6 +36,8 @@ pub(crate) struct ColumnReader<'a> {
     /// The first currency that a cell had, and that cell's line.
     currency: Option<(String, u64)>,
     vocabulary: Vocabulary,
+    /// The scaled value of 1, if digits in this column can stand for nothing but their number.
+    one: Option<i64>,
     /// This is there if the column holds dates.
     pub(crate) days: Option<DayReader>,
 }
@@ -63,9 +65,16 @@ impl<'a> ColumnReader<'a> {
         let vocabulary = Vocabulary::new(column)
             .map_err(|why| Error::Schema(format!("in column {}, {why}", quoted(&column.name))))?;
         let ambiguous_marks = Marks::default();
+        let one = match column.kind {
+            Kind::Number { decimals, date: false, .. } if vocabulary.is_empty() => {
+                10i64.checked_pow(decimals)
+            }
+            _ => None,
+        };
         Ok(Self {
             column,
             heading,
+            one,
             choice,
             shown: None,
             ambiguous_marks,
@@ -87,6 +96,22 @@ impl<'a> ColumnReader<'a> {
 
     #[inline(always)]
     pub(crate) fn read(&mut self, cell: &Cell<'_>, line: u64) -> Result<Value, CellError> {
+        match self.whole_number(cell) {
+            Some(value) => Ok(Some(value)),
+            None => self.read_any(cell, line),
+        }
+    }
+
+    /// The commonest cell: digits alone, within the range of a column that declares no spellings.
+    #[inline(always)]
+    fn whole_number(&self, cell: &Cell<'_>) -> Option<i128> {
+        let one = self.one.filter(|_| cell.kind == CellKind::Plain && !cell.is_merged_copy)?;
+        let value = i128::from(number::parse_digits(cell.bytes)?) * i128::from(one);
+        self.column.admits(Some(value)).then_some(value)
+    }
+
+    #[inline(never)]
+    fn read_any(&mut self, cell: &Cell<'_>, line: u64) -> Result<Value, CellError> {
         let value = match self.vocabulary.word(cell) {
             Some(value) => value,
             None if self.days.is_some() => self.day(cell)?,

@@ -94,9 +94,9 @@ pub(crate) fn scan(
             );
             return Err(origin.fault(message).on(line).into());
         }
-        (empty_rows, empty_bytes) = match row.filled().next() {
-            Some(_) => (0, 0),
-            None => (empty_rows + 1, empty_bytes + length),
+        (empty_rows, empty_bytes) = match row.is_blank() {
+            false => (0, 0),
+            true => (empty_rows + 1, empty_bytes + length),
         };
         if visit(&row)?.is_break() {
             return Ok(());

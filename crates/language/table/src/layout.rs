@@ -65,7 +65,7 @@ pub(crate) fn scan_head(
 ) -> Result<Option<Error>, Error> {
     let (mut rows, mut bytes) = (0, 0);
     let scanned = document.scan(view, None, &mut |row| {
-        if row.filled().next().is_some() {
+        if !row.is_blank() {
             rows += 1;
             bytes += row.spans.last().map_or(0, |span| span.range.end);
         }
@@ -134,7 +134,7 @@ impl Layout {
             if row.line <= self.line {
                 return Ok(ControlFlow::Continue(()));
             }
-            if row.filled().next().is_none() {
+            if row.is_blank() {
                 // In a table of several columns, a line with no delimiter is a gap, not a row of
                 // empty cells.
                 let could_be_data = expectations.empty_rows_count
@@ -235,7 +235,7 @@ impl Layout {
     fn has_row_names(&self, document: &mut Document<'_>) -> Result<bool, Error> {
         let (mut names, mut fits, mut is_shown) = (HashSet::new(), true, false);
         scan_head(document, &self.view, |row| {
-            if row.line > self.line && row.filled().next().is_some() {
+            if row.line > self.line && !row.is_blank() {
                 let (name, last) = (row.cell(0), row.cell(self.width));
                 let is_quoted = name.kind == CellKind::Quoted;
                 fits = row.spans.len() == self.width + 1

@@ -85,6 +85,15 @@ pub(crate) fn parse(cell: &Cell<'_>) -> Option<(Number, MarkHint)> {
     Some((number, if cell.kind.is_number() { MarkHint::Neutral } else { hint }))
 }
 
+/// Reads from 1 to 18 digits, and nothing else.
+#[inline(always)]
+pub(crate) fn parse_digits(bytes: &[u8]) -> Option<i64> {
+    let push = |number: i64, byte: &u8| {
+        byte.is_ascii_digit().then(|| number.wrapping_mul(10).wrapping_add((byte & 15).into()))
+    };
+    if (1..=18).contains(&bytes.len()) { bytes.iter().try_fold(0, push) } else { None }
+}
+
 pub(crate) fn parse_boolean(text: &str) -> Option<bool> {
     text.eq_ignore_ascii_case("true")
         .then_some(true)
@@ -111,7 +120,7 @@ impl Number {
     }
 
     /// The number times `10^decimals`, of magnitude `10^MAX_DIGITS` at most.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn scaled(&self, decimals: u32, round: bool) -> Result<i128, ScaleError> {
         let shift = self.exponent + decimals as i32;
         let power = POWERS_OF_TEN.get(shift.unsigned_abs() as usize);

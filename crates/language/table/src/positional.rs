@@ -45,7 +45,7 @@ fn without_header(document: &mut Document<'_>) -> Result<Option<Layout>, Error> 
             continue;
         }
         scan_head(document, &view, |row| {
-            if row.filled().next().is_none() {
+            if row.is_blank() {
                 return ControlFlow::Continue(());
             }
             has_number |= row.filled().any(|cell| number::parse(&cell).is_some());

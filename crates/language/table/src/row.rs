@@ -124,6 +124,13 @@ impl<'a> Row<'a> {
         self.spans.iter().map(|span| self.at(span)).filter(|cell| !cell.is_empty())
     }
 
+    /// Whether no cell holds more than space. The first byte mostly tells.
+    #[inline]
+    pub(crate) fn is_blank(&self) -> bool {
+        let first = self.spans.first().and_then(|span| self.bytes.get(span.range.clone())?.first());
+        !first.is_some_and(u8::is_ascii_graphic) && self.filled().next().is_none()
+    }
+
     #[inline]
     fn at(&self, span: &Span) -> Cell<'a> {
         let Span { column, kind, is_formula, is_merged_copy, .. } = *span;

@@ -64,6 +64,15 @@ impl Spool {
 /// Appends a number, seven bits a byte, lowest first.
 #[inline]
 pub(crate) fn put_number(bytes: &mut Vec<u8>, mut number: u128) {
+    // Most numbers take at most four bytes, which are made without a branch on how many.
+    if number < 1 << 28 {
+        let (short, start) = (number as u32, bytes.len());
+        let more = (short | 1).ilog2() / 7;
+        let spread =
+            (0..4).fold(0, |spread, byte| spread | (short >> (7 * byte) & 0x7f) << (8 * byte));
+        bytes.extend_from_slice(&(spread | (0x0080_8080 >> (24 - 8 * more))).to_le_bytes());
+        return bytes.truncate(start + 1 + more as usize);
+    }
     while number >= 0x80 {
         bytes.push(number as u8 | 0x80);
         number >>= 7;
@@ -151,5 +160,21 @@ impl SpoolReader<'_> {
         self.spool.copy(self.unread.start..end, &mut self.buffer)?;
         self.unread.start = end;
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_of_any_width_takes_the_fewest_groups_of_seven_bits() {
+        for number in (0..128).flat_map(|bits| [(1u128 << bits) - 1, 1 << bits, (1 << bits) / 3]) {
+            let last = (number | 1).ilog2() / 7;
+            let group = |at| (number >> (7 * at)) as u8 & 0x7f | if at < last { 0x80 } else { 0 };
+            let mut bytes = vec![9];
+            put_number(&mut bytes, number);
+            assert!(bytes.into_iter().eq([9].into_iter().chain((0..=last).map(group))), "{number}");
+        }
     }
 }

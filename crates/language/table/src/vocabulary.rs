@@ -99,7 +99,7 @@ impl Vocabulary {
     /// What a cell's text stands for, if it is declared.
     #[inline]
     pub(crate) fn word(&mut self, cell: &Cell<'_>) -> Option<Value> {
-        if self.folded.is_empty() {
+        if self.is_empty() {
             return None;
         }
         self.cache.get(cell.bytes).copied().or_else(|| self.look_up(cell))
@@ -137,6 +137,11 @@ impl Vocabulary {
     /// What a day stands for, which is itself unless it is declared in any spelling.
     pub(crate) fn day(&self, day: i128) -> Value {
         self.days.get(&day).copied().unwrap_or(Some(day))
+    }
+
+    #[inline]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.folded.is_empty()
     }
 
     #[inline]

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
+use std::time::{Duration, Instant};
 
 use hushmath_member::instance::ProtocolInstance;
 use hushmath_member::life_cycle::StoredJob;
@@ -27,6 +28,8 @@ use crate::PerMemberLimit;
 
 /// How many uploads one party may have in progress. A broken link leaves one behind for a while.
 const UPLOADS_AT_ONCE: usize = 4;
+/// Members hear of progress at most this often, since each status is read from the store.
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
 /// A job that a daemon has opened. Its state is in the store; what is here can be rebuilt from
 /// that.
@@ -54,6 +57,7 @@ pub struct Session {
     /// Why the job cannot go on, keyed by the task or the peer that has failed.
     last_errors: Mutex<BTreeMap<String, String>>,
     percent_computed: AtomicU32,
+    progress_told: Mutex<Option<Instant>>,
     /// The party whose row keys the helpers of the join work on, and how far they are.
     placing: Mutex<(usize, u32)>,
     /// Whether the job has ended or the daemon has stopped, so that work on it is pointless.
@@ -82,6 +86,7 @@ impl Session {
             uploading: PerMemberLimit::new(UPLOADS_AT_ONCE),
             last_errors: Mutex::default(),
             percent_computed: AtomicU32::default(),
+            progress_told: Mutex::default(),
             placing: Mutex::default(),
             abandoned: AtomicBool::default(),
             changes: watch::Sender::default(),
@@ -182,7 +187,11 @@ impl Session {
     pub fn report_progress(&self, done: u64, total: u64) -> Result<()> {
         let percent = percent(done, total);
         if self.percent_computed.fetch_max(percent, Ordering::Relaxed) < percent {
-            self.notify_change();
+            let mut told = self.progress_told.lock();
+            if told.is_none_or(|told| told.elapsed() >= PROGRESS_INTERVAL) {
+                *told = Some(Instant::now());
+                self.notify_change();
+            }
         }
         self.check_wanted()
     }
