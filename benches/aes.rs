@@ -6,15 +6,18 @@
 // A benchmark that cannot run should stop.
 #![allow(clippy::unwrap_used)]
 
+mod clock;
+
 use std::ops::ControlFlow;
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use hushmath_tfhe::prefhe::{Builder, Ciphertext, EvaluationKey, Program, SecretKey, Upload};
 use num_bigint::BigInt;
-use rustix::time::{ClockId, clock_gettime};
 use tfhe::shortint::gen_keys;
 use tfhe::shortint::parameters::v1_8::V1_8_PARAM_MESSAGE_2_CARRY_2_KS_PBS_TUNIFORM_2M128;
 use tfhe::transciphering::{AesFheRoundKeys, AesFheState, AesPlainKey, Transcipherer};
+
+use self::clock::cpu_time;
 
 fn main() {
     let filter = std::env::args().skip(1).find(|argument| !argument.starts_with('-'));
@@ -99,9 +102,8 @@ fn evaluate(program: &Program, key: &EvaluationKey, uploads: &[Upload]) -> Vec<C
 }
 
 fn timed<T>(name: &str, work: impl FnOnce() -> T) -> T {
-    let cpu = || Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap();
-    let (start, cpu_start) = (Instant::now(), cpu());
+    let (start, cpu_start) = (Instant::now(), cpu_time());
     let outcome = work();
-    println!("  {name}: {:.2?} of CPU, {:.2?} in all", cpu() - cpu_start, start.elapsed());
+    println!("  {name}: {:.2?} of CPU, {:.2?} in all", cpu_time() - cpu_start, start.elapsed());
     outcome
 }

@@ -6,13 +6,15 @@
 // A benchmark that cannot run should stop.
 #![allow(clippy::unwrap_used)]
 
+mod clock;
+
 use std::hint::black_box;
 use std::ops::ControlFlow;
-use std::time::Duration;
 
 use criterion::{Criterion, SamplingMode, Throughput};
 use hushmath_join::{Helper, Join, LastHelper, Ledger, Party, Result};
-use rustix::time::{ClockId, clock_gettime};
+
+use self::clock::cpu_time;
 
 const KEYS: u32 = 5_000;
 const POSITIONS: u32 = 2 * KEYS;
@@ -75,7 +77,6 @@ struct Timed<'a>(&'a mut Criterion);
 
 impl Steps for Timed<'_> {
     fn step<T>(&mut self, name: &str, elements: u32, run: impl Fn() -> Result<T>) -> T {
-        let cpu_time = || Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap();
         let mut group = self.0.benchmark_group("join");
         group.sampling_mode(SamplingMode::Flat).throughput(Throughput::Elements(elements.into()));
         group.bench_function(name, |bencher| {

@@ -8,10 +8,13 @@
 // A benchmark that cannot run should stop.
 #![allow(clippy::unwrap_used)]
 
+mod clock;
+
 use hushmath_pool::{Mode, Query, Record, Reply, SecretKey};
 use rand::{Rng, rng};
 use rayon::prelude::*;
-use rustix::time::{ClockId, clock_gettime};
+
+use self::clock::cpu_time;
 
 const BITS: [usize; 4] = [16, 32, 64, 1024];
 const RECORDS: [usize; 4] = [5, 10, 50, 100];
@@ -150,12 +153,8 @@ fn row(name: String, measure: impl FnOnce() -> String) {
 }
 
 fn timed<T>(work: impl FnOnce() -> T) -> (T, f64) {
-    let now = || {
-        let time = clock_gettime(ClockId::ProcessCPUTime);
-        time.tv_sec as f64 + time.tv_nsec as f64 / 1e9
-    };
-    let (start, value) = (now(), work());
-    (value, now() - start)
+    let (start, value) = (cpu_time(), work());
+    (value, (cpu_time() - start).as_secs_f64())
 }
 
 fn template(bits: usize) -> Vec<bool> {

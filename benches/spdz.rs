@@ -6,6 +6,8 @@
 // A benchmark that cannot run should stop.
 #![allow(clippy::unwrap_used)]
 
+mod clock;
+
 use std::sync::Barrier;
 use std::sync::atomic::{AtomicU64, Ordering};
 
@@ -13,7 +15,8 @@ use hushmath_spdz::{
     Bytes, Channel, Demand, Field, InputRange, LinkError, LocalChannel, Parameters, Player, Share,
     deal,
 };
-use rustix::time::{ClockId, clock_gettime};
+
+use self::clock::cpu_time;
 
 /// This many runs fill two batches without a dealer, and six proofs with one.
 const RUNS: usize = 12;
@@ -119,8 +122,7 @@ fn measure(
     let players = parameters.players();
     let (sent, barrier) = (AtomicU64::new(0), Barrier::new(players));
     let now = || {
-        let time = clock_gettime(ClockId::ProcessCPUTime);
-        let seconds = time.tv_sec as f64 + time.tv_nsec as f64 / 1e9;
+        let seconds = cpu_time().as_secs_f64();
         Cost { seconds, bytes: sent.load(Ordering::Relaxed) as f64 }
     };
     let start = now();

@@ -6,15 +6,17 @@
 // A benchmark that cannot run should stop.
 #![allow(clippy::unwrap_used)]
 
+mod clock;
+
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Duration;
 
 use criterion::{Criterion, SamplingMode, Throughput};
 use hushmath_bfv::{Context, Parameters, SecretKey};
 use hushmath_twoparty::{
     Bytes, Channel, Cost, Key, LinkError, LocalChannel, Party, Side, local_channels, product_noise,
 };
-use rustix::time::{ClockId, clock_gettime};
+
+use self::clock::cpu_time;
 
 const VALUES: usize = 1_000_000;
 const FEW: usize = 10_000;
@@ -112,16 +114,15 @@ fn both<T: Send, U: Send>([first, second]: [T; 2], run: impl Fn(T) -> U + Sync) 
 }
 
 fn measure(criterion: &mut Criterion, name: &str, count: usize, cost: Cost, mut run: impl FnMut()) {
-    let now = || Duration::try_from(clock_gettime(ClockId::ProcessCPUTime)).unwrap();
     let (mut group, mut runs) = (criterion.benchmark_group("twoparty"), 0);
     group.sampling_mode(SamplingMode::Flat).throughput(Throughput::Elements(count as u64));
     SENT.store(0, Ordering::Relaxed);
     group.bench_function(name, |bencher| {
         bencher.iter_custom(|iterations| {
-            let start = now();
+            let start = cpu_time();
             (0..iterations).for_each(|_| run());
             runs += iterations;
-            now() - start
+            cpu_time() - start
         });
     });
     group.finish();
