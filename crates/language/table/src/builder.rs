@@ -31,7 +31,7 @@ pub(crate) struct Builder<'a> {
     row_cells: Vec<u8>,
     row_key: RowKey,
     key_parts: usize,
-    /// Rows wait in the sorter if they have keys, and go straight to the spool if not.
+    /// Rows wait in the sorter if they have keys, and need no sorting if not.
     sorter: Sorter,
     cells: Spool,
 }

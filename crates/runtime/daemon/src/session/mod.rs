@@ -28,7 +28,8 @@ use crate::PerMemberLimit;
 
 /// How many uploads one party may have in progress. A broken link leaves one behind for a while.
 const UPLOADS_AT_ONCE: usize = 4;
-/// Members hear of progress at most this often, since each status is read from the store.
+/// A computation's progress wakes waiting members at most this often, since each status is read from
+/// the store.
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 
 /// A job that a daemon has opened. Its state is in the store; what is here can be rebuilt from

@@ -39,7 +39,11 @@ impl Top {
     /// The limb will end up multiplied by `factor`.
     pub(super) fn new(modulus: Modulus, twiddles: &Twiddles, factor: u64) -> Self {
         // Each pass reduces once. There are four, and one more for each split of a part into blocks.
-        let splits = (twiddles.forward.len() / MIN_DEGREE).ilog2().div_ceil(3);
+        // A part is halved until it has at most eight blocks, which one split then makes.
+        let splits = match (twiddles.forward.len() / MIN_DEGREE).ilog2() {
+            0 => 0,
+            log_blocks => 1 + log_blocks.saturating_sub(3),
+        };
         let scale = modulus.multiply(factor, modulus.power(divisor(modulus), (4 + splits).into()));
         let times = |scale, w| Factor::new(modulus, modulus.multiply(w, scale));
         let family = |scale| Family(from_fn(|index| times(scale, twiddles.forward[index + 1])));
