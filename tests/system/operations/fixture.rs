@@ -14,6 +14,8 @@ use crate::harness::{PRICES, Site, UNITS, VALUE, entries, eventually, job_under,
 const SETS: &[(&str, &[&str])] = &[
     // Version 0.1.0
     ("1", &["prefhe-lite", "spdz"]),
+    // Version 0.2.0
+    ("2", &["prefhe", "prefhe-lite", "spdz", "detour", "survey", "join"]),
 ];
 
 const DAEMONS: [&str; 5] = ["server", "dealer", "proxy1", "player-shop", "player-depot"];
@@ -78,7 +80,10 @@ fn write_homes() {
     }
     submit(&site, "done", "shop", &["has submitted"]);
     assert_eq!(value(&site, "done"), VALUE);
-    eventually("their keys are deleted", || site.logged("dealer", "is over") == 2);
+    for job in ["purged", "done"] {
+        let line = format!("keys are deleted job=\"{job}\"");
+        eventually("its keys are deleted", || site.logged("dealer", &line) > 0);
+    }
     distribute(&site, &rotate(&site, "server"));
 
     site.write("rows.csv", "cases\n3\n");

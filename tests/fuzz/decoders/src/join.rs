@@ -23,7 +23,8 @@ pub fn join() -> Target {
     let encrypted = last.encrypt(far, &helper.base(), &tokens, &[0, 1, 2], &mut go_on).unwrap();
     let reply = helper.reply(near, encrypted.clone(), &mut go_on).unwrap();
 
-    Target::new(MIB)
+    // A step builds tables of multiples for every SIMD lane, whose size does not depend on its list.
+    Target::new(2 * MIB)
         .with_exact("grant", [near.to_bytes()], |bytes| {
             Grant::from_bytes(bytes).map(|grant| grant.to_bytes().to_vec())
         })
