@@ -42,8 +42,24 @@ pub(crate) fn advance(session: &Arc<Session>) {
     tokio::spawn(async move {
         let _guard = session.driver.lock().await;
         session.queued.store(false, Ordering::SeqCst);
-        session.set_last_error(DRIVER, drive(&session).await.as_ref().err());
+        let changes_before = *session.applied_changes.lock();
+        let outcome = drive(&session).await;
+        // A change since then may have mended what failed, and has queued a run that will tell. A
+        // player's run lasts for its whole job, so its failure counts in any case.
+        let changes = session.applied_changes.lock();
+        if *changes == changes_before || session.role::<dyn Player>().is_ok() {
+            session.set_last_error(DRIVER, outcome.as_ref().err());
+        }
     });
+}
+
+/// Like [`advance`], after a participant's change. Whatever stalled the job may be mended by now, so
+/// the participant hears only how a new run goes.
+pub(crate) fn advance_afresh(session: &Arc<Session>) {
+    let mut changes = session.applied_changes.lock();
+    *changes += 1;
+    session.set_last_error(DRIVER, None);
+    advance(session);
 }
 
 /// Runs steps until the job waits or is closed. It cannot spin: a step that succeeds records a

@@ -20,7 +20,7 @@ use super::status::status;
 use crate::Session;
 use crate::driver::join::accept_list;
 use crate::driver::repair::{self, with_repair};
-use crate::driver::{DRIVER, advance, datasets, propagate_abort, restart_grace};
+use crate::driver::{advance, advance_afresh, datasets, propagate_abort, restart_grace};
 
 /// Makes a participant's change, moves the job on, and tells where it then stands. All of it runs
 /// to its end even if the caller hangs up.
@@ -38,10 +38,7 @@ pub(super) async fn apply_change(
             }
             return Err(error);
         }
-        // Whatever stalled the job may be repaired by now, and the caller should hear how a new try
-        // goes.
-        session.set_last_error(DRIVER, None);
-        advance(&session);
+        advance_afresh(&session);
         status(&session, member)
     });
     Ok(Response::new(applied.await?))

@@ -50,6 +50,8 @@ pub struct Session {
     pub(crate) driver: tokio::sync::Mutex<()>,
     /// Whether a task already waits for `driver`. It will see every change that is made until then.
     pub(crate) queued: AtomicBool,
+    /// How many changes participants have made. It is held while the driver's last error is set.
+    pub(crate) applied_changes: Mutex<u64>,
     /// A lock for each object that is being made, by kind and owner, since making one can take
     /// long.
     making: Mutex<HashMap<String, Arc<Mutex<()>>>>,
@@ -83,6 +85,7 @@ impl Session {
             transitions: Mutex::default(),
             driver: tokio::sync::Mutex::default(),
             queued: AtomicBool::default(),
+            applied_changes: Mutex::default(),
             making: Mutex::default(),
             uploading: PerMemberLimit::new(UPLOADS_AT_ONCE),
             last_errors: Mutex::default(),
