@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering::SeqCst;
 
 use bytes::Bytes;
-use hushmath_net::{Error, Identity, Listener, Traffic, caller, frame};
+use hushmath_net::{CHUNK_BYTES, Error, Identity, Listener, Traffic, caller, frame};
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
 use tokio::net::{TcpListener, TcpSocket, TcpStream};
 use tonic::Code;
@@ -119,7 +119,7 @@ async fn a_handlers_status_is_not_taken_for_a_link_failure() {
     assert!(matches!(error, Error::Status { code: Code::Unavailable, .. }));
     assert_eq!(error.to_string(), "dealer: not \\u{1b}[1mnow");
 
-    let cut = frame(vec![0; 1 << 20].into()).take(3).collect();
+    let cut = frame(vec![0; 2 * CHUNK_BYTES].into()).take(2).collect();
     assert!(matches!(send(&peer, cut).await, Err(Error::Status { code: Code::Aborted, .. })));
     // Refused at its first bytes, while most of it is still to be sent.
     let oversized = echo(&peer, vec![0; 65 << 20]).await;
