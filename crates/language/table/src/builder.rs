@@ -107,7 +107,7 @@ impl<'a> Builder<'a> {
     }
 
     /// Adds a value that its column admits.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn cell(&mut self, value: Option<i128>) {
         put_number(&mut self.row_cells, encode_cell(value));
     }

@@ -36,7 +36,7 @@ pub(crate) struct ColumnReader<'a> {
     /// The first currency that a cell had, and that cell's line.
     currency: Option<(String, u64)>,
     vocabulary: Vocabulary,
-    /// The scaled value of 1, if digits in this column can stand for nothing but their number.
+    /// The scaled value of 1, if the column [takes digits](Self::takes_digits).
     one: Option<i64>,
     /// This is there if the column holds dates.
     pub(crate) days: Option<DayReader>,
@@ -105,8 +105,23 @@ impl<'a> ColumnReader<'a> {
     /// The commonest cell: digits alone, within the range of a column that declares no spellings.
     #[inline(always)]
     fn whole_number(&self, cell: &Cell<'_>) -> Option<i128> {
-        let one = self.one.filter(|_| cell.kind == CellKind::Plain && !cell.is_merged_copy)?;
-        let value = i128::from(number::parse_digits(cell.bytes)?) * i128::from(one);
+        if cell.kind != CellKind::Plain || cell.is_merged_copy || !self.takes_digits() {
+            return None;
+        }
+        let (digits, []) = number::leading_digits(cell.bytes)? else { return None };
+        self.value_of(digits)
+    }
+
+    /// Whether digits in this column can stand for nothing but their number.
+    #[inline(always)]
+    pub(crate) fn takes_digits(&self) -> bool {
+        self.one.is_some()
+    }
+
+    /// The value of such digits, if it is within the column's range.
+    #[inline(always)]
+    pub(crate) fn value_of(&self, digits: i64) -> Option<i128> {
+        let value = i128::from(digits) * i128::from(self.one?);
         self.column.admits(Some(value)).then_some(value)
     }
 

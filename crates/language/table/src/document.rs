@@ -1,11 +1,12 @@
 //! An open text file, workbook or typed table, and the ways in which it might hold a table.
 
 use std::io::{self, Read};
+use std::ops::ControlFlow;
 
 use hushmath_text::{Setting, quoted};
 
 use crate::error::{Faults, Heading, Origin};
-use crate::row::Visitor;
+use crate::row::{Row, Visitor};
 use crate::source::Input;
 use crate::text::listed;
 use crate::typed::{Typed, parquet};
@@ -164,17 +165,20 @@ impl<'a> Document<'a> {
         &mut self,
         view: &View,
         header: Option<u64>,
-        visit: &mut Visitor<'_>,
+        mut visit: impl FnMut(&Row<'_>) -> Result<ControlFlow<()>, Error>,
     ) -> Result<(), Error> {
         let origin = self.origin_of(view);
         match (&mut self.format, view) {
-            (Format::Text(text), View::Split(delimiter)) => {
-                delimited::scan(text, *delimiter, &origin, visit)
+            (Format::Text(text), view) => {
+                let delimiter =
+                    if let View::Split(delimiter) = view { *delimiter } else { UNIT_SEPARATOR };
+                delimited::scan(text, delimiter, &origin, visit)
             }
-            (Format::Text(text), _) => delimited::scan(text, UNIT_SEPARATOR, &origin, visit),
-            (Format::Typed(typed), _) => typed.scan(&self.source.stop, visit),
+            (Format::Typed(typed), _) => {
+                typed.scan(&self.source.stop, &mut visit as &mut Visitor<'_>)
+            }
             (Format::Workbook(workbook), view) => {
-                workbook.scan(view.name(), header, &origin, visit)
+                workbook.scan(view.name(), header, &origin, &mut visit)
             }
         }
     }

@@ -64,7 +64,7 @@ pub(crate) fn scan_head(
     mut visit: impl FnMut(&Row<'_>) -> ControlFlow<()>,
 ) -> Result<Option<Error>, Error> {
     let (mut rows, mut bytes) = (0, 0);
-    let scanned = document.scan(view, None, &mut |row| {
+    let scanned = document.scan(view, None, |row| {
         if !row.is_blank() {
             rows += 1;
             bytes += row.spans.last().map_or(0, |span| span.range.end);
@@ -129,40 +129,45 @@ impl Layout {
         if let Some(typed) = document.typed() {
             return typed.scan(stop, |row| visit(BodyRow::WellFormed(row)));
         }
-        document.scan(&self.view, Some(self.line), &mut |row| {
-            stop.check()?;
-            if row.line <= self.line {
-                return Ok(ControlFlow::Continue(()));
-            }
-            if row.is_blank() {
-                // In a table of several columns, a line with no delimiter is a gap, not a row of
-                // empty cells.
-                let could_be_data = expectations.empty_rows_count
-                    && (is_sheet || row.spans.len().max(1) >= self.named_width());
-                // A pair of quotes alone on a line is how programs write a lone empty cell.
-                if !(could_be_data && self.width == 1 && row.cell(0).kind == CellKind::Quoted) {
-                    has_gap = true;
-                    empty_row = empty_row.or(could_be_data.then_some(row.line));
+        document.scan(
+            &self.view,
+            Some(self.line),
+            #[inline(always)]
+            |row| {
+                stop.check()?;
+                if row.line <= self.line {
                     return Ok(ControlFlow::Continue(()));
                 }
-            }
-            if std::mem::take(&mut has_gap) {
-                let doubt =
-                    empty_row.take().map(|line| BodyRow::Malformed(line, RowDefect::EmptyRow));
-                for record in doubt.into_iter().chain([BodyRow::Gap]) {
-                    if visit(record)?.is_break() {
-                        return Ok(ControlFlow::Break(()));
+                if row.is_blank() {
+                    // In a table of several columns, a line with no delimiter is a gap, not a row of
+                    // empty cells.
+                    let could_be_data = expectations.empty_rows_count
+                        && (is_sheet || row.spans.len().max(1) >= self.named_width());
+                    // A pair of quotes alone on a line is how programs write a lone empty cell.
+                    if !(could_be_data && self.width == 1 && row.cell(0).kind == CellKind::Quoted) {
+                        has_gap = true;
+                        empty_row = empty_row.or(could_be_data.then_some(row.line));
+                        return Ok(ControlFlow::Continue(()));
                     }
                 }
-            }
-            visit(match self.raggedness(row, &mut first, expectations) {
-                Some(_) if has_escaped_quote(row.bytes) => {
-                    BodyRow::Malformed(row.line, RowDefect::Escaped)
+                if std::mem::take(&mut has_gap) {
+                    let doubt =
+                        empty_row.take().map(|line| BodyRow::Malformed(line, RowDefect::EmptyRow));
+                    for record in doubt.into_iter().chain([BodyRow::Gap]) {
+                        if visit(record)?.is_break() {
+                            return Ok(ControlFlow::Break(()));
+                        }
+                    }
                 }
-                Some(defect) => BodyRow::Malformed(row.line, defect),
-                None => BodyRow::WellFormed(row),
-            })
-        })
+                visit(match self.raggedness(row, &mut first, expectations) {
+                    Some(_) if has_escaped_quote(row.bytes) => {
+                        BodyRow::Malformed(row.line, RowDefect::Escaped)
+                    }
+                    Some(defect) => BodyRow::Malformed(row.line, defect),
+                    None => BodyRow::WellFormed(row),
+                })
+            },
+        )
     }
 
     pub(crate) fn explain(&self, line: u64, defect: RowDefect) -> Fault {

@@ -85,13 +85,14 @@ pub(crate) fn parse(cell: &Cell<'_>) -> Option<(Number, MarkHint)> {
     Some((number, if cell.kind.is_number() { MarkHint::Neutral } else { hint }))
 }
 
-/// Reads from 1 to 18 digits, and nothing else.
+/// Reads the digits that `text` starts with, if there are from 1 to 18, and gives what follows.
 #[inline(always)]
-pub(crate) fn parse_digits(bytes: &[u8]) -> Option<i64> {
-    let push = |number: i64, byte: &u8| {
-        byte.is_ascii_digit().then(|| number.wrapping_mul(10).wrapping_add((byte & 15).into()))
-    };
-    if (1..=18).contains(&bytes.len()) { bytes.iter().try_fold(0, push) } else { None }
+pub(crate) fn leading_digits(text: &[u8]) -> Option<(i64, &[u8])> {
+    let (mut number, mut rest) = (0i64, text);
+    while let [digit @ b'0'..=b'9', after @ ..] = rest {
+        (number, rest) = (number.wrapping_mul(10).wrapping_add((digit & 15).into()), after);
+    }
+    (1..=18).contains(&(text.len() - rest.len())).then_some((number, rest))
 }
 
 pub(crate) fn parse_boolean(text: &str) -> Option<bool> {

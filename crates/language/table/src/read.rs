@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 
 use crate::builder::Builder;
 use crate::cells::{CellError, ColumnReader, MarkChoice};
+use crate::digits::Following;
 use crate::document::{Document, View};
 use crate::error::{Heading, LISTED_FAULTS};
 use crate::key::KeyReader;
@@ -72,6 +73,10 @@ pub(crate) struct Pass<'a> {
     builder: Builder<'a>,
     readers: Vec<ColumnReader<'a>>,
     key_readers: Vec<KeyReader<'a>>,
+    /// Whether there is no key, and every column takes digits as they are.
+    takes_digits: bool,
+    /// Room for the cells of a row of digits, and for the values of its declared columns.
+    digit_row: (Vec<i64>, Vec<i128>),
     last_line: u64,
     /// The faults for the first few rows that are totals of other rows.
     pub(crate) totals: Vec<Fault>,
@@ -82,6 +87,38 @@ impl Pass<'_> {
     fn ambiguous_marks(&self) -> impl Iterator<Item = Marks> {
         let of_keys = self.key_readers.iter().map(|reader| reader.ambiguous_marks);
         self.readers.iter().map(|reader| reader.ambiguous_marks).chain(of_keys)
+    }
+
+    /// Reads the rows of digits below one that had `width` cells of them, and so are as well formed
+    /// as it was. It leaves a row with a fault to [`Reading::read_row`].
+    #[inline(never)]
+    fn read_digit_rows(
+        &mut self,
+        following: &Following<'_>,
+        width: usize,
+        totals: &mut Totals,
+    ) -> Result<(), Error> {
+        let Self { builder, readers, last_line, digit_row: (cells, values), .. } = self;
+        cells.resize(width, 0);
+        values.resize(readers.len(), 0);
+        following.take_while(
+            cells,
+            #[inline(always)]
+            |cells| {
+                for (value, reader) in values.iter_mut().zip(&*readers) {
+                    let digits = cells.get(reader.heading.index);
+                    let Some(read) = digits.and_then(|&digits| reader.value_of(digits)) else {
+                        return Ok(false);
+                    };
+                    *value = read;
+                }
+                builder.begin_row(*last_line + 1)?;
+                *last_line += 1;
+                values.iter().for_each(|&value| builder.cell(Some(value)));
+                totals.ordinary_row(*last_line, values);
+                builder.end_row().map(|()| true)
+            },
+        )
     }
 
     pub(crate) fn finish(mut self, stop: &Stop) -> Result<Table, Error> {
@@ -110,9 +147,13 @@ impl<'a> Reading<'a> {
             key_readers: (self.key_headings.iter().zip(&choices[self.headings.len()..]))
                 .map(|(heading, &choice)| KeyReader::new(self.schema, heading, choice))
                 .collect(),
+            takes_digits: false,
+            digit_row: Default::default(),
             last_line: 0,
             totals: Vec::new(),
         };
+        pass.takes_digits =
+            pass.key_readers.is_empty() && pass.readers.iter().all(ColumnReader::takes_digits);
         for (reader, format) in pass.readers.iter_mut().zip(formats) {
             if let (Some(days), Some(format)) = (&mut reader.days, format) {
                 days.assume(format);
@@ -123,17 +164,22 @@ impl<'a> Reading<'a> {
             return Ok(pass);
         }
         let mut totals = Totals::new(&self.schema.columns, self.layout);
-        let scanned = self.layout.scan(document, self.expectations(), |record| {
-            match record {
-                BodyRow::WellFormed(row) => self.read_row(row, &mut pass, &mut totals)?,
-                BodyRow::Gap => totals.gap(),
-                BodyRow::Malformed(line, defect) => {
-                    pass.builder.begin_row(line)?;
-                    pass.builder.faults.add(|| self.layout.explain(line, defect));
+        let scanned = self.layout.scan(
+            document,
+            self.expectations(),
+            #[inline(always)]
+            |record| {
+                match record {
+                    BodyRow::WellFormed(row) => self.read_row(row, &mut pass, &mut totals)?,
+                    BodyRow::Gap => totals.gap(),
+                    BodyRow::Malformed(line, defect) => {
+                        pass.builder.begin_row(line)?;
+                        pass.builder.faults.add(|| self.layout.explain(line, defect));
+                    }
                 }
-            }
-            Ok(ControlFlow::Continue(()))
-        });
+                Ok(ControlFlow::Continue(()))
+            },
+        );
         match scanned {
             Ok(()) if document.source.keeps_totals => {}
             Ok(()) => {
@@ -149,7 +195,7 @@ impl<'a> Reading<'a> {
         Ok(pass)
     }
 
-    #[inline]
+    #[inline(always)]
     fn read_row(
         &self,
         row: &Row<'_>,
@@ -191,7 +237,13 @@ impl<'a> Reading<'a> {
                 builder.key_part(reader, &cell);
             }
         }
-        builder.end_row()
+        builder.end_row()?;
+        match row.following {
+            Some(following) if pass.takes_digits && totals.is_plain(row.line) => {
+                pass.read_digit_rows(following, row.spans.len(), totals)
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The decimal mark of each column, and then of each of the key's, where the file shows it. Keys

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::{ControlFlow, Range};
 
 use crate::Error;
+use crate::digits::Following;
 use crate::scaled::Scaled;
 use crate::text::trim;
 
@@ -23,6 +24,8 @@ pub(crate) struct Row<'a> {
     /// Its cells, by ascending column. A sheet leaves out its empty cells, so that gaps cost
     /// nothing.
     pub(crate) spans: &'a [Span],
+    /// This is there if it is a line of text with only digits in each cell.
+    pub(crate) following: Option<&'a Following<'a>>,
 }
 
 /// Where a cell's text lies in its row's bytes, and what else is known of the cell.
@@ -91,11 +94,18 @@ impl CellKind {
     }
 }
 
+impl Span {
+    #[inline]
+    pub(crate) fn new(column: usize, range: Range<usize>, kind: CellKind) -> Self {
+        Self { column, range, kind, is_formula: false, is_merged_copy: false }
+    }
+}
+
 impl RowBuffer {
     #[inline]
     pub(crate) fn push(&mut self, column: usize, text: &[u8], kind: CellKind) {
         let range = self.bytes.len()..self.bytes.len() + text.len();
-        self.spans.push(Span { column, range, kind, is_formula: false, is_merged_copy: false });
+        self.spans.push(Span::new(column, range, kind));
         self.bytes.extend_from_slice(text);
     }
 
@@ -105,7 +115,7 @@ impl RowBuffer {
     }
 
     pub(crate) fn row(&self, line: u64) -> Row<'_> {
-        Row { line, bytes: &self.bytes, spans: &self.spans }
+        Row { line, bytes: &self.bytes, spans: &self.spans, following: None }
     }
 }
 
@@ -124,11 +134,10 @@ impl<'a> Row<'a> {
         self.spans.iter().map(|span| self.at(span)).filter(|cell| !cell.is_empty())
     }
 
-    /// Whether no cell holds more than space. The first byte mostly tells.
-    #[inline]
+    /// Whether no cell holds more than space.
+    #[inline(always)]
     pub(crate) fn is_blank(&self) -> bool {
-        let first = self.spans.first().and_then(|span| self.bytes.get(span.range.clone())?.first());
-        !first.is_some_and(u8::is_ascii_graphic) && self.filled().next().is_none()
+        self.spans.iter().all(|span| self.at(span).is_empty())
     }
 
     #[inline]
@@ -165,9 +174,15 @@ impl<'a> Cell<'a> {
         }
     }
 
-    #[inline]
+    /// Whether it holds no more than space. The first byte mostly tells.
+    #[inline(always)]
     pub(crate) fn is_empty(&self) -> bool {
-        self.bytes.first().is_none_or(|byte| !byte.is_ascii_graphic() && self.text().is_empty())
+        self.bytes.first().is_none_or(|byte| !byte.is_ascii_graphic() && self.is_space())
+    }
+
+    #[cold]
+    fn is_space(self) -> bool {
+        self.text().is_empty()
     }
 }
 

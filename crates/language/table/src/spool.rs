@@ -62,7 +62,7 @@ impl Spool {
 }
 
 /// Appends a number, seven bits a byte, lowest first.
-#[inline]
+#[inline(always)]
 pub(crate) fn put_number(bytes: &mut Vec<u8>, mut number: u128) {
     // Most numbers take at most four bytes, which are made without a branch on how many.
     if number < 1 << 28 {
@@ -99,17 +99,18 @@ impl SpoolReader<'_> {
         self.unread.is_empty() && self.position == self.buffer.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn number(&mut self) -> io::Result<u128> {
-        // Most numbers are short, and far from the buffer's end.
-        if let Some(bytes) = self.buffer[self.position..].first_chunk::<8>() {
-            let mut number = 0;
-            for (index, byte) in bytes.iter().enumerate() {
-                number |= u64::from(byte & 0x7f) << (7 * index);
-                if byte & 0x80 == 0 {
-                    self.position += index + 1;
-                    return Ok(number.into());
-                }
+        // Most numbers take at most four bytes, which are read without a branch on how many.
+        if let Some(&bytes) = self.buffer[self.position..].first_chunk() {
+            let word = u32::from_le_bytes(bytes);
+            let last_bytes = !word & 0x8080_8080;
+            if last_bytes != 0 {
+                self.position += last_bytes.trailing_zeros() as usize / 8 + 1;
+                let own = word & (last_bytes ^ (last_bytes - 1));
+                let gather =
+                    |number: u32, byte: u32| number | (own >> (8 * byte) & 0x7f) << (7 * byte);
+                return Ok((0..4).fold(0, gather).into());
             }
         }
         self.long_number()
@@ -168,13 +169,22 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_number_of_any_width_takes_the_fewest_groups_of_seven_bits() {
+    fn a_number_of_any_width_takes_the_fewest_groups_of_seven_bits_and_reads_back() {
         for number in (0..128).flat_map(|bits| [(1u128 << bits) - 1, 1 << bits, (1 << bits) / 3]) {
             let last = (number | 1).ilog2() / 7;
             let group = |at| (number >> (7 * at)) as u8 & 0x7f | if at < last { 0x80 } else { 0 };
             let mut bytes = vec![9];
             put_number(&mut bytes, number);
-            assert!(bytes.into_iter().eq([9].into_iter().chain((0..=last).map(group))), "{number}");
+            let expected = [9].into_iter().chain((0..=last).map(group));
+            assert!(bytes.iter().copied().eq(expected), "{number}");
+
+            for after in [&[][..], &[0xff, 0xff, 0xff, 0x7f], &[1; 4]] {
+                let mut spool = Spool::default();
+                spool.append(&[&bytes, after].concat()).unwrap();
+                let mut reader = spool.reader(0..spool.len());
+                assert_eq!([reader.number().unwrap(), reader.number().unwrap()], [9, number]);
+                assert_eq!(reader.peek(9).unwrap(), after);
+            }
         }
     }
 }

@@ -116,6 +116,22 @@ impl Totals {
         self.current.values.clear();
     }
 
+    /// Does as `value` and `end_row` for a row with nothing but numbers, which shows no sign. The
+    /// row above it must be [plain](Self::is_plain).
+    #[inline(always)]
+    pub(crate) fn ordinary_row(&mut self, line: u64, values: &[i128]) {
+        for ((sum, last), &value) in self.all.iter_mut().zip(&mut self.last.values).zip(values) {
+            sum.add(Some(value));
+            *last = Some(value);
+        }
+        self.last.line = line;
+    }
+
+    /// Whether the row on this line is the latest ordinary one, with no sign and no gap before it.
+    pub(crate) fn is_plain(&self, line: u64) -> bool {
+        self.last.line == line && !self.last.signs.any() && !self.last_followed_gap
+    }
+
     /// The lines of the totals, in order.
     pub(crate) fn finish(mut self) -> Vec<u64> {
         let (mut lines, mut is_certain) = (Vec::new(), false);

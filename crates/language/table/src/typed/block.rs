@@ -65,7 +65,12 @@ impl Block {
 
     #[inline]
     pub(super) fn row(&self, row: usize, line: u64) -> Row<'_> {
-        Row { line, bytes: &self.bytes, spans: &self.spans[row * self.width..][..self.width] }
+        Row {
+            line,
+            bytes: &self.bytes,
+            spans: &self.spans[row * self.width..][..self.width],
+            following: None,
+        }
     }
 
     #[inline]

@@ -5,6 +5,7 @@
 #[cfg(feature = "arrow")]
 mod arrow;
 mod dates;
+mod digits;
 mod encodings;
 mod forms;
 mod gzip;
