@@ -58,12 +58,13 @@ impl Integers {
         }
     }
 
-    /// The residue of each integer modulo `modulus`, which must not be zero.
-    pub fn residues(&self, modulus: u64) -> Vec<u64> {
+    /// The residue of each integer modulo `modulus`, which must not be zero. `reduce` gives it for
+    /// those that fit 64 bits. Wider ones are divided, in a time that depends on them.
+    pub fn residues(&self, modulus: u64, reduce: impl Fn(i64) -> u64) -> Vec<u64> {
         match &self.0 {
             Small(values) => {
-                let reduce = |&value: &i128| match u64::try_from(value) {
-                    Ok(value) => value % modulus,
+                let reduce = |&value: &i128| match i64::try_from(value) {
+                    Ok(value) => reduce(value),
                     Err(_) => value.rem_euclid(modulus.into()) as u64,
                 };
                 values.iter().map(reduce).collect()

@@ -75,7 +75,9 @@ impl Prefhe {
         let masked = u64::from(self.uploads.takes_keystream());
         let inputs = self.all_records(row_counts);
         let replies = self.reply_records(row_counts);
-        let mut evaluate = Work::default();
+        // Masked inputs are added to their keystreams as they are loaded.
+        let mut evaluate =
+            Work { seconds: (masked * inputs) as f64 * prices.plain, ..Work::default() };
         for Part { sizing, outputs, .. } in self.parts(row_counts) {
             // The sizing has walked the same circuit, so this walk cannot fail.
             let part = Work::of(&sizing.circuit, &outputs, row_counts, prices).unwrap_or_default();
@@ -92,7 +94,7 @@ impl Prefhe {
         let blinding = self.most_checks() as f64 * (prices.encrypt + prices.plain)
             + self.plan.circuit().guards().len() as f64 * prices.plain;
         [
-            Work::each(masked * inputs, prices.encrypt + prices.plain),
+            Work::each(masked * inputs, prices.encrypt),
             evaluate,
             detour,
             Work::each(replies, prices.prepare + blinding),

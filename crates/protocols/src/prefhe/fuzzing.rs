@@ -37,27 +37,24 @@ pub(crate) fn target() -> Target {
     let masked = masked.find(|zeros| prefhe.check_masked(UPLOAD, 1, zeros).is_ok()).unwrap();
     let reply = reply(&prefhe);
 
-    let [first, second, third] =
-        [(); 3].map(|()| (prefhe.clone(), masked.clone(), keystream.clone()));
+    let [first, second, third] = [(); 3].map(|()| prefhe.clone());
+    let (good_masked, good_keystream) = (masked.clone(), keystream.clone());
     // What was accepted on upload must not fail the job later.
     Target::new(32 * MIB)
         .with("masked values", [masked], move |bytes| {
-            let (prefhe, _, keystream) = &first;
-            accepted(prefhe.check_masked(UPLOAD, 1, bytes), |()| {
-                drop(prefhe.unmask(UPLOAD, 0, bytes, keystream).unwrap());
+            accepted(first.check_masked(UPLOAD, 1, bytes), |()| {
+                drop(first.unmask(UPLOAD, 0, bytes, &good_keystream).unwrap());
             })
         })
         .with("fresh ciphertext", [fresh], move |bytes| {
-            let prefhe = &second.0;
-            accepted(prefhe.check_fresh(UPLOAD, 0, bytes), |()| {
-                let fresh = Ciphertext::from_bytes(prefhe.context().unwrap(), bytes).unwrap();
+            accepted(second.check_fresh(UPLOAD, 0, bytes), |()| {
+                let fresh = Ciphertext::from_bytes(second.context().unwrap(), bytes).unwrap();
                 drop(fresh.multiply(&fresh).unwrap());
             })
         })
         .with("encrypted keystream", [keystream], move |bytes| {
-            let (prefhe, masked, _) = &third;
-            accepted(prefhe.unmask(UPLOAD, 0, masked, bytes), |fresh| {
-                prefhe.check_fresh(UPLOAD, 0, &fresh.to_bytes()).unwrap();
+            accepted(third.unmask(UPLOAD, 0, &good_masked, bytes), |fresh| {
+                third.check_fresh(UPLOAD, 0, &fresh.to_bytes()).unwrap();
             })
         })
         .with("reply", [reply], move |bytes| {

@@ -10,7 +10,9 @@ use hushmath_member::threads::in_batches;
 use hushmath_member::transfer::{Incoming, Sink};
 use hushmath_member::{Error, Result};
 use hushmath_net::{Identity, Member, Role, SEALING_BYTES};
-use hushmath_ring::{Generator, pack_residues, unpack_residues};
+use hushmath_ring::{
+    Generator, Modulus, Reducer, pack_residues, packed_residue_bytes, unpack_residues,
+};
 use hushmath_store::JobId;
 use rand::SeedableRng;
 use zeroize::Zeroizing;
@@ -78,11 +80,12 @@ impl Prefhe {
             self.inputs(contribution.party_rows().rows);
         let mut index = 0;
         contribution.each_input_of(circuit, parameters.degree(), |input, lanes| {
-            for &modulus in &parameters.plaintext_moduli()[..layout.primes(input)] {
-                let values = residues(&lanes, modulus);
+            for prime in 0..layout.primes(input) {
+                let modulus = parameters.plaintext_prime(prime);
+                let (values, reducer) = (residues(&lanes, modulus), Reducer::new(modulus));
                 let stream = keystream(&key, index, modulus, values.len());
                 let masked = values.iter().zip(stream.iter());
-                let masked = masked.map(|(value, mask)| wrap(value + mask, modulus)).collect();
+                let masked = masked.map(|(&value, &mask)| reducer.add(value, mask)).collect();
                 sink(pack_residues(masked, modulus))?;
                 index += 1;
             }
@@ -101,8 +104,9 @@ impl Prefhe {
         let encrypt = |index| {
             let (record, modulus) = self.describe(upload, index)?;
             let mut stream = keystream(key, index, modulus, record.values);
-            stream.iter_mut().for_each(|mask| *mask = wrap(modulus - *mask, modulus));
-            let plaintext = self.encode(upload, &record, &stream)?;
+            let reducer = Reducer::new(modulus);
+            stream.iter_mut().for_each(|mask| *mask = reducer.subtract(0, *mask));
+            let plaintext = self.encode(upload, &record, stream)?;
             let rng = &mut Generator::from_rng(&mut rand::rng());
             Ok(common.encrypt_seeded(&plaintext, rng).classify()?.to_bytes())
         };
@@ -119,7 +123,8 @@ impl Prefhe {
         keystream: &[u8],
     ) -> Result<Ciphertext> {
         let (record, modulus) = self.describe(upload, index)?;
-        let plaintext = self.encode(upload, &record, &unpack(masked, modulus, record.values)?)?;
+        let plaintext =
+            self.encode(upload, &record, unpack(masked, modulus, record.values)?.into())?;
         let malformed = |error| Error::malformed("the dealer", error);
         let keystream = SeededCiphertext::from_bytes(self.context()?, keystream);
         let mut ciphertext = keystream.map_err(malformed)?.into_ciphertext();
@@ -142,62 +147,52 @@ impl Prefhe {
 
     /// How many bytes an upload has.
     pub(super) fn masked_bytes(&self, upload: PartyRows) -> u64 {
-        let moduli = self.sizing.parameters.plaintext_moduli();
         let bytes = |(record, count): (RecordContents, u64)| {
-            let bits = moduli[record.prime].ilog2() as usize + 1;
-            count * (record.values * bits).div_ceil(8) as u64
+            let modulus = self.sizing.parameters.plaintext_prime(record.prime);
+            count * packed_residue_bytes(record.values, modulus) as u64
         };
         SEALED_KEY_BYTES as u64 + self.layout(upload).record_kinds(upload).map(bytes).sum::<u64>()
     }
 
     /// What the ciphertext at an index holds, and its plaintext modulus.
-    fn describe(&self, upload: PartyRows, index: u64) -> Result<(RecordContents, u64)> {
+    fn describe(&self, upload: PartyRows, index: u64) -> Result<(RecordContents, Modulus)> {
         let record = self.layout(upload).describe(upload, index)?;
-        Ok((record, self.sizing.parameters.plaintext_moduli()[record.prime]))
+        Ok((record, self.sizing.parameters.plaintext_prime(record.prime)))
     }
 
     fn encode(
         &self,
         upload: PartyRows,
         record: &RecordContents,
-        values: &[u64],
+        values: Zeroizing<Vec<u64>>,
     ) -> Result<Plaintext> {
         let slots = self.layout(upload).slots(record.input, values);
         self.context()?.encode(record.prime, &slots).classify()
     }
 }
 
-fn unpack(bytes: &[u8], modulus: u64, count: usize) -> Result<Vec<u64>> {
+fn unpack(bytes: &[u8], modulus: Modulus, count: usize) -> Result<Vec<u64>> {
     unpack_residues(bytes, modulus, count).map_err(|_| other_values())
 }
 
-/// Reduces a value that is under twice the modulus, without a branch.
-fn wrap(value: u64, modulus: u64) -> u64 {
-    let less = value.wrapping_sub(modulus);
-    less.wrapping_add(modulus & ((less as i64) >> 63) as u64)
-}
-
 /// Draws uniform residues by rejection, with the record's index as the nonce.
-fn keystream(key: &Key, record: u64, modulus: u64, count: usize) -> Zeroizing<Vec<u64>> {
-    let mut cipher = cipher(key, record);
+fn keystream(key: &Key, record: u64, modulus: Modulus, count: usize) -> Zeroizing<Vec<u64>> {
+    let (mut cipher, reducer) = (cipher(key, record), Reducer::new(modulus));
     let mut stream = Zeroizing::new(Vec::with_capacity(count));
-    let mut bytes = Zeroizing::new([0; 4096]);
+    let mut block = Zeroizing::new([[0; 8]; 512]);
     // The limit is a multiple of the modulus, so that the residues are unbiased and next to nothing
     // is rejected.
-    let limit = u64::MAX - u64::MAX % modulus;
-    // Barrett's quotient is short by at most one. A division would be slower, and on some processors
-    // its time depends on the word.
-    let reciprocal = u128::from(u64::MAX / modulus);
-    let reduce = |word: u64| {
-        let quotient = ((u128::from(word) * reciprocal) >> 64) as u64;
-        wrap(word.wrapping_sub(quotient.wrapping_mul(modulus)), modulus)
-    };
+    let limit = u64::MAX - u64::MAX % modulus.value();
     while stream.len() < count {
-        bytes.fill(0);
-        cipher.apply_keystream(&mut *bytes);
-        let words = bytes.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word));
-        let missing = count - stream.len();
-        stream.extend(words.filter(|&word| word < limit).map(reduce).take(missing));
+        let wanted = block.len().min(count - stream.len());
+        cipher.write_keystream(block[..wanted].as_flattened_mut());
+        let words = block[..wanted].iter().map(|&word| u64::from_le_bytes(word));
+        // A filter is several times as slow as a run of known length.
+        if words.clone().all(|word| word < limit) {
+            stream.extend(words.map(|word| reducer.unsigned(word)));
+        } else {
+            stream.extend(words.filter(|&word| word < limit).map(|word| reducer.unsigned(word)));
+        }
     }
     stream
 }
@@ -205,6 +200,7 @@ fn keystream(key: &Key, record: u64, modulus: u64, count: usize) -> Zeroizing<Ve
 #[cfg(test)]
 mod tests {
     use hushmath_member::ErrorKind;
+    use hushmath_ring::primes_below;
     use hushmath_table::Table;
 
     use super::*;
@@ -233,7 +229,7 @@ mod tests {
             // A single value is too short to tell from chance.
             if record.values >= 2000 {
                 assert_ne!(first, second);
-                assert_uniform(&unpack(first, modulus, record.values).unwrap(), modulus);
+                assert_uniform(&unpack(first, modulus, record.values).unwrap(), modulus.value());
                 columns += 1;
             }
         }
@@ -272,22 +268,30 @@ mod tests {
 
     #[test]
     fn the_keystream_is_the_ciphers_words_modulo_the_prime() {
-        let mut bytes = [0; 8 * 1500];
+        let mut bytes = vec![0; 8 * 300_000];
         cipher(&[3; 32], 5).apply_keystream(&mut bytes);
-        for modulus in [40961, 65537, (1 << 33) + 17, (1 << 44) - 17] {
-            let words = bytes.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word) % modulus);
-            assert!(words.eq(keystream(&[3; 32], 5, modulus, 1500).iter().copied()));
+        let words = bytes.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word));
+        let wide = primes_below(3 << 47, 1).take(20);
+        let mut rejected = 0;
+        for modulus in [40961, 65537].into_iter().chain(wide) {
+            let kept = words.clone().filter(|&word| word < u64::MAX / modulus * modulus);
+            let kept: Vec<u64> = kept.map(|word| word % modulus).collect();
+            assert!(kept == *keystream(&[3; 32], 5, Modulus::new(modulus).unwrap(), kept.len()));
+            rejected += words.len() - kept.len();
         }
+        assert!(rejected > 0);
     }
 
     #[test]
     fn the_keystream_is_uniform_and_differs_by_key_and_record() {
-        let stream = keystream(&[1; 32], 0, 40961, 40_000);
+        let modulus = Modulus::new(40961).unwrap();
+        let stream = keystream(&[1; 32], 0, modulus, 40_000);
         for quarter in 0..4 {
             let count = stream.iter().filter(|&&mask| mask * 4 / 40961 == quarter).count();
             assert!(count.abs_diff(10_000) < 500, "{count}");
         }
-        for other in [keystream(&[2; 32], 0, 40961, 40_000), keystream(&[1; 32], 1, 40961, 40_000)]
+        for other in
+            [keystream(&[2; 32], 0, modulus, 40_000), keystream(&[1; 32], 1, modulus, 40_000)]
         {
             assert!(!stream.windows(4).any(|window| window == &other[..4]));
         }

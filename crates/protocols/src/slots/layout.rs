@@ -8,6 +8,7 @@ use hushmath_job::circuit::{Circuit, Input, Shape};
 use hushmath_job::{Integers, Plan};
 use hushmath_member::instance::PartyRows;
 use hushmath_member::{Error, Result};
+use hushmath_ring::{Modulus, Reducer};
 use zeroize::Zeroizing;
 
 use super::{chunks, rows_in, width};
@@ -159,14 +160,13 @@ impl Layout {
     }
 
     /// The slots of one ciphertext of an input, from its [`residues`]. A single value goes into
-    /// every row.
-    pub(crate) fn slots(&self, input: usize, values: &[u64]) -> Zeroizing<Vec<u64>> {
+    /// every row. Zeros at the end may be left out.
+    pub(crate) fn slots(&self, input: usize, values: Zeroizing<Vec<u64>>) -> Zeroizing<Vec<u64>> {
         let Shape { lanes, rows, .. } = self.places[input].shape;
-        let mut slots = Zeroizing::new(vec![0; self.degree]);
         if lanes == 1 && rows.is_some() {
-            slots[..values.len()].copy_from_slice(values);
-            return slots;
+            return values;
         }
+        let mut slots = Zeroizing::new(vec![0; self.degree]);
         let count = rows.map_or(self.degree, |_| values.len() / lanes);
         let rows = slots.chunks_mut(width(lanes)).zip(values.chunks(lanes).cycle().take(count));
         rows.for_each(|(slots, values)| {
@@ -177,9 +177,10 @@ impl Layout {
 }
 
 /// Reduces an input's values, row by row and lane by lane within a row.
-pub(crate) fn residues(lanes: &[Integers], modulus: u64) -> Zeroizing<Vec<u64>> {
-    let mut lanes: Vec<_> =
-        lanes.iter().map(|lane| Zeroizing::new(lane.residues(modulus))).collect();
+pub(crate) fn residues(lanes: &[Integers], modulus: Modulus) -> Zeroizing<Vec<u64>> {
+    let reducer = Reducer::new(modulus);
+    let reduce = |lane: &Integers| lane.residues(modulus.value(), |value| reducer.signed(value));
+    let mut lanes: Vec<_> = lanes.iter().map(reduce).map(Zeroizing::new).collect();
     match lanes.len() {
         1 => lanes.remove(0),
         count => Zeroizing::new(

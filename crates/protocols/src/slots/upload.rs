@@ -25,7 +25,8 @@ impl Sizing {
                 .flat_map(|entry| (0..layout.primes(entry.0)).map(move |prime| (entry, prime)))
                 .collect();
             let records = each_prime.into_par_iter().map(|((input, lanes), prime)| {
-                encrypt(prime, &layout.slots(*input, &residues(lanes, moduli[prime])))
+                let values = residues(lanes, self.parameters.plaintext_prime(prime));
+                encrypt(prime, &layout.slots(*input, values))
             });
             let records: Vec<_> = records.collect::<Result<_>>()?;
             queue.clear();

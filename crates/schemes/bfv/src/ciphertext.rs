@@ -183,10 +183,10 @@ impl Ciphertext {
     /// Reads what [`Self::to_bytes`] wrote under the same parameters.
     pub fn from_bytes(context: &Context, bytes: &[u8]) -> Result<Self> {
         wire::decode(context, Kind::Ciphertext, bytes, |reader| {
-            let [modulus_index, parts, primes] = reader.array()?.map(usize::from);
+            let modulus_index = wire::modulus_index(context, reader)?;
+            let [parts, primes] = reader.array()?.map(usize::from);
             let parameters = context.parameters();
-            if modulus_index >= parameters.plaintext_moduli().len()
-                || !(2..=3).contains(&parts)
+            if !(2..=3).contains(&parts)
                 || !(1..=parameters.ciphertext_moduli().len()).contains(&primes)
             {
                 return Err(Error::Malformed("its shape does not suit the parameters"));

@@ -92,11 +92,10 @@ impl Excerpt {
     pub fn from_bytes(context: &Context, bytes: &[u8]) -> Result<Self> {
         let parameters = context.parameters();
         wire::decode(context, Kind::Excerpt, bytes, |reader| {
-            let [modulus_index, width] = reader.array()?;
-            let (modulus_index, width) = (usize::from(modulus_index), u32::from(width));
+            let modulus_index = wire::modulus_index(context, reader)?;
+            let width = u32::from(reader.u8()?);
             let (start, length) = (reader.u32()? as usize, reader.u32()? as usize);
-            if modulus_index >= parameters.plaintext_moduli().len()
-                || !(1..=MAX_WIDTH).contains(&width)
+            if !(1..=MAX_WIDTH).contains(&width)
                 || !(1..=parameters.degree().saturating_sub(start)).contains(&length)
             {
                 return Err(Error::Malformed("its shape does not suit the parameters"));

@@ -136,6 +136,12 @@ impl Parameters {
         &self.plaintext
     }
 
+    /// The plaintext prime at an index, which must be that of one.
+    #[doc(hidden)]
+    pub fn plaintext_prime(&self, index: usize) -> Modulus {
+        self.steps[index].modulus
+    }
+
     /// The primes of Q.
     pub fn ciphertext_moduli(&self) -> &[u64] {
         &self.ciphertext

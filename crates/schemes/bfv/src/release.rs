@@ -181,10 +181,7 @@ impl Half {
     }
 
     pub(crate) fn read(context: &Context, reader: &mut Reader<'_>) -> Result<Self> {
-        let [modulus_index] = reader.array()?.map(usize::from);
-        if modulus_index >= context.parameters().plaintext_moduli().len() {
-            return Err(Error::Malformed("there is no such plaintext prime"));
-        }
+        let modulus_index = wire::modulus_index(context, reader)?;
         let poly = reader.poly(&context.top_level()?.basis)?;
         Ok(Self { context: context.clone(), modulus_index, poly })
     }

@@ -1,10 +1,10 @@
 //! Ciphertexts of half the size, which only the holder of the secret key can make.
 
-use hushmath_ring::{Coefficients, Poly, Seed, Small};
+use hushmath_ring::{Coefficients, Ntt, Poly, Seed, Small};
 use rand::{CryptoRng, Rng};
 
 use crate::wire::{self, Kind, ReadPoly};
-use crate::{Ciphertext, Context, Error, Plaintext, Result, SecretKey};
+use crate::{Ciphertext, Context, Plaintext, Result, SecretKey};
 
 /// A fresh encryption whose encoding has a seed in place of the uniform part c1.
 #[derive(Clone, Debug)]
@@ -22,13 +22,23 @@ impl SecretKey {
     ) -> Result<SeededCiphertext> {
         let (basis, seed) = (&self.context.top_level()?.basis, rng.random());
         let mask = Poly::<Coefficients>::expand(basis, &seed);
-        let mut product = mask.to_ntt();
-        product.mul_assign(&self.poly)?;
-        let mut body = product.into_coefficients();
-        body.negate();
-        body.add_small(&Small::error(basis, rng))?;
+        let body = self.body_for(mask.to_ntt(), rng)?;
         let ciphertext = Ciphertext::from_zero(&self.context, [body, mask], plaintext)?;
         Ok(SeededCiphertext { ciphertext, seed })
+    }
+
+    /// Gives e - a·s, which with a fresh uniform `mask` a is an encryption of zero.
+    #[doc(hidden)]
+    pub fn body_for(
+        &self,
+        mut mask: Poly<Ntt>,
+        rng: &mut impl CryptoRng,
+    ) -> Result<Poly<Coefficients>> {
+        mask.mul_assign(&self.poly)?;
+        let mut body = mask.into_coefficients();
+        body.negate();
+        body.add_small(&Small::error(body.basis(), rng))?;
+        Ok(body)
     }
 }
 
@@ -52,10 +62,7 @@ impl SeededCiphertext {
     /// Reads what [`Self::to_bytes`] wrote under the same parameters.
     pub fn from_bytes(context: &Context, bytes: &[u8]) -> Result<Self> {
         wire::decode(context, Kind::SeededCiphertext, bytes, |reader| {
-            let modulus_index = usize::from(reader.u8()?);
-            if modulus_index >= context.parameters().plaintext_moduli().len() {
-                return Err(Error::Malformed("there is no such plaintext prime"));
-            }
+            let modulus_index = wire::modulus_index(context, reader)?;
             let (basis, seed) = (&context.top_level()?.basis, reader.array()?);
             let body = reader.poly(basis)?;
             let parts = vec![body, Poly::expand(basis, &seed)];

@@ -1,5 +1,6 @@
 //! The slots of a result that its receiver may see, and masks for the rest.
 
+use hushmath_ring::Reducer;
 use rand::{CryptoRng, Rng};
 use zeroize::Zeroizing;
 
@@ -39,14 +40,14 @@ impl Shown {
         }
         let uniform = context.uniform(modulus_index, &Zeroizing::new(rng.random()))?;
         let mut slots = Zeroizing::new(context.decode(&uniform)?);
-        let t = context.parameters().plaintext_moduli()[modulus_index];
+        let reducer = Reducer::new(context.parameters().plaintext_prime(modulus_index));
         for lane in 0..lanes {
             let mut masks = slots[lane..].iter_mut().step_by(lanes.next_power_of_two());
             match self {
                 Self::Rows { rows, .. } => masks.take(rows).for_each(|mask| *mask = 0),
                 Self::Sums { .. } => {
                     let first = masks.next().ok_or(Error::OutOfRange("the number of lanes"))?;
-                    *first = masks.fold(0, |rest, mask| subtract(rest, *mask, t));
+                    *first = masks.fold(0, |rest, mask| reducer.subtract(rest, *mask));
                 }
             }
         }
@@ -61,10 +62,4 @@ impl Shown {
         };
         [lanes].into_iter().chain(rows).flat_map(|count| (count as u64).to_le_bytes()).collect()
     }
-}
-
-/// `a - b` modulo `t`, with no branch on the residues.
-fn subtract(a: u64, b: u64, t: u64) -> u64 {
-    let (difference, borrowed) = a.overflowing_sub(b);
-    difference.wrapping_add(t * u64::from(borrowed))
 }

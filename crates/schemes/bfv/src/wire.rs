@@ -32,6 +32,7 @@ pub(crate) enum Kind {
     Half = 9,
     ShareRequest = 10,
     Excerpt = 11,
+    /// Kind 12 had a seed that expands otherwise, and must not pass for this.
     SeededCiphertext = 13,
 }
 
@@ -75,6 +76,13 @@ pub fn decode_with<T, E: From<Error> + From<hushmath_codec::Error>>(
 /// The version and the kind alone, which is all that the parameters themselves start with.
 pub(crate) fn header(kind: u8) -> Header {
     Header { version: VERSION, kind }
+}
+
+/// Reads the index of a plaintext prime.
+pub(crate) fn modulus_index(context: &Context, reader: &mut Reader<'_>) -> Result<usize> {
+    let index = usize::from(reader.u8()?);
+    let is_known = index < context.parameters().plaintext_moduli().len();
+    if is_known { Ok(index) } else { Err(Error::Malformed("there is no such plaintext prime")) }
 }
 
 /// Lets a [`Reader`] read packed polynomials.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use hushmath_bfv::shared::{ReadPoly, rerandomize};
 use hushmath_bfv::{self as bfv, Plaintext, Rotation};
-use hushmath_ring::{Coefficients, Ntt, Poly, Seed, Small};
+use hushmath_ring::{Coefficients, Ntt, Poly, Seed};
 use rand::{CryptoRng, Rng};
 use zeroize::Zeroizing;
 
@@ -75,11 +75,8 @@ impl SecretKey {
     ) -> Result<Vec<u8>> {
         let context = &self.label.context;
         let (basis, seed) = (&context.level()?.basis, rng.random());
-        let mut body = Poly::<Coefficients>::uniform(basis, &seed, 0).into_ntt();
-        body.mul_assign(self.bfv.poly())?;
-        body.negate();
-        let mut body = body.into_coefficients();
-        body.add_small(&Small::error(basis, rng))?;
+        let mask = Poly::<Coefficients>::uniform(basis, &seed, 0).into_ntt();
+        let body = self.bfv.body_for(mask, rng)?;
         let mut alone = bfv::Ciphertext::new(context.bfv(), self.label.modulus_index, vec![body]);
         alone.add_plain(plaintext)?;
 

@@ -42,6 +42,7 @@ mod kernel;
 mod modulus;
 mod packing;
 mod poly;
+mod reducer;
 mod sample;
 #[cfg(test)]
 mod tests;
@@ -52,8 +53,9 @@ pub use error::Error;
 use error::Result;
 pub use generator::Generator;
 pub use modulus::{Modulus, primes_below, primes_from};
-pub use packing::{pack_residues, packed_bytes, unpack_residues};
+pub use packing::{pack_residues, packed_bytes, packed_residue_bytes, unpack_residues};
 pub use poly::{Coefficients, Ntt, Poly};
+pub use reducer::Reducer;
 pub use sample::{Seed, Small};
 
 /// The instructions that the hot loops use on this processor: `avx512-ifma`, `avx512`, `avx2`,

@@ -4,7 +4,7 @@ use std::fmt;
 use std::marker::PhantomData;
 
 use num_bigint::{BigInt, BigUint, Sign};
-use zeroize::Zeroize;
+use zeroize::optimization_barrier;
 
 use crate::buffer::Buffer;
 use crate::kernel::Field;
@@ -260,7 +260,11 @@ impl<F> Clone for Poly<F> {
 impl<F> Drop for Poly<F> {
     fn drop(&mut self) {
         if self.secret {
-            self.limbs.iter_mut().for_each(|limb| limb.zeroize());
+            for limb in &mut self.limbs {
+                // This is several times as fast as volatile writes, which go word by word.
+                limb.fill(0);
+                optimization_barrier(&limb[..]);
+            }
         }
     }
 }

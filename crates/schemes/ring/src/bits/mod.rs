@@ -1,5 +1,5 @@
-//! Loops that move and count bits. Each is portable, and has a twin for processors with AVX-512 that
-//! can permute bytes.
+//! Loops that move and count bits. Each is portable, and has a twin for the IFMA kernel, whose
+//! processors can permute bytes.
 //!
 //! Residues go eight at a time, since eight fill whole bytes at any width. A width is at most 49.
 
@@ -12,12 +12,12 @@ use crate::kernel::Kernel;
 /// An error coefficient is the number of heads among this many coins, less half of them.
 pub(crate) const COINS: u32 = 42;
 
-/// Calls the function of this name in the fastest module that runs here.
+/// Calls the function of this name in the fastest module that the kernel allows.
 macro_rules! fastest {
     ($kernel:expr, $function:ident($($argument:expr),*)) => {{
         #[cfg(target_arch = "x86_64")]
-        if let Some(vbmi) = vbmi::Vbmi::detect() {
-            return vbmi.$function($($argument),*);
+        if let Kernel::Ifma(ifma) = $kernel {
+            return vbmi::$function(ifma, $($argument),*);
         }
         $kernel.vectorize(#[inline(always)] || portable::$function($($argument),*))
     }};

@@ -9,36 +9,21 @@ use std::array::from_fn;
 use bytemuck::cast;
 
 use super::COINS;
+use crate::kernel::Ifma;
 
 /// How many vectors are packed before they are appended.
 const GROUP: usize = 32;
 
-/// A token whose existence proves that this processor has the instructions.
-#[derive(Clone, Copy)]
-pub(super) struct Vbmi(());
-
-/// Defines methods that are compiled for the instructions.
+/// Defines functions that are compiled for the instructions.
 macro_rules! with_instructions {
     ($(fn $name:ident($($argument:ident: $kind:ty),*) $body:block)*) => {
-        impl Vbmi {
-            $(pub(super) fn $name(self, $($argument: $kind),*) {
-                #[target_feature(enable = "avx512f,avx512bw,avx512vbmi,avx512vpopcntdq")]
-                fn enabled($($argument: $kind),*) $body
-                // SAFETY: `self` proves the instructions present.
-                unsafe { enabled($($argument),*) }
-            })*
-        }
+        $(pub(super) fn $name(_: Ifma, $($argument: $kind),*) {
+            #[target_feature(enable = "avx512f,avx512bw,avx512vbmi,avx512vpopcntdq")]
+            fn enabled($($argument: $kind),*) $body
+            // SAFETY: The token proves the instructions present.
+            unsafe { enabled($($argument),*) }
+        })*
     };
-}
-
-impl Vbmi {
-    pub(super) fn detect() -> Option<Self> {
-        let is_present = is_x86_feature_detected!("avx512f")
-            && is_x86_feature_detected!("avx512bw")
-            && is_x86_feature_detected!("avx512vbmi")
-            && is_x86_feature_detected!("avx512vpopcntdq");
-        is_present.then_some(Self(()))
-    }
 }
 
 with_instructions! {
@@ -112,28 +97,29 @@ mod tests {
     use super::*;
     use crate::Generator;
     use crate::bits::portable;
+    use crate::kernel::Kernel;
 
     #[test]
     fn every_loop_agrees_with_its_portable_twin() {
-        let Some(vbmi) = Vbmi::detect() else { return };
+        let Kernel::Ifma(ifma) = Kernel::detect() else { return };
         let mut rng = Generator::from_seed([1; 32]);
         for (width, count) in (8..=49).flat_map(|width| [(width, 8), (width, 8 * GROUP + 72)]) {
             let mut residues: Vec<u64> =
                 (0..count).map(|_| rng.random_range(0..1 << width)).collect();
             residues[..3].fill((1 << width) - 1);
             let (mut ours, mut twin) = (vec![9], vec![9]);
-            vbmi.pack(&residues, width, &mut ours);
+            pack(ifma, &residues, width, &mut ours);
             portable::pack(&residues, width, &mut twin);
             assert_eq!(ours, twin, "{width}");
             let mut read = [(); 2].map(|()| vec![1; count]);
-            vbmi.unpack(&twin[1..], width, &mut read[0]);
+            unpack(ifma, &twin[1..], width, &mut read[0]);
             portable::unpack(&twin[1..], width, &mut read[1]);
             assert!(read[0] == residues && read[1] == residues, "{width}");
         }
         let random: Vec<[u64; 6]> =
             (0..99).map(|_| rng.random()).chain([[0; 6], [!0; 6]]).collect();
         let (mut ours, mut twin) = ([[0; 8]; 101], [[0; 8]; 101]);
-        vbmi.toss(&random, &mut ours);
+        toss(ifma, &random, &mut ours);
         portable::toss(&random, &mut twin);
         assert_eq!(ours, twin);
         assert_eq!(ours[99..], [[-21; 8], [21; 8]]);

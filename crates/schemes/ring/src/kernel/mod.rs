@@ -11,9 +11,14 @@ mod portable;
 mod simd;
 mod twiddles;
 
+use std::sync::OnceLock;
+
 pub(crate) use self::operands::{Digit, Source, Target};
+pub(crate) use self::portable::wrap;
 #[cfg(target_arch = "x86_64")]
-use self::simd::{Avx2, Avx512, Ifma, Simd, Transform};
+pub(crate) use self::simd::Ifma;
+#[cfg(target_arch = "x86_64")]
+use self::simd::{Avx2, Avx512, Simd, Transform};
 #[cfg(target_arch = "aarch64")]
 use self::simd::{Neon, Simd, Transform};
 use self::twiddles::Twiddles;
@@ -56,7 +61,7 @@ macro_rules! dispatch {
 /// Evaluates `$work` with a field's tables, and with its kernel's module as `$module`.
 macro_rules! transform {
     ($field:expr, |$tables:ident $(, $module:ident)?| $work:expr) => {
-        match &$field.tables {
+        match $field.tables() {
             Tables::Portable($tables) => {
                 $(use portable as $module;)?
                 $work
@@ -74,7 +79,7 @@ macro_rules! transform {
             #[cfg(target_arch = "x86_64")]
             Tables::Ifma($tables) => {
                 $(use simd as $module;)?
-                $tables.ifma().vectorize(#[inline(always)] move || $work)
+                $tables.ifma().with_features(#[inline(always)] move || $work)
             }
             #[cfg(target_arch = "aarch64")]
             Tables::Neon($tables) => {
@@ -135,6 +140,16 @@ impl Kernel {
         }
     }
 
+    pub(crate) fn check_reduced(self, modulus: Modulus, residues: &[u64]) -> Result<()> {
+        // The top bit ends up set if any residue has that bit itself, or exceeds p - 1.
+        let largest = modulus.value() - 1;
+        let signs = self.vectorize(
+            #[inline(always)]
+            || residues.iter().fold(0, |signs, &a| signs | a | largest.wrapping_sub(a)),
+        );
+        if signs >> 63 == 0 { Ok(()) } else { Err(Error::Unreduced) }
+    }
+
     /// Fills each target with its weighted sum of the sources' y_i, their v, and its own row,
     /// as [`crate::convert`] defines them.
     pub(crate) fn convert(self, sources: &[Source<'_>], targets: &mut [Target<'_>]) {
@@ -146,7 +161,9 @@ impl Kernel {
 pub(crate) struct Field {
     modulus: Modulus,
     kernel: Kernel,
-    tables: Tables,
+    degree: usize,
+    /// These are made on first use, since a process may never transform modulo this prime.
+    tables: OnceLock<Tables>,
 }
 
 enum Tables {
@@ -161,10 +178,10 @@ enum Tables {
     Neon(simd::Tables<Neon>),
 }
 
-impl Field {
-    pub(crate) fn new(kernel: Kernel, modulus: Modulus, degree: usize) -> Self {
+impl Tables {
+    fn new(kernel: Kernel, modulus: Modulus, degree: usize) -> Self {
         let twiddles = Twiddles::new(modulus, degree);
-        let tables = match kernel {
+        match kernel {
             Kernel::Portable => Tables::Portable(portable::Tables::new(modulus, &twiddles)),
             #[cfg(target_arch = "x86_64")]
             Kernel::Avx2(simd) => Tables::Avx2(simd::Tables::new(simd, modulus, &twiddles)),
@@ -178,8 +195,17 @@ impl Field {
             }
             #[cfg(target_arch = "aarch64")]
             Kernel::Neon(simd) => Tables::Neon(simd::Tables::new(simd, modulus, &twiddles)),
-        };
-        Self { modulus, kernel, tables }
+        }
+    }
+}
+
+impl Field {
+    pub(crate) fn new(kernel: Kernel, modulus: Modulus, degree: usize) -> Self {
+        Self { modulus, kernel, degree, tables: OnceLock::new() }
+    }
+
+    fn tables(&self) -> &Tables {
+        self.tables.get_or_init(|| Tables::new(self.kernel, self.modulus, self.degree))
     }
 
     pub(crate) fn modulus(&self) -> Modulus {
@@ -242,16 +268,16 @@ impl Field {
     }
 
     pub(crate) fn add(&self, limb: &mut [u64], other: &[u64]) {
-        self.zip(limb, other, |p, a, b| portable::wrap((a + b).wrapping_sub(p), p));
+        self.zip(limb, other, |p, a, b| wrap((a + b).wrapping_sub(p), p));
     }
 
     pub(crate) fn subtract(&self, limb: &mut [u64], other: &[u64]) {
-        self.zip(limb, other, |p, a, b| portable::wrap(a.wrapping_sub(b), p));
+        self.zip(limb, other, |p, a, b| wrap(a.wrapping_sub(b), p));
     }
 
     pub(crate) fn add_small(&self, limb: &mut [u64], small: &[i8]) {
         self.zip(limb, small, |p, a, b| {
-            portable::wrap((a + portable::wrap(i64::from(b) as u64, p)).wrapping_sub(p), p)
+            wrap((a + wrap(i64::from(b) as u64, p)).wrapping_sub(p), p)
         });
     }
 
@@ -259,25 +285,19 @@ impl Field {
     /// values.
     pub(crate) fn shift(&self, limb: &mut [u64], source: &[u64], from: Modulus) {
         let q = from.value();
-        self.zip(limb, source, move |p, _, x| portable::wrap(portable::centre(x, q) as u64, p));
+        self.zip(limb, source, move |p, _, x| wrap(portable::centre(x, q) as u64, p));
     }
 
     pub(crate) fn negate(&self, limb: &mut [u64]) {
         let p = self.modulus.value();
         self.kernel().vectorize(
             #[inline(always)]
-            || limb.iter_mut().for_each(|a| *a = portable::wrap(a.wrapping_neg(), p)),
+            || limb.iter_mut().for_each(|a| *a = wrap(a.wrapping_neg(), p)),
         );
     }
 
     pub(crate) fn check_reduced(&self, limb: &[u64]) -> Result<()> {
-        // The top bit ends up set if any residue has that bit itself, or exceeds p - 1.
-        let largest = self.modulus.value() - 1;
-        let signs = self.kernel().vectorize(
-            #[inline(always)]
-            || limb.iter().fold(0, |signs, &a| signs | a | largest.wrapping_sub(a)),
-        );
-        if signs >> 63 == 0 { Ok(()) } else { Err(Error::Unreduced) }
+        self.kernel.check_reduced(self.modulus, limb)
     }
 
     fn zip<T: Copy>(&self, limb: &mut [u64], other: &[T], combine: impl Fn(u64, u64, T) -> u64) {

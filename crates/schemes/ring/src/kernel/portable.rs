@@ -205,7 +205,7 @@ pub(super) fn permute(p: u64, image: &mut [u64], source: &[u64], step: usize) {
 
 /// Takes a two's complement value in -p..p to 0..p, without a branch.
 #[inline(always)]
-pub(super) fn wrap(value: u64, p: u64) -> u64 {
+pub(crate) fn wrap(value: u64, p: u64) -> u64 {
     value.wrapping_add(p & ((value as i64 >> 63) as u64))
 }
 

@@ -8,10 +8,10 @@ use tfhe::core_crypto::commons::math::random::Seed;
 use tfhe::core_crypto::prelude::*;
 
 use super::ciphertext::{Glwe, Lwe};
-use super::parameters::{RngSeeder, STEP, TAG_LENGTH};
+use super::parameters::{STEP, TAG_LENGTH};
 use super::wire::{self, Kind};
 use super::{Bit, Result, SecretKey};
-use crate::lattice::{DEGREE, GLWE_SIZE, INTEGERS, TORUS, binary_secret};
+use crate::lattice::{DEGREE, GLWE_SIZE, INTEGERS, TORUS, binary_secret, seeder};
 use crate::sanitise::Sanitiser;
 
 /// How many steps half of the torus holds, and so how many entries a table has.
@@ -56,7 +56,7 @@ impl SecretKey {
         };
         let seeds = empty.seeds.clone();
         let (mut switching, mut bootstrapping) = empty.into_seeded();
-        let (ring, noise) = (self.ring_key(), &mut RngSeeder(rng));
+        let (ring, noise) = (self.ring_key(), &mut seeder(rng));
         let (short_noise, ring_noise) =
             (INTEGERS.lwe_noise_distribution, INTEGERS.glwe_noise_distribution);
         let long = ring.as_lwe_secret_key();

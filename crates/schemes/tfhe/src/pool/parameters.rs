@@ -1,11 +1,9 @@
-//! The scales of values on the 64-bit torus, the layout of a tag, and the source of seeds.
+//! The scales of values on the 64-bit torus, and the layout of a tag.
 
 use std::ops::Range;
 
 use super::MAX_BITS;
 use crate::lattice::{DEGREE, DIGIT_UNIT, GLWE_SIZE, INTEGERS, Secret};
-use rand::CryptoRng;
-use tfhe::core_crypto::commons::math::random::Seed;
 use tfhe::core_crypto::prelude::*;
 
 const _: () = assert!(INTEGERS.glwe_dimension.0 + 1 == GLWE_SIZE.0 && DEGREE == 2 * MAX_BITS);
@@ -27,19 +25,6 @@ pub(super) const TAG_LENGTH: usize = 13;
 
 /// The coefficients of a record, and of a query's reference, that hold the tag.
 pub(super) const TAG: Range<usize> = MAX_BITS..MAX_BITS + TAG_LENGTH;
-
-/// Seeds the library's generators from the caller's.
-pub(super) struct RngSeeder<'a>(pub(super) &'a mut dyn CryptoRng);
-
-impl Seeder for RngSeeder<'_> {
-    fn seed(&mut self) -> Seed {
-        Seed(u128::from(self.0.next_u64()) << 64 | u128::from(self.0.next_u64()))
-    }
-
-    fn is_available() -> bool {
-        true
-    }
-}
 
 pub(super) fn zeros(length: usize) -> Secret {
     vec![0; length].into()

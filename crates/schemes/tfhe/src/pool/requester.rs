@@ -8,13 +8,11 @@ use zeroize::Zeroizing;
 
 use super::ciphertext::{Glwe, Lwe};
 use super::matching::{THRESHOLD, WEIGHT};
-use super::parameters::{
-    FINE_STEP, PROBE_BASE, PROBE_LEVELS, RngSeeder, STEP, TAG, TAG_LENGTH, zeros,
-};
+use super::parameters::{FINE_STEP, PROBE_BASE, PROBE_LEVELS, STEP, TAG, TAG_LENGTH, zeros};
 use super::sum::BASE;
 use super::wire::{self, Kind};
 use super::{Bit, Distance, EnrolmentKey, Error, MAX_BITS, Query, Result, Totals, at_most};
-use crate::lattice::{DEGREE, INTEGERS, Secret, binary_secret};
+use crate::lattice::{DEGREE, INTEGERS, Secret, binary_secret, seeder};
 
 /// A requester's decryption key and tag. Both are wiped when dropped.
 pub struct SecretKey {
@@ -125,7 +123,7 @@ impl SecretKey {
     fn encrypt(&self, message: &[u64], rng: &mut dyn CryptoRng) -> Glwe {
         let mut ciphertext = Glwe::zero();
         ciphertext.0[DEGREE..][..message.len()].copy_from_slice(message);
-        let seeds = &mut RngSeeder(rng);
+        let seeds = &mut seeder(rng);
         let generator =
             &mut EncryptionRandomGenerator::<DefaultRandomGenerator>::new(seeds.seed(), seeds);
         let (key, noise) = (self.ring_key(), INTEGERS.glwe_noise_distribution);

@@ -26,7 +26,7 @@ use bytemuck::{Zeroable, cast_slice, cast_slice_mut};
 use zeroize::Zeroizing;
 
 pub(super) use self::gadget::gadget_products;
-pub(super) use self::instructions::*;
+pub(crate) use self::instructions::*;
 use self::lanes::{Prime, Sum, nearest};
 pub(super) use self::ntt::Tables;
 use self::prefetch::Operands;

@@ -107,7 +107,7 @@ impl Tables {
         operands: Operands,
         finish: Finish<'_>,
     ) {
-        self.ifma().vectorize(inlined!(move || {
+        self.ifma().with_features(inlined!(move || {
             let blocks = span.len() / BLOCK;
             match blocks {
                 1 => {}

@@ -133,7 +133,7 @@ impl Tables {
     }
 
     fn ascend(&self, span: &mut [Words], node: usize, own_floor: Vector) {
-        self.ifma().vectorize(inlined!(move || {
+        self.ifma().with_features(inlined!(move || {
             let blocks = span.len() / BLOCK;
             if blocks > 8 {
                 self.ascend_parts(span, node, 2);

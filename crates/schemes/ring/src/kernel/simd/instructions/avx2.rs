@@ -10,12 +10,14 @@ use super::Simd;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Avx2(());
 
+features!(Avx2: "avx2", "fma");
+
 impl Avx2 {
     /// Adding an integer under 2^52 to this double puts that integer in its low 52 bits.
     const INTEGER: f64 = (1u64 << 52) as f64;
 
     pub(in crate::kernel) fn detect() -> Option<Self> {
-        (is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")).then_some(Self(()))
+        Self::is_present().then_some(Self(()))
     }
 }
 
@@ -26,12 +28,7 @@ impl Simd for Avx2 {
 
     #[inline(always)]
     fn vectorize<T>(self, work: impl FnOnce() -> T) -> T {
-        #[target_feature(enable = "avx2,fma")]
-        fn enabled<T>(work: impl FnOnce() -> T) -> T {
-            work()
-        }
-        // SAFETY: `self` proves the instructions present.
-        unsafe { enabled(work) }
+        self.with_features(work)
     }
 
     #[inline(always)]

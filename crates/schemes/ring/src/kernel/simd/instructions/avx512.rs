@@ -10,10 +10,11 @@ use super::{Avx2, Simd};
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Avx512(pub(in crate::kernel) Avx2);
 
+features!(Avx512: "avx512f", "avx512dq");
+
 impl Avx512 {
     pub(in crate::kernel) fn detect() -> Option<Self> {
-        let present = is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512dq");
-        Avx2::detect().filter(|_| present).map(Self)
+        Avx2::detect().filter(|_| Self::is_present()).map(Self)
     }
 
     /// Returns one vector with the first groups of `a` and `b`, and one with their second groups.
@@ -31,12 +32,7 @@ impl Simd for Avx512 {
 
     #[inline(always)]
     fn vectorize<T>(self, work: impl FnOnce() -> T) -> T {
-        #[target_feature(enable = "avx512f,avx512dq")]
-        fn enabled<T>(work: impl FnOnce() -> T) -> T {
-            work()
-        }
-        // SAFETY: `self` proves the instructions present.
-        unsafe { enabled(work) }
+        self.with_features(work)
     }
 
     #[inline(always)]

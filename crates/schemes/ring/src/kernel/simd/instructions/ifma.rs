@@ -8,28 +8,20 @@ use bytemuck::cast;
 use super::Avx512;
 
 /// A token whose existence proves that this processor has AVX-512 with IFMA, which multiplies
-/// the low 52 bits of two integers and ignores their other bits.
+/// the low 52 bits of two integers and ignores their other bits. It also has what the loops on
+/// bits need, as all such processors do but Cannon Lake.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Ifma {
     pub(in crate::kernel) avx512: Avx512,
     _detected: (),
 }
 
+features!(Ifma: "avx512f", "avx512dq", "avx512ifma", "avx512bw", "avx512vbmi", "avx512vpopcntdq");
+
 impl Ifma {
     pub(in crate::kernel) fn detect() -> Option<Self> {
-        let avx512 = Avx512::detect().filter(|_| is_x86_feature_detected!("avx512ifma"))?;
+        let avx512 = Avx512::detect().filter(|_| Self::is_present())?;
         Some(Self { avx512, _detected: () })
-    }
-
-    /// Does for these instructions what [`super::Simd::vectorize`] does.
-    #[inline(always)]
-    pub(in crate::kernel) fn vectorize<T>(self, work: impl FnOnce() -> T) -> T {
-        #[target_feature(enable = "avx512f,avx512dq,avx512ifma")]
-        fn enabled<T>(work: impl FnOnce() -> T) -> T {
-            work()
-        }
-        // SAFETY: `self` proves the instructions present.
-        unsafe { enabled(work) }
     }
 
     #[inline(always)]

@@ -6,6 +6,29 @@
 use bytemuck::Pod;
 use zeroize::Zeroize;
 
+/// Gives a token, from one list of its features, the means to find them and to compile for them.
+#[cfg(target_arch = "x86_64")]
+macro_rules! features {
+    ($token:ty: $($feature:tt),+) => {
+        impl $token {
+            fn is_present() -> bool {
+                $(is_x86_feature_detected!($feature))&&+
+            }
+
+            /// Does what [`Simd::vectorize`](super::Simd::vectorize) does.
+            #[inline(always)]
+            pub(crate) fn with_features<T>(self, work: impl FnOnce() -> T) -> T {
+                $(#[target_feature(enable = $feature)])+
+                fn enabled<T>(work: impl FnOnce() -> T) -> T {
+                    work()
+                }
+                // SAFETY: `self` proves the instructions present.
+                unsafe { enabled(work) }
+            }
+        }
+    };
+}
+
 /// A token whose existence proves that this processor has a set of SIMD instructions.
 ///
 /// A vector is made of *groups* of four lanes, which the last layers of a transform keep apart.
