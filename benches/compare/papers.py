@@ -79,7 +79,8 @@ PAPERS = {
     "Yakupoglu and Rohloff, Azure DC2s v2": (
         _prefhe,
         "`prefhe` is whole processes, to the nearest 10 ms, and `prefhe-aes` the arithmetic "
-        "alone. Both are CPU time, except for `prefhe`'s party. `prefhe-sgx` has not run on SGX.",
+        "alone. Both are CPU time, except for `prefhe`'s party, which also waits for the job's "
+        "keys. `prefhe-sgx` has not run on SGX.",
     ),
     "Nakashima et al., Xeon Silver 4114": (
         _mkbfv,

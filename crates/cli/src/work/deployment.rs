@@ -7,6 +7,7 @@ use std::time::Instant;
 use hushmath_job::Outputs;
 use hushmath_node::{Client, Home, Prepared, Trial};
 use hushmath_table::Table;
+use tokio::sync::SetOnce;
 use tokio::task::JoinSet;
 
 use super::console::Console;
@@ -64,34 +65,48 @@ async fn take_part(
     tables: impl Future<Output = Result<Vec<Option<Table>>>>,
 ) -> Result<Outcome> {
     let receiver = &job.plan().job().receivers()[0];
-    // The receiver joins first, since under some protocols the receiver makes the key that parties encrypt under.
     let home = Home::open(dir.join(receiver))?;
     let client = Client::new(home.clone(), Arc::clone(job)).await?.waiting();
+    // The receiver joins while the tables are read, which has the daemons make the job's keys.
+    let has_joined = Arc::new(SetOnce::new());
     let join = async {
         let (started, _bar) = (Instant::now(), Bar::doing(console, receiver, "joining"));
-        client.join().await.map(|_| started.elapsed())
+        client.join().await?;
+        let _ = has_joined.set(());
+        Ok(started.elapsed())
     };
-    let (tables, joining) = tokio::try_join!(biased; tables, join)?;
-    let mut tables = tables.into_iter();
-    let (mut running, mut finished) = (JoinSet::new(), Vec::new());
-    for (index, name) in job.plan().job().participants().enumerate() {
-        let table = tables.next().flatten();
-        if table.is_none() && !job.plan().job().receivers().iter().any(|receiver| receiver == name)
-        {
-            continue;
+    let contributions = async {
+        let mut tables = tables.await?.into_iter();
+        let (mut running, mut finished) = (JoinSet::new(), Vec::new());
+        for (index, name) in job.plan().job().participants().enumerate() {
+            let table = tables.next().flatten();
+            if table.is_none()
+                && !job.plan().job().receivers().iter().any(|receiver| receiver == name)
+            {
+                continue;
+            }
+            if running.len() == PARTICIPANTS_AT_ONCE {
+                finished.extend(
+                    running.join_next().await.transpose().map_err(Error::temporary)?.transpose()?,
+                );
+            }
+            let client = Client::new(home.open_sibling(&dir.join(name))?, Arc::clone(job)).await?;
+            // Under some protocols a party waits for the receiver, whose key it encrypts under.
+            let contribution = contribute(console.clone(), client.waiting(), table);
+            let own_join = (name == receiver).then(|| Arc::clone(&has_joined));
+            running.spawn(async move {
+                if let Some(has_joined) = own_join {
+                    has_joined.wait().await;
+                }
+                Ok::<_, Error>((index, contribution.await?))
+            });
         }
-        if running.len() == PARTICIPANTS_AT_ONCE {
-            finished.extend(
-                running.join_next().await.transpose().map_err(Error::temporary)?.transpose()?,
-            );
+        while let Some(next) = running.join_next().await {
+            finished.push(next.map_err(Error::temporary)??);
         }
-        let client = Client::new(home.open_sibling(&dir.join(name))?, Arc::clone(job)).await?;
-        let contribution = contribute(console.clone(), client, table);
-        running.spawn(async move { Ok::<_, Error>((index, contribution.await?)) });
-    }
-    while let Some(next) = running.join_next().await {
-        finished.push(next.map_err(Error::temporary)??);
-    }
+        Ok::<_, Error>(finished)
+    };
+    let (mut finished, joining) = tokio::try_join!(biased; contributions, join)?;
     finished.sort_by_key(|(index, _)| *index);
     let mut participants: Vec<Usage> = finished.into_iter().map(|(_, usage)| usage).collect();
 

@@ -36,7 +36,7 @@ pub(crate) struct Usage {
     pub name: String,
     /// The id of its process, if it is a daemon.
     pub process: u32,
-    /// A daemon's CPU time, or the time that a participant took to join and submit.
+    /// A daemon's CPU time, or the time that a participant took to join and submit, waits included.
     pub time: Duration,
     pub sent: u64,
     pub received: u64,
@@ -169,7 +169,7 @@ impl Deployment {
 
     pub(super) async fn stop(mut self) -> Vec<Usage> {
         self.daemons.iter_mut().for_each(|process| drop(process.child.stdin.take()));
-        let mut usages = Vec::new();
+        let (mut usages, mut children) = (Vec::new(), Vec::new());
         for Process { name, mut child, mut output } in self.daemons {
             let process = child.id().unwrap_or_default();
             let line = tokio::time::timeout(TIME_TO_STOP, output.next_line())
@@ -182,9 +182,13 @@ impl Deployment {
             let [time, sent, received] = [(); 3].map(|()| numbers.next().unwrap_or(0));
             usages.push(Usage { name, process, time: Duration::from_micros(time), sent, received });
             // By now the child has either stopped its daemon or stopped answering.
-            let _ = child.kill().await;
+            let _ = child.start_kill();
+            children.push(child);
         }
         remove(&self.dir.keep());
+        for mut child in children {
+            let _ = child.wait().await;
+        }
         usages
     }
 }

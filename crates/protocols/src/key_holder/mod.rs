@@ -16,8 +16,8 @@ pub(crate) use self::link::{DETOURS_AT_ONCE, Link};
 pub(crate) use self::protocol::{CommonSecret, KeyHolderProtocol, KeystreamDealer, policy};
 pub(crate) use self::quorum::{enrol, show_quorum};
 pub(crate) use self::server::{
-    accept_key, ask_blinding_factors, ask_keystream, ask_release, close, common_key, compare,
-    delete_reencryption_keys, evidence, stored_keys,
+    accept_key, ask_blinding_factors, ask_each, ask_keystream, ask_release, close, common_key,
+    compare, delete_reencryption_keys, evidence, stored_keys,
 };
 pub(crate) use self::service::add_service;
 pub(crate) use self::signed_key::{verified_common_key, without_signature};

@@ -7,7 +7,7 @@ use hushmath_member::hash::fingerprint;
 use hushmath_member::home::close_at;
 use hushmath_member::instance::PartyRows;
 use hushmath_member::life_cycle::objects::{KEYS, RECEIVER_KEY, REENCRYPTION};
-use hushmath_member::threads::wait;
+use hushmath_member::threads::{parallel_map, wait};
 use hushmath_member::transfer::{Incoming, RpcResult, response_of};
 use hushmath_member::{Error, Result};
 use hushmath_net::{Member, Peer, PublicKey, Role};
@@ -25,6 +25,8 @@ use super::protocol::protocol;
 use super::without_signature;
 use crate::classify::Classify;
 use crate::question;
+
+const CALLS_AT_ONCE: usize = 2;
 
 type Client = KeyHolderClient<Channel>;
 
@@ -82,6 +84,15 @@ pub(crate) fn delete_reencryption_keys(session: &Session) -> Result<()> {
         }
     }
     if found { session.delete_objects(REENCRYPTION) } else { Ok(()) }
+}
+
+/// Gives `ask(0)`, `ask(1)` and so on, of which a few at a time wait for the key holder together.
+pub(crate) fn ask_each<T: Send>(
+    count: usize,
+    ask: impl Fn(usize) -> Result<T> + Sync,
+) -> impl Iterator<Item = Result<T>> {
+    let group = move |start: usize| (start..count.min(start + CALLS_AT_ONCE)).collect();
+    (0..count).step_by(CALLS_AT_ONCE).flat_map(move |start| parallel_map(group(start), &ask))
 }
 
 /// Has the key holder re-encrypt the `records` of one batch of the result to a receiver. Gives an

@@ -15,7 +15,8 @@ use hushmath_daemon::driver::{ComputePermit, Uploads};
 use hushmath_member::Result;
 use hushmath_member::instance::PartyRows;
 use hushmath_member::transfer::Sink;
-use hushmath_store::Reader;
+use hushmath_store::TemporaryReader;
+use parking_lot::Mutex;
 
 use super::Prefhe;
 use super::estimate::Stage;
@@ -85,39 +86,51 @@ impl UploadStrategy for Masked {
         uploads: &'a Uploads<'_>,
         permit: &ComputePermit,
     ) -> Result<Box<Inputs<'a>>> {
-        let (keystreams, starts) =
-            permit.set_aside(|| fetch_keystreams(prefhe, session, row_counts, uploads))?;
+        let keystreams =
+            permit.set_aside(|| Keystreams::fetch(prefhe, session, row_counts, uploads))?;
         Ok(Box::new(move |party, index| {
             let upload = PartyRows { party, rows: row_counts[party] };
-            let keystream = keystreams.read((starts[party] + index) as usize)?;
+            let keystream = keystreams.read(party, index)?;
             prefhe.unmask(upload, index, &uploads.read(party, 1 + index)?, &keystream)
         }))
     }
 }
 
-/// Has the dealer encrypt every party's keystream, and gives the records with the index of each
-/// party's first. They are not made durable, since the dealer can encrypt them again.
-fn fetch_keystreams(
-    prefhe: &Prefhe,
-    session: &Session,
-    row_counts: &[u64],
-    uploads: &Uploads<'_>,
-) -> Result<(Reader, Vec<u64>)> {
-    let meter = prefhe.meter(session, row_counts, Stage::Keystreams);
-    let (mut records, mut starts, mut written) = (session.home.store.temporary()?, Vec::new(), 0);
-    for (party, &rows) in row_counts.iter().enumerate() {
-        starts.push(written);
-        if uploads.is_absent(party) {
-            continue;
-        }
-        let upload = PartyRows { party, rows };
-        let mut stream = key_holder::ask_keystream(session, upload, uploads.read(party, 0)?)?;
-        for _ in 0..prefhe.layout(upload).records(upload) {
-            records.append(&stream.next_record()?)?;
-            meter.advance(1)?;
-            written += 1;
-        }
-        stream.finish()?;
+/// Every party's encrypted keystream. They are not durable, since the dealer can encrypt them again.
+struct Keystreams {
+    records: TemporaryReader,
+    /// For each party, the indices of its records.
+    indices: Vec<Vec<usize>>,
+}
+
+impl Keystreams {
+    fn fetch(
+        prefhe: &Prefhe,
+        session: &Session,
+        row_counts: &[u64],
+        uploads: &Uploads<'_>,
+    ) -> Result<Self> {
+        let meter = prefhe.meter(session, row_counts, Stage::Keystreams);
+        let records = Mutex::new(session.home.store.temporary()?);
+        let fetch = |party| {
+            let mut indices = Vec::new();
+            if uploads.is_absent(party) {
+                return Ok(indices);
+            }
+            let upload = PartyRows { party, rows: row_counts[party] };
+            let mut stream = key_holder::ask_keystream(session, upload, uploads.read(party, 0)?)?;
+            for _ in 0..prefhe.layout(upload).records(upload) {
+                let record = stream.next_record()?;
+                indices.push(records.lock().append(&record)?);
+                meter.advance(1)?;
+            }
+            stream.finish().map(|()| indices)
+        };
+        let indices = key_holder::ask_each(row_counts.len(), fetch).collect::<Result<_>>()?;
+        Ok(Keystreams { records: records.into_inner().finish()?, indices })
     }
-    Ok((records.finish()?, starts))
+
+    fn read(&self, party: usize, index: u64) -> Result<Vec<u8>> {
+        Ok(self.records.read(self.indices[party][index as usize])?)
+    }
 }

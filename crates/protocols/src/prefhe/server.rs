@@ -119,17 +119,28 @@ impl SingleServer for Prefhe {
             })
         };
         let meter = self.meter(session, row_counts, Stage::Prepare);
-        for prime in 0..self.sizing.outputs.len() {
-            session.object_made_once(PREPARED, &prime.to_string(), |prepared| {
-                let detour = self.detour.as_ref();
-                let owner = detour.map_or(prime.to_string(), |_| EVERY_PRIME.to_owned());
-                let result = StoredResult::new(session.object(RESULT, &owner)?)?;
-                let key = |output| detour.map_or(output, |detour| detour.result_key(output, prime));
-                let read =
-                    |output, chunk| meter.advance(1).and_then(|()| result.read(key(output), chunk));
-                let mut store = |record: Vec<u8>| Ok(prepared.append(&record)?);
-                self.prepare_result(&common, prime, row_counts, &read, &ask, &mut store)
-            })?;
+        let prepare = |prime: usize| {
+            session
+                .object_made_once(PREPARED, &prime.to_string(), |prepared| {
+                    let detour = self.detour.as_ref();
+                    let owner = detour.map_or(prime.to_string(), |_| EVERY_PRIME.to_owned());
+                    let result = StoredResult::new(session.object(RESULT, &owner)?)?;
+                    let key =
+                        |output| detour.map_or(output, |detour| detour.result_key(output, prime));
+                    let read = |output, chunk| {
+                        meter.advance(1).and_then(|()| result.read(key(output), chunk))
+                    };
+                    let mut store = |record: Vec<u8>| Ok(prepared.append(&record)?);
+                    self.prepare_result(&common, prime, row_counts, &read, &ask, &mut store)
+                })
+                .map(drop)
+        };
+        let mut primes = 0..self.sizing.outputs.len();
+        // With guards each prime waits for the key holder, and the permit is set aside for one only.
+        if self.is_reply_short(row_counts) && !self.is_guarded() {
+            primes.into_par_iter().try_for_each(prepare)?;
+        } else {
+            primes.try_for_each(prepare)?;
         }
         // The unprepared result has no masks, so it holds each term of a sum.
         session.delete_objects(RESULT)
@@ -154,18 +165,37 @@ impl SingleServer for Prefhe {
             key_holder::ask_release(session, receiver, question, records)
         };
         let meter = self.meter(session, row_counts, Stage::Release);
-        for prime in 0..self.sizing.outputs.len() {
+        let release = |prime: usize, sink: &mut dyn FnMut(OutputCiphertext) -> Result<()>| {
             let prepared = session.object(PREPARED, &prime.to_string())?;
             let read = |index| meter.advance(1).and_then(|()| Ok(prepared.read(index)?));
-            let mut store =
-                |ciphertext: OutputCiphertext| Ok(reply.append(&ciphertext.encode_to_vec())?);
-            self.release_result(prime, row_counts, &read, &ask, &mut store)?;
+            self.release_result(prime, row_counts, &read, &ask, sink)
+        };
+        let mut store =
+            |ciphertext: OutputCiphertext| Ok(reply.append(&ciphertext.encode_to_vec())?);
+        let primes = self.sizing.outputs.len();
+        if !self.is_reply_short(row_counts) {
+            return (0..primes).try_for_each(|prime| release(prime, &mut store));
         }
-        Ok(())
+        let gather = |prime| {
+            let mut made = Vec::new();
+            release(prime, &mut |ciphertext| {
+                made.push(ciphertext);
+                Ok(())
+            })?;
+            Ok(made)
+        };
+        key_holder::ask_each(primes, gather)
+            .try_for_each(|made| made?.into_iter().try_for_each(&mut store))
     }
 }
 
 impl Prefhe {
+    /// Whether all of a reply fits the memory of one batch. Then its primes are worked on together,
+    /// since each has too few ciphertexts to keep the cores busy.
+    fn is_reply_short(&self, row_counts: &[u64]) -> bool {
+        self.reply_records(row_counts) <= self.batch_size() as u64
+    }
+
     /// Stores what [`Prefhe::compute`] gives under each prime, unless an earlier attempt has.
     fn compute_once(
         &self,
@@ -175,8 +205,9 @@ impl Prefhe {
         permit: &ComputePermit,
     ) -> Result<()> {
         let kind = if self.detour.is_some() { CUT } else { RESULT };
-        let primes = 0..self.sizing.outputs.len();
-        if primes.clone().all(|prime| session.object(kind, &prime.to_string()).is_ok()) {
+        let is_missing = |prime: &usize| session.object(kind, &prime.to_string()).is_err();
+        let primes: Vec<usize> = (0..self.sizing.outputs.len()).filter(is_missing).collect();
+        if primes.is_empty() {
             return Ok(());
         }
         let absent = self.encrypt_absent(session, uploads)?;

@@ -226,7 +226,8 @@ fn answer_within<T>(time: Duration, call: impl Future<Output = Result<T, Status>
 /// Tells the enclave's own refusals, which have no source, from failures of the link to it.
 fn failed(status: Status) -> Error {
     if status.code() == Code::Unimplemented {
-        // The job's secret is sealed to this image, so no other could finish the job.
+        // A job that version 0.1 opened has its secret sealed to that image, so no other could
+        // finish it.
         return Error::ended(
             "the enclave's image is of a release that can give a result only by handing out the \
              job's secret key; build a new image with `make enclave`",

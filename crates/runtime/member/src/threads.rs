@@ -40,20 +40,46 @@ pub fn parallel_map<T: Send, U: Send>(
     })
 }
 
-/// Splits `0..count` into ranges that are each long enough to keep every thread busy.
-pub fn batches(count: u64) -> impl Iterator<Item = std::ops::Range<u64>> {
-    let step = 4 * rayon::current_num_threads();
-    (0..count).step_by(step).map(move |start| start..count.min(start + step as u64))
-}
-
-/// Makes `count` items in parallel, a batch at a time, and hands them to `take` in order.
+/// Makes `count` items in parallel, a batch at a time, and hands them to `take` in order. The next
+/// batch is made while one is taken.
 pub fn in_batches<T: Send>(
     count: u64,
     make: impl Fn(u64) -> Result<T> + Sync,
     mut take: impl FnMut(T) -> Result<()>,
 ) -> Result<()> {
-    batches(count).try_for_each(|batch| {
-        let made: Vec<T> = batch.into_par_iter().map(&make).collect::<Result<_>>()?;
-        made.into_iter().try_for_each(&mut take)
-    })
+    let step = 2 * rayon::current_num_threads();
+    let mut made = Vec::new();
+    for start in (0..count).step_by(step) {
+        let (batch, mut next) = (start..count.min(start + step as u64), Ok(Vec::new()));
+        rayon::in_place_scope(|scope| {
+            scope.spawn(|_| next = batch.into_par_iter().map(&make).collect());
+            made.into_iter().try_for_each(&mut take)
+        })?;
+        made = next?;
+    }
+    made.into_iter().try_for_each(take)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn batches_come_whole_and_in_order_and_stop_at_a_failure() {
+        let run = |count, unmade, refused| {
+            let fail_at =
+                |index, bad| if index == bad { Err(Error::invalid(index)) } else { Ok(index) };
+            let mut taken = Vec::new();
+            let take = |index| fail_at(index, refused).map(|index| taken.push(index));
+            let outcome = in_batches(count, |index| fail_at(index, unmade), take);
+            assert!(taken.iter().copied().eq(0..taken.len() as u64));
+            outcome.map(|()| taken.len() as u64).map_err(|error| error.to_string())
+        };
+        for count in [0, 1, 8, 1001] {
+            assert_eq!(run(count, count, count), Ok(count));
+        }
+        assert_eq!(run(1001, 1000, 1001), Err("1000".into()));
+        assert_eq!(run(1001, 1001, 1000), Err("1000".into()));
+        assert_eq!(run(1001, 6, 1001), Err("6".into()));
+    }
 }

@@ -6,11 +6,15 @@ use std::path::Path;
 use hushmath_net::{Address, Attestation, Identity, Member, Network, Role};
 use hushmath_store::write_private;
 use hushmath_text::{printable, shown};
+use rayon::ThreadPoolBuilder;
+use rayon::prelude::*;
 
 use crate::daemons::DaemonSpec;
 use crate::error::listed;
 use crate::home::NETWORK_FILE;
 use crate::{Error, Home, Result};
+
+const HOMES_AT_ONCE: usize = 8;
 
 /// Makes a ready home `dir/<name>` for each participant and daemon, and gives the members.
 ///
@@ -68,14 +72,20 @@ pub fn create_homes(
     // is written.
     Network::new(members.clone())?;
 
-    for member in &mut members {
-        member.key = Home::create(dir.join(&member.name))?;
-    }
-    let network = Network::new(members.clone())?.to_toml();
-    for member in &members {
-        write_private(dir.join(&member.name).join(NETWORK_FILE), network.as_bytes())?;
-    }
-    Ok(members)
+    // Making a home is mostly waiting for the disk, so this takes none of the threads that compute.
+    let threads = ThreadPoolBuilder::new().num_threads(members.len().min(HOMES_AT_ONCE)).build();
+    let threads =
+        threads.map_err(|error| Error::temporary(format!("cannot start threads: {error}")))?;
+    threads.install(|| {
+        members.par_iter_mut().try_for_each(|member| {
+            Home::create(dir.join(&member.name)).map(|key| member.key = key)
+        })?;
+        let network = Network::new(members.clone())?.to_toml();
+        members.par_iter().try_for_each(|member| {
+            write_private(dir.join(&member.name).join(NETWORK_FILE), network.as_bytes())
+        })?;
+        Ok(members)
+    })
 }
 
 fn free_port(listeners: &mut Vec<TcpListener>) -> Result<Address> {

@@ -120,8 +120,8 @@ impl BackupWriter<'_> {
         loop {
             chunk.clear();
             match contents.by_ref().take(CHUNK_BYTES).read_to_end(&mut chunk) {
-                Ok(1..) => self.out.append(&chunk).at(self.to)?,
-                last => return self.out.append(&[]).at(self.to).map(|()| last.map(drop)),
+                Ok(1..) => self.out.append(&chunk).map(drop).at(self.to)?,
+                last => return self.out.append(&[]).at(self.to).map(|_| last.map(drop)),
             }
         }
     }

@@ -17,16 +17,17 @@ impl Store {
         self.database.write(|tx| put(tx, job, kind, owner, value))
     }
 
-    /// Like [`Store::put_once`], but gives `None` and does nothing if the job has ended. No process
-    /// can end it in between.
+    /// Like [`Store::put_once`] for several owners in one commit, but gives `None` and does nothing
+    /// if the job has ended. No process can end it in between.
     pub fn put_while_live(
         &self,
         job: &JobId,
         kind: &str,
-        owner: &str,
-        value: &[u8],
-    ) -> Result<Option<Vec<u8>>> {
-        self.while_live(job, |tx| put(tx, job, kind, owner, value))
+        values: &[(&str, &[u8])],
+    ) -> Result<Option<Vec<Vec<u8>>>> {
+        self.while_live(job, |tx| {
+            values.iter().map(|(owner, value)| put(tx, job, kind, owner, value)).collect()
+        })
     }
 
     /// Makes all of these changes or none. It makes none, and gives false, if the job has ended.

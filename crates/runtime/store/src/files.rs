@@ -19,12 +19,13 @@ pub fn write_private(path: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
 /// Like [`write_private`], but takes the place of a file that is there.
 pub fn replace_private(path: impl AsRef<Path>, bytes: &[u8]) -> Result<()> {
     let path = path.as_ref();
-    publish_over(temp_file_with(path, bytes)?, path)
+    let temp_file = temp_file_with(path, bytes)?;
+    temp_file.as_file().sync_all().at(path)?;
+    publish_over(temp_file, path)
 }
 
-/// Durably renames a temporary file to `path`, replacing any file that is there.
+/// Durably renames a synced temporary file to `path`, replacing any file that is there.
 pub(crate) fn publish_over(temp_file: NamedTempFile, path: &Path) -> Result<()> {
-    temp_file.as_file().sync_all().at(path)?;
     temp_file.persist(path).map_err(|failed| failed.error).at(path)?;
     sync_dir(parent(path))
 }
@@ -35,8 +36,9 @@ fn temp_file_with(path: &Path, bytes: &[u8]) -> Result<NamedTempFile> {
     file.as_file_mut().write_all(bytes).at(path).map(|()| file)
 }
 
-/// Like [`publish`], but fails if `path` exists.
+/// Syncs a temporary file and [publishes](publish) it, but fails if `path` exists.
 pub(crate) fn publish_new(temp_file: NamedTempFile, path: &Path) -> Result<()> {
+    temp_file.as_file().sync_all().at(path)?;
     if publish(temp_file, path)? { Ok(()) } else { Err(Error::Exists { path: path.to_owned() }) }
 }
 
@@ -48,9 +50,8 @@ pub(crate) fn temp_file(dir: &Path) -> Result<NamedTempFile> {
     Ok(file)
 }
 
-/// Durably renames a temporary file to `path`, or returns false if `path` exists.
+/// Durably renames a synced temporary file to `path`, or returns false if `path` exists.
 pub(crate) fn publish(temp_file: NamedTempFile, path: &Path) -> Result<bool> {
-    temp_file.as_file().sync_all().at(path)?;
     let placed = match temp_file.persist_noclobber(path) {
         Ok(_) => true,
         Err(failed) if failed.error.kind() == ErrorKind::AlreadyExists => false,
@@ -126,6 +127,12 @@ pub(crate) fn remove_where(dir: &Path, should_delete: &impl Fn(&Path) -> bool) -
         Err(error) if has_changed && error.kind() != ErrorKind::NotFound => sync_dir(dir),
         Err(_) => Ok(()),
     }
+}
+
+/// Closes deleted files on another thread, if one can be had. A file's blocks are freed at its last
+/// close, which is slow for a long file.
+pub(crate) fn close_in_background(files: impl Send + 'static) {
+    let _ = std::thread::Builder::new().spawn(move || drop(files));
 }
 
 /// The files in `dir` and its folders. What vanishes meanwhile is left out.

@@ -11,6 +11,7 @@ use crate::checksum::{Checksum, checksum};
 use crate::error::WithPath;
 use crate::jobs::refuse_purged;
 use crate::records::{Encoder, Reader};
+use crate::reserve::Reserve;
 use crate::writeback::Writeback;
 use crate::{Error, JobId, ObjectName, Result, Store, files};
 
@@ -26,6 +27,7 @@ pub struct Writer {
     /// This is `None` after a failed write, which may have left half a record. It is unbuffered,
     /// since a buffer would keep copies of secret records.
     encoder: Option<Encoder<NamedTempFile>>,
+    reserve: Reserve,
     writeback: Writeback,
 }
 
@@ -37,7 +39,14 @@ impl Store {
         let encoder = Encoder::new(temp_file, name_hash(job, kind, owner)).at(&path)?;
         let (encoder, writeback) = (Some(encoder), Writeback::default());
         let name = ObjectName::new(job, kind, owner);
-        Ok(Writer { store: self.clone(), name, path, encoder, writeback })
+        Ok(Writer {
+            store: self.clone(),
+            name,
+            path,
+            encoder,
+            reserve: Reserve::default(),
+            writeback,
+        })
     }
 
     /// Opens a committed object.
@@ -108,8 +117,7 @@ impl Store {
         Ok(())
     }
 
-    /// Deletes some of a job's objects. A file's blocks are freed at its last close, which is slow
-    /// for a long file, so some are kept open, and closed in the background.
+    /// Deletes some of a job's objects. Some files are kept open, to be closed in the background.
     fn delete_where(&self, job: &JobId, should_delete: impl Fn(&Path) -> bool) -> Result<()> {
         let dir = self.job_dir(job);
         let paths = files::list_recursively(&dir).unwrap_or_default();
@@ -129,8 +137,7 @@ impl Store {
             return unlist();
         }
         if !open.is_empty() {
-            // Without a spare thread, they are closed here.
-            let _ = std::thread::Builder::new().spawn(move || drop(open));
+            files::close_in_background(open);
         }
         deleted
     }
@@ -141,6 +148,7 @@ impl Writer {
     pub fn append(&mut self, record: &[u8]) -> Result<()> {
         let mut encoder = self.take_encoder()?;
         encoder.append(record).at(&self.path)?;
+        self.reserve.written(encoder.out().as_file(), record.len());
         self.writeback.written(encoder.out().as_file(), record.len()).at(&self.path)?;
         self.encoder = Some(encoder);
         Ok(())
@@ -159,6 +167,7 @@ impl Writer {
 
     fn finish<T>(mut self, publish: fn(NamedTempFile, &Path) -> Result<T>) -> Result<T> {
         let temp_file = self.take_encoder()?.finish().at(&self.path)?;
+        self.reserve.release(temp_file.as_file()).at(&self.path)?;
         // The long sync comes first, so that it does not hold up the database.
         self.writeback.wait().and_then(|()| temp_file.as_file().sync_all()).at(&self.path)?;
         // The write lock orders this against deletions and purges, in every process.

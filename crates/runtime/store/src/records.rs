@@ -116,10 +116,12 @@ impl<W: Write> Encoder<W> {
         Ok(Self { out, name, position: HEADER_BYTES, ends: Vec::new() })
     }
 
-    pub(crate) fn append(&mut self, record: &[u8]) -> io::Result<()> {
-        self.section(Section::Record(self.ends.len()), record)?;
+    /// Adds a record, and gives its index.
+    pub(crate) fn append(&mut self, record: &[u8]) -> io::Result<usize> {
+        let index = self.ends.len();
+        self.section(Section::Record(index), record)?;
         self.ends.push(self.position);
-        Ok(())
+        Ok(index)
     }
 
     pub(crate) fn out(&self) -> &W {

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use crate::checksum::{Checksum, checksum};
 use crate::error::WithPath;
 use crate::records::{Encoder, Reader};
-use crate::{Result, Store};
+use crate::{Result, Store, files};
 
 /// Writes records to a file that has no name and is never synced. It goes with its last handle.
 #[derive(Debug)]
@@ -14,6 +14,17 @@ pub struct TemporaryWriter {
     encoder: Encoder<File>,
     folder: PathBuf,
 }
+
+/// Reads the records of a [`TemporaryWriter`].
+#[derive(Debug)]
+pub struct TemporaryReader {
+    reader: Reader,
+    /// This is dropped after the reader.
+    _last_handle: ClosedInBackground,
+}
+
+#[derive(Debug)]
+struct ClosedInBackground(Option<File>);
 
 impl Store {
     /// Starts writing temporary records, on the disk of this store.
@@ -25,14 +36,30 @@ impl Store {
 }
 
 impl TemporaryWriter {
-    /// Adds a record.
-    pub fn append(&mut self, record: &[u8]) -> Result<()> {
+    /// Adds a record, and gives its index.
+    pub fn append(&mut self, record: &[u8]) -> Result<usize> {
         self.encoder.append(record).at(&self.folder)
     }
 
     /// Ends the writing, and gives a reader that checks each record as an object's does.
-    pub fn finish(self) -> Result<Reader> {
-        Reader::open(self.encoder.finish().at(&self.folder)?, self.folder, name_hash())
+    pub fn finish(self) -> Result<TemporaryReader> {
+        let file = self.encoder.finish().at(&self.folder)?;
+        let last_handle = file.try_clone().ok();
+        let reader = Reader::open(file, self.folder, name_hash())?;
+        Ok(TemporaryReader { reader, _last_handle: ClosedInBackground(last_handle) })
+    }
+}
+
+impl TemporaryReader {
+    /// Reads and verifies one record.
+    pub fn read(&self, index: usize) -> Result<Vec<u8>> {
+        self.reader.read(index)
+    }
+}
+
+impl Drop for ClosedInBackground {
+    fn drop(&mut self) {
+        files::close_in_background(self.0.take());
     }
 }
 
@@ -49,9 +76,11 @@ mod tests {
         let home = tempfile::tempdir().unwrap();
         let store = Store::open(&home).unwrap();
         let mut writer = store.temporary().unwrap();
-        [&b"one"[..], b"", b"three"].iter().for_each(|record| writer.append(record).unwrap());
+        let indices = [&b"one"[..], b"", b"three"].map(|record| writer.append(record).unwrap());
+        assert_eq!(indices, [0, 1, 2]);
         let reader = writer.finish().unwrap();
-        assert_eq!((reader.len(), reader.read(2).unwrap()), (3, b"three".to_vec()));
+        assert_eq!(reader.read(2).unwrap(), b"three");
+        assert!(reader.read(3).is_err());
         assert_eq!(store.temp_dir().read_dir().unwrap().count(), 0);
     }
 }

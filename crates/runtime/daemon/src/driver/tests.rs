@@ -193,3 +193,26 @@ async fn an_evaluated_job_is_prepared_without_queueing_again() {
     let stages = tokio::time::timeout(std::time::Duration::from_secs(60), job.drive()).await;
     assert_eq!(stages.unwrap(), ["evaluate", "prepare"]);
 }
+
+#[tokio::test]
+async fn a_failure_that_a_change_has_overtaken_is_no_stall() {
+    let (began, mut runs) = tokio::sync::mpsc::unbounded_channel();
+    let (resume, resumed) = std::sync::mpsc::channel();
+    let resumed = Mutex::new(resumed);
+    let job = Fixture::new(move |session| {
+        began.send(session.last_error()).unwrap();
+        resumed.lock().recv().unwrap();
+        Err(Error::temporary("a fault"))
+    });
+    advance(&job.session);
+    assert_eq!(runs.recv().await, Some(None));
+    advance_afresh(&job.session);
+    resume.send(()).unwrap();
+    assert_eq!(runs.recv().await, Some(None));
+
+    // With no change in between, the failure stands.
+    advance(&job.session);
+    resume.send(()).unwrap();
+    assert_eq!(runs.recv().await, Some(Some("a fault".into())));
+    resume.send(()).unwrap();
+}

@@ -191,11 +191,7 @@ impl Session {
     pub fn report_progress(&self, done: u64, total: u64) -> Result<()> {
         let percent = percent(done, total);
         if self.percent_computed.fetch_max(percent, Ordering::Relaxed) < percent {
-            let mut told = self.progress_told.lock();
-            if told.is_none_or(|told| told.elapsed() >= PROGRESS_INTERVAL) {
-                *told = Some(Instant::now());
-                self.notify_change();
-            }
+            self.notify_progress();
         }
         self.check_wanted()
     }
@@ -204,9 +200,18 @@ impl Session {
     pub fn report_placing(&self, party: usize, done: u64, total: u64) -> Result<()> {
         let now = (party, percent(done, total));
         if std::mem::replace(&mut *self.placing.lock(), now) != now {
-            self.notify_change();
+            self.notify_progress();
         }
         self.check_wanted()
+    }
+
+    /// Wakes those who wait, unless progress has only just done so.
+    fn notify_progress(&self) {
+        let mut told = self.progress_told.lock();
+        if told.is_none_or(|told| told.elapsed() >= PROGRESS_INTERVAL) {
+            *told = Some(Instant::now());
+            self.notify_change();
+        }
     }
 
     /// Fails if the job has ended or the daemon stops, so that there is no point in going on.

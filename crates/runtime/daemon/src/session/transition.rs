@@ -26,21 +26,24 @@ impl Transition<'_> {
 
     /// Records a fact, unless it is recorded already, and returns the value that is stored.
     pub fn record(&self, fact: Fact, owner: &str, value: &[u8]) -> Result<Vec<u8>> {
-        let store = &self.session.home.store;
-        let job = &self.session.roster.id;
-        let kind = fact.stored_name();
         self.session.is_live()?;
-        if let Some(recorded) = self.session.stored().fact(fact, owner)? {
+        match self.session.stored().fact(fact, owner)? {
+            Some(recorded) => Ok(recorded),
+            None => Ok(self.put(fact, &[(owner, value)])?.concat()),
+        }
+    }
+
+    /// Stores facts that have no value yet, and returns the values that are stored.
+    fn put(&self, fact: Fact, values: &[(&str, &[u8])]) -> Result<Vec<Vec<u8>>> {
+        let (store, job) = (&self.session.home.store, &self.session.roster.id);
+        let kind = fact.stored_name();
+        // The operator can end a job from another process, so the store checks again.
+        if let Some(recorded) = store.put_while_live(job, kind, values)? {
             return Ok(recorded);
         }
-        // The operator can end a job from another process, so the store checks again. A job that is
-        // done still takes facts.
-        match store.put_while_live(job, kind, owner, value)? {
-            Some(recorded) => Ok(recorded),
-            None => {
-                self.session.is_live().and_then(|_| Ok(store.put_once(job, kind, owner, value)?))
-            }
-        }
+        // A job that is done still takes facts.
+        self.session.is_live()?;
+        values.iter().map(|(owner, value)| Ok(store.put_once(job, kind, owner, value)?)).collect()
     }
 
     /// Adds an event to the job's log, and in the same commit sets the facts that it changes, or
@@ -62,12 +65,16 @@ impl Transition<'_> {
     /// Records a hash of each request that the daemon is about to answer, under the request's name.
     /// It returns false if a different request was answered under one of those names.
     pub fn record_answered(&self, fact: Fact, digests: &[(String, [u8; 32])]) -> Result<bool> {
+        self.session.is_live()?;
+        let mut new = Vec::new();
         for (name, digest) in digests {
-            if self.record(fact, name, digest)? != digest {
-                return Ok(false);
+            match self.session.stored().fact(fact, name)? {
+                Some(recorded) if recorded != digest => return Ok(false),
+                Some(_) => {}
+                None => new.push((name.as_str(), &digest[..])),
             }
         }
-        Ok(true)
+        Ok(new.is_empty() || self.put(fact, &new)?.iter().eq(new.iter().map(|(_, digest)| digest)))
     }
 
     /// Records that the job has passed a milestone.

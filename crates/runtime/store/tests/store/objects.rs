@@ -29,6 +29,16 @@ fn records_are_read_in_any_order_from_many_threads() {
 }
 
 #[test]
+fn a_long_object_keeps_none_of_the_room_that_was_reserved_for_it() {
+    let (_home, store) = fresh();
+    let records: Vec<_> = (0..7).map(|byte| vec![byte; 3 << 20]).collect();
+    let slices: Vec<_> = records.iter().map(Vec::as_slice).collect();
+    assert!(put_object(&store, &JOB, "input", "acme", &slices));
+    assert!(read_all(&store, "acme").unwrap() == records);
+    assert_eq!(store.object_bytes(&JOB).unwrap() >> 10, 21 << 10);
+}
+
+#[test]
 fn a_dropped_writer_leaves_nothing() {
     let (home, store) = fresh();
     let mut writer = store.create(&JOB, "input", "acme").unwrap();
