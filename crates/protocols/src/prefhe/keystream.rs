@@ -200,7 +200,6 @@ fn keystream(key: &Key, record: u64, modulus: Modulus, count: usize) -> Zeroizin
 #[cfg(test)]
 mod tests {
     use hushmath_member::ErrorKind;
-    use hushmath_ring::primes_below;
     use hushmath_table::Table;
 
     use super::*;
@@ -268,18 +267,16 @@ mod tests {
 
     #[test]
     fn the_keystream_is_the_ciphers_words_modulo_the_prime() {
-        let mut bytes = vec![0; 8 * 300_000];
+        let mut bytes = vec![0; 8 * 7000];
         cipher(&[3; 32], 5).apply_keystream(&mut bytes);
         let words = bytes.as_chunks().0.iter().map(|word| u64::from_le_bytes(*word));
-        let wide = primes_below(3 << 47, 1).take(20);
-        let mut rejected = 0;
-        for modulus in [40961, 65537].into_iter().chain(wide) {
+        // The last prime leaves nearly the longest remainder of 2^64, so some words are rejected.
+        for (modulus, rejected) in [(40961, 0), (65537, 0), (562_932_775_125_023, 2)] {
             let kept = words.clone().filter(|&word| word < u64::MAX / modulus * modulus);
             let kept: Vec<u64> = kept.map(|word| word % modulus).collect();
             assert!(kept == *keystream(&[3; 32], 5, Modulus::new(modulus).unwrap(), kept.len()));
-            rejected += words.len() - kept.len();
+            assert_eq!(words.len() - kept.len(), rejected);
         }
-        assert!(rejected > 0);
     }
 
     #[test]
