@@ -7,6 +7,7 @@
 
 mod daemon;
 pub mod driver;
+mod locks;
 mod memory;
 mod options;
 mod per_member;
@@ -15,6 +16,8 @@ mod registry;
 mod reloads;
 mod service;
 mod session;
+#[cfg(test)]
+mod testing;
 
 pub use self::daemon::Daemon;
 pub use self::options::Options;

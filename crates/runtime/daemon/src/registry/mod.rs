@@ -6,7 +6,10 @@ mod limits;
 mod metrics;
 mod namesakes;
 mod queries;
+mod sessions;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::atomic::AtomicU64;
@@ -17,10 +20,9 @@ use hushmath_job::Job;
 use hushmath_member::life_cycle::is_coordinator;
 use hushmath_member::roster::{self, Roster};
 use hushmath_member::stored::decode;
-use hushmath_member::{Error, ErrorKind, Home, PreparedJob, Result};
+use hushmath_member::{Error, ErrorKind, Home, Result};
 use hushmath_net::{Member, Network, PublicKey, Role, Traffic};
 use hushmath_proto::Definition;
-use hushmath_proto::ending::Kind;
 use hushmath_store::{JobId, NewJob, Opened};
 use hushmath_text::Setting;
 use parking_lot::{Mutex, RwLock};
@@ -31,6 +33,7 @@ use self::housekeeping::Statistics;
 use self::limits::record_bytes;
 use self::namesakes::Invitation;
 pub use self::table::ProtocolTable;
+use crate::locks::Locks;
 use crate::session::{check_coordinator, not_allowed};
 use crate::{Options, Session};
 
@@ -48,6 +51,9 @@ pub struct Registry {
     /// The sessions that were used lately, and when, so that a series of calls plans a job only
     /// once.
     recent: Mutex<HashMap<JobId, (Arc<Session>, Instant)>>,
+    /// A job's lock is held while it is planned. That can take seconds, and much memory, so callers
+    /// who come together wait for one plan.
+    planning: Locks<JobId>,
     /// This is held from checking the limits until a job is open.
     opening: Mutex<()>,
     /// At a player, the jobs that others ask about, by the hash of the job's name and who asks.
@@ -110,6 +116,7 @@ impl Registry {
             held: RwLock::default(),
             sessions: Mutex::default(),
             recent: Mutex::default(),
+            planning: Locks::default(),
             opening: Mutex::default(),
             invitations: Mutex::default(),
             statistics: Mutex::default(),
@@ -158,9 +165,11 @@ impl Registry {
         role: Role,
     ) -> Result<Arc<Session>> {
         let id = roster::id_of(theirs);
-        if !self.held.read().contains_key(&id) && self.home.store.job(&id)?.is_none() {
-            self.open_new(theirs, &id, caller, role)?;
-        }
+        self.planning.with(id, || {
+            let is_known =
+                self.held.read().contains_key(&id) || self.home.store.job(&id)?.is_some();
+            if is_known { Ok(()) } else { self.open_new(theirs, &id, caller, role) }
+        })?;
         let session = self.find(&id, caller, role)?;
         if session.roster.plan_digest != theirs.plan_digest {
             return Err(plans_differ());
@@ -267,9 +276,6 @@ impl Registry {
             .or_else(|error| check_name().and(Err(error)))?;
 
         let _guard = self.opening.lock();
-        if self.held.read().contains_key(id) {
-            return Ok(());
-        }
         let earlier = check_name()?;
         let invited = roster::invited(job.plan().job()).len();
         self.check_room(opener, id, &needs, record_bytes(theirs, invited))?;
@@ -320,43 +326,6 @@ impl Registry {
             ))
             .with_remedy("check its entry in network.toml")
         })
-    }
-
-    /// A job's session, which is rebuilt from the store if none is in use.
-    fn session(&self, id: &JobId) -> Result<Arc<Session>> {
-        let in_use = self.sessions.lock().get(id).and_then(Weak::upgrade);
-        if let Some(session) = in_use {
-            self.recent.lock().insert(*id, (Arc::clone(&session), Instant::now()));
-            return Ok(session);
-        }
-        let stored = self.home.store.job(id)?.ok_or_else(Error::unknown_job)?;
-        let definition: Definition = decode(&stored.definition.ok_or_else(Error::purged)?)?;
-        // The job had a plan when it was opened, so if it is invalid now, the planner has changed.
-        let job = self.protocols.prepare(Job::from_canonical(&definition.job)?).map_err(|error| {
-            if error.kind() == ErrorKind::Invalid { Error::plan_changed() } else { error }
-        });
-        let job = job.map(|job| job.as_opened(&definition.plan_digest));
-        let resumed = job.and_then(|job| Ok((Roster::pinned(&job, &definition)?, job)));
-        if let Some(cause) = resumed.as_ref().err().and_then(Error::cause_of_ending) {
-            self.home.end_job(id, Kind::Aborted, cause)?;
-        }
-        let (roster, job) = resumed?;
-        self.remember(job, roster, stored.expires_at)
-    }
-
-    /// Makes a session for a job, unless another thread has just done so.
-    fn remember(&self, job: PreparedJob, roster: Roster, expires_at: u64) -> Result<Arc<Session>> {
-        let id = roster.id;
-        let home = self.home_in(&roster)?;
-        let mut sessions = self.sessions.lock();
-        let session = sessions.get(&id).and_then(Weak::upgrade);
-        let session = session.unwrap_or_else(|| {
-            Arc::new(Session::new(home, job, roster, expires_at, self.traffic.clone()))
-        });
-        sessions.insert(id, Arc::downgrade(&session));
-        drop(sessions);
-        self.recent.lock().insert(id, (Arc::clone(&session), Instant::now()));
-        Ok(session)
     }
 
     /// Adds a stored job to those in memory, unless it is purged.

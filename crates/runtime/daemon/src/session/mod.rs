@@ -3,7 +3,7 @@
 mod members;
 mod transition;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
@@ -25,6 +25,7 @@ use tokio::sync::watch;
 pub(crate) use self::members::{check_coordinator, not_allowed};
 pub use self::transition::Transition;
 use crate::PerMemberLimit;
+use crate::locks::Locks;
 
 /// How many uploads one party may have in progress. A broken link leaves one behind for a while.
 const UPLOADS_AT_ONCE: usize = 4;
@@ -54,7 +55,7 @@ pub struct Session {
     pub(crate) applied_changes: Mutex<u64>,
     /// A lock for each object that is being made, by kind and owner, since making one can take
     /// long.
-    making: Mutex<HashMap<String, Arc<Mutex<()>>>>,
+    making: Locks<String>,
     /// This limits the uploads in progress, since each can fill the disk that was planned for it.
     pub(crate) uploading: PerMemberLimit,
     /// Why the job cannot go on, keyed by the task or the peer that has failed.
@@ -86,7 +87,7 @@ impl Session {
             driver: tokio::sync::Mutex::default(),
             queued: AtomicBool::default(),
             applied_changes: Mutex::default(),
-            making: Mutex::default(),
+            making: Locks::default(),
             uploading: PerMemberLimit::new(UPLOADS_AT_ONCE),
             last_errors: Mutex::default(),
             percent_computed: AtomicU32::default(),
@@ -290,10 +291,9 @@ impl Session {
         owner: &str,
         write: impl FnOnce(&mut Writer) -> Result<()>,
     ) -> Result<Reader> {
-        let making = Arc::clone(self.making.lock().entry(format!("{kind} {owner}")).or_default());
-        let _guard = making.lock();
-        stored::object_made_once(&self.home.store, &self.roster.id, kind, owner, write, |writer| {
-            self.change(|transition| transition.commit(writer))
+        let commit = |writer| self.change(|transition| transition.commit(writer));
+        self.making.with(format!("{kind} {owner}"), || {
+            stored::object_made_once(&self.home.store, &self.roster.id, kind, owner, write, commit)
         })
     }
 
