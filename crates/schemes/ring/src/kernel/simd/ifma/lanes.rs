@@ -71,14 +71,15 @@ pub(super) struct Prime {
     value: Vector,
     negated: Vector,
     inverse: Vector,
+    less_one: Vector,
 }
 
 impl Prime {
     pub(super) fn new(ifma: Ifma, modulus: Modulus) -> Self {
         let p = modulus.value();
-        let [value, negated, inverse] =
-            [p, p.wrapping_neg(), wrapping_inverse(p)].map(|x| cast([x; 8]));
-        Self { ifma, value, negated, inverse }
+        let [value, negated, inverse, less_one] =
+            [p, p.wrapping_neg(), wrapping_inverse(p), p - 1].map(|x| cast([x; 8]));
+        Self { ifma, value, negated, inverse, less_one }
     }
 
     /// Subtracts from `sum` a value near 0 that is congruent to aw.
@@ -105,9 +106,10 @@ impl Prime {
         self.ifma.add_low(sum, a, self.inverse)
     }
 
+    /// Multiplies by p. Adding the value to p - 1 times itself saves clearing a register.
     #[inline(always)]
     pub(super) fn decode(self, encoded: Vector) -> Vector {
-        self.ifma.add_low(self.zero(), encoded, self.value)
+        self.ifma.add_low(encoded, encoded, self.less_one)
     }
 
     /// Adds to `sum` the residue of an encoded value over the [`divisor`].
