@@ -18,12 +18,12 @@ const CIPHERTEXT_BYTES: u64 = size_of::<Ciphertext>() as u64;
 /// A bound on what any member holds for each position.
 const POSITION_BYTES: u64 = 128;
 
-/// A party's seconds for each of its keys. Like the helpers' figures, it is about twice the time with
-/// AVX-512 IFMA, and over half that with AVX2.
-const PARTY_KEY: f64 = 25e-6;
+/// A party's seconds for each of its keys. Like the helpers' figures, it is for AVX2, and is about
+/// four times what a processor with AVX-512 IFMA takes.
+const PARTY_KEY: f64 = 50e-6;
 /// The seconds for each position of the last helper, and of every other.
-const LAST_HELPER: f64 = 23e-6;
-const HELPER: f64 = 48e-6;
+const LAST_HELPER: f64 = 50e-6;
+const HELPER: f64 = 105e-6;
 
 const KEY_COUNTS: &str = "how many keys each joined party has";
 const OVERLAPS: &str = "how many keys each joined party has, and the size of the overlap of each \
