@@ -7,7 +7,7 @@
 
 mod daemon;
 pub mod driver;
-mod locks;
+mod keyed;
 mod memory;
 mod options;
 mod per_member;

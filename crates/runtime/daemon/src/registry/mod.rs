@@ -33,7 +33,7 @@ use self::housekeeping::Statistics;
 use self::limits::record_bytes;
 use self::namesakes::Invitation;
 pub use self::table::ProtocolTable;
-use crate::locks::Locks;
+use crate::keyed::Locks;
 use crate::session::{check_coordinator, not_allowed};
 use crate::{Options, Session};
 
@@ -116,7 +116,7 @@ impl Registry {
             held: RwLock::default(),
             sessions: Mutex::default(),
             recent: Mutex::default(),
-            planning: Locks::default(),
+            planning: Locks::new(),
             opening: Mutex::default(),
             invitations: Mutex::default(),
             statistics: Mutex::default(),

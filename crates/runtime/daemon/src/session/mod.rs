@@ -25,7 +25,7 @@ use tokio::sync::watch;
 pub(crate) use self::members::{check_coordinator, not_allowed};
 pub use self::transition::Transition;
 use crate::PerMemberLimit;
-use crate::locks::Locks;
+use crate::keyed::Locks;
 
 /// How many uploads one party may have in progress. A broken link leaves one behind for a while.
 const UPLOADS_AT_ONCE: usize = 4;
@@ -87,7 +87,7 @@ impl Session {
             driver: tokio::sync::Mutex::default(),
             queued: AtomicBool::default(),
             applied_changes: Mutex::default(),
-            making: Locks::default(),
+            making: Locks::new(),
             uploading: PerMemberLimit::new(UPLOADS_AT_ONCE),
             last_errors: Mutex::default(),
             percent_computed: AtomicU32::default(),
